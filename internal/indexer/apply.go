@@ -28,6 +28,9 @@ func (w *work) apply(ctx context.Context, m *shardfmt.Manifest, changes []shardf
 			latest[c.ID] = c.Record
 		case shardfmt.Delete:
 			latest[c.ID], edges, m.Unerased = nil, append(edges, c), true
+		case shardfmt.Withhold:
+			latest[c.ID] = nil
+			m.Unerased = true
 		case shardfmt.Link, shardfmt.Unlink:
 			edges = append(edges, c)
 		case shardfmt.Block, shardfmt.Unblock:

@@ -21,7 +21,7 @@ func join(s *schema.Schema, batches ...catalog.Batch) (changes []shardfmt.Change
 		}
 		changes = slices.Grow(changes, len(b.Changes))
 		for _, c := range b.Changes {
-			if c.Op == shardfmt.Put || c.Op == shardfmt.Delete {
+			if c.Op == shardfmt.Put || c.Op == shardfmt.Delete || c.Op == shardfmt.Withhold {
 				delete(misfits, c.ID)
 			}
 			if c.Op == shardfmt.Put && conversion != nil {

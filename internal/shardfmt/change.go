@@ -11,9 +11,12 @@ const (
 	Unlink
 	Block
 	Unblock
+	// Withhold takes a document out of search until its next Put, and keeps its
+	// edges. No change line asks for it: it stands in for a Put that cannot be used.
+	Withhold
 )
 
-var opNames = [...]string{"", "put", "delete", "link", "unlink", "block", "unblock"}
+var opNames = [...]string{"", "put", "delete", "link", "unlink", "block", "unblock", "withhold"}
 
 func (op Op) String() string { return opNames[op] }
 

@@ -73,7 +73,7 @@ func DecodeBatch(name string, data []byte, mark JournalMark) (s *schema.Schema, 
 		op := Op(rest[0])
 		rest = rest[1:]
 		changes = append(changes, Change{op, text(next()), text(next()), next()})
-		if !whole || op < Put || op > Unblock {
+		if !whole || op < Put || op > Withhold {
 			return nil, nil, corrupt(name, "change %d cannot be read", len(changes))
 		}
 	}
