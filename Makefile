@@ -32,7 +32,7 @@ promises: ## Add new flags, routes, functions and the like to what is promised f
 	go test ./internal/promises ./cmd/tsute -run TestSurface -record
 
 freeze: ## Keep a store and a scorer of the current versions, unless there are some
-	go test ./internal/promises -v -run IsFrozen -freeze
+	go test ./internal/promises -run TestFreeze -freeze
 
 test-arm64: ## Check the vector kernels and the bits of scores on arm64, under emulation
 	@$(INSTALL) qemu-aarch64

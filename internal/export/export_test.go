@@ -261,6 +261,27 @@ func TestResumedRangesKeepTheirMoment(t *testing.T) {
 	wantError(t, errors.New(notices), "gained or lost rows")
 }
 
+func TestPlanOfVersion1Resumes(t *testing.T) {
+	source := &shuffled{rows: people(95)}
+	to := newFolder(t)
+	run := source.exporting(Options{ChunkRows: 10, Workers: 1})
+	wantError(t, run(t.Context(), failingAt(to, 20, false, injected)), "injected")
+
+	path := to.Path(manifest.PlanKey)
+	current := fmt.Appendf(nil, `"version":%d`, manifest.Version)
+	saved, err := os.ReadFile(path)
+	check(t, err)
+	check(t, os.WriteFile(path, bytes.Replace(saved, current, []byte(`"version":1`), 1), 0o600))
+
+	check(t, run(t.Context(), to))
+	wantSame(t, sorted(stored(t, to, docs)), sorted(source.rows))
+	saved, err = os.ReadFile(path)
+	check(t, err)
+	if !bytes.Contains(saved, current) {
+		t.Errorf("the resumed plan lacks %s: %s", current, saved)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	rows := people(50)
 	rewrite := func(lines ...string) func(*Options, *store.Folder) error {

@@ -78,7 +78,7 @@ func openLedger(ctx context.Context, s store.Store, settings map[string]string) 
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	l := &ledger{store: s, plan: plan{Version: manifest.Version, Command: map[string]string{}, Tables: map[string][]*part{}}}
+	l := &ledger{store: s, plan: plan{Command: map[string]string{}, Tables: map[string][]*part{}}}
 	l.origins = map[string]*manifest.Origin{docs: {}, edges: {}, blocks: {}}
 	for name, value := range settings {
 		l.Command[name] = fmt.Sprintf("%x", sha256.Sum256([]byte(value)))
@@ -121,6 +121,7 @@ func (l *ledger) record(ctx context.Context, change func()) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	change()
+	l.Version = manifest.Version // a plan that an earlier release began may have new keys by now
 	data, err := json.Marshal(l.plan)
 	if err != nil {
 		return err

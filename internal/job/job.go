@@ -31,7 +31,7 @@ import (
 )
 
 // version is that of job.json.
-const version = 1
+const version = 2
 
 // Ref names a job.
 type Ref struct {
@@ -149,7 +149,7 @@ func (r Ref) ChunkKey(name string) string { return r.folder() + "chunks/" + name
 // Create records a job that has yet to take its first Step.
 func (b *Board) Create(ctx context.Context, ref Ref, title string, workers int, plan json.RawMessage) error {
 	now := time.Now().UTC()
-	return b.save(ctx, &Job{Version: version, Ref: ref, Title: title, State: Running, Workers: workers, Created: now, Resumed: now, Plan: plan})
+	return b.save(ctx, &Job{Ref: ref, Title: title, State: Running, Workers: workers, Created: now, Resumed: now, Plan: plan})
 }
 
 // Get reads a job.
@@ -197,6 +197,7 @@ func (b *Board) List(ctx context.Context) (refs []Ref, err error) {
 }
 
 func (b *Board) save(ctx context.Context, j *Job) error {
+	j.Version = version // a job that an earlier release began may have new keys by now
 	j.Updated = time.Now().UTC()
 	data, err := json.Marshal(j)
 	if err != nil {

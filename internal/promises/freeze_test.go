@@ -27,47 +27,31 @@ import (
 	"github.com/tsute-search/tsute/wasm"
 )
 
-var freeze = flag.Bool("freeze", false, "make the frozen files of the current versions, where there are none")
+var freeze = flag.Bool("freeze", false, "keep the files of the current versions in testdata/frozen, as a release must")
 
-// freezeOnce writes the files that create returns, unless their folder exists.
-func freezeOnce(t *testing.T, dir string, create func() map[string][]byte) {
-	if _, err := os.Stat(dir); *freeze && err == nil {
-		t.Logf("%s is frozen already, and stays as it is", dir)
-	} else if *freeze {
-		files := create()
-		must(t, os.MkdirAll(dir, 0o755))
-		for name, data := range files {
-			must(t, os.WriteFile(filepath.Join(dir, name), data, 0o644))
-		}
+// freezeInto writes files to a folder, which it returns. That is dir with -freeze,
+// unless an earlier release has made dir, and otherwise a temporary one.
+func freezeInto(t *testing.T, dir string, files map[string][]byte) string {
+	_, err := os.Stat(dir)
+	if !*freeze || err == nil {
+		dir = t.TempDir()
 	}
-	needFrozen(t, dir)
+	must(t, os.MkdirAll(dir, 0o755))
+	for name, data := range files {
+		must(t, os.WriteFile(filepath.Join(dir, name), data, 0o644))
+	}
+	return dir
 }
 
-func TestCurrentFormatIsFrozen(t *testing.T) {
-	freezeOnce(t, currentFormat(), func() (files map[string][]byte) {
-		// Its clock is in the year 2000, so every hold and cursor in the store has
-		// run out from the start, and the tests meet the same store on any day.
-		synctest.Test(t, func(t *testing.T) { files = freezeFormat(newSite(t)) })
-		return files
-	})
-	s := thaw(t, currentFormat())
-	people, follows, crowd := s.head("people"), s.head("follows"), s.head("crowd")
-	for what, has := range map[string]bool{
-		"several shards":        len(people.Shards) > 1 && len(follows.Shards) > 1,
-		"partitions":            follows.Partitions() == 3 && crowd.Partitions() > 1,
-		"two windows":           crowd.Shards[0].Segments[0].Count > 1<<16,
-		"a graph in pieces":     len(crowd.Graph.Pieces) > 1,
-		"a delta segment":       crowd.Segments() > crowd.Partitions(),
-		"a bitmap of deletions": slices.ContainsFunc(crowd.Shards[0].Segments, func(s shardfmt.SegmentRef) bool { return s.Deleted > 4096 }),
-		"an array of deletions": slices.ContainsFunc(people.Shards, func(s shardfmt.Shard) bool { return s.Segments[0].Deleted > 0 }),
-		"layers":                len(people.Graph.Layers) > 0 && len(follows.Graph.Layers) > 0,
-		"blocks with a layer":   people.Blocks != nil && len(people.Blocks.Pieces) > 0 && len(people.Blocks.Layers) > 0,
-		"a plug-in":             follows.Scorer != nil,
-	} {
-		if !has {
-			t.Errorf("the frozen store lacks %s", what)
-		}
-	}
+// This runs without -freeze too, so that freezing still works on the day of a release.
+func TestFreezeStore(t *testing.T) {
+	var files map[string][]byte
+	// Its clock is in the year 2000, so every hold and cursor in the store has
+	// run out from the start, and the tests meet the same store on any day.
+	synctest.Test(t, func(t *testing.T) { files = freezeFormat(newSite(t)) })
+	s := thaw(t, freezeInto(t, formatDir(shardfmt.Version), files))
+	checkContents(s)
+	searchFrozen(s)
 }
 
 func (s *site) head(index string) *shardfmt.Manifest {

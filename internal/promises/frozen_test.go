@@ -4,7 +4,9 @@ import (
 	"archive/zip"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -18,7 +20,6 @@ import (
 	"github.com/tsute-search/tsute"
 	"github.com/tsute-search/tsute/internal/catalog"
 	"github.com/tsute-search/tsute/internal/indexer"
-	"github.com/tsute-search/tsute/internal/shardfmt"
 	"github.com/tsute-search/tsute/internal/store"
 )
 
@@ -93,7 +94,27 @@ func decode[T any](data []byte) (value T, err error) {
 	return value, err
 }
 
-func currentFormat() string { return filepath.Join(frozenDir, fmt.Sprint("format-", shardfmt.Version)) }
+func formatDir(version int) string { return filepath.Join(frozenDir, fmt.Sprint("format-", version)) }
+
+// released returns the frozen folders of versions 1 to current. Only the current
+// one may be missing, since it is frozen when it is first released.
+func released(t *testing.T, folder func(version int) string, current int) []string {
+	t.Helper()
+	var dirs []string
+	for version := 1; version <= current; version++ {
+		dir := folder(version)
+		_, err := os.Stat(dir)
+		unreleased := version > 1 && version == current && errors.Is(err, fs.ErrNotExist)
+		if unreleased {
+			break
+		}
+		if err != nil {
+			t.Fatalf("%v; a version is raised only once between releases", err)
+		}
+		dirs = append(dirs, dir)
+	}
+	return dirs
+}
 
 // site is a folder laid out like the archive.
 type site struct {

@@ -68,7 +68,7 @@ func TestSurfaceOfEnvironment(t *testing.T) {
 }
 
 func TestSurfaceOfMetrics(t *testing.T) {
-	m, scrape := metrics.New(sure(store.Open(t.Context(), thaw(t, currentFormat()).store))), httptest.NewRecorder()
+	m, scrape := metrics.New(sure(store.Open(t.Context(), thaw(t, formatDir(1)).store))), httptest.NewRecorder()
 	m.Observe(api.Record{Route: "/", Status: http.StatusOK})
 	m.ServeHTTP(scrape, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	var lines []string

@@ -40,40 +40,41 @@ func (g friendLists) Friends(_ context.Context, nodes []uint32) (lists [][]uint3
 	return lists, nil
 }
 
-func scorersOf(abi int) string { return filepath.Join(frozenDir, fmt.Sprint("scorer-", abi)) }
+func scorerDir(abi int) string { return filepath.Join(frozenDir, fmt.Sprint("scorer-", abi)) }
 
-func TestCurrentScorerIsFrozen(t *testing.T) {
-	freezeOnce(t, scorersOf(wasmhost.ABIVersion), func() map[string][]byte {
-		return map[string][]byte{"builtin.wasm": wasm.Module, poolsFile: plainPools()}
-	})
+func TestFreezeScorer(t *testing.T) {
+	files := map[string][]byte{"builtin.wasm": wasm.Module, poolsFile: plainPools()}
+	checkScorers(t, freezeInto(t, scorerDir(wasmhost.ABIVersion), files))
 }
 
-// Today's built-in scorer must give the old pools too.
 func TestFrozenScorers(t *testing.T) {
-	for abi := 1; abi <= wasmhost.ABIVersion; abi++ {
-		dir := scorersOf(abi)
-		needFrozen(t, dir)
-		lines := slices.Collect(bytes.Lines(sure(os.ReadFile(filepath.Join(dir, poolsFile)))))
-		scorers := map[string]*wasmhost.Scorer{"the built-in scorer": sure(wasmhost.New(t.Context()))}
-		for _, path := range sure(filepath.Glob(filepath.Join(dir, "*.wasm"))) {
-			plugin := sure(os.ReadFile(path))
-			must(t, wasmhost.CheckPlugin(t.Context(), plugin, wasmhost.Params{Alpha: 1, MaxFanout: 2000, Keep: []uint32{1000, 3000}}))
-			scorers[path] = sure(wasmhost.NewPlugin(t.Context(), plugin))
-		}
-		if len(scorers) < 2 || len(lines) < 2 {
-			t.Fatalf("%s lacks a module or pools", dir)
-		}
-		graph := sure(decode[friendLists](lines[0]))
-		for name, scorer := range scorers {
-			for _, line := range lines[1:] {
-				want := sure(decode[run](line))
-				got, err := scorer.Pool(t.Context(), graph, want.Viewer, wasmhost.Params{Alpha: want.Alpha, MaxFanout: want.MaxFanout, Keep: want.Keep})
-				if err != nil || !slices.Equal(got.Nodes, want.Nodes) || !slices.Equal(got.Scores, want.Scores) {
-					t.Errorf("%s gives %v, %v; want %s", name, got, err, line)
-				}
+	for _, dir := range released(t, scorerDir, wasmhost.ABIVersion) {
+		checkScorers(t, dir)
+	}
+}
+
+// checkScorers holds a folder's modules, and today's built-in one, to its pools.
+func checkScorers(t *testing.T, dir string) {
+	lines := slices.Collect(bytes.Lines(sure(os.ReadFile(filepath.Join(dir, poolsFile)))))
+	scorers := map[string]*wasmhost.Scorer{"the built-in scorer": sure(wasmhost.New(t.Context()))}
+	for _, path := range sure(filepath.Glob(filepath.Join(dir, "*.wasm"))) {
+		plugin := sure(os.ReadFile(path))
+		must(t, wasmhost.CheckPlugin(t.Context(), plugin, wasmhost.Params{Alpha: 1, MaxFanout: 2000, Keep: []uint32{1000, 3000}}))
+		scorers[path] = sure(wasmhost.NewPlugin(t.Context(), plugin))
+	}
+	if len(scorers) < 2 || len(lines) < 2 {
+		t.Fatalf("%s lacks a module or pools", dir)
+	}
+	graph := sure(decode[friendLists](lines[0]))
+	for name, scorer := range scorers {
+		for _, line := range lines[1:] {
+			want := sure(decode[run](line))
+			got, err := scorer.Pool(t.Context(), graph, want.Viewer, wasmhost.Params{Alpha: want.Alpha, MaxFanout: want.MaxFanout, Keep: want.Keep})
+			if err != nil || !slices.Equal(got.Nodes, want.Nodes) || !slices.Equal(got.Scores, want.Scores) {
+				t.Errorf("%s gives %v, %v; want %s", name, got, err, line)
 			}
-			must(t, scorer.Close(t.Context()))
 		}
+		must(t, scorer.Close(t.Context()))
 	}
 }
 

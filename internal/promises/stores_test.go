@@ -19,29 +19,55 @@ import (
 	"github.com/tsute-search/tsute/internal/shardfmt"
 )
 
-// Every format from the first must be there, and each use gets a copy of its own.
 func TestFrozenStores(t *testing.T) {
-	for version := 1; version <= shardfmt.Version; version++ {
-		format := filepath.Join(frozenDir, fmt.Sprint("format-", version))
-		needFrozen(t, format)
-		for name, use := range map[string]func(*site){
-			"search": searchFrozen, "apply": applyNext, "follow": followOn, "compact": compactAndCollect,
-			"roll back": rollBack, "resume": resumeJob, "build from the export": buildFromExport,
-		} {
-			t.Run(filepath.Base(format)+"/"+name, func(t *testing.T) {
-				t.Parallel()
-				s := thaw(t, format)
-				use(s)
-				verify(s)
-			})
-		}
+	for _, format := range released(t, formatDir, shardfmt.Version) {
+		t.Run(filepath.Base(format), func(t *testing.T) { checkStore(t, format) })
 	}
 }
 
-func needFrozen(t *testing.T, dir string) {
-	t.Helper()
-	if _, err := os.Stat(dir); err != nil {
-		t.Fatalf("%v; for a new version, run: make freeze", err)
+// checkStore puts a frozen store to every use, each on a copy of its own.
+func checkStore(t *testing.T, format string) {
+	for name, use := range map[string]func(*site){
+		"contents":              checkContents,
+		"search":                searchFrozen,
+		"apply":                 applyNext,
+		"follow":                followOn,
+		"compact":               compactAndCollect,
+		"roll back":             rollBack,
+		"apply and roll back":   applyAndRollBack,
+		"page across versions":  pageAcrossVersions,
+		"resume":                resumeJob,
+		"build from the export": buildFromExport,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := thaw(t, format)
+			use(s)
+			verify(s)
+		})
+	}
+}
+
+// checkContents makes sure that the other uses meet every kind of stored file.
+func checkContents(s *site) {
+	people := s.head("people")
+	follows := s.head("follows")
+	crowd := s.head("crowd")
+	for what, has := range map[string]bool{
+		"several shards":        len(people.Shards) > 1 && len(follows.Shards) > 1,
+		"partitions":            follows.Partitions() == 3 && crowd.Partitions() > 1,
+		"two windows":           crowd.Shards[0].Segments[0].Count > 1<<16,
+		"a graph in pieces":     len(crowd.Graph.Pieces) > 1,
+		"a delta segment":       crowd.Segments() > crowd.Partitions(),
+		"a bitmap of deletions": slices.ContainsFunc(crowd.Shards[0].Segments, func(s shardfmt.SegmentRef) bool { return s.Deleted > 4096 }),
+		"an array of deletions": slices.ContainsFunc(people.Shards, func(s shardfmt.Shard) bool { return s.Segments[0].Deleted > 0 }),
+		"layers":                len(people.Graph.Layers) > 0 && len(follows.Graph.Layers) > 0,
+		"blocks with a layer":   people.Blocks != nil && len(people.Blocks.Pieces) > 0 && len(people.Blocks.Layers) > 0,
+		"a plug-in":             follows.Scorer != nil,
+	} {
+		if !has {
+			s.Errorf("the frozen store lacks %s", what)
+		}
 	}
 }
 
@@ -72,12 +98,7 @@ func searchFrozen(s *site) {
 		}
 	}
 	for _, name := range []string{"follows", frozenAlias} {
-		const request = `{"unrestricted": true, "limit": %d, "cursor": %q}`
-		first := sure(decode[struct{ Next string }](post(name, frozenKey, fmt.Appendf(nil, request, 1, "")).Body.Bytes()))
-		rest := sure(decode[answer](post(name, frozenKey, fmt.Appendf(nil, request, 1000, first.Next)).Body.Bytes()))
-		if len(rest.Hits) != rest.Total-1 {
-			s.Errorf("the cursor of %s gives %d hits of %d", name, len(rest.Hits), rest.Total)
-		}
+		s.expectRest(name, s.firstCursor(name))
 	}
 	collect(s, catalog.DefaultKeep)
 	s.expect(frozen)
@@ -148,10 +169,55 @@ func rollBack(s *site) {
 	}
 }
 
+// applyAndRollBack replays a journal whose last batch is of today's version.
+func applyAndRollBack(s *site) {
+	applyNext(s)
+	for _, name := range frozenIndexes {
+		sure(indexer.Rollback(s.Context(), s.index(name), indexer.RollbackOptions{To: 1}))
+	}
+	s.expect(changed)
+}
+
+// pageAcrossVersions uses a cursor after its blobs have been written again in
+// today's version, which gives even the same contents another checksum.
+func pageAcrossVersions(s *site) {
+	const index = "follows"
+	next := s.firstCursor(index)
+	compact(s)
+	s.expectRest(index, next)
+}
+
+func (s *site) page(name string, limit int, cursor string) []byte {
+	s.Helper()
+	request := fmt.Appendf(nil, `{"unrestricted": true, "limit": %d, "cursor": %q}`, limit, cursor)
+	w := s.serve()(name, frozenKey, request)
+	if w.Code != http.StatusOK {
+		s.Fatalf("%s: %s: %s", name, request, w.Body)
+	}
+	return w.Body.Bytes()
+}
+
+// firstCursor returns the cursor that follows the first hit.
+func (s *site) firstCursor(name string) string {
+	return sure(decode[struct{ Next string }](s.page(name, 1, ""))).Next
+}
+
+func (s *site) expectRest(name, cursor string) {
+	s.Helper()
+	rest := sure(decode[answer](s.page(name, 1000, cursor)))
+	if len(rest.Hits) != rest.Total-1 {
+		s.Errorf("the cursor of %s gives %d hits of %d", name, len(rest.Hits), rest.Total)
+	}
+}
+
 func resumeJob(s *site) {
 	board := s.writers().Jobs(nil)
 	ref := sure(board.List(s.Context()))[0]
 	must(s.T, board.Resume(s.Context(), ref, 0))
+	resumed := sure(board.Get(s.Context(), ref))
+	if resumed.Version < 2 {
+		s.Errorf("the resumed job still has version %d, so an earlier release would work on it", resumed.Version)
+	}
 	s.finish(board, ref)
 	s.expect(settled, ref.Index)
 }

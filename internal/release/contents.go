@@ -11,7 +11,7 @@ import (
 
 // manual is in every archive that people open. The example's files are named, since following the manual leaves others beside them.
 var manual = []string{
-	"LICENSE", "README.md", "CONTRIBUTING.md", "docs/*.md", "docs/*.png", "docs/*.svg",
+	"LICENSE", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/*.md", "docs/*.png", "docs/*.svg",
 	"example/blocks.csv", "example/changes.jsonl", "example/friendships.csv", "example/members.csv", "example/postgres.sql", "example/schema.yaml",
 }
 

@@ -5,8 +5,9 @@ import (
 	"fmt"
 )
 
-// Version is the format of the manifests and blobs that this package writes.
-const Version = 1
+// Version is the format of the manifests, aliases, blobs and journal that this
+// package writes. A store may mix it with earlier ones.
+const Version = 2
 
 const oldestVersion = 1
 

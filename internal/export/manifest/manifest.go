@@ -18,7 +18,7 @@ const (
 	// PlanKey is written first, and is all that a resumed export knows.
 	PlanKey = "tsute-export-plan.json"
 	// Version is that of both files. It changes when older code would misread them.
-	Version = 1
+	Version = 2
 )
 
 // Manifest lists the chunks of a finished export.
