@@ -12,7 +12,7 @@ SCORER_CFLAGS := --target=wasm32 -std=c17 -O2 -ffreestanding -mbulk-memory -msim
 VERSION = $(shell git describe --tags --always --dirty)
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: help demo test test-race test-arm64 promises freeze fuzz e2e soak lint lint-web bench bench-export
+.PHONY: help demo test test-race test-arm64 freeze fuzz e2e soak lint lint-web bench bench-export
 .PHONY: wasm wasm-check .tools/scorer.wasm functions dist dist-check deploy terraform-check terraform-emulate .tools/terraform
 
 help: ## List the targets
@@ -28,11 +28,8 @@ test-race: ## Run the tests under the race detector; PACKAGES=./internal/merger 
 	@$(INSTALL) gcc
 	go test -race -timeout 60m $(or $(PACKAGES),./...)
 
-promises: ## Add new flags, routes, functions and the like to what is promised for ever
-	go test ./internal/promises ./cmd/tsute -run TestSurface -record
-
-freeze: ## Keep a store and a scorer of the current versions, unless there are some
-	go test ./internal/promises -run TestFreeze -freeze
+freeze: ## Record what a release promises: its documented names, and a store and a scorer of any new version
+	go test ./internal/promises ./cmd/tsute -run 'TestSurface|TestFreeze' -freeze
 
 test-arm64: ## Check the vector kernels and the bits of scores on arm64, under emulation
 	@$(INSTALL) qemu-aarch64

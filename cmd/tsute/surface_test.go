@@ -25,13 +25,21 @@ func TestSurfaceOfCommands(t *testing.T) {
 	promises.Keep(t, "commands", commandLines(root))
 }
 
+// commandLines lists what --help shows of a command and of those below it.
 func commandLines(cmd *cobra.Command) (lines []string) {
+	if cmd.Hidden {
+		return nil
+	}
 	var required []string
 	path := cmd.CommandPath()
 	add := func(f *pflag.Flag) {
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s --%s %s %s", path, f.Name, f.Value.Type(), f.Value)))
+		if f.Hidden {
+			return
+		}
+		name := path + " --" + f.Name
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s: %s %s", name, f.Value.Type(), f.Value)))
 		if f.Shorthand != "" {
-			lines = append(lines, fmt.Sprintf("%s -%s is --%s", path, f.Shorthand, f.Name))
+			lines = append(lines, name+": is also -"+f.Shorthand)
 		}
 		if f.Annotations[cobra.BashCompOneRequiredFlag] != nil {
 			required = append(required, "--"+f.Name)
@@ -40,10 +48,10 @@ func commandLines(cmd *cobra.Command) (lines []string) {
 	cmd.LocalFlags().VisitAll(add)
 	cmd.InheritedFlags().VisitAll(add)
 	for _, alias := range cmd.Aliases {
-		lines = append(lines, path+" is also "+alias)
+		lines = append(lines, path+": is also "+alias)
 	}
 	for _, sub := range cmd.Commands() {
 		lines = append(lines, commandLines(sub)...)
 	}
-	return append(lines, path+" requires "+promises.Closed(required))
+	return append(lines, path+": requires "+promises.Closed(required))
 }

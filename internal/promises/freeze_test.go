@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,8 +25,6 @@ import (
 	"github.com/tsute-search/tsute/internal/store"
 	"github.com/tsute-search/tsute/wasm"
 )
-
-var freeze = flag.Bool("freeze", false, "keep the files of the current versions in testdata/frozen, as a release must")
 
 // freezeInto writes files to a folder, which it returns. That is dir with -freeze,
 // unless an earlier release has made dir, and otherwise a temporary one.

@@ -8,61 +8,49 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
 
 const module = "github.com/tsute-search/tsute"
 
+// publicPackages are those whose go doc is for users. A type that several of
+// them offer is listed under the first.
+var publicPackages = []string{module, module + "/builder", module + "/wasm", module + "/web"}
+
 func TestSurfaceOfGo(t *testing.T) {
-	packages := publicPackages(t)
-	api := goAPI{names: map[string]string{}}
-	for _, pkg := range packages {
-		for _, object := range exported(pkg) {
-			if _, isType := object.(*types.TypeName); isType {
-				api.name(object)
-			}
+	from := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {
+		compiled := runGo(t, "list", "-export", "-f", "{{.Export}}", path)
+		return os.Open(strings.TrimSpace(compiled))
+	})
+	var objects []types.Object
+	for _, path := range publicPackages {
+		objects = append(objects, exported(sure(from.Import(path)))...)
+	}
+	api := goAPI{t: t, names: map[string]string{}}
+	for _, object := range objects {
+		if _, isType := object.(*types.TypeName); isType {
+			api.name(object)
 		}
 	}
-	for _, pkg := range packages {
-		for _, object := range exported(pkg) {
-			api.describe(pkg.Name()+"."+object.Name(), object)
-		}
+	for _, object := range objects {
+		api.describe(object.Pkg().Name()+"."+object.Name(), object)
 	}
 	for _, line := range api.lines {
-		// An option is a function that only this module can write.
-		if strings.Contains(line, hidden) && !strings.HasSuffix(line, "Option func(*"+hidden+")") {
+		if strings.Contains(line, hidden) {
 			t.Errorf("callers reach a type that they cannot name; hide it or give it an alias: %s", line)
 		}
 	}
 	Keep(t, "go", api.lines)
 }
 
-func goList(t *testing.T, args ...string) []string {
-	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...)
+func runGo(t *testing.T, args ...string) string {
+	cmd := exec.CommandContext(t.Context(), "go", args...)
 	cmd.Stderr = os.Stderr
-	return strings.FieldsFunc(string(sure(cmd.Output())), func(r rune) bool { return r == '\n' })
-}
-
-func publicPackages(t *testing.T) (packages []*types.Package) {
-	var paths []string
-	for _, path := range goList(t, "-f", `{{if ne .Name "main"}}{{.ImportPath}}{{end}}`, module+"/...") {
-		if !strings.Contains(path+"/", "/internal/") {
-			paths = append(paths, path)
-		}
-	}
-	compiled := map[string]string{}
-	for _, line := range goList(t, append([]string{"-export", "-f", "{{.ImportPath}} {{.Export}}"}, paths...)...) {
-		path, file, _ := strings.Cut(line, " ")
-		compiled[path] = file
-	}
-	from := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(compiled[path]) })
-	for _, path := range paths {
-		packages = append(packages, sure(from.Import(path)))
-	}
-	return packages
+	return string(sure(cmd.Output()))
 }
 
 func exported(pkg *types.Package) (objects []types.Object) {
@@ -77,6 +65,7 @@ func exported(pkg *types.Package) (objects []types.Object) {
 // goAPI calls each type by its first public name, so that what lies behind an
 // alias can move without changing a line.
 type goAPI struct {
+	t     *testing.T
 	names map[string]string
 	lines []string
 }
@@ -98,43 +87,53 @@ func (a *goAPI) add(format string, args ...any) {
 func (a *goAPI) describe(name string, object types.Object) {
 	switch object := object.(type) {
 	case *types.Const:
-		a.add("%s const %s = %s", name, a.spell(object.Type()), object.Val().ExactString())
+		a.add("%s: const %s = %s", name, a.spell(object.Type()), object.Val().ExactString())
 	case *types.Var:
-		a.add("%s var %s", name, a.spell(object.Type()))
+		a.add("%s: var %s", name, a.spell(object.Type()))
 	case *types.Func:
-		a.add("%s %s", name, a.spell(object.Type()))
+		a.add("%s: %s", name, a.spell(object.Type()))
 	case *types.TypeName:
 		if first := a.spell(object.Type()); first != name {
-			a.add("%s = %s", name, first)
+			a.add("%s: is %s", name, first)
 		} else {
-			a.describeType(name, types.Unalias(object.Type()))
+			a.describeType(name, object)
 		}
 	}
 }
 
-func (a *goAPI) describeType(name string, t types.Type) {
+// describeType lists the fields and methods that go doc names for a type, and the
+// fields that mirror the JSON of the HTTP API.
+func (a *goAPI) describeType(name string, object *types.TypeName) {
+	shown := words(runGo(a.t, "doc", object.Pkg().Path(), object.Name()))
+	t := types.Unalias(object.Type())
+	methods := types.NewMethodSet(types.NewPointer(t))
 	switch under := t.Underlying().(type) {
 	case *types.Struct:
-		a.add("%s struct", name)
+		a.add("%s: struct", name)
 		for i := range under.NumFields() {
-			if field := under.Field(i); field.Exported() || field.Embedded() {
-				a.add("%s", strings.TrimSpace(fmt.Sprintf("%s.%s %s %s", name, field.Name(), a.spell(field.Type()), under.Tag(i))))
+			field := under.Field(i)
+			key := reflect.StructTag(under.Tag(i)).Get("json")
+			inJSON := key != "" && key != "-"
+			if field.Exported() && (inJSON || slices.Contains(shown, field.Name())) {
+				a.add("%s.%s: %s", name, field.Name(), a.spell(field.Type()))
 			}
 		}
 	case *types.Interface:
-		var methods []string
+		// Programs may implement it, so every method counts.
+		var all []string
 		for method := range under.Methods() {
-			methods = append(methods, method.Name())
+			all = append(all, method.Name()+" "+a.spell(method.Type()))
 		}
-		a.add("%s interface %s", name, Closed(methods))
+		a.add("%s: interface %s", name, Closed(all))
+	case *types.Signature:
+		// These are options, which programs only pass on.
+		a.add("%s: func", name)
 	default:
-		a.add("%s %s", name, a.spell(under))
+		a.add("%s: %s", name, a.spell(under))
 	}
-	for set, receiver := range map[types.Type]string{t: "", types.NewPointer(t): " on a pointer"} {
-		for method := range types.NewMethodSet(set).Methods() {
-			if method.Obj().Exported() {
-				a.add("%s.%s %s%s", name, method.Obj().Name(), a.spell(method.Type()), receiver)
-			}
+	for method := range methods.Methods() {
+		if method.Obj().Exported() && slices.Contains(shown, method.Obj().Name()) {
+			a.add("%s.%s: %s", name, method.Obj().Name(), a.spell(method.Type()))
 		}
 	}
 }

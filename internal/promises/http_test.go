@@ -1,18 +1,28 @@
 package promises
 
 import (
+	"cmp"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/tsute-search/tsute"
 )
 
 // The tests of package api hold the description to the handlers.
 func TestSurfaceOfHTTP(t *testing.T) {
+	engine := sure(tsute.Open(t.Context(), t.TempDir()))
+	defer engine.Close()
+	description := httptest.NewRecorder()
+	engine.Handler().ServeHTTP(description, httptest.NewRequest(http.MethodGet, "/openapi.json", nil))
+
 	var api httpAPI
-	for path, item := range sure(openapi3.NewLoader().LoadFromFile("../api/openapi.json")).Paths.Map() {
+	for path, item := range sure(openapi3.NewLoader().LoadFromData(description.Body.Bytes())).Paths.Map() {
 		for method, operation := range item.Operations() {
 			api.route(method+" "+path, slices.Concat(item.Parameters, operation.Parameters), operation)
 		}
@@ -37,17 +47,17 @@ func (a *httpAPI) route(route string, parameters openapi3.Parameters, operation 
 		a.value(name, p.Schema, true)
 		a.content(name, p.Content, true)
 	}
-	a.add("%s requires %s", route, Closed(required))
+	a.add("%s: requires %s", route, Closed(required))
 	if body := operation.RequestBody; body != nil {
-		a.content(route+" takes", body.Value.Content, true)
+		a.content(route+" body", body.Value.Content, true)
 	}
 	for status, response := range operation.Responses.Map() {
 		if status < "400" {
-			a.add("%s gives %s", route, status)
-			a.content(route+" gives "+status, response.Value.Content, false)
+			a.add("%s %s", route, status)
+			a.content(route+" "+status, response.Value.Content, false)
 		} else {
-			a.add("%s fails %s", route, status)
-			a.content("error", response.Value.Content, false)
+			// No program depends on a route failing, only on what a failure looks like.
+			a.content("failure", response.Value.Content, false)
 		}
 	}
 }
@@ -55,9 +65,9 @@ func (a *httpAPI) route(route string, parameters openapi3.Parameters, operation 
 func (a *httpAPI) content(name string, content openapi3.Content, sent bool) {
 	for kind, media := range content {
 		if kind == "application/json" {
-			a.value(name+" $", media.Schema, sent)
+			a.value(name, media.Schema, sent)
 		} else {
-			a.add("%s %s", name, kind)
+			a.add("%s: %s", name, kind)
 		}
 	}
 }
@@ -74,21 +84,21 @@ func (a *httpAPI) value(name string, ref *openapi3.SchemaRef, sent bool) {
 		kinds = []string{strings.Join(kinds, " or ")}
 	}
 	for _, kind := range kinds {
-		a.lines = append(a.lines, strings.TrimSpace(name+" "+kind))
+		a.add("%s: %s", name, cmp.Or(kind, "any"))
 	}
 	for _, choice := range s.Enum {
-		a.add("%s can be %v", name, choice)
+		a.add("%s: can be %v", name, choice)
 	}
 	if s.Default != nil {
-		a.add("%s defaults to %v", name, s.Default)
+		a.add("%s: defaults to %v", name, s.Default)
 	}
 	if sent && len(s.Properties) > 0 {
-		a.add("%s requires %s", name, Closed(s.Required))
+		a.add("%s: requires %s", name, Closed(s.Required))
 	}
 	for key, property := range s.Properties {
 		a.value(name+"."+key, property, sent)
 		if !sent && slices.Contains(s.Required, key) {
-			a.add("%s.%s is always there", name, key)
+			a.add("%s.%s: is always there", name, key)
 		}
 	}
 	a.value(name+"[]", s.Items, sent)

@@ -7,10 +7,8 @@ import (
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -22,59 +20,49 @@ import (
 	"github.com/tsute-search/tsute/internal/function"
 	"github.com/tsute-search/tsute/internal/metrics"
 	"github.com/tsute-search/tsute/internal/shardfmt"
-	"github.com/tsute-search/tsute/internal/store"
 )
-
-// sourceFiles returns the text of the files under a folder that are not tests.
-func sourceFiles(t *testing.T, dir, extension string) (texts []string) {
-	must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-		if strings.HasSuffix(path, extension) && !strings.HasSuffix(path, "_test.go") {
-			texts = append(texts, string(sure(os.ReadFile(path))))
-		}
-		return err
-	}))
-	return texts
-}
-
-// matches returns the first group of every match.
-func matches(pattern string, texts ...string) (groups []string) {
-	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(strings.Join(texts, "\n"), -1) {
-		groups = append(groups, match[1])
-	}
-	return groups
-}
 
 func TestSurfaceOfJavaScript(t *testing.T) {
 	var lines []string
-	for _, file := range matches("(?m)^\\| `([\\w-]+\\.js)` \\|", string(sure(os.ReadFile("../../docs/embedding.md")))) {
-		text := string(sure(os.ReadFile("../../web/" + file)))
-		for _, name := range matches(`(?m)^export (?:async )?(?:function\*?|class|const) (\w+)`, text) {
+	for _, file := range matches("(?m)^\\| `([\\w/-]+\\.js)` \\|", readFile(t, root+"docs/embedding.md")) {
+		source := readFile(t, root+"web/"+file)
+		for _, name := range matches(`(?m)^export (?:async )?(?:function\*?|class|const) (\w+)`, source) {
 			lines = append(lines, file+" "+name)
-			body := matches(`(?ms)^export class `+name+`\b(.*?)^}`, text)
-			for _, member := range slices.Concat(matches(`(?m)^  (?:static |async |get )*(\w+)\(`, body...), matches(`\bthis\.(\w+) = `, body...)) {
-				lines = append(lines, file+" "+name+"."+member)
+			for _, body := range matches(`(?ms)^export class `+name+`\b(.*?)^}`, source) {
+				methods := matches(`(?m)^  (?:static |async |get )*(\w+)\(`, body)
+				fields := matches(`\bthis\.(\w+) = `, body)
+				for _, member := range slices.Concat(methods, fields) {
+					lines = append(lines, file+" "+name+"."+member)
+				}
 			}
 		}
 	}
-	Keep(t, "javascript", lines)
+	Keep(t, "javascript", documented(lines))
 }
 
-// Those of package lambdaenv pass between Terraform and the functions of one release.
 func TestSurfaceOfEnvironment(t *testing.T) {
-	const variable = `"(TSUTE_[A-Z_]+)"`
-	read := matches(variable, slices.Concat(sourceFiles(t, "..", ".go"), sourceFiles(t, "../../cmd", ".go"))...)
-	documented := matches(`\b(TSUTE_[A-Z_]+)`, sourceFiles(t, "../../docs", ".md")...)
-	Keep(t, "environment", without(read, slices.Concat(without(read, documented), matches(variable, sourceFiles(t, "../lambdaenv", ".go")...))))
+	var variables []string
+	for _, dir := range []string{"cmd", "internal"} {
+		must(t, filepath.WalkDir(root+dir, func(path string, _ fs.DirEntry, err error) error {
+			if strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
+				variables = append(variables, matches(`"(TSUTE_[A-Z_]+)"`, readFile(t, path))...)
+			}
+			return err
+		}))
+	}
+	Keep(t, "environment", documented(variables))
 }
 
 func TestSurfaceOfMetrics(t *testing.T) {
-	m, scrape := metrics.New(sure(store.Open(t.Context(), thaw(t, formatDir(1)).store))), httptest.NewRecorder()
+	m := metrics.New(thaw(t, formatDir(1)).open())
 	m.Observe(api.Record{Route: "/", Status: http.StatusOK})
+	scrape := httptest.NewRecorder()
 	m.ServeHTTP(scrape, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	var lines []string
 	for _, series := range matches(`(?m)^(tsute_\S+) `, scrape.Body.String()) {
 		name, labels, _ := strings.Cut(series, "{")
-		lines = append(lines, "prometheus "+name+" "+Closed(matches(`(\w+)="`, labels)))
+		name = strings.TrimSuffix(name, "_bucket") // the manual calls a histogram by its stem
+		lines = append(lines, name+": labels "+Closed(matches(`(\w+)="`, labels)))
 	}
 
 	var log bytes.Buffer
@@ -92,14 +80,14 @@ func TestSurfaceOfMetrics(t *testing.T) {
 	must(t, json.Unmarshal(log.Bytes(), &line))
 	for _, group := range line.AWS.CloudWatchMetrics {
 		for _, metric := range group.Metrics {
-			lines = append(lines, fmt.Sprintf("cloudwatch %s %s %s in %s", group.Namespace, metric.Name, Closed(group.Dimensions[0]), metric.Unit))
+			lines = append(lines, fmt.Sprintf("%s: %s in CloudWatch's %s, by %s", metric.Name, metric.Unit, group.Namespace, Closed(group.Dimensions[0])))
 		}
 	}
-	Keep(t, "metrics", lines)
+	Keep(t, "metrics", documented(lines))
 }
 
-// A file with a key that has been renamed would be refused, and the frozen stores
-// cannot have every key.
+// A stored file with a key that is no longer known would be refused. The frozen
+// stores lack some keys, such as those of retention, so they cannot show this.
 func TestSurfaceOfStoredKeys(t *testing.T) {
 	var lines []string
 	for name, file := range map[string]any{
@@ -118,7 +106,8 @@ func jsonKeys(path string, t reflect.Type) (keys []string) {
 	case reflect.Struct:
 		for _, field := range reflect.VisibleFields(t) {
 			if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" {
-				keys = append(append(keys, path+"."+key), jsonKeys(path+"."+key, field.Type)...)
+				keys = append(keys, path+"."+key)
+				keys = append(keys, jsonKeys(path+"."+key, field.Type)...)
 			}
 		}
 	}

@@ -1,62 +1,113 @@
-// Package promises holds each release to what earlier ones did, by tests against
-// the files in testdata/frozen. docs/compatibility.md says what is promised.
+// Package promises tests that programs keep working and that stores keep opening,
+// against the files in testdata/frozen. docs/compatibility.md has both promises.
 package promises
 
 import (
-	"errors"
 	"flag"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 )
 
-// frozenDir is as seen from a package two folders deep.
-const frozenDir = "../../testdata/frozen"
+// root is the checkout, as seen from a package two folders deep.
+const root = "../../"
 
-var record = flag.Bool("record", false, "add what is new to the lists of what is promised")
+const frozenDir = root + "testdata/frozen"
 
-// Keep fails unless a surface has just the lines of its list. With -record it adds
-// the new ones to the list, but it never removes any.
-func Keep(t *testing.T, surface string, lines []string) {
+var freeze = flag.Bool("freeze", false, "record in testdata/frozen what this release promises")
+
+// Keep fails if a line of the last release's list is not among today's lines,
+// unless an upgrade step names it. With -freeze, today's lines become the list.
+//
+// A line is a name, optionally followed by ": " and one fact about it.
+func Keep(t *testing.T, list string, today []string) {
 	t.Helper()
-	path := filepath.Join(frozenDir, "surface", surface+".txt")
-	lost, added, err := compare(path, lines, *record)
+	path := filepath.Join(frozenDir, "surface", list+".txt")
+	released := strings.FieldsFunc(readFile(t, path), func(r rune) bool { return r == '\n' || r == '\r' })
+	if len(released) == 0 {
+		t.Fatalf("%s is empty", path)
+	}
+	announced := upgradeNames(readFile(t, root+"CHANGELOG.md"))
+	if lost := broken(released, today, announced); len(lost) > 0 {
+		t.Fatalf("the last release has these, which are now gone, changed or undocumented:\n%s\n"+
+			"Restore them, or give an upgrade step in CHANGELOG.md with each name (the part before the colon) in backquotes.",
+			strings.Join(lost, "\n"))
+	}
+	if !*freeze {
+		return
+	}
+	sorted := slices.Compact(slices.Sorted(slices.Values(today)))
+	if err := os.WriteFile(path, []byte(strings.Join(sorted, "\n")+"\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Closed writes a set that must not grow either, such as the required flags of a
+// command. It is one fact, so any change to it breaks its line.
+func Closed(names []string) string {
+	return "{" + strings.Join(slices.Sorted(slices.Values(names)), ", ") + "}"
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(lost) > 0 {
-		t.Errorf("%s.txt promises these, and they are gone or changed:\n%s", surface, strings.Join(lost, "\n"))
-	}
-	if len(added) > 0 && !*record {
-		t.Errorf("these are new:\n%s\nTo promise them for ever, run: make promises", strings.Join(added, "\n"))
-	}
+	return string(data)
 }
 
-func compare(path string, lines []string, save bool) (lost, added []string, err error) {
-	text, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, err
+var codeSpan = regexp.MustCompile("`([^`]+)`")
+
+// upgradeNames returns what the unreleased upgrade steps put in backquotes.
+func upgradeNames(changelog string) (names []string) {
+	unreleased := section(changelog, "##", "Unreleased")
+	steps := section(unreleased, "###", "Upgrade steps")
+	for _, span := range codeSpan.FindAllStringSubmatch(steps, -1) {
+		words := strings.Fields(span[1]) // a span may run over two lines
+		names = append(names, strings.Join(words, " "))
 	}
-	promised := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
-	lost, added = without(promised, lines), without(lines, promised)
-	if !save {
-		return lost, added, nil
-	}
-	all := slices.Sorted(slices.Values(slices.Concat(promised, added)))
-	return lost, added, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(strings.Join(all, "\n")+"\n"), 0o644))
+	return names
 }
 
-func without(lines, others []string) []string {
-	rest := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) })
-	slices.Sort(rest)
-	return slices.Compact(rest)
+// section returns the Markdown between a heading and the next one of its level.
+func section(markdown, level, title string) string {
+	_, rest, _ := strings.Cut(markdown, "\n"+level+" "+title)
+	body, _, _ := strings.Cut(rest, "\n"+level+" ")
+	return body
 }
 
-// Closed writes a set that must not grow either, such as the methods of an
-// interface. Being on one line, it loses that line by any change.
-func Closed(names []string) string {
-	return "{" + strings.Join(slices.Sorted(slices.Values(names)), ", ") + "}"
+// broken returns the released lines that today lacks and no announced name covers.
+func broken(released, today, announced []string) (lost []string) {
+	// A name that is gone covers its parts too, as a command does its flags.
+	var removed []string
+	for _, name := range announced {
+		if hasName(released, name) && !hasName(today, name) {
+			removed = append(removed, name)
+		}
+	}
+	for _, line := range released {
+		name := nameOf(line)
+		partOfRemoved := slices.ContainsFunc(removed, func(whole string) bool { return isPart(name, whole) })
+		if !slices.Contains(today, line) && !slices.Contains(announced, name) && !partOfRemoved {
+			lost = append(lost, line)
+		}
+	}
+	return lost
+}
+
+func nameOf(line string) string {
+	name, _, _ := strings.Cut(line, ": ")
+	return name
+}
+
+func hasName(lines []string, name string) bool {
+	return slices.ContainsFunc(lines, func(line string) bool { return nameOf(line) == name })
+}
+
+func isPart(name, whole string) bool {
+	return strings.HasPrefix(name, whole+" ") || strings.HasPrefix(name, whole+".") || strings.HasPrefix(name, whole+"[")
 }

@@ -15,9 +15,9 @@ func schemaWith(line string) (*schema.Schema, error) {
 	return schema.Parse("schema.yaml", []byte(base+line))
 }
 
-// The parser is asked about every word in its own source, in every place.
+// The parser is asked about every word of the manual's code, in every place.
 func TestSurfaceOfSchemas(t *testing.T) {
-	words := without(matches(`"([a-z][a-z0-9_]*)"`, sourceFiles(t, "../schema", ".go")...), nil)
+	candidates := matches(`\b([a-z]\w*)`, strings.Join(manualWords(), " "))
 	var lines []string
 	for place, line := range map[string]string{
 		"":                   "%s:",
@@ -30,22 +30,22 @@ func TestSurfaceOfSchemas(t *testing.T) {
 		"ranking.signals[].": "ranking: {signals: [{%s: }]}",
 		"ranking.boosts[].":  "ranking: {boosts: [{%s: }]}",
 	} {
-		for _, word := range words {
+		for _, word := range candidates {
 			if _, err := schemaWith(fmt.Sprintf(line, word)); !strings.Contains(fmt.Sprint(err), "unknown key") {
 				lines = append(lines, place+word)
 			}
 		}
 	}
-	for key, line := range map[string]string{
-		"fields.*.type":              "  f: {type: %s}",
-		"fields.*.format of an int":  "  f: {type: int, format: %s}",
-		"fields.*.format of a float": "  f: {type: float, format: %s}",
-		"fields.*.format of a time":  "  f: {type: time, format: %s}",
-		"partition.every":            "partition: {by: at, every: %s}",
+	for fact, line := range map[string]string{
+		"fields.*.type: can be %s":               "  f: {type: %s}",
+		"fields.*.format: can be %s for an int":  "  f: {type: int, format: %s}",
+		"fields.*.format: can be %s for a float": "  f: {type: float, format: %s}",
+		"fields.*.format: can be %s for a time":  "  f: {type: time, format: %s}",
+		"partition.every: can be %s":             "partition: {by: at, every: %s}",
 	} {
-		for _, word := range words {
+		for _, word := range candidates {
 			if _, err := schemaWith(fmt.Sprintf(line, word)); err == nil && word != "null" {
-				lines = append(lines, key+" can be "+word)
+				lines = append(lines, fmt.Sprintf(fact, word))
 			}
 		}
 	}
@@ -57,7 +57,7 @@ func TestSurfaceOfSchemas(t *testing.T) {
 		"ranking.weights.text": s.Ranking.Weights.Text, "ranking.weights.exact": s.Ranking.Weights.Exact,
 		"ranking.signals[].weight": s.Ranking.Signals[0].Weight,
 	} {
-		lines = append(lines, fmt.Sprintf("%s defaults to %s", key, sure(json.Marshal(value))))
+		lines = append(lines, fmt.Sprintf("%s: defaults to %s", key, sure(json.Marshal(value))))
 	}
 	Keep(t, "schema", lines)
 }

@@ -15,16 +15,17 @@ import (
 
 func TestSurfaceOfTerraform(t *testing.T) {
 	var lines, required []string
-	for _, path := range sure(filepath.Glob("../../terraform/*.tf")) {
+	for _, path := range sure(filepath.Glob(root + "terraform/*.tf")) {
 		file := parsed(hclsyntax.ParseConfig(sure(os.ReadFile(path)), path, hcl.InitialPos))
 		for _, block := range file.Body.(*hclsyntax.Body).Blocks {
 			if block.Type == "output" {
-				lines = append(lines, "output "+block.Labels[0])
+				lines = append(lines, "output."+block.Labels[0])
 			}
 			if block.Type != "variable" {
 				continue
 			}
-			name, attributes := "variable "+block.Labels[0], block.Body.Attributes
+			name := "var." + block.Labels[0]
+			attributes := block.Body.Attributes
 			kind, defaults, problems := typeexpr.TypeConstraintWithDefaults(attributes["type"].Expr)
 			lines = append(lines, variableLines(name, parsed(kind, problems), defaults)...)
 			if value, ok := attributes["default"]; ok {
@@ -34,7 +35,8 @@ func TestSurfaceOfTerraform(t *testing.T) {
 			}
 		}
 	}
-	Keep(t, "terraform", append(lines, "module requires "+Closed(required)))
+	lines = append(lines, "module: requires "+Closed(required))
+	Keep(t, "terraform", documented(lines))
 }
 
 func parsed[T any](value T, problems hcl.Diagnostics) T {
@@ -46,9 +48,9 @@ func parsed[T any](value T, problems hcl.Diagnostics) T {
 
 func defaultLine(name string, value cty.Value) string {
 	if value.IsNull() {
-		return name + " defaults to null"
+		return name + ": defaults to null"
 	}
-	return fmt.Sprintf("%s defaults to %s", name, sure(ctyjson.Marshal(value, value.Type())))
+	return fmt.Sprintf("%s: defaults to %s", name, sure(ctyjson.Marshal(value, value.Type())))
 }
 
 // variableLines gives each attribute of an object its own, so that optional ones can be added.
@@ -58,9 +60,9 @@ func variableLines(name string, kind cty.Type, defaults *typeexpr.Defaults) (lin
 	}
 	switch {
 	case kind.IsCollectionType() && kind.ElementType().IsObjectType():
-		return append(variableLines(name+".*", kind.ElementType(), defaults.Children[""]), name+" "+kind.FriendlyName())
+		return append(variableLines(name+".*", kind.ElementType(), defaults.Children[""]), name+": "+kind.FriendlyName())
 	case !kind.IsObjectType():
-		return []string{name + " " + typeexpr.TypeString(kind)}
+		return []string{name + ": " + typeexpr.TypeString(kind)}
 	}
 	var required []string
 	for key, attribute := range kind.AttributeTypes() {
@@ -72,5 +74,5 @@ func variableLines(name string, kind cty.Type, defaults *typeexpr.Defaults) (lin
 			required = append(required, key)
 		}
 	}
-	return append(lines, name+" object, which requires "+Closed(required))
+	return append(lines, name+": object, which requires "+Closed(required))
 }
