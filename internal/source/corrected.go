@@ -91,6 +91,8 @@ func (c *corrected) split(r *row, record *rejected) bool {
 		r.fault = &RowError{Cause: errSeveralRows}
 	case record.Cause == errSpacedIDs.Error() && len(r.cells) > 2 && !r.cells[0].quoted && !r.cells[1].quoted && d.delimiter == ' ':
 		r.fault = &RowError{Cause: errSpacedIDs}
+	case record.isTooWide(r):
+		r.fault = &RowError{Cause: errWideRow}
 	}
 	return true
 }

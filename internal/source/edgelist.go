@@ -11,6 +11,7 @@ import (
 var (
 	errUnnamedColumn = errors.New("the first column has no name; say which two hold the ids with --edge-columns")
 	errSpacedIDs     = errors.New("the row has more words than the others; ids that hold spaces need quotes, or tabs or commas between them")
+	errWideRow       = errors.New("the row has more cells than the file's first, as when files are joined without a line end between them")
 	errMixedEnds     = errors.New("a line ends inside the row, in another way than the file's first line; give files that were joined one by one")
 )
 
@@ -19,8 +20,6 @@ type edgeList struct {
 	*delimited
 	// usual is how many cells most rows have.
 	usual int
-	// runOn is the first line that looks like two run together, or 0.
-	runOn int
 	// hashed is set once a comment might have been meant as an edge.
 	hashed bool
 }
@@ -91,8 +90,8 @@ func (l *edgeList) tooWordy(r *row) bool {
 	return l.spaced && len(r.cells) > l.usual && !slices.Contains(r.raw, '\t') && !bytes.HasPrefix(r.cells[2].text, []byte("{"))
 }
 
-// read looks for rows that have run together. Unlike a table with named columns,
-// a list may vary in width, so they would pass for one edge with a made-up id.
+// read refuses rows that have run together, which would pass for one edge with a
+// made-up id.
 func (l *edgeList) read(r *row) error {
 	if err := l.delimited.read(r); err != nil || r.fault != nil {
 		return err
@@ -102,18 +101,35 @@ func (l *edgeList) read(r *row) error {
 		r.fault = &RowError{Cause: errMixedEnds}
 	case l.tooWordy(r):
 		r.fault = &RowError{Cause: errSpacedIDs}
-	case l.runOn == 0 && len(r.cells) == 2*l.usual-1 && r.filled() > l.usual:
-		l.runOn = r.line
+	case l.layout.isTooWide(r):
+		r.fault = &RowError{Cause: errWideRow}
+	case l.layout.Width == 0 && len(r.cells) >= 2:
+		l.layout.Width = len(l.layout.edgeCells(r))
 	}
 	return nil
 }
 
-// noticeDoubts says what may have been misread in a list.
-func (e *edgeReader) noticeDoubts(list *edgeList) {
-	if list.hashed {
-		e.notice("%s: took the lines that start with # as comments, unless with a document's id", e.in.name)
+// isTooWide reports whether a row has a value beyond the width of its list.
+func (l *layout) isTooWide(r *row) bool {
+	cells := l.edgeCells(r)
+	if l.Width == 0 || len(cells) <= l.Width {
+		return false
 	}
-	if list.runOn != 0 {
-		e.notice("warning: %s:%d: took the row as one edge, but it is as wide as two run together; if files were joined there, give them one by one", e.in.name, list.runOn)
+	return slices.ContainsFunc(cells[l.Width:], func(c cell) bool { return !isBlank(c.text) })
+}
+
+// edgeCells returns a row's cells, less the attributes that NetworkX writes in
+// braces after the ids, which spaces cut into any number of pieces.
+func (l *layout) edgeCells(r *row) []cell {
+	if !l.Spaced || len(r.cells) < 3 || !bytes.HasPrefix(r.cells[2].text, []byte("{")) {
+		return r.cells
 	}
+	depth := 0
+	for i, c := range r.cells[2:] {
+		depth += bytes.Count(c.text, []byte("{")) - bytes.Count(c.text, []byte("}"))
+		if depth == 0 {
+			return slices.Concat(r.cells[:2], r.cells[2+i+1:])
+		}
+	}
+	return r.cells[:2]
 }

@@ -88,8 +88,8 @@ func (e *edgeReader) read(ctx context.Context, rows reader) (err error) {
 			e.Origin.Headers = append(e.Origin.Headers, header)
 		}
 	}
-	if list != nil {
-		e.noticeDoubts(list)
+	if list != nil && list.hashed {
+		e.notice("%s: took the lines that start with # as comments, unless with a document's id", e.in.name)
 	}
 	return nil
 }

@@ -17,8 +17,16 @@ func TestEdges(t *testing.T) {
 		{name: "spaces.csv", content: "doc,1 \n1, odd\n", want: "doc>1 1> odd"},
 		{name: "wide.csv", content: "doc\u3000,\u00a01\n", want: "doc>1"},
 		{name: "joined.csv", content: "\ufeffdoc,1\n\ufeff1,2\n", want: "doc>1 1>2"},
-		{name: "unended.csv", content: "doc,1\n1,2" + "3,4\n4,5\n", want: "doc>1 1>23 4>5", said: "unended.csv:2: took the row as one edge"},
-		{name: "unended.tsv", content: "doc\t1\t9\n1\t2\t9" + "3\t4\t9\n4\t5\t9\n", want: "doc>1 1>2 4>5", said: "unended.tsv:2: took the row as one edge"},
+		{name: "unended.csv", content: "doc,1\n1,2" + "3,4\n4,5\n", want: "doc>1", said: "unended.csv:2: the row has more cells than the file's first"},
+		{name: "unended.csv", content: "a,b\n3,1" + "2,4", said: "unended.csv:2: the row has more cells"},
+		{name: "unended.csv", content: "a;b\n3;1" + "a;b\n2;4", said: "unended.csv:2: the row has more cells"},
+		{name: "unended.csv", content: "a,b\n3,1" + "2,4", columns: "a b", said: "unended.csv:2: the row has more cells"},
+		{name: "unended.tsv", content: "doc\t1\t9\n1\t2\t9" + "3\t4\t9\n4\t5\t9\n", want: "doc>1", said: "unended.tsv:2: the row has more cells"},
+		{name: "unended.txt", content: "doc\t1\n3\t1" + "2\t4\n", want: "doc>1", said: "unended.txt:2: the row has more cells"},
+		{name: "unended.txt", content: "doc 1\n3 1" + "2 4\n", want: "doc>1", said: "unended.txt:2: the row has more cells"},
+		{name: "unended.txt", content: "doc 1 {}\n3 1 {'a': 1}" + "2 4 {}\n", want: "doc>1", said: "unended.txt:2: the row has more cells"},
+		{name: "attributes.txt", content: "doc 1 {}\n1 2 {'a': {'b': 3}, 'c': 4}\n", want: "doc>1 1>2"},
+		{name: "narrower.csv", content: "doc,1,9\n1,2\n", want: "doc>1 1>2"},
 		{name: "trailing.csv", content: "doc,1\n1,2,\n2,3\n", want: "doc>1 1>2 2>3"},
 		{name: "windows.csv", content: "doc,1\n" + "1,2\r\n2,\"3\r4\"\r\n", want: "doc>1 1>2 2>3\r4"},
 		{name: "mac.csv", content: "doc,1\r" + "1,2\r\n2,3\r\n", want: "doc>1 1>2 2>3"},
@@ -82,7 +90,7 @@ func TestHeaderMayFollowARejectedRow(t *testing.T) {
 }
 
 func TestRowsRunTogetherStayRejectedUntilCorrected(t *testing.T) {
-	for _, content := range []string{"1,2\n" + "3,4\r5,6\r", "1,2\r1,3\r" + "3,4\n5,6\n"} {
+	for _, content := range []string{"1,2\n" + "3,4\r5,6\r", "1,2\r1,3\r" + "3,4\n5,6\n", "1,2\n3,4" + "5,6\n"} {
 		input := write(t, "a.csv", content)
 		for pass := range 3 {
 			output := write(t, "rejects.jsonl", "")

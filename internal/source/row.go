@@ -48,6 +48,8 @@ type layout struct {
 	Columns     []string `json:"columns,omitempty"`
 	Edge        bool     `json:"edge,omitempty"`
 	Block       bool     `json:"block,omitempty"`
+	// Width is the number of cells in the first row of a list of edges.
+	Width int `json:"width,omitempty"`
 	// Ends name the columns of an edge's ids, unless they are the first two.
 	Ends []string `json:"ends,omitempty"`
 }
