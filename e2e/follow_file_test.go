@@ -33,6 +33,7 @@ func (c *chronicle) line() string {
 	switch n := c.dice.IntN(20); {
 	case n == 0:
 		c.misfits++
+		delete(c.docs, a)
 		return fmt.Sprintf(`{"op":"put","doc":{"id":%d,"age":"old"}}`, a)
 	case n < 3:
 		delete(c.docs, a)

@@ -1,28 +1,20 @@
 package follow
 
 import (
-	"cmp"
 	"slices"
 	"time"
-
-	"github.com/tsute-search/tsute/internal/shardfmt"
-	"github.com/tsute-search/tsute/internal/source"
 )
-
-// overheadBytes is about what a misfit takes besides its text.
-const overheadBytes = 100
 
 // batch gathers entries for one commit.
 type batch struct {
-	changes []shardfmt.Change
-	misfits []*source.RowError
-	bytes   int
-	// began is when the first change or misfit arrived.
+	steps []step
+	bytes int
+	// began is when the first step arrived.
 	began time.Time
 	// from is the position before the batch, and to the one after its last whole
-	// transaction, up to which it has so many changes, misfits and bytes.
-	from, to                               string
-	wholeChanges, wholeMisfits, wholeBytes int
+	// transaction, up to which it has so many steps and bytes.
+	from, to          string
+	whole, wholeBytes int
 	// partial is set while the last transaction is unfinished.
 	partial bool
 	// at is that of the last entry with lines; the others are of the last entry.
@@ -36,34 +28,26 @@ func (b *batch) next() *batch {
 	return &batch{from: b.to, to: b.to, partial: b.partial, caughtUp: b.caughtUp, behind: b.behind}
 }
 
-func (b *batch) empty() bool { return len(b.changes)+len(b.misfits) == 0 }
+func (b *batch) empty() bool { return len(b.steps) == 0 }
 
 // moves reports whether the batch has a whole transaction, or at least a new position.
-func (b *batch) moves() bool { return b.wholeBytes > 0 || b.to != b.from }
+func (b *batch) moves() bool { return b.whole > 0 || b.to != b.from }
 
-func (b *batch) add(e Entry, parser *source.ChangeParser, logName string) {
+func (b *batch) add(e Entry, parser *lineParser) {
 	if b.empty() {
 		b.began = time.Now()
 	}
-	for i, line := range e.Lines {
-		change, misfit := parser.Parse(line)
-		if misfit != nil {
-			if misfit.File = cmp.Or(e.File, logName); e.Line > 0 {
-				misfit.Line = e.Line + i
-			}
-			b.misfits = append(b.misfits, misfit)
-			b.bytes += len(misfit.Row) + len(misfit.Value) + overheadBytes
-		} else if change.Op != 0 {
-			b.changes = append(b.changes, change)
-			b.bytes += change.Size()
-		}
+	before := len(b.steps)
+	b.steps = parser.appendSteps(b.steps, e)
+	for i := before; i < len(b.steps); i++ {
+		b.bytes += b.steps[i].size()
 	}
 	if len(e.Lines) > 0 {
 		b.at, b.partial = e.At, true
 	}
 	if e.Position != "" {
 		b.to, b.partial = e.Position, false
-		b.wholeChanges, b.wholeMisfits, b.wholeBytes = len(b.changes), len(b.misfits), b.bytes
+		b.whole, b.wholeBytes = len(b.steps), b.bytes
 	}
 	b.caughtUp, b.behind = e.CaughtUp && !b.partial, e.Behind
 }
@@ -76,8 +60,8 @@ func (b *batch) cut() *batch {
 		return rest
 	}
 	rest.began, rest.at = b.began, b.at
-	b.changes, rest.changes = b.changes[:b.wholeChanges], slices.Clone(b.changes[b.wholeChanges:])
-	b.misfits, rest.misfits = b.misfits[:b.wholeMisfits], slices.Clone(b.misfits[b.wholeMisfits:])
+	rest.steps = slices.Clone(b.steps[b.whole:])
+	b.steps = b.steps[:b.whole]
 	rest.bytes = b.bytes - b.wholeBytes
 	return rest
 }

@@ -1,6 +1,7 @@
 package follow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/internal/indexer"
+	"github.com/tsute-search/tsute/internal/shardfmt"
+	"github.com/tsute-search/tsute/internal/source"
 )
 
 var (
@@ -30,12 +33,13 @@ func (s *session) commit(ctx context.Context, b *batch) error {
 			return err
 		}
 	}
-	if len(b.misfits) > 0 && s.Status().Misfits == 0 {
-		s.Notice(fmt.Sprintf("warning: lines that do not fit go to %s; the first is %v", s.DeadLetters, b.misfits[0]))
+	misfits := misfitsOf(b.steps)
+	if len(misfits) > 0 && s.Status().Misfits == 0 {
+		s.Notice(fmt.Sprintf("warning: lines that do not fit go to %s, and whoever they are about is out of search until a put fits; the first is %v", s.DeadLetters, misfits[0]))
 	}
 	s.update(func(status *Status) {
-		status.Changes += int64(len(b.changes))
-		status.Misfits += int64(len(b.misfits))
+		status.Changes += int64(len(b.steps) - len(misfits))
+		status.Misfits += int64(len(misfits))
 		status.Generation, status.CaughtUp, status.Behind = c.generation, b.caughtUp, b.behind
 		if !b.at.IsZero() {
 			status.Lag = max(0, time.Since(b.at))
@@ -72,23 +76,72 @@ func (c *attempts) try(ctx context.Context) error {
 		return nil
 	case position != c.from:
 		return errMoved
-	case !reflect.DeepEqual(head.Schema.Fields, c.schema.Fields) || head.Schema.ID != c.schema.ID:
+	case !reflect.DeepEqual(head.Schema, c.schema):
 		return errSchemaChanged
 	}
-	if !c.sent && len(c.misfits) > 0 {
-		if err := deadLetters(c.DeadLetters).add(c.tag(c.from), c.misfits); err != nil {
-			return fmt.Errorf("%w: %w", errDeadLetters, err)
+	if !c.sent {
+		if err := c.writeLetters(misfitsOf(c.steps)); err != nil {
+			return err
 		}
 	}
 	c.sent = true
-	applied, err := c.Index.Commit(ctx, indexer.Batch{Schema: c.schema, Changes: c.changes, Source: name, From: c.from, To: c.to})
-	if errors.Is(err, indexer.ErrPositionMoved) {
-		return errMoved
-	} else if err != nil {
+	err = c.send(ctx)
+	if !isOverLimit(err) {
 		return err
 	}
-	c.generation = applied.Generation
+	misfits, findErr := refuseNewPartitions(head, c.steps)
+	if findErr != nil || len(misfits) == 0 {
+		return cmp.Or(findErr, err)
+	}
+	if err := c.writeLetters(misfits); err != nil {
+		return err
+	}
+	return c.send(ctx)
+}
+
+func (c *attempts) writeLetters(misfits []*source.RowError) error {
+	if len(misfits) == 0 {
+		return nil
+	}
+	if err := deadLetters(c.DeadLetters).add(c.tag(c.from), misfits); err != nil {
+		return fmt.Errorf("%w: %w", errDeadLetters, err)
+	}
 	return nil
+}
+
+// send gives the index the batch, in parts if it is more than the index takes at
+// once. The position moves with the last part.
+func (c *attempts) send(ctx context.Context) error {
+	parts := split(changesOf(c.steps), c.commitLimit())
+	for i, changes := range parts {
+		part := indexer.Batch{Schema: c.schema, Changes: changes, Source: c.Source.Name(), From: c.from, To: c.from}
+		if i == len(parts)-1 {
+			part.To = c.to
+		}
+		applied, err := c.Index.Commit(ctx, part)
+		if errors.Is(err, indexer.ErrPositionMoved) {
+			return errMoved
+		} else if err != nil {
+			return err
+		}
+		c.generation = applied.Generation
+	}
+	return nil
+}
+
+// split returns one or more runs of changes, each of at most limit bytes.
+func split(changes []shardfmt.Change, limit int) [][]shardfmt.Change {
+	var parts [][]shardfmt.Change
+	start, size := 0, 0
+	for i := range changes {
+		if size+changes[i].Size() > limit {
+			parts = append(parts, changes[start:i])
+			start = i
+			size = 0
+		}
+		size += changes[i].Size()
+	}
+	return append(parts, changes[start:])
 }
 
 func (f *Follower) update(change func(*Status)) {

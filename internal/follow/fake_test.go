@@ -1,7 +1,9 @@
 package follow
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,7 +18,6 @@ import (
 	"github.com/tsute-search/tsute/internal/indexer"
 	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/shardfmt"
-	"github.com/tsute-search/tsute/internal/source"
 )
 
 var errFlaky = errors.New("connection reset")
@@ -180,17 +181,16 @@ func (w *world) after(d time.Duration, want string) {
 	}
 }
 
-// corrected returns the ids in the dead letters, once they have been made to fit.
-func (w *world) corrected() []string {
+// lettered returns the ids in the dead letters.
+func (w *world) lettered() (ids []string) {
 	text, _ := os.ReadFile(w.letters) // there may be none
-	var changes []shardfmt.Change
-	fixed := strings.NewReader(strings.ReplaceAll(string(text), `\"old\"`, "9"))
-	err := source.ReadChangeStream(w.t.Context(), "letters", fixed, []*schema.Schema{w.head.Schema}, source.Options{}, func(_ int, c shardfmt.Change) error {
-		changes = append(changes, c)
-		return nil
-	})
-	if err != nil {
-		w.t.Fatal(err)
+	for letter := range bytes.Lines(text) {
+		var outer struct{ Row string }
+		var put struct{ Doc struct{ ID json.Number } }
+		if err := errors.Join(json.Unmarshal(letter, &outer), json.Unmarshal([]byte(outer.Row), &put)); err != nil {
+			w.t.Fatal(err)
+		}
+		ids = append(ids, put.Doc.ID.String())
 	}
-	return idsOf(changes)
+	return ids
 }

@@ -38,6 +38,8 @@ type Follower struct {
 
 	// batchBytes is how much a batch may hold, if not the default.
 	batchBytes int
+	// commitBytes is how much the index takes at once, if not the default.
+	commitBytes int
 
 	mu     sync.Mutex
 	status Status

@@ -37,18 +37,18 @@ func TestBatching(t *testing.T) {
 		w.after(100*time.Millisecond, "1")
 		w.log(true, 3, -4)
 		w.log(false, 5)
-		w.after(time.Minute, "1|2 3")
+		w.after(time.Minute, "1|2 3 -4")
 		w.log(true, 6)
-		w.after(50*time.Millisecond, "1|2 3|5 6")
+		w.after(50*time.Millisecond, "1|2 3 -4|5 6")
 		if s := f.Status(); s.Changes != 5 || s.Misfits != 1 || s.Generation != "3" || !s.CaughtUp || s.Lag <= 0 || s.Lag > 50*time.Millisecond {
 			t.Errorf("status %+v", s)
 		}
 
 		for range 100 {
 			w.log(true)
-			w.after(time.Second, "1|2 3|5 6")
+			w.after(time.Second, "1|2 3 -4|5 6")
 		}
-		w.after(idleInterval, "1|2 3|5 6|")
+		w.after(idleInterval, "1|2 3 -4|5 6|")
 		defer w.lock()()
 		if said := strings.Join(w.notices, "\n"); w.acknowledged != "105" || len(w.notices) != 2 || !strings.Contains(said, `"pet"`) || !strings.Contains(said, `log: field "age": "old"`) {
 			t.Errorf("acknowledged %s, and said:\n%s", w.acknowledged, said)
@@ -65,14 +65,36 @@ func TestTransactionLargerThanABatch(t *testing.T) {
 		f.batchBytes = 2 * new(shardfmt.Change).Size()
 		ctx, kill := context.WithTimeout(t.Context(), time.Minute)
 		defer kill()
-		if err := f.Run(ctx); !errors.Is(err, context.DeadlineExceeded) || w.committed() != "1|2|4 5" || w.acknowledged != "1" {
+		if err := f.Run(ctx); !errors.Is(err, context.DeadlineExceeded) || w.committed() != "1|2 -3|4 5" || w.acknowledged != "1" {
 			t.Fatalf("committed %q, acknowledged %s: %v", w.committed(), w.acknowledged, err)
 		}
 		w.log(true, 6)
 		w.start(w.follower())
-		w.after(time.Second, "1|2|4 5|2 4 5 6")
-		if got := w.corrected(); !slices.Equal(got, []string{"-3"}) {
+		w.after(time.Second, "1|2 -3|4 5|2 -3 4 5 6")
+		if got := w.lettered(); !slices.Equal(got, []string{"-3"}) {
 			t.Errorf("dead letters %q", got)
+		}
+	})
+}
+
+func TestEntryLargerThanTheIndexTakesAtOnce(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.head.Schema.Fields = append(w.head.Schema.Fields, schema.Field{Name: "bio", Type: schema.Text})
+		w.log(true, 1, 2, 3, 4, 5)
+		w.entries[0].Lines[2] = []byte(`{"op":"put","doc":{"id":3,"bio":"` + strings.Repeat("x", 200) + `"}}`)
+		f := w.follower()
+		f.commitBytes = 200
+		w.start(f)
+		w.after(time.Second, "1 2|3 4|5")
+		if got := w.lettered(); !slices.Equal(got, []string{"3"}) {
+			t.Errorf("dead letters %q", got)
+		}
+		defer w.lock()()
+		if op := w.batches[1].Changes[0].Op; op != shardfmt.Withhold {
+			t.Errorf("the put that is too large became a %s", op)
+		}
+		if w.batches[1].To != "" || w.batches[2].To != "1" {
+			t.Errorf("the position did not move with the last part: %+v", w.batches)
 		}
 	})
 }
@@ -81,14 +103,15 @@ func TestNothingLostOrDoubledThroughFaultsAndKills(t *testing.T) {
 	for seed := range uint64(30) {
 		inWorld(t, func(t *testing.T, w *world) {
 			dice := rand.New(rand.NewPCG(seed, 0))
-			var fit, misfit []string
+			var all, misfit []string
 			for id := 1; id < 100; id++ {
 				if dice.IntN(8) == 0 {
 					w.log(true, -id)
 					misfit = append(misfit, strconv.Itoa(-id))
+					all = append(all, strconv.Itoa(-id))
 				} else {
 					w.log(true, id)
-					fit = append(fit, strconv.Itoa(id))
+					all = append(all, strconv.Itoa(id))
 				}
 			}
 			for finished := false; !finished; {
@@ -107,10 +130,10 @@ func TestNothingLostOrDoubledThroughFaultsAndKills(t *testing.T) {
 				finished = f.Run(ctx) == nil
 				kill()
 			}
-			if got := strings.Fields(strings.ReplaceAll(w.committed(), "|", " ")); !slices.Equal(got, fit) || !w.tidied {
+			if got := strings.Fields(strings.ReplaceAll(w.committed(), "|", " ")); !slices.Equal(got, all) || !w.tidied {
 				t.Errorf("seed %d: committed %q, tidied %t", seed, got, w.tidied)
 			}
-			if got := w.corrected(); !slices.Equal(got, misfit) {
+			if got := w.lettered(); !slices.Equal(got, misfit) {
 				t.Errorf("seed %d: dead letters %q, want %q", seed, got, misfit)
 			}
 		})

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsute-search/tsute/internal/indexer"
 	"github.com/tsute-search/tsute/internal/schema"
-	"github.com/tsute-search/tsute/internal/source"
 )
 
 const (
@@ -83,7 +83,7 @@ func (s *session) read(ctx context.Context, entries chan<- reading) {
 // gather fills batches and starts their commits. When reading ends, the whole
 // transactions that have been read are committed first.
 func (s *session) gather(ctx context.Context, b *batch, entries <-chan reading, workers *sync.WaitGroup) error {
-	parser := source.NewChangeParser(s.schema)
+	parser := newLineParser(s.schema, s.Source.Name(), s.commitLimit())
 	alarm := time.NewTimer(0)
 	defer alarm.Stop()
 	var committing chan error
@@ -119,8 +119,8 @@ func (s *session) gather(ctx context.Context, b *batch, entries <-chan reading, 
 			}
 		case r := <-incoming:
 			if readErr = r.err; readErr == nil {
-				b.add(r.Entry, parser, s.Source.Name())
-				parser.NoticeIgnored(s.Source.Name(), s.Notice)
+				b.add(r.Entry, parser)
+				parser.changes.NoticeIgnored(s.Source.Name(), s.Notice)
 			}
 			ended = readErr != nil || s.UntilCaughtUp && b.caughtUp
 		}
@@ -129,6 +129,8 @@ func (s *session) gather(ctx context.Context, b *batch, entries <-chan reading, 
 
 func (s *session) full(b *batch) bool { return b.bytes >= cmp.Or(s.batchBytes, defaultBatchBytes) }
 
+func (s *session) commitLimit() int { return cmp.Or(s.commitBytes, indexer.MaxBatchBytes) }
+
 // due says how long it is until a batch should be committed, if it has anything to commit.
 func (s *session) due(b *batch, ended bool) (wait time.Duration, ok bool) {
 	switch {
@@ -136,7 +138,7 @@ func (s *session) due(b *batch, ended bool) (wait time.Duration, ok bool) {
 		return 0, true
 	case ended || !b.moves():
 		return 0, b.moves()
-	case b.wholeBytes == 0:
+	case b.whole == 0:
 		return time.Until(s.lastCommit.Add(idleInterval)), true
 	}
 	wait = time.Until(s.lastCommit.Add(s.Interval))

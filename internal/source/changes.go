@@ -49,6 +49,9 @@ func (o *Options) readChanges(ctx context.Context, in *input, rows reader, parse
 	if table, ok := rows.(*delimited); ok {
 		rows = &jsonLines{window: table.window}
 	}
+	if _, ok := rows.(*corrected); ok {
+		return fmt.Errorf("%s holds dead letters, which could undo a later change or delete; send what is true of those people now instead", in.name)
+	}
 	changes := make([]shardfmt.Change, len(parsers))
 	check := func(r *row) (fault *RowError) {
 		for i, p := range parsers {

@@ -13,14 +13,14 @@ import (
 	"slices"
 
 	"github.com/tsute-search/tsute/internal/follow"
-	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/source"
 )
 
 const (
 	chunkBytes = 256 << 10
-	// A longer line cannot be a change. It is passed on in pieces, none of which fits.
-	maxLineBytes = 4 * schema.MaxDocumentBytes
+	// A line far too long to fit is still read whole, to find whom it is about. One
+	// longer than this is passed on in pieces.
+	maxLineBytes = 64 << 20
 )
 
 var errTruncated = errors.New("the file no longer has what was read from it")
@@ -83,7 +83,7 @@ func (f *file) start(listed member) (err error) {
 		return fmt.Errorf("%s: %w", f.path, err)
 	}
 	if f.release = release; text != raw {
-		f.inflated = bufio.NewReaderSize(text, maxLineBytes)
+		f.inflated = bufio.NewReaderSize(text, chunkBytes)
 	}
 	if start, _ := text.Peek(2); string(start) == "\xff\xfe" || string(start) == "\xfe\xff" {
 		return follow.Fatal(fmt.Errorf("%s is UTF-16, and a log must be UTF-8; tsute apply reads either", f.path))
@@ -121,6 +121,7 @@ func (f *file) peek(at int64, n int) (text []byte, err error) {
 		var skipped int
 		skipped, err = f.inflated.Discard(int(at - f.inflatedAt))
 		if f.inflatedAt += int64(skipped); err == nil {
+			f.inflated = bufio.NewReaderSize(f.inflated, n) // the same reader, if it is large enough
 			text, err = f.inflated.Peek(n)
 			text = bytes.Clone(text)
 		}
@@ -153,8 +154,8 @@ func (f *file) read(finished bool) (lines [][]byte, err error) {
 	}
 	limit := chunkBytes
 	text, err := f.peek(f.offset, limit)
-	if err == nil && len(text) == limit && bytes.IndexByte(text, '\n') < 0 {
-		limit = maxLineBytes
+	for err == nil && len(text) == limit && limit < maxLineBytes && bytes.IndexByte(text, '\n') < 0 {
+		limit *= 2
 		text, err = f.peek(f.offset, limit)
 	}
 	if err != nil {
