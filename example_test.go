@@ -123,8 +123,9 @@ func ExampleStore_Handler() {
 	store, done := openExample()
 	defer done()
 
+	// This is for a mux that only your own operators can reach.
 	mux := http.NewServeMux()
-	mux.Handle("/tsute/", http.StripPrefix("/tsute", store.Handler()))
+	mux.Handle("/tsute/", http.StripPrefix("/tsute", store.Handler(tsute.WithEveryoneTrusted())))
 
 	response := httptest.NewRecorder()
 	mux.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/tsute/v1/indexes/people/search?q=jazz", nil))
@@ -162,7 +163,8 @@ func Example_changes() {
 
 	// The same over HTTP. A server would also run writers.Maintain.
 	response, body := httptest.NewRecorder(), strings.NewReader(`{"op": "delete", "id": "7"}`)
-	store.Handler(tsute.WithChanges(writers)).ServeHTTP(response, httptest.NewRequest(http.MethodPost, "/v1/indexes/people/changes", body))
+	handler := store.Handler(tsute.WithChanges(writers), tsute.WithEveryoneTrusted())
+	handler.ServeHTTP(response, httptest.NewRequest(http.MethodPost, "/v1/indexes/people/changes", body))
 	fmt.Print(response.Body)
 	// Output:
 	// Grace Smith 1

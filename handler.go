@@ -13,8 +13,8 @@ import (
 
 type (
 	// Access says which JWTs a Gate accepts (JWTIssuer, JWTAudience, JWKSURL or
-	// JWTSecret, and JWTIndexes) and from which Origins. Its zero value leaves the
-	// store's API keys and public indexes as the only ways in.
+	// JWTSecret, JWTIndexes and JWTViewerClaim) and from which Origins. Its zero value
+	// leaves the store's API keys and public indexes as the only ways in.
 	Access access.Config
 	// Gate checks the credentials of requests.
 	Gate struct{ gate *access.Gate }
@@ -38,16 +38,26 @@ func (s *Store) NewGate(ctx context.Context, a Access) (*Gate, error) {
 // HandlerOption changes a default of Handler.
 type HandlerOption func(*api.Options)
 
-// WithGate requires credentials, and allows the gate's origins.
+// WithGate also accepts the gate's JWTs, and allows its origins.
 func WithGate(g *Gate) HandlerOption {
-	return func(o *api.Options) { o.Gate, o.Origins = g.gate, g.gate.Origins() }
+	return func(o *api.Options) {
+		o.Gate = g.gate
+		o.Origins = g.gate.Origins()
+	}
 }
 
-// WithLoopbackTrust is for a server that only this machine can connect to. A
-// request without credentials counts as having a key, and one whose Host is not
-// this machine is refused.
+// WithLoopbackTrust lets a request from this machine count as having a key, as
+// `tsute serve` does: never through a proxy, and only until there is a key, a
+// public index or a gate that accepts JWTs.
 func WithLoopbackTrust() HandlerOption {
-	return func(o *api.Options) { o.Loopback = true }
+	return func(o *api.Options) { o.Loopback = api.TrustWhileUnguarded }
+}
+
+// WithEveryoneTrusted asks for no credentials, and lets every caller name any
+// viewer and search past the visibility rule. It is for a handler behind checks
+// of your own. It undoes an earlier WithGate, and a later one undoes it.
+func WithEveryoneTrusted() HandlerOption {
+	return func(o *api.Options) { o.Gate = nil }
 }
 
 // WithChanges lets callers post changes, which go to a. It must write to the
@@ -62,10 +72,10 @@ func WithObserver(observe func(*http.Request, Record)) HandlerOption {
 	return func(o *api.Options) { o.Observe = observe }
 }
 
-// Handler serves the HTTP API. Without WithGate it asks for no credentials and
-// lets a caller name any viewer, so it then belongs behind checks of your own.
+// Handler serves the HTTP API. By default it admits the store's API keys, and
+// anyone to its public indexes.
 func (s *Store) Handler(opts ...HandlerOption) http.Handler {
-	var o api.Options
+	o := api.Options{Gate: access.Default(s.backend.store)}
 	for _, apply := range opts {
 		apply(&o)
 	}

@@ -34,7 +34,7 @@ func TestCredentials(t *testing.T) {
 	t.Setenv("TSUTE_JWT_ISSUER", "login")
 	s := store(t.TempDir())
 	s.build(t, 500)
-	server := start(t, s.args("serve", "--listen", "127.0.0.1:0", "--require-credentials", "--jwt-audience", "search")...)
+	server := start(t, s.args("serve", "--listen", "127.0.0.1:0", "--jwt-audience", "search", "--jwt-indexes", "people")...)
 	anyone := server.client()
 	becomes := func(c client, status int) {
 		t.Helper()

@@ -32,7 +32,7 @@ func TestPageForEachKindOfCaller(t *testing.T) {
 	t.Setenv("TSUTE_JWT_SECRET", jwtSecret)
 	s := buildCrowd(t, "")
 	key := strings.TrimSpace(run(t, s.args("keys", "create")...))
-	anyone := start(t, s.args("serve", "--listen", "127.0.0.1:0", "--require-credentials", "--jwt-issuer", "login", "--jwt-audience", "search")...).client()
+	anyone := start(t, s.args("serve", "--listen", "127.0.0.1:0", "--jwt-indexes", "*", "--jwt-issuer", "login", "--jwt-audience", "search")...).client()
 	nobody, viewer := anyone.with(key).page(tsute.Request{Query: "a"}), anyone.with(key).page(tsute.Request{Query: "a", Viewer: "7"})
 	wantOtherOrder(t, nobody, viewer)
 	address := anyone.base + "/?q=a&viewer=7"

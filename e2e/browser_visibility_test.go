@@ -66,6 +66,7 @@ func TestPageWhenTheRuleNeedsClaims(t *testing.T) {
 	t.Setenv("TSUTE_JWT_SECRET", jwtSecret)
 	t.Setenv("TSUTE_JWT_ISSUER", "login")
 	t.Setenv("TSUTE_JWT_AUDIENCE", "search")
+	t.Setenv("TSUTE_JWT_INDEXES", "*")
 	s := store(t.TempDir())
 	s.buildFrom(t, "fields: {name: {type: text}, team: {type: keyword}, org: {type: int, hidden: true}}\nvisibility: org = $claims.org\n",
 		`[{"id": "a", "name": "Ann Hale", "org": 9007199254740993}, {"id": "b", "name": "Bo Hale", "org": 2}]`, "a,b\n")

@@ -50,7 +50,10 @@ func changeAndSearch(t *testing.T, c client, s store) {
 func TestTwoServersTakeChanges(t *testing.T) {
 	s := store(t.TempDir())
 	s.build(t, 200)
-	servers := []client{s.serve(t), s.serve(t)}
+	serve := func(flags ...string) client {
+		return start(t, s.args("serve", append(flags, "--listen", "127.0.0.1:0", "--trust-loopback")...)...).client()
+	}
+	servers := []client{serve(), serve()}
 	changeAndSearch(t, servers[0], s)
 
 	var racers sync.WaitGroup
@@ -66,7 +69,7 @@ func TestTwoServersTakeChanges(t *testing.T) {
 	}
 	racers.Wait()
 
-	readOnly := start(t, s.args("serve", "--listen", "127.0.0.1:0", "--read-only")...).client()
+	readOnly := serve("--read-only")
 	if a, total := readOnly.change(`{"op": "delete", "id": "7"}`), readOnly.search().Total; a.status != http.StatusForbidden || total != 220 {
 		t.Errorf("a read-only server gave %+v, and has %d people", a, total)
 	}

@@ -22,7 +22,7 @@ provider "aws" {
 module "tsute" {
   searcher_slots = 2
   warm_schedule  = "rate(5 minutes)"
-  jwt            = { issuer = "https://id.example.com", audience = "search", secret_parameter = "/tsute/jwt" }
+  jwt            = { issuer = "https://id.example.com", audience = "search", secret_parameter = "/tsute/jwt", indexes = ["people"], viewer_claim = "app.member" }
 
   job_inputs          = ["s3://exports"]
   transform_functions = ["clean"]

@@ -31,6 +31,7 @@ locals {
     TSUTE_JWT_JWKS_URL         = try(var.jwt.jwks_url, null)
     TSUTE_JWT_SECRET_PARAMETER = try(var.jwt.secret_parameter, null)
     TSUTE_JWT_INDEXES          = try(join(",", var.jwt.indexes), null)
+    TSUTE_JWT_VIEWER_CLAIM     = try(var.jwt.viewer_claim, null)
   }
 
   environments = {

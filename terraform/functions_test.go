@@ -123,7 +123,7 @@ func checkBehaviour(t *testing.T, s state) {
 	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.HS256, Key: []byte(secret)}, nil)
 	must(t, err)
 	token, err := jwt.Signed(signer).Claims(map[string]any{
-		"iss": "https://id.example.com", "aud": "search", "sub": "1", "exp": time.Now().Add(time.Hour).Unix(),
+		"iss": "https://id.example.com", "aud": "search", "app": map[string]int{"member": 1}, "exp": time.Now().Add(time.Hour).Unix(),
 	}).Serialize()
 	must(t, err)
 	for _, c := range []struct {

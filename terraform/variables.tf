@@ -75,13 +75,14 @@ variable "throttle" {
 }
 
 variable "jwt" {
-  description = "Accept JWTs of this issuer and audience, for the listed indexes or else for all. They are verified by the keys at jwks_url, or by the secret in the SSM SecureString named secret_parameter."
+  description = "Accept JWTs of this issuer and audience, for the listed indexes, or [\"*\"] for all. They are verified by the keys at jwks_url, or by the secret in the SSM SecureString named secret_parameter. The viewer is the claim named viewer_claim, which jwks_url requires and which is otherwise sub."
   type = object({
     issuer           = string
     audience         = string
     jwks_url         = optional(string)
     secret_parameter = optional(string)
-    indexes          = optional(list(string))
+    indexes          = optional(list(string)) # required below, with a message that says what to give
+    viewer_claim     = optional(string)
   })
   default = null
 
@@ -106,9 +107,13 @@ variable "jwt" {
   }
 
   validation {
-    # The merger would read an empty list as every index.
-    condition     = try(var.jwt.indexes, null) == null ? true : length(var.jwt.indexes) > 0
-    error_message = "List one or more index names, or leave indexes out to allow them all."
+    condition     = try(var.jwt.jwks_url, null) == null || can(regex("\\S", var.jwt.viewer_claim))
+    error_message = "With jwks_url, give viewer_claim: the claim that holds the id that the viewer has in your documents."
+  }
+
+  validation {
+    condition     = var.jwt == null || try(length(var.jwt.indexes) > 0, false)
+    error_message = "List the indexes that tokens may read, or [\"*\"] for all."
   }
 
   validation {

@@ -4,24 +4,30 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tsute-search/tsute/internal/access"
+	"github.com/tsute-search/tsute/internal/api"
 )
 
 func TestAccessMisuse(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const serve = "serve --store s --listen 127.0.0.1:0 "
+	const jwks = "--jwt-issuer i --jwt-audience a --jwt-jwks-url http://127.0.0.1:1 "
 	for line, message := range map[string]string{
-		"keys":                                     "create, list, rotate, revoke",
-		"keys make":                                "create, list, rotate, revoke",
-		"keys create --store s --scope admin":      `"admin" is not a scope`,
-		"keys create --store s --index a/b":        "not an index name",
-		"serve --store s --listen 127.0.0.1:99999": "a host and a port",
-		"keys revoke --store s":                    "one key",
-		"keys rotate --store s --overlap -1h x":    "must be a duration",
-		serve + "--jwt-issuer i --jwt-audience a":  access.EnvJWTSecret,
-		serve + "--cors-origins app.example":       "not an origin",
-		serve + "--cors-origins *":                 "--require-credentials",
+		"keys":                                           "create, list, rotate, revoke",
+		"keys make":                                      "create, list, rotate, revoke",
+		"keys create --store s --scope admin":            `"admin" is not a scope`,
+		"keys create --store s --index a/b":              "not an index name",
+		"serve --store s --listen 127.0.0.1:99999":       "a host and a port",
+		"keys revoke --store s":                          "one key",
+		"keys rotate --store s --overlap -1h x":          "must be a duration",
+		serve + "--jwt-issuer i --jwt-audience a":        access.EnvJWTSecret,
+		serve + "--cors-origins app.example":             "not an origin",
+		serve + "--trust-loopback --cors-origins *":      "every site",
+		serve + "--trust-loopback --require-credentials": "cannot go together",
+		serve + jwks + "--jwt-viewer-claim sub":          "--jwt-indexes",
+		serve + jwks + "--jwt-indexes people":            "--jwt-viewer-claim",
 	} {
 		_, stderr := execute(t, exitMisuse, strings.Fields(line)...)
 		wantText(t, stderr, message)
@@ -61,7 +67,10 @@ func TestLifeOfAKey(t *testing.T) {
 
 func TestWhereCredentialsAreNeeded(t *testing.T) {
 	for host, loopback := range map[string]bool{"127.0.0.1": true, "::1": true, "localhost": true, "": false, "0.0.0.0": false, "::": false, "search.example": false} {
-		if new(door).trusts(host) != loopback || (&door{requireCredentials: true}).trusts(host) || (checkDemoHost(host) == nil) != loopback {
+		byDefault := new(door).trust(host) != api.TrustNever
+		byFlag := (&door{trustLoopback: true, load: load{slow: time.Second}}).check(host) == nil
+		inDemo := checkDemoHost(host) == nil
+		if byDefault != loopback || byFlag != loopback || inDemo != loopback {
 			t.Errorf("%q is not treated as loopback: %v", host, loopback)
 		}
 	}
@@ -84,6 +93,8 @@ func TestServeWarnsUntilThereIsAWayIn(t *testing.T) {
 	want(door{}, "", true, false)
 	execute(t, 0, "public", "disable", "--store", store)
 	want(door{}, "", true, true)
+	want(door{}, "127.0.0.1", false, true)
+	want(door{trustLoopback: true}, "127.0.0.1", false, false)
 	execute(t, 0, "keys", "create", "--store", store)
 	want(door{}, "", true, false)
 }

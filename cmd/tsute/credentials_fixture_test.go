@@ -60,9 +60,9 @@ func serveInBackground(t *testing.T, location string, flags ...string) (base str
 	return strings.Fields(line)[2], stop
 }
 
-// guardedStore holds the same people in four indexes. Viewer 42 is a friend of the
-// private 9, and is blocked by 7. Only open and teams are public.
-func guardedStore(t *testing.T) (location string) {
+// blockedStore holds the same people in four indexes. Viewer 42 is a friend of the
+// private 9, and is blocked by 7.
+func blockedStore(t *testing.T) (location string) {
 	t.Chdir(t.TempDir())
 	putFile(t, "people.csv", "id,name,org,private\n42,Ann,a,f\n7,Bo,a,f\n8,Cy,a,t\n9,Di,a,t\n5,Ed,b,f\n")
 	putFile(t, "friends.csv", "from,to\n42,9\n7,8\n")
@@ -73,11 +73,17 @@ func guardedStore(t *testing.T) (location string) {
 			"\nfields: {name: {type: text}, org: {type: keyword, hidden: true}, private: {type: bool, hidden: true}}\n")
 		execute(t, 0, strings.Fields("build --store data --schema schema.yaml --docs people.csv --edges friends.csv --blocks blocks.csv")...)
 	}
-	execute(t, 0, "public", "enable", "--store", "data", "--index", "open")
-	execute(t, 0, "public", "enable", "--store", "data", "--index", "teams")
+	return "data"
+}
+
+// guardedStore is a blockedStore of which open and teams are public, and JWTs read people and teams.
+func guardedStore(t *testing.T) (location string) {
+	location = blockedStore(t)
+	execute(t, 0, "public", "enable", "--store", location, "--index", "open")
+	execute(t, 0, "public", "enable", "--store", location, "--index", "teams")
 	acceptJWTs(t)
 	t.Setenv(access.EnvJWTIndexes, "people,teams")
-	return "data"
+	return location
 }
 
 // credentials returns Authorization headers by name: those that name a caller, and those that must not.

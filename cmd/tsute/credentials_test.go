@@ -86,7 +86,7 @@ func TestEveryRouteWithEveryCredential(t *testing.T) {
 	good, bad := credentials(t, location)
 	merger, builder := lambdaFronts(t, location)
 	fronts := map[string]front{
-		"serve": serveFront(t, location, "--require-credentials"), "loopback": serveFront(t, location), "merger": merger, "builder": builder,
+		"serve": serveFront(t, location), "loopback": serveFront(t, location, "--trust-loopback"), "merger": merger, "builder": builder,
 	}
 	open := openRoutes(t, fronts["serve"])
 	next := func(caller, query string) string {
@@ -197,15 +197,25 @@ func checkWhoIsFound(t *testing.T, name string, send front, good map[string]stri
 		{"operator", "people/search?viewer=7", "[5 7 8]"},
 		{"operator", "people/search?viewer=7&unrestricted=true", "[42 5 7 8 9]"},
 	} {
-		result := resultOf(t, send(good[tt.caller], "GET /v1/indexes/"+tt.path))
-		var ids []string
-		for _, hit := range result.Hits {
-			ids = append(ids, hit.ID)
-		}
-		if slices.Sort(ids); fmt.Sprint(ids) != tt.ids || result.Total != len(ids) {
-			t.Errorf("%s: %s with %s found %v of %d, want %s", name, tt.path, tt.caller, ids, result.Total, tt.ids)
+		if ids := idsOf(t, send(good[tt.caller], "GET /v1/indexes/"+tt.path)); ids != tt.ids {
+			t.Errorf("%s: %s with %s found %s, want %s", name, tt.path, tt.caller, ids, tt.ids)
 		}
 	}
+}
+
+// idsOf returns the sorted ids of an answer that has all its matches on one page.
+func idsOf(t *testing.T, r reply) string {
+	t.Helper()
+	result := resultOf(t, r)
+	var ids []string
+	for _, hit := range result.Hits {
+		ids = append(ids, hit.ID)
+	}
+	if result.Total != len(ids) {
+		t.Errorf("the total is %d for the hits %v", result.Total, ids)
+	}
+	slices.Sort(ids)
+	return fmt.Sprint(ids)
 }
 
 func checkWhoIsToldTheRule(t *testing.T, name string, send front, good map[string]string) {

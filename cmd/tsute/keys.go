@@ -52,6 +52,10 @@ func (a *app) createKeyCommand() *cobra.Command {
 		if grant.Indexes, err = a.keyIndexes(ctx, s, grant.Indexes); err != nil {
 			return err
 		}
+		before, err := access.Load(ctx, s)
+		if err != nil {
+			return err
+		}
 		secret, err := access.CreateKey(ctx, s, name, grant)
 		if err != nil {
 			return err
@@ -59,13 +63,23 @@ func (a *app) createKeyCommand() *cobra.Command {
 		a.status.say(fmt.Sprintf("created key %s, which may %s %s; its secret is shown only now",
 			access.IDOf(secret), join(grant.Scopes, " and "), join(grant.Indexes, ", ")))
 		a.out.printf("%s\n", secret)
-		access.AwaitGates()
+		a.awaitServers(before)
 		return nil
 	})
 	cmd.Flags().StringVar(&name, "name", "", "a `NAME` that says what the key is for")
 	cmd.Flags().StringSliceVar(&grant.Indexes, "index", nil, "the `NAME` of an index that it opens, or '*' for all, now and later (repeatable) (default: the store's only one)")
 	cmd.Flags().StringSliceVar(&scopes, "scope", []string{string(access.Read)}, "a `SCOPE` that it has: read, write or unrestricted (repeatable)")
 	return cmd
+}
+
+// awaitServers returns once running servers act on what has been added to these rules.
+func (a *app) awaitServers(before *access.Rules) {
+	if before.Guarded() {
+		access.AwaitGates()
+		return
+	}
+	a.status.say("from now on, serve asks for credentials on loopback too, unless it has --trust-loopback")
+	access.AwaitGuard()
 }
 
 // keyIndexes allows names that are not built yet, but points them out.

@@ -160,7 +160,7 @@ func TestSearchJSONIsTheHTTPBody(t *testing.T) {
 		"limit=x":       exitMisuse,
 	} {
 		w := httptest.NewRecorder()
-		store.Handler().ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/v1/indexes/people/search?"+query, nil))
+		store.Handler(tsute.WithEveryoneTrusted()).ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/v1/indexes/people/search?"+query, nil))
 		args := []string{"search", "--store", location, "--json"}
 		for pair := range strings.SplitSeq(query, "&") {
 			args = append(args, "--"+pair)

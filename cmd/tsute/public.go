@@ -46,7 +46,7 @@ func (a *app) setPublicCommand(verb, short string, public bool) *cobra.Command {
 			}
 			if public {
 				a.out.printf("%s is public: anyone can read every field of it that is not hidden\n", name)
-				access.AwaitGates()
+				a.awaitServers(rules)
 			} else {
 				a.out.printf("%s is private: searching it takes an API key or a JWT\n", name)
 			}

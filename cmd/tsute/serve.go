@@ -35,7 +35,8 @@ func (a *app) serveCommand() *cobra.Command {
 		Short: "Serve a store's indexes over HTTP",
 		Long: "Serve a store's indexes over HTTP. New generations are picked up as they are published.\n" +
 			"Unless it is --read-only, the server takes changes, and compacts the indexes by itself.\n" +
-			"Beyond loopback, a request needs an API key (see tsute keys) or a JWT, unless its index is public.",
+			"A request needs an API key (see tsute keys) or a JWT, unless its index is public. Until one of those\n" +
+			"is set up, a server on loopback lets in requests from this machine that come through no proxy.",
 		Args: onlyFlags,
 		RunE: action(func(ctx context.Context, _ []string) (err error) {
 			listener, host, err := listen(ctx, address, d.check)

@@ -19,7 +19,7 @@ func (a *app) tokenCommand() *cobra.Command {
 		Use:   "token --viewer ID [--claims JSON]",
 		Short: "Print a JWT for trying out what a viewer may see",
 		Long: "Print a JWT for trying out what a viewer may see. It is signed with $" + access.EnvJWTSecret + ",\n" +
-			"and is accepted by a server that has the same secret, issuer and audience.",
+			"and is accepted by a server that has the same secret, issuer, audience and viewer claim.",
 		Example: `  TOKEN=$(tsute token --viewer 42 --claims '{"org": "acme"}')`,
 		Args:    onlyFlags,
 		RunE: action(func(context.Context, []string) error {
@@ -36,11 +36,13 @@ func (a *app) tokenCommand() *cobra.Command {
 		}),
 	}
 	f := cmd.Flags()
-	f.StringVar(&viewer, "viewer", "", "the `ID` of whoever holds the token: its sub")
+	f.StringVar(&viewer, "viewer", "", "the `ID` of whoever holds the token")
 	f.StringVar(&claims, "claims", "", "facts about the viewer for the visibility rule, as a `JSON` object")
 	f.Var(duration(&lifetime), "lifetime", "the `DURATION` until it expires")
 	f.StringVar(&config.JWTIssuer, "jwt-issuer", config.JWTIssuer, "the `NAME` in its iss ($"+access.EnvJWTIssuer+")")
 	f.StringVar(&config.JWTAudience, "jwt-audience", config.JWTAudience, "the `NAME` in its aud ($"+access.EnvJWTAudience+")")
+	f.StringVar(&config.JWTViewerClaim, "jwt-viewer-claim", config.JWTViewerClaim,
+		"the `NAME` of the claim that holds the viewer, if not sub ($"+access.EnvJWTViewerClaim+")")
 	require(cmd, "viewer")
 	return cmd
 }

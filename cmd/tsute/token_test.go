@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/base64"
 	"encoding/json"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -43,6 +44,22 @@ func TestTokenMisuse(t *testing.T) {
 		stdout, stderr := execute(t, exitMisuse, strings.Fields("token "+tt.flags)...)
 		if wantText(t, stderr, tt.says); stdout != "" || tt.secret != "" && strings.Contains(stderr, tt.secret) {
 			t.Errorf("%s printed %q and %q", tt.flags, stdout, stderr)
+		}
+	}
+}
+
+func TestTheViewerIsTheNamedClaimOnEveryFront(t *testing.T) {
+	location := guardedStore(t)
+	bySub, _ := execute(t, 0, "token", "--viewer", "42")
+	t.Setenv(access.EnvJWTViewerClaim, "app.member")
+	named, _ := execute(t, 0, "token", "--viewer", "42", "--claims", `{"sub": "7"}`)
+	merger, _ := lambdaFronts(t, location)
+	for name, send := range map[string]front{"serve": serveFront(t, location), "merger": merger} {
+		if ids := idsOf(t, send("Bearer "+strings.TrimSpace(named), "GET "+findPeople)); ids != "[42 5 9]" {
+			t.Errorf("%s: the viewer finds %s", name, ids)
+		}
+		if r := send("Bearer "+strings.TrimSpace(bySub), "GET "+findPeople); r.status != http.StatusUnauthorized {
+			t.Errorf("%s: a token with only sub gets %d", name, r.status)
 		}
 	}
 }

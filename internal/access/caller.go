@@ -55,7 +55,7 @@ func (c Caller) Confine(r *search.Request) error {
 	case r.Viewer != "" && c.Kind != KindJWT:
 		return search.Errorf(search.Forbidden, "a public search has no viewer; naming one takes an API key for this index")
 	case r.Viewer != "" && r.Viewer != c.viewer:
-		return search.Errorf(search.Forbidden, "with a JWT the viewer is the token's sub; leave viewer out")
+		return search.Errorf(search.Forbidden, "a JWT names its own viewer; leave viewer out")
 	case len(r.Claims) > 0:
 		return search.Errorf(search.Forbidden, "passing claims takes an API key for this index; a JWT brings its own")
 	case r.Explain:

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -12,12 +13,13 @@ import (
 
 // The environment variables that FromEnv reads.
 const (
-	EnvJWTIssuer   = "TSUTE_JWT_ISSUER"
-	EnvJWTAudience = "TSUTE_JWT_AUDIENCE"
-	EnvJWKSURL     = "TSUTE_JWT_JWKS_URL"
-	EnvJWTSecret   = "TSUTE_JWT_SECRET"
-	EnvJWTIndexes  = "TSUTE_JWT_INDEXES"
-	EnvOrigins     = "TSUTE_CORS_ORIGINS"
+	EnvJWTIssuer      = "TSUTE_JWT_ISSUER"
+	EnvJWTAudience    = "TSUTE_JWT_AUDIENCE"
+	EnvJWKSURL        = "TSUTE_JWT_JWKS_URL"
+	EnvJWTSecret      = "TSUTE_JWT_SECRET"
+	EnvJWTIndexes     = "TSUTE_JWT_INDEXES"
+	EnvJWTViewerClaim = "TSUTE_JWT_VIEWER_CLAIM"
+	EnvOrigins        = "TSUTE_CORS_ORIGINS"
 )
 
 // minSecretBytes is what RFC 7518 asks of a key for HS256.
@@ -26,14 +28,18 @@ const minSecretBytes = 32
 // Config holds the settings that are not kept in the store. Its zero value
 // accepts no JWT and no other origin.
 type Config struct {
-	// JWTIssuer and JWTAudience are what a token's iss and aud must say.
+	// JWTIssuer and JWTAudience are what a token's iss and aud must say. A token
+	// without aud names its audience in client_id or azp.
 	JWTIssuer, JWTAudience string
 	// JWKSURL is where the issuer publishes its public keys.
 	JWKSURL string
 	// JWTSecret verifies tokens that are signed with HMAC.
 	JWTSecret string
-	// JWTIndexes are those that a token may read. Empty means all.
+	// JWTIndexes are those that a token may read, or "*" for all.
 	JWTIndexes []string
+	// JWTViewerClaim names the claim that holds the viewer's id. It is required
+	// with a JWKSURL, and is otherwise sub by default.
+	JWTViewerClaim string
 	// Origins are the sites whose pages may call the API.
 	Origins []string
 }
@@ -42,17 +48,20 @@ type Config struct {
 func FromEnv() Config {
 	list := func(name string) []string { return strings.Fields(strings.ReplaceAll(os.Getenv(name), ",", " ")) }
 	return Config{
-		JWTIssuer:   os.Getenv(EnvJWTIssuer),
-		JWTAudience: os.Getenv(EnvJWTAudience),
-		JWKSURL:     os.Getenv(EnvJWKSURL),
-		JWTSecret:   os.Getenv(EnvJWTSecret),
-		JWTIndexes:  list(EnvJWTIndexes),
-		Origins:     list(EnvOrigins),
+		JWTIssuer:      os.Getenv(EnvJWTIssuer),
+		JWTAudience:    os.Getenv(EnvJWTAudience),
+		JWKSURL:        os.Getenv(EnvJWKSURL),
+		JWTSecret:      os.Getenv(EnvJWTSecret),
+		JWTIndexes:     list(EnvJWTIndexes),
+		JWTViewerClaim: os.Getenv(EnvJWTViewerClaim),
+		Origins:        list(EnvOrigins),
 	}
 }
 
 // AcceptsJWT reports whether there is anything to verify a token with.
 func (c Config) AcceptsJWT() bool { return c.JWKSURL != "" || c.JWTSecret != "" }
+
+func (c Config) viewerClaim() string { return cmp.Or(c.JWTViewerClaim, "sub") }
 
 // secret leaves out the end of the line that a file or an editor adds.
 func (c Config) secret() string { return strings.TrimRight(c.JWTSecret, "\r\n") }
@@ -66,9 +75,25 @@ func (c Config) Check() error {
 			return fmt.Errorf("%q is not an origin: give a scheme and a host with no path, such as https://app.example.com", origin)
 		}
 	}
-	switch {
-	case !c.AcceptsJWT() && c.JWTIssuer == "" && c.JWTAudience == "" && len(c.JWTIndexes) == 0:
+	if !c.hasJWTSetting() {
 		return nil
+	}
+	if err := c.checkTokenSettings(); err != nil {
+		return err
+	}
+	if len(c.JWTIndexes) == 0 {
+		return fmt.Errorf("accepting JWTs needs the indexes that they may read, or * for all (%s)", EnvJWTIndexes)
+	}
+	return checkIndexes(c.JWTIndexes)
+}
+
+func (c Config) hasJWTSetting() bool {
+	return c.AcceptsJWT() || c.JWTIssuer != "" || c.JWTAudience != "" || c.JWTViewerClaim != "" || len(c.JWTIndexes) > 0
+}
+
+// checkTokenSettings checks what signing and verifying have in common.
+func (c Config) checkTokenSettings() error {
+	switch {
 	case !c.AcceptsJWT():
 		return fmt.Errorf("verifying JWTs needs a JWKS URL (%s) or a shared secret (%s)", EnvJWKSURL, EnvJWTSecret)
 	case c.JWTIssuer == "":
@@ -81,8 +106,11 @@ func (c Config) Check() error {
 		return errors.New("the JWT secret is a PEM key, not a shared secret; give public keys by a JWKS URL")
 	case c.JWKSURL != "" && !isSecureURL(c.JWKSURL):
 		return errors.New("the JWKS URL must begin with https://, or with http:// for a loopback address")
+	case c.JWKSURL != "" && c.JWTViewerClaim == "":
+		return fmt.Errorf("a JWKS URL needs the name of the claim that holds the viewer's id (%s): "+
+			"an issuer's sub is often not the id in your documents, and blocks would then not apply", EnvJWTViewerClaim)
 	}
-	return checkIndexes(c.JWTIndexes)
+	return nil
 }
 
 func isSecureURL(text string) bool {

@@ -10,13 +10,13 @@ import (
 func TestFromEnv(t *testing.T) {
 	for name, value := range map[string]string{
 		EnvJWTIssuer: "login", EnvJWTAudience: "search", EnvJWKSURL: "https://login.example/keys", EnvJWTSecret: sharedSecret,
-		EnvJWTIndexes: "people, staff,", EnvOrigins: "https://app.example/,https://*.app.example,http://[::1]:3000",
+		EnvJWTViewerClaim: "member", EnvJWTIndexes: "people, staff,", EnvOrigins: "https://app.example/,https://*.app.example,http://[::1]:3000",
 	} {
 		t.Setenv(name, value)
 	}
 	want := Config{
 		JWTIssuer: "login", JWTAudience: "search", JWKSURL: "https://login.example/keys", JWTSecret: sharedSecret,
-		JWTIndexes: []string{"people", "staff"}, Origins: []string{"https://app.example/", "https://*.app.example", "http://[::1]:3000"},
+		JWTViewerClaim: "member", JWTIndexes: []string{"people", "staff"}, Origins: []string{"https://app.example/", "https://*.app.example", "http://[::1]:3000"},
 	}
 	if diff := cmp.Diff(want, FromEnv()); diff != "" {
 		t.Error(diff)
@@ -36,10 +36,13 @@ func TestBadConfigs(t *testing.T) {
 		"PEM":           func(c *Config) { c.JWTSecret = "-----BEGIN PUBLIC KEY-----" + sharedSecret },
 		"https://":      func(c *Config) { c.JWKSURL = "http://login.example/keys" },
 		"index name":    func(c *Config) { c.JWTIndexes = []string{"a/b"} },
+		"* for all":     func(c *Config) { c.JWTIndexes = nil },
+		"viewer's id":   func(c *Config) { c.JWKSURL = "https://login.example/keys" },
+		"shared secret": func(c *Config) { *c = Config{JWTViewerClaim: "member"} },
 		"no path":       func(c *Config) { c.Origins = []string{"https://app.example/search"} },
 		"not an origin": func(c *Config) { c.Origins = []string{"https://*app.example"} },
 	} {
-		c := Config{JWTIssuer: "login", JWTAudience: "search", JWTSecret: sharedSecret}
+		c := sharedConfig()
 		change(&c)
 		if _, err := New(t.Context(), nil, c); err == nil || !strings.Contains(err.Error(), says) || strings.Contains(err.Error(), sharedSecret[:31]) {
 			t.Errorf("got %v, want %q and no secret", err, says)

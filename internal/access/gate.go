@@ -10,6 +10,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/tsute-search/tsute/internal/search"
@@ -30,9 +31,11 @@ var ErrNoCredentials = search.Errorf(search.Unauthorized, "credentials are requi
 // its methods is a *search.Error.
 type Gate struct {
 	config Config
-	rules  recent[*Rules]
-	jwks   recent[keySet]
+	rules  *recent[*Rules]
+	jwks   *recent[keySet]
 	now    func() time.Time
+	// guarded is set for good once the store is seen to have rules.
+	guarded atomic.Bool
 }
 
 // New returns a gate for a store. It reads nothing until it is asked.
@@ -41,13 +44,17 @@ func New(_ context.Context, s store.Store, c Config) (*Gate, error) {
 		return nil, err
 	}
 	c.JWTSecret = c.secret()
-	if len(c.JWTIndexes) == 0 {
-		c.JWTIndexes = []string{AllIndexes}
-	}
+	return newGate(s, c), nil
+}
+
+// Default returns a gate that knows only the store's keys and public indexes.
+func Default(s store.Store) *Gate { return newGate(s, Config{}) }
+
+func newGate(s store.Store, c Config) *Gate {
 	g := &Gate{config: c, now: time.Now}
-	g.rules.pause, g.rules.read = rulesPause, func(ctx context.Context) (*Rules, error) { return Load(ctx, s) }
-	g.jwks.pause, g.jwks.read = jwksPause, func(ctx context.Context) (keySet, error) { return fetchKeySet(ctx, c.JWKSURL) }
-	return g, nil
+	g.rules = newRecent(rulesPause, func(ctx context.Context) (*Rules, error) { return g.loadRules(ctx, s) })
+	g.jwks = newRecent(jwksPause, func(ctx context.Context) (keySet, error) { return fetchKeySet(ctx, c.JWKSURL) })
+	return g
 }
 
 // Identify verifies an API key or a JWT.

@@ -1,21 +1,14 @@
 package access
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
 	"slices"
-	"time"
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
 
 	"github.com/tsute-search/tsute/internal/search"
 )
-
-// clockSkew is how far an issuer's clock may run ahead. It extends no expiry.
-const clockSkew = time.Minute
 
 // A shared secret verifies only the first kind, and a public key only the
 // second, of which the library allows those that fit the key's type.
@@ -65,53 +58,4 @@ func (g *Gate) verifiers(ctx context.Context, h jose.Header) ([]any, error) {
 		return g.publishedKeys(ctx, h)
 	}
 	return nil, refuseJWT("this server has no key for the algorithm " + h.Algorithm)
-}
-
-// payload is two views of a token's claims.
-type payload struct {
-	registered struct {
-		jwt.Claims
-		Subject any `json:"sub"` // some issuers write a number
-	}
-	all exactClaims
-}
-
-// exactClaims keeps the digits of numbers, which may be long ids.
-type exactClaims map[string]any
-
-func (c *exactClaims) UnmarshalJSON(data []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return decoder.Decode((*map[string]any)(c))
-}
-
-func (g *Gate) callerOf(p *payload) (Caller, error) {
-	c := Caller{Kind: KindJWT, grant: Grant{g.config.JWTIndexes, []Scope{Read}}, claims: p.all}
-	switch sub := p.all["sub"].(type) {
-	case string:
-		c.viewer = sub
-	case json.Number:
-		c.viewer = sub.String()
-	}
-	expected := jwt.Expected{Issuer: g.config.JWTIssuer, AnyAudience: jwt.Audience{g.config.JWTAudience}, Time: g.now()}
-	switch err := p.registered.ValidateWithLeeway(expected, clockSkew); {
-	case errors.Is(err, jwt.ErrInvalidIssuer):
-		return Caller{}, refuseJWT("its issuer (iss) is not the one that this server trusts")
-	case errors.Is(err, jwt.ErrInvalidAudience):
-		return Caller{}, refuseJWT("its audience (aud) is not this server")
-	case p.registered.Expiry == nil:
-		return Caller{}, refuseJWT("it has no expiry (exp)")
-	case !expected.Time.Before(p.registered.Expiry.Time()):
-		return Caller{}, refuseJWT("it has expired")
-	case err != nil:
-		return Caller{}, refuseJWT("it is not valid yet (nbf or iat)")
-	case c.viewer == "":
-		return Caller{}, refuseJWT("it names no viewer (sub)")
-	}
-	// These describe the token, not the viewer. A cursor is tied to the claims,
-	// and should outlast a token's renewal.
-	for _, name := range []string{"exp", "iat", "nbf", "jti"} {
-		delete(c.claims, name)
-	}
-	return c, nil
 }

@@ -26,6 +26,10 @@ import (
 
 const sharedSecret = "a secret that is long enough for HS256"
 
+func sharedConfig() Config {
+	return Config{JWTIssuer: "login", JWTAudience: "search", JWTSecret: sharedSecret, JWTIndexes: []string{"people"}}
+}
+
 type claims = map[string]any
 
 // sign makes a good token but for the changes, in which nil removes a claim.
@@ -56,7 +60,7 @@ func newIssuer(t *testing.T) (*issuer, *fixture) {
 		w.WriteHeader(http.StatusBadGateway)
 	}))
 	t.Cleanup(server.Close)
-	return i, newFixture(t, Config{JWTIssuer: "login", JWTAudience: "search", JWKSURL: server.URL})
+	return i, newFixture(t, Config{JWTIssuer: "login", JWTAudience: "search", JWKSURL: server.URL, JWTViewerClaim: "sub", JWTIndexes: []string{"people"}})
 }
 
 func public(key crypto.Signer, kid string) jose.JSONWebKey {
@@ -66,7 +70,7 @@ func public(key crypto.Signer, kid string) jose.JSONWebKey {
 func newKey() *ecdsa.PrivateKey { return must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)) }
 
 func TestClaims(t *testing.T) {
-	f := newFixture(t, Config{JWTIssuer: "login", JWTAudience: "search", JWTSecret: sharedSecret})
+	f := newFixture(t, sharedConfig())
 	sign := func(changes claims) string { return f.sign(jose.HS256, []byte(sharedSecret), "", changes) }
 	now := f.clock.Unix()
 	for _, tt := range []struct {
@@ -173,7 +177,9 @@ func TestKeySetIsFetchedSparingly(t *testing.T) {
 
 func TestSecretMayEndItsLine(t *testing.T) {
 	for _, end := range []string{"\n", "\r\n"} {
-		f := newFixture(t, Config{JWTIssuer: "login", JWTAudience: "search", JWTSecret: sharedSecret + end})
+		c := sharedConfig()
+		c.JWTSecret += end
+		f := newFixture(t, c)
 		f.accept(f.sign(jose.HS256, []byte(sharedSecret), "", nil))
 	}
 }

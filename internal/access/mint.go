@@ -14,7 +14,7 @@ func (c Config) Mint(viewer string, claims map[string]any, lifetime time.Duratio
 	if c.JWTSecret == "" {
 		return "", fmt.Errorf("signing a JWT needs the server's shared secret in %s", EnvJWTSecret)
 	}
-	if err := c.Check(); err != nil {
+	if err := c.checkTokenSettings(); err != nil {
 		return "", err
 	}
 	switch {
@@ -24,10 +24,11 @@ func (c Config) Mint(viewer string, claims map[string]any, lifetime time.Duratio
 		return "", errors.New("a JWT's lifetime must be at least a second")
 	}
 	now := time.Now()
-	all := map[string]any{"iss": c.JWTIssuer, "aud": c.JWTAudience, "sub": viewer, "iat": now.Unix(), "exp": now.Add(lifetime).Unix()}
+	all := map[string]any{"iss": c.JWTIssuer, "aud": c.JWTAudience, "iat": now.Unix(), "exp": now.Add(lifetime).Unix()}
+	all[c.viewerClaim()] = viewer
 	for name, value := range claims {
 		if _, taken := all[name]; taken {
-			return "", fmt.Errorf("the claims may not include %q: iss, aud, sub, iat and exp come from the issuer, audience, viewer and lifetime", name)
+			return "", fmt.Errorf("the claims may not include %q: iss, aud, %s, iat and exp come from the issuer, audience, viewer and lifetime", name, c.viewerClaim())
 		}
 		all[name] = value
 	}

@@ -2,9 +2,10 @@ package access
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 const readTimeout = 5 * time.Second
@@ -18,9 +19,15 @@ type recent[T any] struct {
 
 	latest atomic.Pointer[reading[T]]
 
-	mu    sync.Mutex // held while reading
+	// turn is held while reading, and guards tried and err. Unlike a mutex, it
+	// lets a waiting request leave when its caller does.
+	turn  *semaphore.Weighted
 	tried time.Time
 	err   error
+}
+
+func newRecent[T any](pause time.Duration, read func(context.Context) (T, error)) *recent[T] {
+	return &recent[T]{read: read, pause: pause, turn: semaphore.NewWeighted(1)}
 }
 
 type reading[T any] struct {
@@ -34,8 +41,10 @@ func (r *recent[T]) get(ctx context.Context, now func() time.Time, maxAge time.D
 	if latest := r.latest.Load(); latest != nil && within(latest.at, now(), maxAge) {
 		return latest.value, nil
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	if err := r.turn.Acquire(ctx, 1); err != nil {
+		return value, err
+	}
+	defer r.turn.Release(1)
 	if start := now(); !within(r.tried, start, r.pause) {
 		// Others share the outcome, so this caller's leaving must not decide it.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)

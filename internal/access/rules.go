@@ -27,6 +27,7 @@ type Rules struct {
 	Public []string `json:"public,omitempty"`
 
 	stored store.Version
+	exists bool
 }
 
 // Load reads the rules of a store. A store without any lets nobody in.
@@ -37,14 +38,17 @@ func Load(ctx context.Context, s store.Store) (*Rules, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	r := &Rules{stored: stored}
+	r := &Rules{stored: stored, exists: true}
 	if err := shardfmt.DecodeVersioned(fmt.Sprintf("%s in %s", rulesKey, s), data, rulesVersion, r); errors.Is(err, shardfmt.ErrCorrupt) {
-		return nil, fmt.Errorf("%w; restore it, or delete it and create the keys again", err)
+		return nil, fmt.Errorf("%w; delete it and create the keys again, since a backup would bring back the keys revoked after it", err)
 	} else if err != nil {
 		return nil, err
 	}
 	return r, nil
 }
+
+// errUnchanged tells update to write nothing, since the file alone makes a store guarded.
+var errUnchanged = errors.New("the rules are as they should be")
 
 // update changes the rules, starting over if another writer comes between.
 func update(ctx context.Context, s store.Store, change func(*Rules) error) error {
@@ -53,7 +57,9 @@ func update(ctx context.Context, s store.Store, change func(*Rules) error) error
 		if err != nil {
 			return err
 		}
-		if err := change(r); err != nil {
+		if err := change(r); errors.Is(err, errUnchanged) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 		data, err := json.MarshalIndent(r, "", "  ")
@@ -72,6 +78,9 @@ func SetPublic(ctx context.Context, s store.Store, index string, public bool) er
 		return err
 	}
 	return update(ctx, s, func(r *Rules) error {
+		if slices.Contains(r.Public, index) == public {
+			return errUnchanged
+		}
 		r.Public = slices.DeleteFunc(r.Public, func(name string) bool { return name == index })
 		if public {
 			r.Public = append(r.Public, index)

@@ -27,7 +27,7 @@ func TestRightsGoByTheNameAskedFor(t *testing.T) {
 		{"none", "/split/search", 401, "credentials", "hits"},
 		{"jwt", "/split/search", 200, `"index":"people"`, "score"},
 		{"jwt", "/split", 200, `"alias_of":"people"`, "shares"},
-		{"jwt", "/split?viewer=1", 403, "token's sub", "alias_of"},
+		{"jwt", "/split?viewer=1", 403, "own viewer", "alias_of"},
 		{"all", "/split", 200, `"alias_of":"open"`, "error"},
 		{"all", "/split?viewer=42", 200, `"alias_of":"people"`, "error"},
 	} {

@@ -34,9 +34,8 @@ type Backend interface {
 type Options struct {
 	// Gate checks credentials. Without one, everyone is trusted.
 	Gate *access.Gate
-	// Loopback trusts requests that have no credentials, and refuses all that
-	// are addressed to another host. Only this machine may be able to connect.
-	Loopback bool
+	// Loopback says when the gate lets this machine do without credentials.
+	Loopback LoopbackTrust
 	// Origins are the sites whose pages may call the API, as in access.Config.
 	Origins []string
 	// Changes applies what is posted. Without it, the server is read-only.
@@ -98,9 +97,6 @@ func (s *server) handler(routes []route) http.Handler {
 	mux.Handle("/", s.identified(nowhere))
 
 	h := allowOrigins(o.Origins, mux)
-	if o.Loopback {
-		h = loopbackOnly(h)
-	}
 	if o.Observe == nil {
 		o.Observe = logFailure
 	}

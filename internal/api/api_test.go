@@ -246,15 +246,3 @@ func TestLookups(t *testing.T) {
 		}
 	}
 }
-
-func TestLoopbackOnly(t *testing.T) {
-	h := Handler(&fake{}, Options{Loopback: true})
-	for host, want := range map[string]int{
-		"localhost": 200, "LOCALHOST:80": 200, "127.0.0.1:7700": 200, "[::1]:7700": 200, "[::1]": 200,
-		"example.com": 403, "localhost.example.com:7700": 403, "127.0.0.1.example.com": 403, "192.0.2.1": 403,
-	} {
-		if w := call(t, h, http.MethodGet, "http://"+host+"/healthz", nil); w.Code != want {
-			t.Errorf("Host %s: got %d, want %d", host, w.Code, want)
-		}
-	}
-}

@@ -56,7 +56,8 @@ func TestChanges(t *testing.T) {
 func TestOtherSitesCannotBorrowLoopbackTrust(t *testing.T) {
 	const other = "https://app.example.com"
 	s := newSite(t)
-	s.options.Loopback, s.options.Origins = true, []string{other}
+	s.options.Loopback = TrustAlways
+	s.options.Origins = []string{other}
 	for _, c := range []struct {
 		kind    string
 		headers []string

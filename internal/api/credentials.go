@@ -57,10 +57,10 @@ func (s *server) admitted(scope access.Scope, next answer) answer {
 func (s *server) identify(r *http.Request) (access.Caller, error) {
 	headers := r.Header.Values("Authorization")
 	switch {
-	case s.Gate == nil, len(headers) == 0 && s.Loopback:
+	case s.Gate == nil:
 		return access.Trusted(), nil
 	case len(headers) == 0:
-		return access.Caller{Kind: access.KindPublic}, nil
+		return s.withoutCredentials(r)
 	}
 	words := strings.Fields(strings.Join(headers, " "))
 	if len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {

@@ -83,7 +83,7 @@ func newSite(t *testing.T) *site {
 	s.answer = func() (*search.Result, error) {
 		return &search.Result{Total: 1, Index: "people", Generation: "3", Missing: []string{}, Hits: []search.Hit{{ID: "7", Score: 2.5, Doc: map[string]any{"name": "<b>"}}}}, nil
 	}
-	config := access.Config{JWTIssuer: "login", JWTAudience: "search", JWKSURL: issuer.URL, JWTIndexes: []string{"people", "split"}}
+	config := access.Config{JWTIssuer: "login", JWTAudience: "search", JWKSURL: issuer.URL, JWTViewerClaim: "sub", JWTIndexes: []string{"people", "split"}}
 	s.options = Options{Gate: must(access.New(t.Context(), s.folder, config)), Observe: func(_ *http.Request, r Record) { s.records = append(s.records, r) }}
 	s.options.Changes = &s.applied
 	s.options.Slow, s.options.Metrics = time.Hour, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "up 1") })
@@ -101,6 +101,7 @@ func newRequest(t *testing.T, line string, headers ...string) *http.Request {
 	method, rest, _ := strings.Cut(line, " ")
 	path, body, _ := strings.Cut(rest, " ")
 	r := httptest.NewRequestWithContext(t.Context(), method, "http://localhost"+path, strings.NewReader(body))
+	r.RemoteAddr = "127.0.0.1:1234"
 	for pair := range slices.Chunk(headers, 2) {
 		r.Header.Set(pair[0], pair[1])
 	}

@@ -133,6 +133,7 @@ func TestWarmReachesHomesAndReplicas(t *testing.T) {
 func TestSecretComesFromParameterStore(t *testing.T) {
 	f := newFixture(t, "")
 	t.Setenv(access.EnvJWTIssuer, "site")
+	t.Setenv(access.EnvJWTIndexes, "*")
 	t.Setenv(access.EnvJWTAudience, "tsute")
 	t.Setenv(lambdaenv.JWTSecretParameter, "/jwt")
 	f.function = must(New(t.Context(), f.base, f, f))

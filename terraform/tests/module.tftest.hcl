@@ -140,7 +140,7 @@ run "every_option" {
     memory_mb          = { searcher = 3008 }
     disk_mb            = 512
     throttle           = { rate = 500 }
-    jwt                = { issuer = "https://id.example.com", audience = "search", secret_parameter = "/people/jwt", indexes = ["people", "staff"] }
+    jwt                = { issuer = "https://id.example.com", audience = "search", secret_parameter = "/people/jwt", indexes = ["people", "staff"], viewer_claim = "app.member" }
     cors_origins       = ["https://app.example.com", "http://localhost:3000"]
     domain             = { name = "search.example.com", certificate_arn = "arn:aws:acm:eu-west-1:123456789012:certificate/1" }
     warm_schedule      = "cron(0/5 8-18 ? * MON-FRI *)"
@@ -200,7 +200,7 @@ run "jwks_and_no_schedules" {
   variables {
     tidy_schedule    = null
     compact_schedule = null
-    jwt              = { issuer = "https://id.example.com", audience = "search", jwks_url = "https://id.example.com/keys" }
+    jwt              = { issuer = "https://id.example.com", audience = "search", jwks_url = "https://id.example.com/keys", indexes = ["*"], viewer_claim = "https://example.com/member" }
   }
 
   assert {

@@ -25,7 +25,7 @@ run "slips" {
     memory_mb          = { merger = 2 }
     disk_mb            = 10241
     throttle           = { rate = 0 }
-    jwt                = { issuer = "i", audience = "a" }
+    jwt                = { issuer = "i", audience = "a", indexes = ["*"] }
     cors_origins       = ["app.example.com"]
     domain             = { name = "https://search.example.com", certificate_arn = "arn:aws:acm:eu-west-1:123456789012:certificate/1" }
     warm_schedule      = "rate(1 minutes)"
@@ -94,7 +94,7 @@ run "empty_list_of_indexes" {
   command = plan
 
   variables {
-    jwt = { issuer = "i", audience = "a", jwks_url = "https://id.example.com/keys", indexes = [] }
+    jwt = { issuer = "i", audience = "a", jwks_url = "https://id.example.com/keys", viewer_claim = "sub", indexes = [] }
   }
 
   expect_failures = [var.jwt]
@@ -104,7 +104,7 @@ run "not_an_index_name" {
   command = plan
 
   variables {
-    jwt = { issuer = "i", audience = "a", jwks_url = "https://id.example.com/keys", indexes = ["people", "a/b"] }
+    jwt = { issuer = "i", audience = "a", jwks_url = "https://id.example.com/keys", viewer_claim = "sub", indexes = ["people", "a/b"] }
   }
 
   expect_failures = [var.jwt]
@@ -114,7 +114,7 @@ run "keys_over_plain_http" {
   command = plan
 
   variables {
-    jwt = { issuer = "i", audience = "a", jwks_url = "http://id.example.com/keys" }
+    jwt = { issuer = "i", audience = "a", jwks_url = "http://id.example.com/keys", viewer_claim = "sub", indexes = ["*"] }
   }
 
   expect_failures = [var.jwt]
@@ -124,7 +124,7 @@ run "wildcard_parameter" {
   command = plan
 
   variables {
-    jwt = { issuer = "i", audience = "a", secret_parameter = "/*" }
+    jwt = { issuer = "i", audience = "a", secret_parameter = "/*", indexes = ["*"] }
   }
 
   expect_failures = [var.jwt]
@@ -134,7 +134,27 @@ run "empty_audience" {
   command = plan
 
   variables {
-    jwt = { issuer = "i", audience = "", secret_parameter = "/jwt" }
+    jwt = { issuer = "i", audience = "", secret_parameter = "/jwt", indexes = ["*"] }
+  }
+
+  expect_failures = [var.jwt]
+}
+
+run "no_indexes" {
+  command = plan
+
+  variables {
+    jwt = { issuer = "i", audience = "a", secret_parameter = "/jwt" }
+  }
+
+  expect_failures = [var.jwt]
+}
+
+run "jwks_without_a_viewer_claim" {
+  command = plan
+
+  variables {
+    jwt = { issuer = "i", audience = "a", jwks_url = "https://id.example.com/keys", indexes = ["*"] }
   }
 
   expect_failures = [var.jwt]
