@@ -32,7 +32,7 @@ func buildCorpus(t *testing.T, folder string, c *plainscan.Corpus, shards int, f
 	if err != nil {
 		t.Fatal(err)
 	}
-	o := indexer.Options{Store: folder, Schema: files.Schema, Shards: shards}
+	o := indexer.Options{Store: folder, Schema: files.Schema, Shards: shards, AllowShrink: true}
 	if from&docsPart != 0 {
 		o.Docs = []string{files.Docs}
 	}

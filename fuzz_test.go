@@ -34,7 +34,7 @@ ranking:
   boosts: [{same: tags}]
 visibility: active = true OR _friend
 partition: {by: seen, every: year}
-retention: {field: seen, keep: 300d}
+retention: {field: seen, keep: 450d}
 `
 
 func fuzzDocument(id, age int) string {

@@ -70,22 +70,21 @@ const (
 type Option func(*options)
 
 type options struct {
-	poolCacheBytes int64
-	maxSearches    int
-	cache          blobs.Options
+	maxSearches int
+	cache       blobs.Options
 }
 
 // WithCache says in which folder the blocks fetched from an S3 store are kept,
 // and how many bytes they may take. Processes may share the folder. The zero
 // values stand for a folder in the user's cache folder, and for 4 GiB.
 func WithCache(dir string, bytes int64) Option {
-	return func(o *options) { o.cache = blobs.Options{Dir: dir, Bytes: bytes} }
+	return func(o *options) { o.cache.Dir, o.cache.Bytes = dir, bytes }
 }
 
-// WithPoolCache bounds the memory, in bytes, that remembers who is close to
-// recent viewers.
+// WithPoolCache bounds the memory, in bytes, of all that searches remember. Most
+// of that is the pools of recent viewers. The default is 128 MiB.
 func WithPoolCache(bytes int64) Option {
-	return func(o *options) { o.poolCacheBytes = bytes }
+	return func(o *options) { o.cache.MemoryBytes = bytes }
 }
 
 // WithMaxSearches lets only n searches work at once. More wait briefly, and the
@@ -125,7 +124,7 @@ func Open(ctx context.Context, location string, opts ...Option) (*Store, error) 
 		return nil, err
 	}
 	cache := blobs.NewCache(s, o.cache)
-	m, err := merger.New(ctx, merger.Config{Store: s, Blobs: cache, Searchers: searcher.New(cache), PoolCacheBytes: o.poolCacheBytes, MaxSearches: o.maxSearches})
+	m, err := merger.New(ctx, merger.Config{Store: s, Blobs: cache, Searchers: searcher.New(cache), MaxSearches: o.maxSearches})
 	if err != nil {
 		return nil, errors.Join(err, cache.Close())
 	}

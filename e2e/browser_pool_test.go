@@ -55,6 +55,38 @@ func TestPagePoolsEqualTheServers(t *testing.T) {
 	})
 }
 
+func TestThePagesPoolHonoursABlock(t *testing.T) {
+	s := buildCrowd(t, "")
+	scorer, err := wasmhost.New(t.Context())
+	must(t, err)
+	defer scorer.Close(t.Context())
+	viewers, _ := serverPools(t, s, scorer, 1)
+	server := s.serve(t)
+	b := openTab(t, server.base+"/?q=&viewer="+viewers[0])
+	b.expectVisible(picture, true)
+	// By closeness, the pool of the page and the hits of a search, once the closest friend is blocked.
+	const closenesses = `(async (viewer) => {
+		const { Client } = await import("/web/client.js");
+		const { NetworkSource } = await import("/web/network-source.js");
+		const { closeness } = await import("/web/scorer.js");
+		const client = new Client();
+		const friends = { viewer, filter: "_friend", explain: true, limit: 1000 };
+		const [blocked] = (await client.search("people", friends)).hits;
+		await client.apply("people", [{ op: "block", from: blocked.id, to: viewer }]);
+		const { hits } = await client.search("people", friends);
+		const source = new NetworkSource(client, await client.index("people"));
+		const signal = new AbortController().signal;
+		const { people } = await source.layOut(viewer, undefined, { signal, onRound() {} });
+		const nodes = await source.nodes(hits.map((hit) => hit.id), signal);
+		const drawn = (hit) => closeness(people.find(({ node }) => node === nodes.get(hit.id)).scores.at(-1));
+		return [hits.map((hit) => hit.explain.closeness), hits.map(drawn)];
+	})(%s)`
+	got := evaluate[[2][]float64](b, script(closenesses, viewers[0]))
+	if diff := cmp.Diff(got[0], got[1]); diff != "" || len(got[0]) == 0 {
+		t.Errorf("of %d friends, -server +page:\n%s", len(got[0]), diff)
+	}
+}
+
 func comparePools(t *testing.T, s store, scorer *wasmhost.Scorer, count int) {
 	defer scorer.Close(t.Context())
 	viewers, want := serverPools(t, s, scorer, count)

@@ -183,7 +183,7 @@ export class Client {
   /**
    * Fetches the friend lists of as many of the first nodes as fit in an answer. It takes a key.
    * @param {string} name
-   * @param {{nodes: number[], generation?: string, max_friends?: number}} body
+   * @param {{nodes: number[], generation?: string, max_friends?: number, viewer?: string}} body
    * @param {CallOptions} [options]
    * @returns {Promise<Friends>}
    */

@@ -80,7 +80,7 @@ export class NetworkSource {
         const report = await this.#nextReport(port, signal);
         switch (report.type) {
           case "lists":
-            port.postMessage(await this.#lists.get(report.nodes, report.longest, { signal }));
+            port.postMessage(await this.#lists.get(report.nodes, report.longest, { signal, viewer: { id: viewerID, node: viewer } }));
             break;
           case "round":
             onRound(report.round, report.pool.nodes.filter((node) => node !== viewer).length);

@@ -94,6 +94,8 @@ export class FriendLists {
   #index;
   /** @type {Map<number, FriendList>} */
   #known = new Map();
+  /** @type {Map<number, FriendList>} The lists of viewers, as they have them. */
+  #own = new Map();
 
   /**
    * @param {Client} client
@@ -107,11 +109,13 @@ export class FriendLists {
   /**
    * @param {Uint32Array | number[]} nodes
    * @param {number} longest
-   * @param {{signal?: AbortSignal}} [options]
+   * @param {{signal?: AbortSignal, viewer?: {id: string, node: number}}} [options]
+   *   A viewer's own list lacks the people behind their blocks, as it does on the server.
    * @returns {Promise<FriendList[]>}
    */
-  async get(nodes, longest, { signal } = {}) {
+  async get(nodes, longest, { signal, viewer } = {}) {
     const missing = [...nodes].filter((node) => {
+      if (node === viewer?.node) return false;
       const list = this.#known.get(node) ?? 0;
       return typeof list === "number" && list <= longest;
     });
@@ -119,7 +123,23 @@ export class FriendLists {
       while (missing.length > 0) await this.#fetch(missing.splice(0, NODES_PER_REQUEST), longest, signal);
     };
     await Promise.all(Array.from({ length: REQUESTS_AT_ONCE }, drain));
-    return Array.from(nodes, (node) => this.#known.get(node) ?? []);
+    const own = viewer && nodes.includes(viewer.node) ? await this.#ownList(viewer, signal) : [];
+    return Array.from(nodes, (node) => (node === viewer?.node ? own : (this.#known.get(node) ?? [])));
+  }
+
+  /**
+   * @param {{id: string, node: number}} viewer
+   * @param {AbortSignal | undefined} signal
+   */
+  async #ownList({ id, node }, signal) {
+    let list = this.#own.get(node);
+    if (list === undefined) {
+      const { name, generation } = this.#index;
+      const { friends, counts } = await this.#client.friends(name, { nodes: [node], generation, viewer: id }, { signal });
+      list = friends[0] ?? counts[0];
+      this.#own.set(node, list);
+    }
+    return list;
   }
 
   /**

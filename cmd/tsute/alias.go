@@ -12,13 +12,14 @@ import (
 
 	"github.com/tsute-search/tsute/internal/access"
 	"github.com/tsute-search/tsute/internal/catalog"
+	"github.com/tsute-search/tsute/internal/indexer"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 	"github.com/tsute-search/tsute/internal/store"
 )
 
 func (a *app) aliasCommand() *cobra.Command {
 	var location string
-	var remove bool
+	var remove, allowExposure bool
 	cmd := &cobra.Command{
 		Use:   "alias --store STORE [--remove] [NAME [INDEX[=PERCENT]...]]",
 		Short: "Point a name at an index, or split its viewers between two",
@@ -42,12 +43,13 @@ Without indexes, show the alias; without a name, show them all.`,
 			case len(args) < 2:
 				return a.showAliases(ctx, s, args)
 			}
-			return a.setAlias(ctx, s, args[0], args[1:])
+			return a.setAlias(ctx, s, args[0], args[1:], allowExposure)
 		}),
 	}
 	storeFlag(cmd, &location)
 	require(cmd, "store")
 	cmd.Flags().BoolVar(&remove, "remove", false, "remove the alias, and leave its indexes as they are")
+	exposureFlag(cmd.Flags(), &allowExposure, "move viewers to an index that lacks the visibility rule, a hidden field or a block of the one that they leave")
 	return cmd
 }
 
@@ -65,7 +67,7 @@ func parseShares(args []string) (shares shardfmt.Shares, err error) {
 	return shares, shares.Check()
 }
 
-func (a *app) setAlias(ctx context.Context, s store.Store, name string, args []string) error {
+func (a *app) setAlias(ctx context.Context, s store.Store, name string, args []string, allowExposure bool) error {
 	shares, err := parseShares(args)
 	if err != nil {
 		return misuse{err}
@@ -74,7 +76,7 @@ func (a *app) setAlias(ctx context.Context, s store.Store, name string, args []s
 	if err != nil {
 		return err
 	}
-	before, err := catalog.SetAlias(ctx, s, name, shares)
+	before, err := indexer.SetAlias(ctx, s, name, shares, allowExposure)
 	switch {
 	case err != nil:
 		return err

@@ -59,6 +59,9 @@ A build that fails or is interrupted publishes nothing.`,
 	flags.Var(atLeast(&o.MaxRejects, 0), "max-rejects", "go on past `N` rows that do not fit")
 	flags.StringVar(&o.Rejects, "rejects", "", "write those rows to this `FILE`")
 	flags.BoolVar(&o.AllowEmpty, "allow-empty", false, "let input without rows replace documents or edges that had some")
+	flags.BoolVar(&o.AllowShrink, "allow-shrink", false, "let the documents, edges or blocks lose over half of their number")
+	exposureFlag(flags, &o.AllowExposure, "let the build drop or loosen the visibility rule, unhide a field, or leave blocks behind")
+	flags.BoolVar(&o.DiscardChanges, "discard-changes", false, "take an export as it is, without the changes applied since, so that deleted people come back")
 	flags.BoolVar(&check, "check", false, "read everything and report how it fits, but write nothing (needs no --store)")
 	r.addFlags(cmd)
 	cmd.Flag("workers").Usage = "build as a job that can be resumed, `N` tasks at once (default: no job, unless with --on)"
@@ -102,6 +105,9 @@ func (a *app) build(ctx context.Context, o indexer.Options, positions map[string
 	}
 	if r.Replaced > 0 {
 		a.out.printf("  %s replaced by a later one with the same id\n", count(r.Replaced, "row", "rows"))
+	}
+	if r.Expired > 0 {
+		a.out.printf("  %s past retention left out\n", count(r.Expired, "document", "documents"))
 	}
 	if r.DroppedEdges > 0 {
 		a.out.printf("  %s dropped\n", count(r.DroppedEdges, "repeated edge or self-loop", "repeated edges or self-loops"))

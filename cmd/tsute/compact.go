@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -17,9 +18,13 @@ func (a *app) compactCommand() *cobra.Command {
 			return err
 		}
 		a.printCompacted(c)
+		if warning := c.ClockWarning(); warning != "" {
+			return errors.New(warning)
+		}
 		return nil
 	})
 	cmd.Flags().BoolVar(&o.IfDue, "if-due", false, "do only what would be done automatically by now")
+	cmd.Flags().BoolVar(&o.TrustClock, "trust-clock", false, "apply the retention by this machine's clock, however long ago it last ran")
 	return cmd
 }
 

@@ -66,7 +66,7 @@ func TestExportMisuse(t *testing.T) {
 	}
 }
 
-func TestBlocksAreNotLeftInAnExportUnsaid(t *testing.T) {
+func TestBlocksAreNotLeftInAnExport(t *testing.T) {
 	const shipped, warning = "../../example/", "the export has blocks"
 	store, export := t.TempDir(), t.TempDir()
 	execute(t, 0, "build", "--store", store, "--schema", shipped+"schema.yaml", "--docs", shipped+"members.csv", "--blocks", shipped+"blocks.csv")
@@ -74,15 +74,16 @@ func TestBlocksAreNotLeftInAnExportUnsaid(t *testing.T) {
 	for _, c := range []struct {
 		store string
 		more  []string
-		warns bool
+		exit  int
 	}{
-		{t.TempDir(), nil, true},
-		{t.TempDir(), []string{"--workers", "1"}, true},
-		{t.TempDir(), []string{"--blocks", export}, false},
-		{store, nil, false},
+		{t.TempDir(), nil, 1},
+		{t.TempDir(), []string{"--workers", "1"}, 1},
+		{t.TempDir(), []string{"--allow-exposure"}, 0},
+		{t.TempDir(), []string{"--blocks", export}, 0},
+		{store, nil, 0},
 	} {
-		_, errs := execute(t, 0, append([]string{"build", "--store", c.store, "--schema", shipped + "schema.yaml", "--docs", export}, c.more...)...)
-		if strings.Contains(errs, warning) != c.warns {
+		_, errs := execute(t, c.exit, append([]string{"build", "--store", c.store, "--schema", shipped + "schema.yaml", "--docs", export}, c.more...)...)
+		if strings.Contains(errs, "the export has blocks") != (c.exit == 1) {
 			t.Errorf("%+v: it said %q", c, errs)
 		}
 	}

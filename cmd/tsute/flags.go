@@ -109,3 +109,7 @@ func rateFlag(flags *pflag.FlagSet, rowsPerSecond *float64) {
 func listenFlag(flags *pflag.FlagSet, address *string) {
 	flags.StringVar(address, "listen", "127.0.0.1:8210", "the `ADDRESS` to serve on; port 0 picks a free one")
 }
+
+func exposureFlag(flags *pflag.FlagSet, allow *bool, usage string) {
+	flags.BoolVar(allow, "allow-exposure", false, usage)
+}

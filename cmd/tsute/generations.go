@@ -52,7 +52,7 @@ func generationRow(g catalog.Generation) []string {
 }
 
 func (a *app) rollbackCommand() *cobra.Command {
-	o := indexer.RollbackOptions{Progress: a.status.progress}
+	o := indexer.RollbackOptions{Notice: a.status.say, Progress: a.status.progress}
 	cmd := indexCommand("rollback", "Undo the last build, but keep the changes applied since", func(ctx context.Context, index *catalog.Index) error {
 		m, err := indexer.Rollback(ctx, index, o)
 		if a.status.done(); err != nil {
@@ -63,6 +63,7 @@ func (a *app) rollbackCommand() *cobra.Command {
 	})
 	cmd.Flags().Var(atLeast(&o.To, 1), "generation", "return to this `GENERATION` (default: the one that the last build replaced)")
 	cmd.Flags().BoolVar(&o.DiscardChanges, "discard-changes", false, "leave out the changes applied since then, so that deleted people come back")
+	exposureFlag(cmd.Flags(), &o.AllowExposure, "return to that generation's visibility rule, hidden fields and blocks, even if they hide less than today's")
 	return cmd
 }
 

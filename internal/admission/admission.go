@@ -1,12 +1,13 @@
-// Package admission bounds the work under way, and refuses at once what would
-// only wait too long for its turn.
+// Package admission bounds the work under way, shares it fairly between callers,
+// and refuses at once what would only wait too long for its turn.
 package admission
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -21,6 +22,10 @@ const (
 	// smoothing is about how many turns the mean remembers.
 	smoothing = 32
 
+	// A turn cannot be taken back, so some are kept free for whoever comes next: one
+	// in 8 for other credentials, and one in 4 for other viewers.
+	spareForCredentials, spareForViewers = 8, 4
+
 	// A refusal over HTTP costs tens of microseconds, so a flood of them could take
 	// all the time there is. After a burst they are paced, and with them whoever
 	// calls again at once. The pace falls with the work done, which thus cannot starve.
@@ -33,13 +38,30 @@ const (
 // ErrFull says that the work was not begun.
 var ErrFull = errors.New("there is too much work waiting")
 
-// Queue gives out turns, in order of arrival. A nil Queue admits everything.
+type credentialKey struct{}
+
+// WithCredential says whose work is done under ctx. Any name will do that is the
+// same for the requests of one caller.
+func WithCredential(ctx context.Context, name string) context.Context {
+	return context.WithValue(ctx, credentialKey{}, name)
+}
+
+// Credential returns the name given to WithCredential, if any.
+func Credential(ctx context.Context) string {
+	name, _ := ctx.Value(credentialKey{}).(string)
+	return name
+}
+
+// Queue gives out turns: to each credential in rotation, and within a credential
+// to each viewer in rotation. A nil Queue admits everything.
 type Queue struct {
-	turns    chan struct{}
+	atOnce   int
 	cores    int
 	refusals *rate.Limiter
-	waiting  atomic.Int64
-	meanTurn atomic.Int64 // nanoseconds
+
+	mu       sync.Mutex
+	all      line
+	meanTurn time.Duration
 }
 
 // New returns a queue for some turns at once, or nil for zero.
@@ -47,58 +69,88 @@ func New(atOnce int) *Queue {
 	if atOnce <= 0 {
 		return nil
 	}
-	return &Queue{turns: make(chan struct{}, atOnce), refusals: rate.NewLimiter(slowestPace, refusalBurst), cores: runtime.GOMAXPROCS(0)}
+	return &Queue{
+		atOnce:   atOnce,
+		cores:    runtime.GOMAXPROCS(0),
+		refusals: rate.NewLimiter(slowestPace, refusalBurst),
+		all:      line{mostWorking: atOnce},
+	}
 }
 
 // Do calls work when its turn comes, or fails with ErrFull or the error of ctx.
-func (q *Queue) Do(ctx context.Context, work func() error) error {
+func (q *Queue) Do(ctx context.Context, viewer string, work func() error) error {
 	if q == nil {
 		return work()
 	}
-	if err := q.enter(ctx); err != nil {
+	l, err := q.enter(ctx, viewer)
+	if err != nil {
 		return err
 	}
-	defer q.leave(time.Now())
+	defer q.leave(l, time.Now())
 	// Work that never blocks would keep arrivals waiting in the scheduler, where
 	// nothing counts or refuses them. Yielding brings them here first.
 	runtime.Gosched()
 	return work()
 }
 
-func (q *Queue) enter(ctx context.Context) error {
-	select {
-	case q.turns <- struct{}{}:
-		return nil
-	default:
+// enter returns the caller's line once it has a turn.
+func (q *Queue) enter(ctx context.Context, viewer string) (*line, error) {
+	credential := Credential(ctx)
+	q.mu.Lock()
+	l := q.all.branch(credential, q.atOnce-q.atOnce/spareForCredentials).branch(viewer, q.atOnce-q.atOnce/spareForViewers)
+	if l.hasRoom() {
+		l.addWorking(1)
+		q.mu.Unlock()
+		return l, nil
 	}
-	ahead, atOnce := q.waiting.Load(), int64(cap(q.turns))
-	if ahead >= atOnce && time.Duration(ahead*q.meanTurn.Load()/atOnce) > aimedWait {
-		return q.refuse(ctx)
+	meanTurn := q.meanTurn
+	if ahead := l.ahead(); ahead >= q.atOnce && time.Duration(ahead)*meanTurn/time.Duration(l.mostWorking) > aimedWait {
+		l.prune()
+		q.mu.Unlock()
+		return nil, q.refuse(ctx, meanTurn)
 	}
-	q.waiting.Add(1)
-	defer q.waiting.Add(-1)
+	w := l.join()
+	q.mu.Unlock()
+	return l, q.await(ctx, w)
+}
+
+func (q *Queue) await(ctx context.Context, w *waiter) error {
 	patience := time.NewTimer(maxWait)
 	defer patience.Stop()
 	select {
-	case q.turns <- struct{}{}:
+	case <-w.admitted:
 		return nil
 	case <-patience.C:
-		return ErrFull
 	case <-ctx.Done():
-		return ctx.Err()
 	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if w.place == nil {
+		return nil // the turn came at the same moment
+	}
+	w.leave()
+	w.line.prune()
+	return cmp.Or(ctx.Err(), ErrFull)
 }
 
-func (q *Queue) refuse(ctx context.Context) error {
-	turnsASecond := float64(cap(q.turns)) / time.Duration(q.meanTurn.Load()).Seconds()
+func (q *Queue) refuse(ctx context.Context, meanTurn time.Duration) error {
+	turnsASecond := float64(q.atOnce) / meanTurn.Seconds()
 	q.refusals.SetLimit(rate.Limit(min(max(refusalsPerTurn*turnsASecond, slowestPace), float64(fastestPacePerCore*q.cores))))
 	_ = q.refusals.Wait(ctx) // cut short or not, the answer is the same
 	return ErrFull
 }
 
-func (q *Queue) leave(began time.Time) {
-	// An update that is lost in a race leaves the mean as good as it was.
-	mean := q.meanTurn.Load()
-	q.meanTurn.Store(mean + (int64(min(time.Since(began), maxWait))-mean)/smoothing)
-	<-q.turns
+// leave ends a turn, and hands it to whoever is next.
+func (q *Queue) leave(l *line, began time.Time) {
+	took := min(time.Since(began), maxWait)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.meanTurn += (took - q.meanTurn) / smoothing
+	l.addWorking(-1)
+	l.prune()
+	if w := q.all.next(); w != nil {
+		w.leave()
+		w.line.addWorking(1)
+		close(w.admitted)
+	}
 }

@@ -3,6 +3,7 @@ package admission
 import (
 	"context"
 	"errors"
+	"strconv"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -15,14 +16,18 @@ type outcome struct {
 }
 
 // offer sends n pieces of work that each take a time, one every gap.
-func offer(t *testing.T, q *Queue, n int, gap, takes time.Duration) (o outcome) {
+func offer(t *testing.T, q *Queue, n int, gap, takes time.Duration) outcome {
+	return offerAs(t.Context(), q, strconv.Itoa, n, gap, takes)
+}
+
+func offerAs(ctx context.Context, q *Queue, viewer func(int) string, n int, gap, takes time.Duration) (o outcome) {
 	var mu sync.Mutex
 	var callers sync.WaitGroup
 	running := 0
-	for range n {
+	for i := range n {
 		callers.Go(func() {
 			start := time.Now()
-			err := q.Do(t.Context(), func() error {
+			err := q.Do(ctx, viewer(i), func() error {
 				mu.Lock()
 				running++
 				o.served, o.most, o.longestWait = o.served+1, max(o.most, running), max(o.longestWait, time.Since(start))
@@ -73,7 +78,7 @@ func TestTenTimesTheLoadIsRefusedAtOnce(t *testing.T) {
 func TestAFloodOfRefusalsIsPaced(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q := New(1)
-		q.meanTurn.Store(int64(time.Second))
+		q.meanTurn = time.Second
 		// One works, one waits, a burst is refused at once, and the rest over a second.
 		if o := offer(t, q, 2+refusalBurst+slowestPace, time.Nanosecond, 100*time.Millisecond); o.served != 2 || o.longestRefusal.Round(time.Millisecond) != time.Second {
 			t.Errorf("%+v", o)
@@ -89,9 +94,46 @@ func TestAWaitEnds(t *testing.T) {
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 		defer cancel()
-		err := q.Do(t.Context(), func() error { return q.Do(ctx, nil) })
-		if !errors.Is(err, context.DeadlineExceeded) || q.waiting.Load() != 0 || len(q.turns) != 0 {
-			t.Errorf("got %v, with %d waiting and %d at work", err, q.waiting.Load(), len(q.turns))
+		err := q.Do(t.Context(), "", func() error { return q.Do(ctx, "", nil) })
+		if !errors.Is(err, context.DeadlineExceeded) || q.all.waiting != 0 || q.all.working != 0 || len(q.all.branches) != 0 {
+			t.Errorf("got %v, with %d waiting and %d at work", err, q.all.waiting, q.all.working)
 		}
 	})
+}
+
+func TestAFloodDelaysOnlyItsSender(t *testing.T) {
+	const slow = 2 * time.Second
+	one := func(name string) func(int) string { return func(int) string { return name } }
+	for _, c := range []struct {
+		name       string
+		atOnce     int
+		credential string
+		viewer     func(int) string
+		takes      time.Duration
+		// longestWait is what the flood may cost the others.
+		longestWait time.Duration
+	}{
+		{"slow work of another key, for many viewers", 8, "other", strconv.Itoa, slow, 0},
+		{"slow work of the same key, for one viewer", 8, "site", one("greedy"), slow, 0},
+		{"another key, with no turn to spare", 1, "other", strconv.Itoa, 50 * time.Millisecond, 100 * time.Millisecond},
+		{"one viewer, with no turn to spare", 1, "site", one("greedy"), 50 * time.Millisecond, 100 * time.Millisecond},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			q := New(c.atOnce)
+			var flood outcome
+			var flooding sync.WaitGroup
+			flooding.Go(func() {
+				flood = offerAs(WithCredential(t.Context(), c.credential), q, c.viewer, 1000, 10*time.Millisecond, c.takes)
+			})
+			time.Sleep(time.Second)
+			modest := offerAs(WithCredential(t.Context(), "site"), q, one("modest"), 40, 200*time.Millisecond, time.Millisecond)
+			flooding.Wait()
+			if modest.served != 40 || modest.longestWait > c.longestWait || flood.refused == 0 || flood.served == 0 {
+				t.Errorf("%s: the modest caller got %+v, and the flood %+v", c.name, modest, flood)
+			}
+			if len(q.all.branches) != 0 {
+				t.Errorf("%s: %d callers are remembered", c.name, len(q.all.branches))
+			}
+		})
+	}
 }

@@ -13,7 +13,7 @@ func TestRightsGoByTheNameAskedFor(t *testing.T) {
 	s := newRealSite(t)
 	s.headers["live"] = "Bearer " + must(access.CreateKey(t.Context(), s.folder, "", access.Grant{Indexes: []string{"live"}, Scopes: []access.Scope{access.Read}}))
 	// Viewer 42, whom the JWT names, is served by people; a request without a viewer by open.
-	must(catalog.SetAlias(t.Context(), s.folder, "split", shardfmt.Shares{{Index: "open", Percent: 50}, {Index: "people", Percent: 50}}))
+	must(catalog.SetAlias(t.Context(), s.folder, "split", shardfmt.Shares{{Index: "open", Percent: 50}, {Index: "people", Percent: 50}}, nil))
 	for _, c := range []struct {
 		kind, line  string
 		status      int

@@ -50,7 +50,7 @@ func (s *server) admitted(scope access.Scope, next answer) answer {
 		if err != nil {
 			return nil, err
 		}
-		return next(r, x)
+		return next(withCredential(r, x.caller), x)
 	}
 }
 

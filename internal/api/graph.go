@@ -13,7 +13,7 @@ func nodesForm(r *search.NodesRequest) form {
 }
 
 func friendsForm(r *search.FriendsRequest) form {
-	return form{"nodes": (*nodeList)(&r.Nodes), "generation": (*id)(&r.Generation), "max_friends": &r.MaxFriends}
+	return form{"nodes": (*nodeList)(&r.Nodes), "generation": (*id)(&r.Generation), "max_friends": &r.MaxFriends, "viewer": (*id)(&r.Viewer)}
 }
 
 func (s *server) nodes(r *http.Request, _ *exchange) (any, error) {

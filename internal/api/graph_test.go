@@ -46,7 +46,7 @@ func newRealSite(t *testing.T) *site {
 		schema := file("schema.yaml", "name: "+name+"\nid: id\n"+fields)
 		must(indexer.Build(t.Context(), indexer.Options{Store: s.folder.String(), Schema: schema, Docs: []string{docs}, Edges: edges}))
 	}
-	must(catalog.SetAlias(t.Context(), s.folder, "live", shardfmt.Shares{{Index: "people", Percent: 100}, {Index: "open"}}))
+	must(catalog.SetAlias(t.Context(), s.folder, "live", shardfmt.Shares{{Index: "people", Percent: 100}, {Index: "open"}}, nil))
 	cache := blobs.NewCache(s.folder, blobs.Options{})
 	m := must(merger.New(t.Context(), merger.Config{Store: s.folder, Blobs: cache, Searchers: searcher.New(cache)}))
 	t.Cleanup(func() { _ = errors.Join(m.Close(), cache.Close()) })

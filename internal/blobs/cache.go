@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/tsute-search/tsute/internal/catalog"
+	"github.com/tsute-search/tsute/internal/memo"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 	"github.com/tsute-search/tsute/internal/store"
 )
@@ -25,6 +26,8 @@ import (
 const (
 	// DefaultBytes is the usual Options.Bytes.
 	DefaultBytes = 4 << 30
+	// DefaultMemoryBytes is the usual Options.MemoryBytes.
+	DefaultMemoryBytes = 128 << 20
 
 	// Replaced generations fall out of use, and their mappings must follow.
 	// Idleness is measured against other use, so a quiet spell unmaps nothing.
@@ -34,12 +37,15 @@ const (
 
 var errClosed = errors.New("the store is closed")
 
-// Options say where local copies go. They do not apply to a folder store.
+// Options say where local copies go, of which a folder store needs none, and
+// how much may be kept.
 type Options struct {
 	// Dir defaults to a folder in the user's cache folder. Processes may share it.
 	Dir string
 	// Bytes is the disk space that the copies may take.
 	Bytes int64
+	// MemoryBytes is the size of Memory.
+	MemoryBytes int64
 }
 
 // Cache opens each blob once and shares it. A blob stays mapped while any work
@@ -47,6 +53,7 @@ type Options struct {
 // between calls. Only a folder's deleted blobs are looked for by a timer.
 type Cache struct {
 	store   store.Store
+	memory  *memo.Budget
 	reads   *semaphore.Weighted
 	warming *semaphore.Weighted
 	// writeAt is where tests fill the disk.
@@ -99,6 +106,7 @@ type entry struct {
 func NewCache(s store.Store, o Options) *Cache {
 	return &Cache{
 		store:   s,
+		memory:  memo.NewBudget(cmp.Or(o.MemoryBytes, DefaultMemoryBytes)),
 		reads:   semaphore.NewWeighted(readBytesAtOnce),
 		warming: semaphore.NewWeighted(1),
 		writeAt: (*os.File).WriteAt,
@@ -108,6 +116,9 @@ func NewCache(s store.Store, o Options) *Cache {
 		swept:   time.Now(),
 	}
 }
+
+// Memory is the one budget for all that readers work out from the blobs and remember.
+func (c *Cache) Memory() *memo.Budget { return c.memory }
 
 // Close unmaps every blob, each as soon as nothing holds it. Copies stay on disk.
 func (c *Cache) Close() error {

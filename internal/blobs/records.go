@@ -3,6 +3,8 @@ package blobs
 import (
 	"cmp"
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/tsute-search/tsute/internal/shardfmt"
 )
@@ -76,4 +78,24 @@ func (c *Cache) EachEdge(ctx context.Context, index string, ref *shardfmt.GraphR
 		}
 	}
 	return nil
+}
+
+// Neighbours returns the ids at the other end of someone's edges, in either
+// direction and in order. A nil graph has none.
+func (c *Cache) Neighbours(ctx context.Context, index string, ref *shardfmt.GraphRef, id string) (ids []string, err error) {
+	if ref == nil {
+		return nil, nil
+	}
+	err = c.WithGraph(ctx, index, ref, func(g *shardfmt.Graph) error {
+		return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
+			ids = nil
+			if node, ok := g.Find(r, id); ok {
+				for _, other := range slices.Concat(g.Friends(r, node), g.Followers(r, node)) {
+					ids = append(ids, strings.Clone(g.ID(r, other)))
+				}
+			}
+		})
+	})
+	slices.Sort(ids)
+	return slices.Compact(ids), err
 }

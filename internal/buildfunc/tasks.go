@@ -102,7 +102,7 @@ func (f *Function) compact(ctx context.Context, s scope) (o outcome, err error) 
 		if err != nil {
 			return err
 		}
-		if _, err := indexer.Compact(ctx, w.Index(), indexer.CompactOptions{}); err != nil {
+		if err := w.Compact(ctx, indexer.CompactOptions{}); err != nil {
 			return err
 		}
 		return w.Tidy(ctx)

@@ -33,6 +33,8 @@ func (e *AliasError) Error() string {
 type vacancy struct {
 	name    string
 	version store.Version
+	// former is the shares of a removed alias that had the name.
+	former shardfmt.Shares
 }
 
 func (e *vacancy) Error() string { return fmt.Sprintf("%v %q", ErrNoIndex, e.name) }
@@ -48,7 +50,7 @@ func (x *Index) whyNoHead(data []byte, version store.Version) error {
 	case err != nil:
 		return err
 	case len(alias.Shares) == 0:
-		return &vacancy{x.name, version}
+		return &vacancy{x.name, version, alias.Former}
 	}
 	return &AliasError{x.name, alias, version}
 }
@@ -86,9 +88,12 @@ func ReadAlias(ctx context.Context, s store.Store, name string) (shardfmt.Shares
 	return alias.Shares, err
 }
 
-// SetAlias points a name at published indexes, all at once. It returns the shares
-// that it replaced, if any.
-func SetAlias(ctx context.Context, s store.Store, name string, shares shardfmt.Shares) (before shardfmt.Shares, err error) {
+// SwitchCheck refuses an alias's move from some shares to others.
+type SwitchCheck func(ctx context.Context, before, after shardfmt.Shares) error
+
+// SetAlias points a name at published indexes, all at once, unless check is given
+// and refuses. It returns the shares that it replaced, if any.
+func SetAlias(ctx context.Context, s store.Store, name string, shares shardfmt.Shares, check SwitchCheck) (before shardfmt.Shares, err error) {
 	if err := cmp.Or(schema.CheckName(name), shares.Check()); err != nil {
 		return nil, err
 	}
@@ -97,7 +102,7 @@ func SetAlias(ctx context.Context, s store.Store, name string, shares shardfmt.S
 			return nil, err
 		}
 	}
-	return swapAlias(ctx, s, name, shares)
+	return swapAlias(ctx, s, name, shares, check)
 }
 
 // RemoveAlias frees the name of an alias, and returns the shares that it had.
@@ -105,25 +110,24 @@ func RemoveAlias(ctx context.Context, s store.Store, name string) (before shardf
 	if _, err := ReadAlias(ctx, s, name); err != nil {
 		return nil, err
 	}
-	return swapAlias(ctx, s, name, nil)
+	return swapAlias(ctx, s, name, nil, nil)
 }
 
 // swapAlias starts over if another writer comes between, so that racing switches
 // take effect one after the other.
-func swapAlias(ctx context.Context, s store.Store, name string, shares shardfmt.Shares) (before shardfmt.Shares, err error) {
+func swapAlias(ctx context.Context, s store.Store, name string, shares shardfmt.Shares, check SwitchCheck) (before shardfmt.Shares, err error) {
 	for x := (&Index{store: s, name: name}); ; {
 		old, version, err := x.alias(ctx)
 		if err != nil || slices.Equal(old.Shares, shares) {
 			return old.Shares, err
 		}
-		next := shardfmt.Alias{Shares: shares, CursorKey: old.CursorKey}
-		if shares == nil {
-			next.CursorKey = nil
-		} else if old.Shares == nil {
-			next.CursorKey = make([]byte, cursorKeyBytes)
-			_, _ = rand.Read(next.CursorKey) // it never fails
+		if check != nil {
+			// An alias has either shares or former ones.
+			if err := check(ctx, slices.Concat(old.Shares, old.Former), shares); err != nil {
+				return nil, err
+			}
 		}
-		data, err := shardfmt.EncodeAlias(&next)
+		data, err := shardfmt.EncodeAlias(switched(old, shares))
 		if err != nil {
 			return nil, err
 		}
@@ -133,6 +137,25 @@ func swapAlias(ctx context.Context, s store.Store, name string, shares shardfmt.
 	}
 }
 
+// switched returns an alias with other shares, or with none if it is removed.
+func switched(old shardfmt.Alias, shares shardfmt.Shares) *shardfmt.Alias {
+	if shares == nil {
+		return &shardfmt.Alias{Former: old.Shares}
+	}
+	next := &shardfmt.Alias{Shares: shares, CursorKey: old.CursorKey, Switches: old.Switches + 1, Joined: map[string]uint64{}}
+	if old.Shares == nil {
+		next.CursorKey = make([]byte, cursorKeyBytes)
+		_, _ = rand.Read(next.CursorKey) // it never fails
+	}
+	for _, index := range shares.Indexes() {
+		next.Joined[index] = next.Switches
+		if slices.Contains(old.Shares.Indexes(), index) {
+			next.Joined[index] = old.Joined[index]
+		}
+	}
+	return next
+}
+
 // alias reads the name as an alias, which is empty if the name is free.
 func (x *Index) alias(ctx context.Context) (shardfmt.Alias, store.Version, error) {
 	_, err := x.Head(ctx)
@@ -140,7 +163,7 @@ func (x *Index) alias(ctx context.Context) (shardfmt.Alias, store.Version, error
 		return *found.Alias, found.version, nil
 	}
 	if free, ok := errors.AsType[*vacancy](err); ok {
-		return shardfmt.Alias{}, free.version, nil
+		return shardfmt.Alias{Former: free.former}, free.version, nil
 	}
 	if err == nil {
 		err = fmt.Errorf("%s is an index, not an alias, and the two cannot share a name", x.name)

@@ -34,7 +34,7 @@ func wantRefusal(t *testing.T, err error, says string) {
 func TestAliasesAndIndexesShareNoName(t *testing.T) {
 	s, ctx := twoIndexes(t), t.Context()
 	live := &Index{store: s, name: "live"}
-	set := func(name, index string) error { _, err := SetAlias(ctx, s, name, only(index)); return err }
+	set := func(name, index string) error { _, err := SetAlias(ctx, s, name, only(index), nil); return err }
 	remove := func(name string) error { _, err := RemoveAlias(ctx, s, name); return err }
 	wantListing := func(want string) {
 		t.Helper()
@@ -70,7 +70,7 @@ func TestRacingSwitchesFormOneHistory(t *testing.T) {
 	var switches sync.WaitGroup
 	for i := range replaced {
 		switches.Go(func() {
-			before, err := SetAlias(t.Context(), s, "live", shardfmt.Shares{{Index: "v1", Percent: i}, {Index: "v2", Percent: 100 - i}})
+			before, err := SetAlias(t.Context(), s, "live", shardfmt.Shares{{Index: "v1", Percent: i}, {Index: "v2", Percent: 100 - i}}, nil)
 			if replaced[i] = before.String(); err != nil {
 				t.Error(err)
 			}
@@ -94,7 +94,7 @@ func TestRacingSwitchesFormOneHistory(t *testing.T) {
 
 func TestDamagedAliasIsNamed(t *testing.T) {
 	s := twoIndexes(t)
-	_, err := SetAlias(t.Context(), s, "live", only("v1"))
+	_, err := SetAlias(t.Context(), s, "live", only("v1"), nil)
 	succeed(t, err)
 	path := s.(*store.Folder).Path("live/manifest.json")
 	data, err := os.ReadFile(path)

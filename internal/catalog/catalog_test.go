@@ -33,7 +33,7 @@ func build(ctx context.Context, x *Index, content string) error {
 		return err
 	}
 	defer d.Close()
-	if err := d.Hold(ctx, "build"); err != nil {
+	if err := d.Hold(ctx, "build", nil); err != nil {
 		return err
 	}
 	m, err := fill(ctx, d, content)
@@ -91,12 +91,12 @@ func write(t *testing.T, x *Index, key, data string) {
 }
 
 func rollback(ctx context.Context, x *Index, to uint64) error {
-	d, m, _, err := x.BeginRollback(ctx, to)
+	r, err := x.BeginRollback(ctx, to)
 	if err != nil {
 		return err
 	}
-	defer d.Close()
-	return d.Publish(ctx, m)
+	defer r.Draft.Close()
+	return r.Draft.Publish(ctx, r.Target)
 }
 
 func collect(t *testing.T, x *Index, o CollectOptions) *Collection {

@@ -14,12 +14,14 @@ import (
 const DefaultKeep = 1
 
 const (
-	// cursorGrace is how long a replaced generation may still be read. The extra
+	// CursorGrace is how long a replaced generation may still be read. The extra
 	// minute covers servers that notice late, and clocks that disagree.
-	cursorGrace = search.CursorLifetime + time.Minute
+	CursorGrace = search.CursorLifetime + time.Minute
 	// jobRecordTime is how long a job can be listed after its end.
 	jobRecordTime = 7 * 24 * time.Hour
-	// maxReplay is the most batches that the journal keeps for a rollback's sake.
+	// journalTime is how long a batch is kept for a build from an export that lacks it.
+	journalTime = 24 * time.Hour
+	// maxReplay is the most batches that the journal keeps for that or for a rollback.
 	maxReplay = 100_000
 )
 
@@ -27,7 +29,9 @@ const (
 type CollectOptions struct {
 	// Keep is how many rollbacks in a row are to stay possible.
 	Keep int
-	// ExpireCursors spares nothing for the sake of cursors.
+	// KeepFor, unless 0, gives up a build that was replaced longer ago than that.
+	KeepFor time.Duration
+	// ExpireCursors spares nothing for the sake of cursors, or of exports.
 	ExpireCursors bool
 	// DryRun reports what would happen, and changes nothing.
 	DryRun bool

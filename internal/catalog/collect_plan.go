@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +23,8 @@ type collectionPlan struct {
 	// needed holds keys, and the journal is needed after sequence.
 	needed   map[string]bool
 	sequence uint64
+	// recentAfter is the batch after which those within journalTime are kept too.
+	recentAfter uint64
 }
 
 var errStalePlan = errors.New("the plan is stale")
@@ -34,17 +37,27 @@ func (p *collectionPlan) record(head *Head) error {
 	if head.Built != p.head.Built || now.Oldest != then.Oldest || !slices.Equal(now.Spared, then.Spared) {
 		return errStalePlan
 	}
+	for _, h := range now.Holds {
+		isNewJob := h.Work == jobWork && !slices.ContainsFunc(then.Holds, func(old shardfmt.Hold) bool { return old.Name == h.Name })
+		if isNewJob || h.Sequence < p.sequence && isLive(h, head) {
+			return errStalePlan // it needs chunks or batches that the plan takes for garbage
+		}
+	}
 	for _, lapsed := range then.Holds {
-		if slices.Contains(p.upkeep.Holds, lapsed) {
+		isSame := func(h shardfmt.Hold) bool { return reflect.DeepEqual(h, lapsed) }
+		if slices.ContainsFunc(p.upkeep.Holds, isSame) {
 			continue
 		}
-		i := slices.Index(now.Holds, lapsed)
+		i := slices.IndexFunc(now.Holds, isSame)
 		if i < 0 {
 			return errStalePlan // its work may have come back to life
 		}
 		now.Holds = slices.Delete(now.Holds, i, i+1)
 	}
 	now.Oldest, now.Spared = p.upkeep.Oldest, p.upkeep.Spared
+	if p.upkeep.Trimmed.After(now.Trimmed) || IsAhead(now.Trimmed) {
+		now.Trimmed = p.upkeep.Trimmed
+	}
 	return nil
 }
 
@@ -55,7 +68,11 @@ func (x *Index) planCollection(ctx context.Context, head *Head, known map[uint64
 	}
 	p := &collectionPlan{head: head, needed: map[string]bool{}, sequence: head.Journal.Sequence}
 	p.swept, p.upkeep.Holds = head.Generation, liveHolds(head)
-	reasons := rollbackTargets(history, o.Keep)
+	p.recentAfter = max(head.Upkeep.ErasedBatch, p.sequence-min(p.sequence, maxReplay))
+	if o.ExpireCursors {
+		p.recentAfter = p.sequence
+	}
+	reasons := rollbackTargets(history, o)
 	for _, h := range p.upkeep.Holds {
 		reasons[h.Generation] = "a running " + h.Work + " started from it"
 		p.swept, p.sequence = min(p.swept, h.Generation), min(p.sequence, h.Sequence)
@@ -63,10 +80,10 @@ func (x *Index) planCollection(ctx context.Context, head *Head, known map[uint64
 	reasons[head.Generation] = "current"
 
 	for _, g := range history {
-		until := g.Replaced.Add(cursorGrace)
+		until := g.Replaced.Add(CursorGrace)
 		// Past a gap, the time of replacement is only a bound.
 		recent := len(p.Removed) == 0 && g.Number >= head.Upkeep.Oldest
-		if reasons[g.Number] == "" && recent && !o.ExpireCursors && time.Now().Before(until) {
+		if reasons[g.Number] == "" && recent && !o.ExpireCursors && pending(until, CursorGrace) {
 			reasons[g.Number] = "cursors may use it until " + until.Format(time.RFC3339)
 		}
 		switch {
@@ -91,12 +108,15 @@ func (x *Index) planCollection(ctx context.Context, head *Head, known map[uint64
 
 // rollbackTargets returns where some rollbacks in a row would lead. Erasure
 // matters more than they do.
-func rollbackTargets(history []Generation, keep int) map[uint64]string {
+func rollbackTargets(history []Generation, o CollectOptions) map[uint64]string {
 	head, targets := history[0].Manifest, map[uint64]string{}
 	next := head.Previous
 	for _, g := range history {
-		if g.Number != next || len(targets) == keep || g.Number < head.Upkeep.Erased {
+		if g.Number != next || len(targets) == o.Keep || g.Number < head.Upkeep.Erased {
 			continue
+		}
+		if o.KeepFor > 0 && !Recent(g.Replaced, o.KeepFor) {
+			break
 		}
 		if g.Manifest != nil {
 			if head.Journal.Sequence-g.Manifest.Journal.Sequence > maxReplay {
@@ -117,9 +137,13 @@ func (x *Index) findGarbage(ctx context.Context, p *collectionPlan) error {
 		batch, isBatch := numberBetween(object.Key, x.journalPrefix(), "-")
 		switch {
 		case p.needed[object.Key] || isBatch && batch > p.sequence && batch <= p.head.Journal.Sequence:
+		case isBatch && batch > p.recentAfter && batch <= p.sequence && Recent(object.Modified, journalTime):
 		case isBlob && blob <= p.swept, isArchive && archive < p.head.Generation, isBatch && batch <= p.sequence, p.leftByJob(x, object):
 			p.Freed.add(object)
 			p.garbage = append(p.garbage, object.Key)
+			if isBatch && object.Modified.After(p.upkeep.Trimmed) {
+				p.upkeep.Trimmed = object.Modified.UTC()
+			}
 		case isBlob || isArchive || isBatch:
 			p.Pending.add(object)
 		}
@@ -127,14 +151,19 @@ func (x *Index) findGarbage(ctx context.Context, p *collectionPlan) error {
 	return err
 }
 
-// leftByJob reports whether an object is of a job that can no longer run. One that
-// is new may belong to a job that the plan does not know.
+// leftByJob reports whether an object is of a job that can no longer run.
 func (p *collectionPlan) leftByJob(x *Index, object store.Object) bool {
 	rest, ok := strings.CutPrefix(object.Key, JobPrefix(x.name))
 	id, name, _ := strings.Cut(rest, "/")
 	if !ok || slices.ContainsFunc(p.upkeep.Holds, func(h shardfmt.Hold) bool { return h.Name == id }) {
 		return false
 	}
-	age := time.Since(object.Modified)
-	return age > jobRecordTime || age > holdTime && name != JobFile
+	switch {
+	case name == JobFile:
+		return time.Since(object.Modified) > jobRecordTime
+	case strings.HasPrefix(name, JobChunks) && id != p.head.Job:
+		return true // they hold documents, so an erasure cannot wait for them
+	default:
+		return time.Since(object.Modified) > holdTime // its runner may be taking its last step
+	}
 }

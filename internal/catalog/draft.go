@@ -25,6 +25,7 @@ type Draft struct {
 	// draft uses. They differ only in a rollback.
 	origin, source uint64
 	hold           *hold // nil for brief work
+	former         shardfmt.Shares
 	closed         atomic.Bool
 }
 
@@ -38,7 +39,9 @@ func (x *Index) Begin(ctx context.Context) (*Draft, error) {
 			if err != nil {
 				return nil, err
 			}
-			return x.draftWithoutBase(archived, free.version), nil
+			d := x.draftWithoutBase(archived, free.version)
+			d.former = free.former
+			return d, nil
 		}
 		if err != nil {
 			return nil, err
@@ -66,6 +69,9 @@ func (x *Index) draftWithoutBase(archived []uint64, version store.Version) *Draf
 // Base returns the generation that the draft will replace, or nil.
 func (d *Draft) Base() *shardfmt.Manifest { return d.base.Manifest }
 
+// FormerAlias returns the shares of a removed alias whose name a new index takes.
+func (d *Draft) FormerAlias() shardfmt.Shares { return d.former }
+
 // Generation returns the number that the draft will have if its base stays.
 func (d *Draft) Generation() uint64 { return d.generation }
 
@@ -81,6 +87,19 @@ func (d *Draft) Advance(ctx context.Context) error {
 	}
 	d.base, d.generation = *head, head.Generation+1
 	return d.checkKept(head)
+}
+
+// Explain returns ErrLostRace in place of a failure, if the base has been replaced.
+// Garbage collection takes the files of a draft that has lost, even while they are
+// being written, so such a draft can fail in any way.
+func (d *Draft) Explain(ctx context.Context, failure error) error {
+	if failure == nil || errors.Is(failure, ErrLostRace) {
+		return failure
+	}
+	if head, err := d.index.Head(ctx); err == nil && !samePublication(head.Manifest, d.Base()) {
+		return d.lostTo(head.Manifest)
+	}
+	return failure
 }
 
 // lostTo returns the ErrLostRace of a draft that another generation came before.
@@ -104,7 +123,7 @@ func (d *Draft) PutBlob(ctx context.Context, label string, file io.ReaderAt, ref
 // checkKept makes sure that garbage collection has left all that the draft uses.
 func (d *Draft) checkKept(head *Head) error {
 	if !d.hold.standsIn(head) {
-		return fmt.Errorf("this work was out of touch with the store for too long, so what it needs is %w; start it again", ErrGone)
+		return fmt.Errorf("this work was idle for too long, or while deleted people were erased, so what it needs is %w; start it again", ErrGone)
 	}
 	if !head.Upkeep.Keeps(d.source) {
 		return d.index.gone(d.source)

@@ -1,10 +1,8 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -65,7 +63,9 @@ func (x *Index) history(ctx context.Context, head *Head, known map[uint64]Genera
 	history = slices.DeleteFunc(history, func(g Generation) bool { return errors.Is(g.Err, ErrGone) })
 	var replaced time.Time
 	for i, g := range history {
-		if history[i].Replaced = replaced; g.Manifest != nil {
+		history[i].Replaced = replaced
+		// A generation that seems newer than a later one has its time from a wrong clock.
+		if g.Manifest != nil && (i == 0 || g.Manifest.Created.Before(replaced)) {
 			replaced = g.Manifest.Created
 		}
 		if i > 0 {
@@ -73,58 +73,4 @@ func (x *Index) history(ctx context.Context, head *Head, known map[uint64]Genera
 		}
 	}
 	return history, nil
-}
-
-// BeginRollback starts a held draft that uses the blobs of generation to, and
-// returns that generation, and the end of the journal. Zero stands for the one
-// that the last build replaced, so each such rollback goes one further back. It
-// also mends an index whose manifest.json is damaged, from the newest generation
-// that was replaced.
-func (x *Index) BeginRollback(ctx context.Context, to uint64) (d *Draft, target *shardfmt.Manifest, last shardfmt.JournalMark, err error) {
-	d, err = x.Begin(ctx)
-	if damaged, ok := errors.AsType[*damagedHead](err); ok {
-		return x.beginRecovery(ctx, to, damaged)
-	}
-	if err == nil && d.Base() == nil {
-		err = fmt.Errorf("%w %q", ErrNoIndex, x.name)
-	}
-	if err != nil {
-		return nil, nil, last, err
-	}
-	if err = d.Hold(ctx, "rollback"); err == nil {
-		target, err = x.rollbackTarget(ctx, &d.base, to)
-	}
-	if err != nil {
-		return nil, nil, last, errors.Join(err, d.Close())
-	}
-	d.source = target.Generation
-	return d, target, d.base.Journal, nil
-}
-
-func (x *Index) rollbackTarget(ctx context.Context, head *Head, to uint64) (*shardfmt.Manifest, error) {
-	switch to = cmp.Or(to, head.Previous); {
-	case to == 0 && head.Journal.Sequence > 0:
-		return nil, fmt.Errorf("%s has no earlier build to roll back to; to undo changes, name one with --generation and add --discard-changes", x.name)
-	case to == 0:
-		return nil, fmt.Errorf("%s has no earlier generation to roll back to", x.name)
-	case to == head.Generation:
-		return nil, fmt.Errorf("generation %d of %s is already the current one", to, x.name)
-	}
-	return x.generation(ctx, head, to)
-}
-
-func (x *Index) beginRecovery(ctx context.Context, to uint64, damaged *damagedHead) (d *Draft, target *shardfmt.Manifest, last shardfmt.JournalMark, err error) {
-	archived, err := x.archived(ctx)
-	if err != nil {
-		return nil, nil, last, err
-	}
-	if len(archived) == 0 {
-		return nil, nil, last, fmt.Errorf("%w; there is no earlier generation, so delete that file and build again", damaged.cause)
-	}
-	if target, err = x.readArchive(ctx, cmp.Or(to, archived[0])); err == nil {
-		last, err = x.lastAfter(ctx, target.Journal)
-	}
-	d = x.draftWithoutBase(archived, damaged.version)
-	d.source = cmp.Or(to, archived[0])
-	return d, target, last, err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 	"github.com/tsute-search/tsute/internal/store"
 )
@@ -14,13 +15,19 @@ import (
 const (
 	// A hold outlasts its process by no longer than a cursor would, so a killed
 	// build delays no erasure.
-	holdTime    = cursorGrace
+	holdTime    = CursorGrace
 	renewPeriod = holdTime / 8
 	releaseTime = 5 * time.Second
+
+	// longestTurn is the most that work may ask batches of changes to wait.
+	longestTurn = 5 * time.Minute
 )
 
-// Compaction is the work of a hold that an erasure by another one ends.
-const Compaction = "compaction"
+// Two kinds of work, as a hold names them, that give way to an erasure.
+const (
+	Compaction = "compaction"
+	jobWork    = "job"
+)
 
 // hold is a draft's entry in the manifest. Its methods accept nil.
 type hold struct {
@@ -32,9 +39,23 @@ type hold struct {
 
 // Hold keeps from garbage collection, until the draft is published or closed,
 // what it needs in order to Advance. It may advance the draft itself, and so
-// comes before any use of Base.
-func (d *Draft) Hold(ctx context.Context, work string) error {
-	if err := d.place(ctx, shardfmt.Hold{Name: rand.Text(), Work: work}, holdTime); err != nil || d.hold == nil {
+// comes before any use of Base. Work that will change the schema gives the new one.
+func (d *Draft) Hold(ctx context.Context, work string, upcoming *schema.Schema) error {
+	return d.holdAs(ctx, shardfmt.Hold{Work: work, Schema: upcoming})
+}
+
+// HoldTurn is Hold and TakeTurn in one step, so that no batch comes between them.
+func (d *Draft) HoldTurn(ctx context.Context, work string, longest time.Duration) error {
+	return d.holdAs(ctx, shardfmt.Hold{Work: work, Turn: turnUntil(longest)})
+}
+
+func turnUntil(longest time.Duration) time.Time {
+	return time.Now().UTC().Add(min(longest, longestTurn))
+}
+
+func (d *Draft) holdAs(ctx context.Context, entry shardfmt.Hold) error {
+	entry.Name = rand.Text()
+	if err := d.place(ctx, entry, holdTime); err != nil || d.hold == nil {
 		return err
 	}
 	ctx, d.hold.stop = context.WithCancel(ctx)
@@ -50,6 +71,10 @@ func (d *Draft) place(ctx context.Context, entry shardfmt.Hold, lasting time.Dur
 	d.hold = h
 	head, err := d.index.updateUpkeep(ctx, func(head *Head) error {
 		h.entry.Generation, h.entry.Sequence, h.entry.Until = head.Generation, head.Journal.Sequence, time.Now().UTC().Add(lasting)
+		h.entry.Schema = entry.Schema
+		if entry.Schema != nil && schema.ReadAlike(entry.Schema, head.Schema) {
+			h.entry.Schema = nil
+		}
 		head.Upkeep.Holds = append(h.others(head), h.entry)
 		return nil
 	})
@@ -62,7 +87,23 @@ func (d *Draft) place(ctx context.Context, entry shardfmt.Hold, lasting time.Dur
 // TakeTurn asks batches of changes to wait until the draft is published, but
 // for no longer than given.
 func (d *Draft) TakeTurn(ctx context.Context, longest time.Duration) error {
-	return d.hold.update(ctx, func(h *shardfmt.Hold) { h.Turn = time.Now().UTC().Add(longest) })
+	return d.hold.update(ctx, func(h *shardfmt.Hold) { h.Turn = turnUntil(longest) })
+}
+
+// KeepJournal extends the hold back to the batches after a mark.
+func (d *Draft) KeepJournal(ctx context.Context, after shardfmt.JournalMark) error {
+	return d.hold.update(ctx, func(h *shardfmt.Hold) { h.Sequence = min(h.Sequence, after.Sequence) })
+}
+
+// Upcoming returns the schema of the newest build under way that reads rows in
+// another way than a current generation does, or nil.
+func Upcoming(m *shardfmt.Manifest) *schema.Schema {
+	for _, h := range slices.Backward(liveHolds(&Head{Manifest: m})) {
+		if h.Schema != nil {
+			return h.Schema
+		}
+	}
+	return nil
 }
 
 // IsHeld reports whether some work seems to be under way on a current generation.
@@ -71,7 +112,7 @@ func IsHeld(m *shardfmt.Manifest, work string) bool {
 }
 
 func turnIsTaken(head *Head) bool {
-	return slices.ContainsFunc(liveHolds(head), func(h shardfmt.Hold) bool { return time.Now().Before(h.Turn) })
+	return slices.ContainsFunc(liveHolds(head), func(h shardfmt.Hold) bool { return pending(h.Turn, longestTurn) })
 }
 
 func (h *hold) renew(ctx context.Context) {
@@ -107,12 +148,25 @@ func (h *hold) others(head *Head) []shardfmt.Hold {
 	return slices.DeleteFunc(liveHolds(head), func(other shardfmt.Hold) bool { return h != nil && other.Name == h.entry.Name })
 }
 
-// liveHolds leaves out what can never be published: work that began before the
-// last build, and a compaction that began before the last erasure.
+// liveHolds leaves out those whose work can never be published.
 func liveHolds(head *Head) []shardfmt.Hold {
-	return slices.DeleteFunc(slices.Clone(head.Upkeep.Holds), func(h shardfmt.Hold) bool {
-		return h.Generation < head.Built || h.Work == Compaction && h.Generation < head.Upkeep.Erased || time.Now().After(h.Until)
-	})
+	return slices.DeleteFunc(slices.Clone(head.Upkeep.Holds), func(h shardfmt.Hold) bool { return !isLive(h, head) })
+}
+
+func isLive(h shardfmt.Hold, head *Head) bool {
+	keepsErasedData := h.Generation < head.Upkeep.Erased
+	switch {
+	case h.Generation < head.Built:
+		return false
+	case h.Work == Compaction && keepsErasedData:
+		return false
+	case h.Work == jobWork && keepsErasedData && !pending(h.Idle, idleTime):
+		return false
+	case h.Work == jobWork:
+		return pending(h.Until, SavedTime)
+	default:
+		return pending(h.Until, holdTime)
+	}
 }
 
 func (h *hold) standsIn(head *Head) bool {

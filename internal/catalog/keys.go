@@ -15,8 +15,11 @@ func BlobKey(index string, ref shardfmt.BlobRef) string {
 	return index + "/blobs/" + ref.Name
 }
 
-// JobFile is the record of a job, in its folder under JobPrefix.
-const JobFile = "job.json"
+// A job's folder under JobPrefix has its record, and what its tasks pass on.
+const (
+	JobFile   = "job.json"
+	JobChunks = "chunks/"
+)
 
 // JobPrefix returns where the jobs of an index lie.
 func JobPrefix(index string) string { return index + "/jobs/" }

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -17,7 +18,7 @@ const cursorKeyBytes = 32
 
 // Publish makes m the current generation as a build or a rollback. It fills in
 // Generation, Created, Built, Previous, CursorKey and Upkeep, of which only Erased
-// is the caller's to raise. Each blob must come from PutBlob or from the generation
+// and ErasedBatch are the caller's to raise. Each blob must come from PutBlob or from the generation
 // that the draft began with. If the base was replaced meanwhile, it gives ErrLostRace.
 func (d *Draft) Publish(ctx context.Context, m *shardfmt.Manifest) error {
 	if m.Built = d.generation; d.source == d.origin {
@@ -36,7 +37,7 @@ func (d *Draft) publish(ctx context.Context, m *shardfmt.Manifest) error {
 	if base := d.Base(); base != nil {
 		m.CursorKey = base.CursorKey
 		if err := d.archiveBase(ctx); err != nil {
-			return err
+			return d.Explain(ctx, err)
 		}
 	} else if m.CursorKey == nil {
 		m.CursorKey, m.Upkeep = make([]byte, cursorKeyBytes), shardfmt.Upkeep{Oldest: d.generation}
@@ -52,11 +53,13 @@ func (d *Draft) Amend(ctx context.Context, m *shardfmt.Manifest) error {
 	if d.closed.Load() {
 		return errDraftClosed
 	}
-	x, erased := d.index, m.Upkeep.Erased
+	x, own := d.index, m.Upkeep
 	for head := &d.base; ; {
 		if head.Manifest != nil {
 			m.Upkeep = head.Upkeep
-			m.Upkeep.Erased, m.Upkeep.Holds = max(erased, head.Upkeep.Erased), d.hold.others(head)
+			m.Upkeep.Erased = max(own.Erased, head.Upkeep.Erased)
+			m.Upkeep.ErasedBatch = max(own.ErasedBatch, head.Upkeep.ErasedBatch)
+			m.Upkeep.Holds = d.hold.others(head)
 		}
 		swapErr := x.swap(ctx, m, head.version)
 		if swapErr == nil {
@@ -78,6 +81,9 @@ func (d *Draft) Amend(ctx context.Context, m *shardfmt.Manifest) error {
 		// Only the upkeep has changed.
 		if err := d.checkKept(head); err != nil {
 			return err
+		}
+		if upcoming := Upcoming(head.Manifest); upcoming != nil && !reflect.DeepEqual(upcoming, Upcoming(d.Base())) {
+			return d.lostTo(head.Manifest) // a batch has to be read by that schema too
 		}
 	}
 }

@@ -6,12 +6,17 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 	"github.com/tsute-search/tsute/internal/store"
 )
 
-// SavedTime is how long a saved draft is held after it was last renewed.
-const SavedTime = 3 * 24 * time.Hour
+const (
+	// SavedTime is how long a saved draft is held after it was last renewed.
+	SavedTime = 3 * 24 * time.Hour
+	// After idleTime without that, it no longer holds up an erasure.
+	idleTime = time.Hour
+)
 
 // Saved is a held draft that outlives its process, for a job to keep as JSON.
 type Saved struct {
@@ -21,9 +26,10 @@ type Saved struct {
 	Hold       string             `json:"hold"`
 }
 
-// Save holds a draft for a job, and ends its use here.
-func (d *Draft) Save(ctx context.Context, job string) (*Saved, error) {
-	if err := d.place(ctx, shardfmt.Hold{Name: job, Work: "job"}, SavedTime); err != nil {
+// Save holds a draft for a job, and ends its use here. The schema is as for Hold.
+func (d *Draft) Save(ctx context.Context, job string, upcoming *schema.Schema) (*Saved, error) {
+	entry := shardfmt.Hold{Name: job, Work: jobWork, Idle: time.Now().UTC().Add(idleTime), Schema: upcoming}
+	if err := d.place(ctx, entry, SavedTime); err != nil {
 		return nil, err
 	}
 	d.hold.end()
@@ -53,10 +59,19 @@ func (d *Draft) Renew(ctx context.Context) error {
 		return d.lostTo(head.Manifest)
 	}
 	fresh := func(h shardfmt.Hold) bool {
-		return h.Name == d.hold.entry.Name && time.Until(h.Until) > SavedTime-time.Hour
+		return h.Name == d.hold.entry.Name && pending(h.Idle.Add(-idleTime/2), idleTime/2)
 	}
 	if err := d.checkKept(head); err != nil || slices.ContainsFunc(head.Upkeep.Holds, fresh) {
 		return err
 	}
-	return d.hold.update(ctx, func(h *shardfmt.Hold) { h.Until = time.Now().UTC().Add(SavedTime) })
+	return d.hold.update(ctx, func(h *shardfmt.Hold) {
+		h.Until = time.Now().UTC().Add(SavedTime)
+		h.Idle = time.Now().UTC().Add(idleTime)
+	})
+}
+
+// Suspend says that nobody is working on a restored draft until the next Renew. An
+// erasure meanwhile ends it.
+func (d *Draft) Suspend(ctx context.Context) error {
+	return d.hold.update(ctx, func(h *shardfmt.Hold) { h.Idle = time.Time{} })
 }

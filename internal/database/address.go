@@ -39,6 +39,12 @@ func Is(location string) bool {
 	return ok && kinds[strings.ToLower(scheme)].open != nil
 }
 
+// IsSQL reports whether it is that of a database with tables.
+func IsSQL(location string) bool {
+	scheme, _, _ := strings.Cut(location, "://")
+	return Is(location) && kinds[strings.ToLower(scheme)].protocol != MongoDB
+}
+
 // Address is a URL with its password set apart, where no driver can quote it.
 // All but the password is still percent-encoded.
 type Address struct {

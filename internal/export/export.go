@@ -105,6 +105,7 @@ func Run(ctx context.Context, to store.Store, o Options) (*manifest.Manifest, er
 		case slices.ContainsFunc(in.Locations, database.Is):
 			tables[kind], err = j.databaseTable(ctx, &snapshot, kind, in)
 		case len(in.Locations) > 0:
+			j.ledger.origins[kind].OfFiles = true
 			tables[kind], err = j.fileTable(ctx, &snapshot, kind, in)
 		}
 		if err != nil {

@@ -166,6 +166,7 @@ func TestFilesResumeAnywhere(t *testing.T) {
 		wantSame(t, stored(t, to, docs), rows)
 		got, err := manifest.Read(t.Context(), to)
 		check(t, err)
+		got.Docs.Origin.Started, got.Edges.Origin.Started = want.Docs.Origin.Started, want.Edges.Origin.Started
 		wantSame(t, got, want)
 	}
 }

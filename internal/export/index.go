@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tsute-search/tsute/internal/blobs"
+	"github.com/tsute-search/tsute/internal/export/manifest"
 	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 	"github.com/tsute-search/tsute/internal/source"
@@ -31,6 +32,9 @@ func (j *job) indexTables(ctx context.Context, cache *blobs.Cache) (map[string]t
 		}
 	}
 	j.ledger.Generation = g.Generation
+	for kind, name := range map[string]source.Kind{docs: source.Documents, edges: source.Edges, blocks: source.Blocks} {
+		j.ledger.origins[kind].Index = &manifest.Index{Identity: g.Identity(), Journal: g.Journal, Loaded: g.Loaded[name.String()]}
+	}
 	origin := j.ledger.origins[docs]
 	for _, field := range g.Schema.Fields {
 		origin.Fields = append(origin.Fields, field.Name)

@@ -47,7 +47,7 @@ func awkwardPeople() (rows, friendships []string) {
 func build(t *testing.T, in *store.Folder, schema, documents, friendships string, blocks ...string) (*catalog.Index, []shardfmt.BlobRef) {
 	t.Helper()
 	_, err := indexer.Build(t.Context(), indexer.Options{
-		Store: in.String(), Schema: schema, Docs: []string{documents}, Edges: []string{friendships}, Blocks: blocks, Shards: 2,
+		Store: in.String(), Schema: schema, Docs: []string{documents}, Edges: []string{friendships}, Blocks: blocks, Shards: 2, AllowShrink: true,
 	})
 	check(t, err)
 	index, err := catalog.Pick(t.Context(), in, "")

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tsute-search/tsute/internal/export/manifest"
 	"github.com/tsute-search/tsute/internal/shardfmt"
@@ -28,6 +29,8 @@ type plan struct {
 	// Command holds a digest of each setting, since a query or a location may
 	// have a secret in it.
 	Command map[string]string `json:"command"`
+	// Started is when the first run began.
+	Started time.Time `json:"started,omitzero"`
 	// Generation pins the export of an index.
 	Generation uint64 `json:"generation,omitempty"`
 	// Tables are keyed by kind.
@@ -78,7 +81,7 @@ func openLedger(ctx context.Context, s store.Store, settings map[string]string) 
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	l := &ledger{store: s, plan: plan{Command: map[string]string{}, Tables: map[string][]*part{}}}
+	l := &ledger{store: s, plan: plan{Started: time.Now().UTC(), Command: map[string]string{}, Tables: map[string][]*part{}}}
 	l.origins = map[string]*manifest.Origin{docs: {}, edges: {}, blocks: {}}
 	for name, value := range settings {
 		l.Command[name] = fmt.Sprintf("%x", sha256.Sum256([]byte(value)))
@@ -179,6 +182,7 @@ func (l *ledger) closeTable(ctx context.Context, kind string) (*manifest.Table, 
 	var table *manifest.Table
 	if l.Tables[kind] != nil {
 		table = &manifest.Table{Chunks: []manifest.Chunk{}, Origin: *l.origins[kind]}
+		table.Origin.Started = l.Started
 	}
 	for _, p := range l.Tables[kind] {
 		for _, c := range p.Chunks {

@@ -49,7 +49,7 @@ func TestPageAndGraphRoutes(t *testing.T) {
 
 func TestAlias(t *testing.T) {
 	f := newFixture(t, "")
-	must(catalog.SetAlias(t.Context(), f.base.Store, "live", shardfmt.Shares{{Index: "people", Percent: 100}}))
+	must(catalog.SetAlias(t.Context(), f.base.Store, "live", shardfmt.Shares{{Index: "people", Percent: 100}}, nil))
 	key := must(access.CreateKey(t.Context(), f.base.Store, "", access.Grant{Indexes: []string{"live"}, Scopes: []access.Scope{access.Read}}))
 	f.expect(f.send(key, "GET", "/v1/indexes/live/search?q=ann", ""), 200, `"total":1,"index":"people"`)
 	f.logged(`"index":"live"`, `"generation":"people:1"`)

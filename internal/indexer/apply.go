@@ -11,15 +11,16 @@ import (
 
 	"github.com/tsute-search/tsute/internal/blobs"
 	"github.com/tsute-search/tsute/internal/shardfmt"
+	"github.com/tsute-search/tsute/internal/source"
 )
 
 // editsAtOnce, of shards and within each of partitions, is more than there may be
 // processors, since a small batch mostly waits for the store.
 const editsAtOnce = 8
 
-// apply writes the blobs that take m past some changes, and puts them in m. It
-// reports whether any answer can differ.
-func (w *work) apply(ctx context.Context, m *shardfmt.Manifest, changes []shardfmt.Change) (changed bool, err error) {
+// apply writes the blobs that take some kinds of row of m past some changes, and puts
+// them in m. It reports whether any answer can differ.
+func (w *work) apply(ctx context.Context, m *shardfmt.Manifest, changes []shardfmt.Change, kinds ...source.Kind) (changed bool, err error) {
 	var edges, blocks []shardfmt.Change
 	latest := map[string]shardfmt.Record{} // nil for a delete
 	for _, c := range changes {
@@ -27,7 +28,9 @@ func (w *work) apply(ctx context.Context, m *shardfmt.Manifest, changes []shardf
 		case shardfmt.Put:
 			latest[c.ID] = c.Record
 		case shardfmt.Delete:
-			latest[c.ID], edges, m.Unerased = nil, append(edges, c), true
+			latest[c.ID] = nil
+			edges = append(edges, c)
+			m.Unerased = true
 		case shardfmt.Withhold:
 			latest[c.ID] = nil
 			m.Unerased = true
@@ -36,6 +39,15 @@ func (w *work) apply(ctx context.Context, m *shardfmt.Manifest, changes []shardf
 		case shardfmt.Block, shardfmt.Unblock:
 			blocks = append(blocks, c)
 		}
+	}
+	if !slices.Contains(kinds, source.Documents) {
+		latest = nil
+	}
+	if !slices.Contains(kinds, source.Edges) {
+		edges = nil
+	}
+	if !slices.Contains(kinds, source.Blocks) {
+		blocks = nil
 	}
 	before := m.Clone()
 	g, ctx := errgroup.WithContext(ctx)

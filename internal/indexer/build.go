@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/tsute-search/tsute/internal/catalog"
 	"github.com/tsute-search/tsute/internal/shardfmt"
@@ -25,6 +26,8 @@ type Report struct {
 	Partitions int
 	// Replaced counts the rows that gave way to a later one with the same id.
 	Replaced int
+	// Expired counts the documents that were past the schema's retention.
+	Expired int
 	// Rejected counts the rows that went to the file of rejects.
 	Rejected int
 	Nodes    int
@@ -68,7 +71,7 @@ func buildIn(ctx context.Context, st store.Store, o Options, positions map[strin
 		return nil, err
 	}
 	defer draft.Close()
-	if err := draft.Hold(ctx, "build"); err != nil {
+	if err := draft.Hold(ctx, "build", s); err != nil {
 		return nil, err
 	}
 	// A database's snapshot comes after the hold, so that no change falls between them.
@@ -79,10 +82,10 @@ func buildIn(ctx context.Context, st store.Store, o Options, positions map[strin
 	}
 	cache, closeCache := temporaryCache(st)
 	defer closeCache()
-	b := &build{
-		Options: o, input: &input, rejects: source.NewRejects(o.Rejects, o.MaxRejects),
-		work: work{index: index, schema: s, draft: draft, cache: cache, memory: cmp.Or(o.MemoryBytes, defaultMemory), meter: &meter{report: o.Progress}},
-	}
+	b := &build{Options: o, work: newWork(index, draft, s, cache), input: &input, rejects: source.NewRejects(o.Rejects, o.MaxRejects)}
+	b.memory = cmp.Or(o.MemoryBytes, defaultMemory)
+	b.meter.report = o.Progress
+	b.onNotice = o.Notice
 	defer b.rejects.Close()
 	return b.run(ctx, positions)
 }
@@ -90,10 +93,12 @@ func buildIn(ctx context.Context, st store.Store, o Options, positions map[strin
 // build is the state of one Build.
 type build struct {
 	Options
-	work
+	*work
 	input   *source.Snapshot
 	rejects *source.Rejects
 	report  Report
+	// doubted is for checkValuesKept.
+	doubted []string
 }
 
 // documents are what a generation will hold: rows just read, or the segments of
@@ -109,12 +114,18 @@ func (b *build) run(ctx context.Context, positions map[string]string) (*Report, 
 	if err := b.checkKept(); err != nil {
 		return nil, err
 	}
-	b.warnOfLostPrivacy()
+	in, err := b.vet(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := in.keepJournal(ctx, b.draft); err != nil {
+		return nil, err
+	}
 	scorer, err := b.putScorer(ctx)
 	if err != nil {
 		return nil, err
 	}
-	m := b.successor("build", scorer)
+	m := b.successor("build", scorer, len(b.Docs) > 0)
 
 	var docs documents = keptDocuments{b}
 	if len(b.Docs) > 0 {
@@ -123,6 +134,7 @@ func (b *build) run(ctx context.Context, positions map[string]string) (*Report, 
 			return nil, err
 		}
 		docs = rows
+		b.rowsAsOf = m.AsOf
 	}
 	defer docs.close()
 
@@ -152,22 +164,29 @@ func (b *build) run(ctx context.Context, positions map[string]string) (*Report, 
 	if err != nil {
 		return nil, err
 	}
-	if err := checkNotEmptied(b.draft.Base(), m, b.AllowEmpty); err != nil {
-		return nil, err
+	b.rowsAsOf = time.Time{} // changes are applied as they came
+	if m.Graph != nil && m.Graph.Nodes > 0 && m.Count() > 0 && !anyLinked {
+		b.notice(fmt.Sprintf("warning: no id in the edges is in the documents' column %q, so no search will be personalised", b.schema.ID))
 	}
-	if m.Graph != nil && m.Graph.Nodes > 0 && m.Count() > 0 && !anyLinked && b.Notice != nil {
-		b.Notice(fmt.Sprintf("warning: no id in the edges is in the documents' column %q, so no search will be personalised", b.schema.ID))
-	}
-	if err := b.publish(ctx, m, b.draft.Publish, positions); err != nil {
+	if err := b.finishBuild(ctx, m, outcome{inputs: in, allowed: b.allowances(), doubted: b.doubted, positions: positions}); err != nil {
 		return nil, err
 	}
 	return b.finishReport(m), nil
+}
+
+// vet checks the schema and the input against the draft's base, before any row is read.
+func (b *build) vet(ctx context.Context) (inputs, error) {
+	if err := b.checkExposure(ctx); err != nil {
+		return nil, err
+	}
+	return b.dateInputs(ctx)
 }
 
 func (b *build) finishReport(m *shardfmt.Manifest) *Report {
 	r := b.report
 	r.Index, r.Generation = m.Schema.Name, strconv.FormatUint(m.Generation, 10)
 	r.Documents, r.Shards, r.Rejected = m.Count(), len(m.Shards), b.rejects.Count()
+	r.Expired = int(b.expiredRows.Load())
 	if m.Graph != nil {
 		r.Nodes, r.Edges = m.Graph.Nodes, m.Graph.Edges
 	}

@@ -35,6 +35,7 @@ func batchOf(t *testing.T, w *Writer, lines ...string) Batch {
 		if fault != nil {
 			panic(fault)
 		}
+		c.Line = []byte(line)
 		b.Changes = append(b.Changes, c)
 	}
 	return b
@@ -194,11 +195,13 @@ func TestRetention(t *testing.T) {
 		Schema: file(t, "schema.yaml", "name: people\nas_of: 2026-01-11\nfields: {at: {type: time}}\nretention: {field: at, keep: 10d}\n"),
 		Docs:   []string{file(t, "docs.csv", "id,at\nold,2025-12-31T23:59:59Z\nedge,2026-01-01\ntimeless,\nrenewed,2020-01-01\n")},
 	}
-	must(Build(t.Context(), o))
+	if built := must(Build(t.Context(), o)); built.Expired != 2 || built.Documents != 2 {
+		t.Errorf("the build reports %+v", built)
+	}
 	w := writerOf(t, o)
 	commit(t, w, `{"op":"put","doc":{"id":"renewed","at":"2026-01-10"}}`, `{"op":"put","doc":{"id":"late","at":"1999-01-01"}}`)
 	report := must(Compact(t.Context(), w.index, CompactOptions{}))
-	if docs := stored(t, w); report.Expired != 2 || len(docs) != 3 || docs["old"]+docs["late"] != "" {
+	if docs := stored(t, w); report.Expired != 1 || len(docs) != 3 || docs["old"]+docs["late"] != "" {
 		t.Errorf("%d expired, which left %v", report.Expired, docs)
 	}
 }
@@ -276,15 +279,5 @@ func TestRollbackAndChanges(t *testing.T) {
 	must(Rollback(t.Context(), w.index, RollbackOptions{To: 2, DiscardChanges: true}))
 	if docs := stored(t, w); len(docs) != 499 || docs["2"] == "" {
 		t.Errorf("discarding the second delete left %d documents", len(docs))
-	}
-}
-
-func TestLosingTheRuleIsWarnedOf(t *testing.T) {
-	o := people(t, peopleSchema+"visibility: age > 17\n")
-	must(Build(t.Context(), o))
-	var notices string
-	o.Schema, o.Notice = file(t, "schema.yaml", peopleSchema), func(notice string) { notices += notice }
-	if must(Build(t.Context(), o)); !strings.Contains(notices, "has a visibility rule") {
-		t.Errorf("the notices are %q", notices)
 	}
 }

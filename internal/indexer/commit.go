@@ -17,6 +17,7 @@ import (
 	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/search"
 	"github.com/tsute-search/tsute/internal/shardfmt"
+	"github.com/tsute-search/tsute/internal/source"
 )
 
 // MaxBatchBytes bounds the sizes of the changes of a batch, which is held in memory.
@@ -28,12 +29,14 @@ var ErrPositionMoved = errors.New("another writer has moved the position in the 
 // Batch is changes that are applied in order, all or none.
 type Batch struct {
 	// Schema is the one that the records follow. If the index has another by now,
-	// they are converted.
+	// they are read again from their lines.
 	Schema  *schema.Schema
 	Changes []shardfmt.Change
 	// If Source names a change log, its position must still be From, and becomes To
 	// along with the changes. An empty position is none.
 	Source, From, To string
+	// Restart says that the follower begins anew at To, so the position is not stale.
+	Restart bool
 	// read, unless nil, has the records that the puts were made from, by id. A put
 	// is left out if the index has another by now.
 	read map[string]shardfmt.Record
@@ -95,12 +98,21 @@ func (w *Writer) groupWith(first *queued) []*queued {
 	return group
 }
 
+// After so many lost races a batch has the others wait. A large one would otherwise
+// lose to a stream of small ones for ever.
+const racesBeforeTurn = 2
+
 func (w *Writer) commitGroup(ctx context.Context, group []*queued) error {
-	const firstBackoff, longestBackoff = 5 * time.Millisecond, time.Second
-	for backoff := firstBackoff; ; backoff = min(2*backoff, longestBackoff) {
-		m, changed, err := w.try(ctx, group)
+	const firstBackoff, longestBackoff = 5 * time.Millisecond, 200 * time.Millisecond
+	var turn time.Duration
+	for lost := 0; ; lost++ {
+		began := time.Now()
+		m, changed, err := w.try(ctx, group, turn)
 		if errors.Is(err, catalog.ErrLostRace) {
-			if err = pause.For(ctx, rand.N(backoff)); err == nil {
+			if lost+1 >= racesBeforeTurn {
+				turn = max(turnTime, 4*time.Since(began))
+			}
+			if err = pause.For(ctx, rand.N(min(firstBackoff<<min(lost, 8), longestBackoff))); err == nil {
 				continue
 			}
 		}
@@ -118,11 +130,19 @@ func (w *Writer) commitGroup(ctx context.Context, group []*queued) error {
 	}
 }
 
-// try publishes a group over the current generation.
-func (w *Writer) try(ctx context.Context, group []*queued) (m *shardfmt.Manifest, changed bool, err error) {
+// try publishes a group over the current generation. Unless turn is 0, other batches
+// wait for it for up to that long.
+func (w *Writer) try(ctx context.Context, group []*queued, turn time.Duration) (m *shardfmt.Manifest, changed bool, err error) {
 	work, err := begin(ctx, w.index, w.cache)
 	if err != nil {
 		return nil, false, err
+	}
+	defer work.draft.Close()
+	if turn > 0 {
+		if err := work.draft.HoldTurn(ctx, "batch", turn); err != nil {
+			return nil, false, err
+		}
+		work.schema = work.draft.Base().Schema
 	}
 	m = work.draft.Base().Clone()
 	if first := group[0]; first.Source != "" {
@@ -137,40 +157,65 @@ func (w *Writer) try(ctx context.Context, group []*queued) (m *shardfmt.Manifest
 			return nil, false, fmt.Errorf("%w %s", ErrPositionMoved, first.Source)
 		}
 	}
-	// What was made from earlier reads goes first, so that the others win over it.
-	group = slices.Clone(group)
-	slices.SortStableFunc(group, func(a, b *queued) int { return min(len(b.read), 1) - min(len(a.read), 1) })
-	batches := make([]catalog.Batch, len(group))
-	for i, q := range group {
-		batches[i] = catalog.Batch{Schema: q.Schema, Changes: q.Changes}
-		if q.read != nil {
-			if batches[i].Changes, err = work.notOvertaken(ctx, m, &q.Batch); err != nil {
-				return nil, false, err
-			}
-		}
-		q.counted = len(batches[i].Changes)
+	m.Logs = logsAfter(m, group)
+	if changed, err = work.writeGroup(ctx, m, group); err != nil {
+		return nil, false, work.draft.Explain(ctx, err)
 	}
-	changes, err := join(m.Schema, batches...)
-	if err != nil {
-		return nil, false, err
-	}
-	// Even what changes nothing here goes in the journal, since it may change what
-	// a running build has read.
-	var journal errgroup.Group
-	mark := m.Journal
-	if len(changes) > 0 {
-		journal.Go(func() (err error) {
-			mark, err = work.draft.PutBatch(ctx, catalog.Batch{Schema: work.schema, Changes: changes})
-			return err
-		})
-	}
-	changed, err = work.apply(ctx, m, changes)
-	if err := cmp.Or(err, journal.Wait()); err != nil {
-		return nil, false, err
-	}
-	if m.Journal = mark; !changed {
+	if !changed {
 		return m, false, work.draft.Amend(ctx, m)
 	}
 	m.Cause = "changes"
 	return m, true, work.draft.Continue(ctx, m)
+}
+
+// writeGroup stores the batch and the blobs of a group, and puts them in m.
+func (w *work) writeGroup(ctx context.Context, m *shardfmt.Manifest, group []*queued) (changed bool, err error) {
+	batch := shardfmt.Batch{Schema: m.Schema}
+	if batch.Changes, err = w.changesOf(ctx, m, group); err != nil || len(batch.Changes) == 0 {
+		return false, err
+	}
+	if batch.Upcoming, err = readUpcoming(catalog.Upcoming(m), m.Schema, batch.Changes); err != nil {
+		return false, err
+	}
+	// Even what changes nothing here goes in the journal, since it may change what
+	// a running build has read.
+	var journal errgroup.Group
+	var mark shardfmt.JournalMark
+	journal.Go(func() (err error) {
+		mark, err = w.draft.PutBatch(ctx, batch)
+		return err
+	})
+	changed, err = w.apply(ctx, m, batch.Changes, source.Kinds...)
+	if err := cmp.Or(err, journal.Wait()); err != nil {
+		return false, err
+	}
+	m.Journal = mark
+	// Even a delete of nobody is noted, since a cursor may have someone whom a build left out.
+	generation := m.Generation
+	if changed {
+		generation = w.draft.Generation()
+	}
+	noteDeletes(&m.Deletes, generation, batch.Changes)
+	return changed, nil
+}
+
+// changesOf returns those of a group in order, as the schema of m reads them.
+func (w *work) changesOf(ctx context.Context, m *shardfmt.Manifest, group []*queued) (all []shardfmt.Change, err error) {
+	// What was made from earlier reads goes first, so that the others win over it.
+	group = slices.Clone(group)
+	slices.SortStableFunc(group, func(a, b *queued) int { return min(len(b.read), 1) - min(len(a.read), 1) })
+	for _, q := range group {
+		changes := q.Changes
+		if q.read != nil {
+			if changes, err = w.notOvertaken(ctx, m, &q.Batch); err != nil {
+				return nil, err
+			}
+		}
+		q.counted = len(changes)
+		if changes, err = readAs(m.Schema, &q.Batch, changes); err != nil {
+			return nil, err
+		}
+		all = append(all, changes...)
+	}
+	return all, nil
 }

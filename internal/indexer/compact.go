@@ -3,6 +3,8 @@ package indexer
 import (
 	"context"
 	"errors"
+	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -20,6 +22,9 @@ type CompactOptions struct {
 	// IfDue does only what the tiered policy asks for, but is full when the last
 	// full compaction is a day old and there may be something to erase.
 	IfDue bool
+	// TrustClock has retention go by this machine's clock, however far that has moved
+	// since the last full compaction.
+	TrustClock bool
 	// Progress is called often, by one goroutine at a time.
 	Progress func(Progress)
 }
@@ -34,6 +39,17 @@ type Compacted struct {
 	// Expired those past the schema's retention.
 	Erased, Expired int
 	Bytes           int64
+	// RetentionLag is how far retention is behind a clock that it does not believe.
+	RetentionLag time.Duration
+}
+
+// ClockWarning says why retention is behind, or nothing if it is not.
+func (c *Compacted) ClockWarning() string {
+	if c.RetentionLag == 0 {
+		return ""
+	}
+	return fmt.Sprintf("this machine's clock is %.0f days past the time that the retention of %s has reached, so that catches up only slowly; if the clock is right, run `tsute compact --trust-clock`",
+		math.Ceil(c.RetentionLag.Hours()/24), c.Index)
 }
 
 // Compact merges small segments and graph layers. A full compaction also rewrites
@@ -48,7 +64,7 @@ func Compact(ctx context.Context, index *catalog.Index, o CompactOptions) (*Comp
 		}
 		m, report := before.Manifest, &Compacted{Index: index.Name(), Unchanged: true, SegmentsBefore: before.Segments()}
 		if full := !o.IfDue || dueInFull(m); full || dueInTiers(m) {
-			m, err = compact(ctx, index, full, o.Progress, report)
+			m, err = compact(ctx, index, full, o, report)
 		}
 		if err == nil {
 			report.Generation, report.Segments, report.Bytes = strconv.FormatUint(m.Generation, 10), m.Segments(), shardfmt.TotalSize(m.Blobs())
@@ -66,7 +82,7 @@ func overtaken(base, head *shardfmt.Manifest) bool {
 }
 
 func dueInFull(m *shardfmt.Manifest) bool {
-	return (m.Unerased || m.Schema.Retention != nil) && time.Since(m.Compacted) >= erasurePeriod
+	return (m.Unerased || m.Schema.Retention != nil) && !catalog.Recent(m.Compacted, erasurePeriod)
 }
 
 // compaction is the state of one Compact.
@@ -76,9 +92,11 @@ type compaction struct {
 	report *Compacted
 	// documents counts those to be rewritten or scored.
 	documents int64
+	// present is that of the retention.
+	present time.Time
 }
 
-func compact(ctx context.Context, index *catalog.Index, full bool, progress func(Progress), report *Compacted) (_ *shardfmt.Manifest, err error) {
+func compact(ctx context.Context, index *catalog.Index, full bool, o CompactOptions, report *Compacted) (_ *shardfmt.Manifest, err error) {
 	cache, closeCache := temporaryCache(index.Store())
 	defer closeCache()
 	c := &compaction{full: full, report: report}
@@ -86,33 +104,42 @@ func compact(ctx context.Context, index *catalog.Index, full bool, progress func
 		return nil, err
 	}
 	defer c.draft.Close()
-	if err := c.draft.Hold(ctx, catalog.Compaction); err != nil {
+	if err := c.draft.Hold(ctx, catalog.Compaction, nil); err != nil {
 		return nil, err
 	}
-	c.meter.report = progress
+	c.meter.report = o.Progress
 	base := c.draft.Base()
+	c.schema = base.Schema
 	m := base.Clone()
+	c.present = asOf(m.Schema)
+	if full && m.Schema.Retention != nil && !o.TrustClock {
+		if c.present, report.RetentionLag, err = c.retentionTime(ctx, m); err != nil {
+			return nil, err
+		}
+	}
 	if err := c.rewrite(ctx, m); err != nil {
 		return nil, err
 	}
 	if full {
 		if base.Unerased || report.Expired > 0 {
 			m.Upkeep.Erased = c.draft.Generation()
+			m.Upkeep.ErasedBatch = base.Journal.Sequence
 		}
+		noteRetained(m, c.present)
 		m.Compacted, m.Unerased = time.Now().UTC(), false
 	}
 	report.Unchanged = sameBytes(m.Blobs(), base.Blobs())
 	// Even so, it has to be recorded that nothing is left to erase.
-	if report.Unchanged && !base.Unerased && !dueInFull(base) {
+	if report.Unchanged && !base.Unerased && !dueInFull(base) && !o.TrustClock {
 		return base, nil
 	}
 	m.Cause = catalog.Compaction
-	return m, c.publish(ctx, m, func(ctx context.Context, m *shardfmt.Manifest) error {
+	return m, c.publish(ctx, m, func() error {
 		if overtaken(base, c.draft.Base()) {
 			return errOvertaken
 		}
 		return c.draft.Continue(ctx, m)
-	}, nil)
+	})
 }
 
 func sameBytes(a, b []shardfmt.BlobRef) bool {
@@ -138,7 +165,7 @@ func (c *compaction) rewrite(ctx context.Context, m *shardfmt.Manifest) (err err
 	edits := make([][]*edit, len(m.Shards))
 	for number, shard := range m.Shards {
 		for _, segments := range shard.Partitions() {
-			e, err := c.plan(ctx, m, segments, rescore)
+			e, err := c.plan(ctx, segments, rescore)
 			if err != nil {
 				return err
 			}
@@ -155,10 +182,10 @@ func (c *compaction) rewrite(ctx context.Context, m *shardfmt.Manifest) (err err
 }
 
 // plan returns the edit of one partition of a shard, and counts what it will do.
-func (c *compaction) plan(ctx context.Context, m *shardfmt.Manifest, segments []shardfmt.SegmentRef, rescore bool) (*edit, error) {
+func (c *compaction) plan(ctx context.Context, segments []shardfmt.SegmentRef, rescore bool) (*edit, error) {
 	e := tierEdit(segments)
 	if e.rescore = rescore; c.full {
-		if err := c.planErasure(ctx, m, e); err != nil {
+		if err := c.planErasure(ctx, e); err != nil {
 			return nil, err
 		}
 	}

@@ -18,7 +18,7 @@ func Check(ctx context.Context, o Options) (*Findings, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	b := &build{Options: o, input: new(source.Snapshot), work: work{meter: &meter{report: o.Progress}}}
+	b := &build{Options: o, input: new(source.Snapshot), work: &work{meter: &meter{report: o.Progress}}}
 	defer b.input.Close()
 	err := o.findInput(ctx, b.input)
 	if err != nil {

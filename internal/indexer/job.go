@@ -51,8 +51,6 @@ type task struct {
 	out    result
 }
 
-func (t *task) notice(text string) { t.out.Notices = append(t.out.Notices, text) }
-
 // with calls use with a job's plan.
 func (w jobWork) with(j *job.Job, use func(*task) error) error {
 	p, err := planOf(j)
@@ -66,6 +64,7 @@ func (w jobWork) with(j *job.Job, use func(*task) error) error {
 	cache, closeCache := temporaryCache(index.Store())
 	defer closeCache()
 	t := &task{plan: p, jobWork: w, ref: j.Ref, work: newWork(index, index.Restore(p.Draft), cmp.Or(p.Next, p.Draft.Base).Schema, cache)}
+	t.onNotice = func(text string) { t.out.Notices = append(t.out.Notices, text) }
 	if err = use(t); isHopeless(err) {
 		return job.Permanent(err)
 	}
@@ -84,6 +83,10 @@ func (w jobWork) update(j *job.Job, change func(*task) error) error {
 
 func (w jobWork) Run(ctx context.Context, j *job.Job, number int) (out json.RawMessage, err error) {
 	err = w.with(j, func(t *task) (err error) {
+		// A stage can take hours, and an erasure waits only for a job that is running.
+		if err := t.draft.Renew(ctx); err != nil {
+			return err
+		}
 		t.number, t.label = number, fmt.Sprint(strings.ReplaceAll(j.Stage.Name, " ", "-"), "-", number)
 		if err = stages[j.Stage.Name].run(t, ctx); err == nil {
 			out, err = json.Marshal(t.out)
@@ -134,10 +137,15 @@ func (w jobWork) Advance(ctx context.Context, j *job.Job) (next *job.Stage, err 
 			j.Outcome, err = t.endTransforming()
 		default:
 			j.Outcome, err = t.finish(ctx)
+			j.Notices = append(j.Notices, t.out.Notices...)
 		}
 		return err
 	})
 	return next, err
+}
+
+func (w jobWork) Suspend(ctx context.Context, j *job.Job) error {
+	return w.with(j, func(t *task) error { return t.draft.Suspend(ctx) })
 }
 
 func (w jobWork) Abandon(ctx context.Context, j *job.Job) (outcome string, err error) {

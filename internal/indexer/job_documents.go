@@ -29,7 +29,11 @@ func (t *task) reading(files []source.File) source.Options {
 // are counted.
 func (t *task) readDocuments(ctx context.Context) error {
 	d := t.dealer(1)
-	err := readRecords(ctx, t.Input.Docs, t.schema, t.reading(t.Input.DocFiles), func(rec shardfmt.Record) error {
+	options := t.reading(t.Input.DocFiles)
+	if !t.AllowExposure {
+		options.Absent = checkColumns(t.schema, &t.out.Doubted)
+	}
+	err := readRecords(ctx, t.Input.Docs, t.schema, options, func(rec shardfmt.Record) error {
 		t.out.Count, t.out.Bytes = t.out.Count+1, t.out.Bytes+int64(len(rec))
 		return d.add(ctx, 0, rec)
 	})
@@ -132,7 +136,7 @@ func (t *task) eachRecord(ctx context.Context, chunks []chunk, section int, use 
 // of a plain build, it goes by hash.
 func (t *task) documentFinder(ctx context.Context) func(id string) (bool, error) {
 	if !t.has(dealingDocuments) {
-		return func(id string) (bool, error) { return t.baseHas(ctx, id) }
+		return func(id string) (bool, error) { return t.hasDocument(ctx, t.Draft.Base, id) }
 	}
 	hashes := map[int][]uint64{}
 	return func(id string) (found bool, err error) {
@@ -160,10 +164,14 @@ func (t *task) indexPart(ctx context.Context) error {
 	if err := t.eachRecord(ctx, t.total(dealingDocuments).Chunks, t.number, part.add); err != nil {
 		return err
 	}
+	if t.has(readingDocuments) {
+		t.rowsAsOf = t.Next.AsOf
+	}
 	err = t.withScoring(ctx, t.Next, func(s *scoring) (err error) {
 		t.out.Segments, err = t.buildSegments(ctx, fmt.Sprintf("s%d", t.number), part, s, 1)
 		return err
 	})
+	t.out.Skipped = t.expiredRows.Load()
 	for _, segment := range t.out.Segments {
 		t.out.Count += int64(segment.Count)
 	}

@@ -4,9 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/blobs"
 	"github.com/tsute-search/tsute/internal/catalog"
-	"github.com/tsute-search/tsute/internal/searcher"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 )
 
@@ -119,12 +117,9 @@ func (p *Proposal) countChosen(ctx context.Context, planned *plan) (n int, err e
 	}
 	cache, closeCache := temporaryCache(p.build.index.Store())
 	defer closeCache()
+	w := newWork(p.build.index, p.build.draft, p.build.schema, cache)
 	for _, ref := range planned.segments() {
-		var docs []uint32
-		err := cache.WithSegments(ctx, p.build.index.Name(), []shardfmt.SegmentRef{ref}, func(segments []*blobs.Segment) (err error) {
-			docs, err = searcher.Select(ctx, segments[0], filter)
-			return err
-		})
+		docs, err := w.selectDocuments(ctx, ref, filter)
 		if err != nil {
 			return 0, err
 		}

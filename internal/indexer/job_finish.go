@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/tsute-search/tsute/internal/catalog"
-	"github.com/tsute-search/tsute/internal/job"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 )
 
@@ -30,9 +30,7 @@ func (t *task) finish(ctx context.Context) (outcome string, err error) {
 	if m == nil && err == nil {
 		m = t.Next.Clone()
 		m.Job, m.Shards = t.ref.ID, t.shards()
-		if err = job.Permanent(errors.Join(m.Schema.CheckPartitions(m.Partitions()), checkNotEmptied(t.Draft.Base, m, t.AllowEmpty))); err == nil {
-			err = t.publish(ctx, m, t.draft.Publish, nil)
-		}
+		err = t.publishJob(ctx, m)
 	}
 	if err != nil {
 		return "", err
@@ -41,12 +39,26 @@ func (t *task) finish(ctx context.Context) (outcome string, err error) {
 	if m.Graph != nil {
 		outcome += " and " + english.Plural(int(m.Graph.Edges), "edge", "")
 	}
+	indexed := t.total(indexing)
+	if expired := indexed.Skipped + t.expiredRows.Load(); expired > 0 {
+		outcome += "; " + english.Plural(int(expired), "was", "were") + " past the retention"
+	}
 	if t.has(readingDocuments) {
-		if replaced := t.total(readingDocuments).Count - t.total(indexing).Count; replaced > 0 {
+		if replaced := t.total(readingDocuments).Count - indexed.Count - indexed.Skipped; replaced > 0 {
 			outcome += "; " + english.Plural(int(replaced), "row was", "rows were") + " replaced by a later one with the same id"
 		}
 	}
 	return outcome, nil
+}
+
+func (t *task) publishJob(ctx context.Context, m *shardfmt.Manifest) error {
+	if t.PaddedBlocks {
+		if err := t.trimBlocks(ctx, m); err != nil {
+			return err
+		}
+	}
+	doubted := slices.Compact(slices.Sorted(slices.Values(t.total(readingDocuments).Doubted)))
+	return t.finishBuild(ctx, m, outcome{inputs: t.Freshness, allowed: t.allowances, doubted: doubted})
 }
 
 func (t *task) shards() []shardfmt.Shard {

@@ -57,8 +57,11 @@ type plan struct {
 	Stages []string           `json:"stages"`
 	Grain  grain              `json:"grain"`
 
-	Input      input `json:"input,omitzero"`
-	AllowEmpty bool  `json:"allow_empty,omitempty"`
+	Input     input  `json:"input,omitzero"`
+	Freshness inputs `json:"freshness,omitempty"`
+	allowances
+	// PaddedBlocks says that some id in the blocks has space around it.
+	PaddedBlocks bool `json:"padded_blocks,omitempty"`
 	// Shards is as asked until the documents are counted. They are then dealt into Parts.
 	Shards int `json:"shards,omitempty"`
 	Parts  int `json:"parts,omitempty"`
@@ -102,6 +105,7 @@ type result struct {
 	Piece      *shardfmt.BlobRef     `json:"piece,omitempty"`
 	Segments   []shardfmt.SegmentRef `json:"segments,omitempty"`
 	Partitions []string              `json:"partitions,omitempty"`
+	Doubted    []string              `json:"doubted,omitempty"`
 	Notices    []string              `json:"notices,omitempty"`
 }
 
@@ -112,6 +116,7 @@ func (p *plan) total(stage string) (sum result) {
 	for _, r := range p.Results[stage] {
 		sum.Chunks, sum.Sample = append(sum.Chunks, r.Chunks...), append(sum.Sample, r.Sample...)
 		sum.Count, sum.Bytes, sum.Skipped = sum.Count+r.Count, sum.Bytes+r.Bytes, sum.Skipped+r.Skipped
+		sum.Doubted = append(sum.Doubted, r.Doubted...)
 	}
 	return sum
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tsute-search/tsute/internal/catalog"
 	"github.com/tsute-search/tsute/internal/job"
+	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 	"github.com/tsute-search/tsute/internal/source"
 )
@@ -36,14 +37,15 @@ func (s *Writers) ProposeBuild(ctx context.Context, o Options) (_ *Proposal, err
 	if err := CheckQuery("--blocks", o.Blocks, o.BlocksQuery); err != nil {
 		return nil, err
 	}
-	b := &build{Options: o, input: new(source.Snapshot), work: work{meter: new(meter), memory: cmp.Or(o.MemoryBytes, defaultMemory)}}
+	o.Docs, o.Edges = absolute(o.Docs), absolute(o.Edges)
+	b := &build{Options: o, input: new(source.Snapshot), work: &work{meter: new(meter), memory: cmp.Or(o.MemoryBytes, defaultMemory)}}
 	if b.schema, err = loadSchema(o.Schema); err != nil {
 		return nil, err
 	}
 	if b.index, err = catalog.Open(s.store, b.schema.Name); err != nil {
 		return nil, err
 	}
-	in := input{Docs: absolute(o.Docs), Edges: absolute(o.Edges), Encoding: o.Encoding, Columns: o.Columns, EdgeColumns: o.EdgeColumns}
+	in := input{Docs: o.Docs, Edges: o.Edges, Encoding: o.Encoding, Columns: o.Columns, EdgeColumns: o.EdgeColumns}
 	if in.DocFiles, err = b.input.Files(ctx, source.Documents, in.Docs); err != nil {
 		return nil, err
 	}
@@ -51,7 +53,7 @@ func (s *Writers) ProposeBuild(ctx context.Context, o Options) (_ *Proposal, err
 		return nil, err
 	}
 	p := &Proposal{title: "build", build: b, stagesFor: func(p *plan) error {
-		p.Input, p.AllowEmpty = in, o.AllowEmpty
+		p.Input = in
 		p.planStages(len(in.Docs) > 0, blobSet{Scores: true})
 		return b.checkKept()
 	}}
@@ -77,7 +79,9 @@ func (p *Proposal) check(ctx context.Context) (err error) {
 	if _, err := p.plan(&catalog.Saved{Base: b.draft.Base()}, nil); err != nil || b.Schema == "" {
 		return err
 	}
-	b.warnOfLostPrivacy()
+	if _, err := b.vet(ctx); err != nil {
+		return err
+	}
 	_, err = b.loadScorer(ctx)
 	return err
 }
@@ -88,7 +92,7 @@ func (p *Proposal) plan(saved *catalog.Saved, scorer *shardfmt.BlobRef) (*plan, 
 	if b.Schema == "" {
 		b.schema, scorer = saved.Base.Schema, saved.Base.Scorer
 	}
-	planned := &plan{Draft: saved, Next: b.successor(p.title, scorer), Shards: b.Shards, Grain: cmp.Or(p.grain, defaultGrain), Results: map[string][]result{}}
+	planned := &plan{Draft: saved, Next: b.successor(p.title, scorer, len(b.Docs) > 0), allowances: b.allowances(), Shards: b.Shards, Grain: cmp.Or(p.grain, defaultGrain), Results: map[string][]result{}}
 	return planned, p.stagesFor(planned)
 }
 
@@ -96,7 +100,11 @@ func (p *Proposal) plan(saved *catalog.Saved, scorer *shardfmt.BlobRef) (*plan, 
 func (p *Proposal) Start(ctx context.Context, board *job.Board, workers int) (ref job.Ref, err error) {
 	b := p.build
 	ref = job.NewRef(b.index.Name())
-	saved, err := b.draft.Save(ctx, ref.ID)
+	var upcoming *schema.Schema
+	if b.Schema != "" {
+		upcoming = b.schema
+	}
+	saved, err := b.draft.Save(ctx, ref.ID, upcoming)
 	defer func() {
 		if err != nil && saved != nil {
 			_ = b.index.Restore(saved).Close()
@@ -115,7 +123,14 @@ func (p *Proposal) Start(ctx context.Context, board *job.Board, workers int) (re
 	if err != nil {
 		return ref, err
 	}
-	if err := b.putBlocks(ctx, planned.Next); err != nil {
+	// Once more, since another build may have been published after the first check.
+	if planned.Freshness, err = b.vet(ctx); err != nil {
+		return ref, err
+	}
+	if err := planned.Freshness.keepJournal(ctx, b.draft); err != nil {
+		return ref, err
+	}
+	if planned.PaddedBlocks, err = b.putBlocks(ctx, planned.Next); err != nil {
 		return ref, err
 	}
 	data, err := json.Marshal(planned)
@@ -123,14 +138,6 @@ func (p *Proposal) Start(ctx context.Context, board *job.Board, workers int) (re
 		return ref, err
 	}
 	return ref, board.Create(ctx, ref, p.title, workers, data)
-}
-
-// putBlocks reads them before the job starts: they are few beside the edges, and
-// no task needs them.
-func (b *build) putBlocks(ctx context.Context, m *shardfmt.Manifest) error {
-	b.input, b.rejects = new(source.Snapshot), source.NewRejects("", 0)
-	defer b.input.Close()
-	return b.replaceBlocks(ctx, m, func(context.Context, string) (bool, error) { return false, nil })
 }
 
 // planStages has the documents dealt out afresh, or else some of their blobs rewritten.

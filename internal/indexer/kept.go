@@ -11,7 +11,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tsute-search/tsute/internal/blobs"
 	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 )
@@ -41,35 +40,9 @@ func (b *build) checkKept() error {
 	return nil
 }
 
-// warnOfLostPrivacy says what will stop hiding people, perhaps by an oversight.
-func (b *build) warnOfLostPrivacy() {
-	if b.Notice == nil {
-		return
-	}
-	base := b.draft.Base()
-	if base != nil && base.Schema.Visibility != "" && b.schema.Visibility == "" {
-		b.Notice("warning: the index has a visibility rule and this schema has none, so everyone will be able to find everyone")
-	}
-	if len(b.Blocks) == 0 && (base == nil || base.Blocks == nil) && b.input != nil && b.input.HasExportedBlocks() {
-		b.Notice("warning: the export has blocks and the index will have none, unless --blocks names the export too")
-	}
-}
-
 func storedAlike(a, b schema.Field) bool {
 	a.Hidden, a.From, a.Format = b.Hidden, b.From, b.Format
 	return a == b
-}
-
-func checkNotEmptied(base, m *shardfmt.Manifest, allowed bool) error {
-	const advice = "if that is meant, allow it with --allow-empty"
-	switch {
-	case base == nil || allowed:
-	case base.Count() > 0 && m.Count() == 0:
-		return fmt.Errorf("the input has no documents to replace the index's %d with; %s", base.Count(), advice)
-	case base.Graph != nil && base.Graph.Edges > 0 && m.Graph.Edges == 0:
-		return fmt.Errorf("the input has no edges to replace the index's %d with; %s", base.Graph.Edges, advice)
-	}
-	return nil
 }
 
 // keptDocuments are those of the generation before. Under a new graph they need
@@ -78,17 +51,8 @@ type keptDocuments struct{ *build }
 
 func (k keptDocuments) close() {}
 
-func (k keptDocuments) has(ctx context.Context, id string) (bool, error) { return k.baseHas(ctx, id) }
-
-func (w *work) baseHas(ctx context.Context, id string) (found bool, err error) {
-	base := w.draft.Base()
-	if base == nil {
-		return false, nil
-	}
-	err = w.cache.WithSegments(ctx, w.index.Name(), base.Shards[shardfmt.ShardOf(id, len(base.Shards))].Segments, func(segments []*blobs.Segment) error {
-		return shardfmt.Read(ctx, func(r *shardfmt.Reader) { _, _, found = blobs.Find(r, segments, id) })
-	})
-	return found, err
+func (k keptDocuments) has(ctx context.Context, id string) (bool, error) {
+	return k.hasDocument(ctx, k.draft.Base(), id)
 }
 
 func (k keptDocuments) shards(ctx context.Context, s *scoring) ([]shardfmt.Shard, error) {

@@ -38,6 +38,10 @@ type life struct {
 	builds []*plainscan.Corpus
 	// meanwhile has the changes that arrived during the running event.
 	meanwhile []plainscan.Change
+	// history has all that ever arrived.
+	history []plainscan.Change
+	// lastInput has the documents that the last build was given.
+	lastInput []plainscan.Document
 	// guarded brings blocks and rules into changes and builds.
 	guarded bool
 }
@@ -67,8 +71,9 @@ func (l *life) head() *shardfmt.Manifest { return must(l.index.Head(l.Context())
 
 func (l *life) input(c *plainscan.Corpus, docs, edges bool) Options {
 	files := must(c.Write(l.TempDir()))
-	o := Options{Schema: files.Schema, AllowEmpty: true, Progress: l.interrupter()}
+	o := Options{Schema: files.Schema, AllowEmpty: true, AllowExposure: true, Progress: l.interrupter()}
 	if docs {
+		l.lastInput = c.Documents
 		o.Docs, o.Shards = []string{files.Docs}, 1+l.g.IntN(3)
 	}
 	if edges {
@@ -113,6 +118,7 @@ func (l *life) commit(s store.Store) {
 	}
 	b := Batch{Schema: before.Schema, Source: "log", From: before.Positions["log"], To: before.Positions["log"] + "."}
 	err := source.ReadChangeStream(l.Context(), "changes", bytes.NewReader(must(l.corpus().Lines(changes))), []*schema.Schema{b.Schema}, source.Options{}, func(_ int, c shardfmt.Change) error {
+		c.Line = bytes.Clone(c.Line)
 		b.Changes = append(b.Changes, c)
 		return nil
 	})
@@ -129,6 +135,7 @@ func (l *life) commit(s store.Store) {
 		l.builds[i] = c.Apply(changes)
 	}
 	l.meanwhile = append(l.meanwhile, changes...)
+	l.history = append(l.history, changes...)
 	if b.Source = ""; err == nil && l.g.IntN(4) == 0 {
 		w := newWriter(l.index, blobs.NewCache(l.store, blobs.Options{}))
 		defer w.cache.Close()
@@ -193,7 +200,7 @@ func (l *life) rollback() {
 	if len(l.builds) == 1 || !before.Upkeep.Keeps(before.Previous) && before.Previous < before.Upkeep.Erased {
 		return
 	}
-	_, err := Rollback(l.Context(), must(catalog.Open(l.faulty(), "people")), RollbackOptions{Progress: l.interrupter()})
+	_, err := Rollback(l.Context(), must(catalog.Open(l.faulty(), "people")), RollbackOptions{AllowExposure: true, Progress: l.interrupter()})
 	if l.outcome(err, l.head().Built != before.Built) {
 		l.builds = l.builds[:len(l.builds)-1]
 	}

@@ -3,8 +3,10 @@ package indexer
 import (
 	"context"
 	"errors"
-	"math"
+	"fmt"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/tsute-search/tsute/internal/catalog"
 	"github.com/tsute-search/tsute/internal/pause"
@@ -13,6 +15,9 @@ import (
 
 const (
 	collectPeriod = 5 * time.Minute
+	// rollbackTime is how long the build before stays. It has everyone whom the last
+	// build left out, so it cannot stay for ever.
+	rollbackTime = 7 * 24 * time.Hour
 	// lookPeriod is how often Maintain looks for the work that other writers leave.
 	lookPeriod = 30 * time.Second
 	// After tidying, Maintain rests for restRatio times as long, which leaves most of
@@ -24,23 +29,38 @@ const (
 )
 
 // Tidy does the compaction and the garbage collection that are due, which is
-// often none. It removes no build that a rollback could return to, unless to erase
-// someone.
+// often none. It leaves one rollback possible for a while, unless to erase someone.
 func (w *Writer) Tidy(ctx context.Context) error {
 	m, err := w.Head(ctx)
 	if err != nil {
 		return err
 	}
 	if !catalog.IsHeld(m, catalog.Compaction) || anyPartition(m, func(segments []shardfmt.SegmentRef) bool { return len(segments) > crowded }) {
-		_, err = Compact(ctx, w.index, CompactOptions{IfDue: true})
+		err = w.Compact(ctx, CompactOptions{IfDue: true})
 	}
 	// The compaction may have failed for want of the room that this frees.
 	return errors.Join(err, w.collectIfDue(ctx, m))
 }
 
+// Compact is the function of that name for work that nobody watches. It gives notice
+// of what retention has done.
+func (w *Writer) Compact(ctx context.Context, o CompactOptions) error {
+	c, err := Compact(ctx, w.index, o)
+	if err != nil {
+		return err
+	}
+	if c.Expired > 0 {
+		w.notice(fmt.Sprintf("retention dropped %s of %s", english.Plural(c.Expired, "document", ""), c.Index))
+	}
+	if warning := c.ClockWarning(); warning != "" {
+		w.notice("warning: " + warning)
+	}
+	return nil
+}
+
 func (w *Writer) collectIfDue(ctx context.Context, m *shardfmt.Manifest) error {
 	w.mu.Lock()
-	due := m.Built < m.Generation || m.Journal.Sequence > 0
+	due := m.Generation > 1 || m.Journal.Sequence > 0
 	if due = due && time.Since(w.collected) >= collectPeriod; due {
 		w.collected = time.Now()
 	}
@@ -48,7 +68,7 @@ func (w *Writer) collectIfDue(ctx context.Context, m *shardfmt.Manifest) error {
 	if !due {
 		return nil
 	}
-	_, err := w.index.Collect(ctx, catalog.CollectOptions{Keep: math.MaxInt})
+	_, err := w.index.Collect(ctx, catalog.CollectOptions{Keep: catalog.DefaultKeep, KeepFor: rollbackTime})
 	return err
 }
 

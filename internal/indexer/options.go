@@ -48,6 +48,16 @@ type Options struct {
 	// AllowEmpty lets input without rows replace documents or edges that had some.
 	// Otherwise it is taken for an export that failed.
 	AllowEmpty bool
+	// AllowShrink lets the documents, edges or blocks lose over half of their number,
+	// and 1,000 or more. Otherwise the input is taken for one that was cut short.
+	// AllowEmpty allows that too.
+	AllowShrink bool
+	// AllowExposure lets the build drop or loosen the visibility rule, unhide a field,
+	// lack a column that the rule hides people by, or leave an export's blocks behind.
+	AllowExposure bool
+	// DiscardChanges takes an export as it is. Otherwise the changes that the index
+	// has taken since the export began are applied to it, or the build is refused.
+	DiscardChanges bool
 	// Notice is told of what is not wrong but may be unintended.
 	Notice func(string)
 	// Progress is called often, by one goroutine at a time.

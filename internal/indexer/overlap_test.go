@@ -38,7 +38,7 @@ func TestAKilledCompactionDelaysNoErasure(t *testing.T) {
 	w := writerOf(t, o)
 	commit(t, w, put("leaver", "zyzzyva"))
 	commit(t, w, `{"op":"delete","id":"leaver"}`)
-	if err := must(w.index.Begin(t.Context())).Hold(t.Context(), catalog.Compaction); err != nil {
+	if err := must(w.index.Begin(t.Context())).Hold(t.Context(), catalog.Compaction, nil); err != nil {
 		t.Fatal(err)
 	}
 	commit(t, w, `{"op":"delete","id":"leaver"}`)

@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"slices"
 	"time"
 
 	"github.com/tsute-search/tsute/internal/catalog"
 	"github.com/tsute-search/tsute/internal/job"
 	"github.com/tsute-search/tsute/internal/shardfmt"
+	"github.com/tsute-search/tsute/internal/source"
 )
 
 const (
@@ -21,16 +22,14 @@ const (
 	turnTime = 10 * time.Second
 )
 
-// publish ends held work, whose result is m. Whenever changes were published
-// first, it replays them on m and tries again. The positions of change logs stay
-// as they are by then, but for the given ones.
-func (w *work) publish(ctx context.Context, m *shardfmt.Manifest, swap func(context.Context, *shardfmt.Manifest) error, positions map[string]string) error {
+// publish ends held work, whose result is m, by calling swap. Whenever changes were
+// published first, it replays them on m and tries again.
+func (w *work) publish(ctx context.Context, m *shardfmt.Manifest, swap func() error) error {
 	for round := 0; ; round++ {
 		if base := w.draft.Base(); base != nil {
-			m.Positions = base.Positions
+			m.Positions, m.Logs, m.Deletes = base.Positions, base.Logs, base.Deletes
 		}
-		m.Positions = moved(m.Positions, positions)
-		if err := swap(ctx, m); !errors.Is(err, catalog.ErrLostRace) {
+		if err := swap(); !errors.Is(err, catalog.ErrLostRace) {
 			return err
 		}
 		backlog, err := w.advance(ctx, m)
@@ -40,11 +39,12 @@ func (w *work) publish(ctx context.Context, m *shardfmt.Manifest, swap func(cont
 			}
 		}
 		if err == nil {
-			err = w.replay(ctx, m, backlog)
+			err = w.replay(ctx, m, backlog, source.Kinds...)
 		}
 		if err != nil {
 			return err
 		}
+		m.Journal = w.draft.Base().Journal
 	}
 }
 
@@ -63,36 +63,31 @@ func size(backlog []catalog.Entry) (bytes int64) {
 	return bytes
 }
 
-// replay applies batches from the journal to m.
-func (w *work) replay(ctx context.Context, m *shardfmt.Manifest, backlog []catalog.Entry) error {
+// replay applies batches from the journal to some kinds of row of m.
+func (w *work) replay(ctx context.Context, m *shardfmt.Manifest, backlog []catalog.Entry, kinds ...source.Kind) error {
 	if len(backlog) == 0 {
 		return nil
 	}
 	w.meter.start("catching up", int64(len(backlog)), "batches of changes")
-	quiet := *w
-	quiet.meter = new(meter)
+	quiet := newWork(w.index, w.draft, w.schema, w.cache)
+	quiet.memory = w.memory
 	for batches, err := range w.index.ReadBatches(ctx, backlog, MaxBatchBytes/4) {
 		if err != nil {
 			return err
 		}
-		changes, err := join(m.Schema, batches...)
+		if !slices.Contains(kinds, source.Documents) {
+			for i := range batches {
+				batches[i].Changes = slices.DeleteFunc(batches[i].Changes, func(c shardfmt.Change) bool { return c.Op == shardfmt.Put })
+			}
+		}
+		changes, err := w.join(batches)
 		if err != nil {
 			return job.Permanent(fmt.Errorf("a change that arrived meanwhile does not fit the schema: %w", err))
 		}
-		if _, err := quiet.apply(ctx, m, changes); err != nil {
+		if _, err := quiet.apply(ctx, m, changes, kinds...); err != nil {
 			return err
 		}
 		w.meter.add(int64(len(batches)))
 	}
-	m.Journal = backlog[len(backlog)-1].Mark
 	return nil
-}
-
-// moved returns positions after some moves, of which one to "" is a removal.
-func moved(positions, moves map[string]string) map[string]string {
-	after := map[string]string{}
-	maps.Copy(after, positions)
-	maps.Copy(after, moves)
-	maps.DeleteFunc(after, func(_, position string) bool { return position == "" })
-	return after
 }

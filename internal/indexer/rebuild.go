@@ -11,6 +11,7 @@ import (
 	"github.com/tsute-search/tsute/internal/catalog"
 	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/shardfmt"
+	"github.com/tsute-search/tsute/internal/source"
 )
 
 // MaxBatch is the most documents that one task of a transform can be given.
@@ -31,6 +32,8 @@ type RebuildOptions struct {
 	// Batch at a time, in the order of the sort key OrderBy.
 	Transform, Where, OrderBy string
 	Batch                     int
+	// AllowExposure lets the new schema drop or loosen the visibility rule, or unhide a field.
+	AllowExposure bool
 	// Notice is told of what is not wrong but may be unintended.
 	Notice func(string)
 }
@@ -45,7 +48,7 @@ func (s *Writers) ProposeRebuild(ctx context.Context, o RebuildOptions) (*Propos
 	case o.Batch < 0 || o.Batch > MaxBatch:
 		return nil, fmt.Errorf("a batch is from 1 to %d documents, not %d", MaxBatch, o.Batch)
 	}
-	b := &build{Options: Options{Schema: o.Schema, Shards: o.Shards, Notice: o.Notice}, work: work{meter: new(meter)}}
+	b := &build{Options: Options{Schema: o.Schema, Shards: o.Shards, AllowExposure: o.AllowExposure, Notice: o.Notice}, input: new(source.Snapshot), work: &work{meter: new(meter)}}
 	err := checkShards(o.Shards)
 	if err == nil && o.Schema != "" {
 		b.schema, err = loadSchema(o.Schema)
@@ -80,7 +83,6 @@ func (b *build) planRebuild(p *plan) error {
 	if base.Schema.ID != b.schema.ID {
 		return fmt.Errorf("the schema changes the id from %q to %q, which takes a build with the documents", base.Schema.ID, b.schema.ID)
 	}
-	p.AllowEmpty = true
 	p.planStages(p.Shards != 0 && p.Shards != len(base.Shards) || !samePartitions(base.Schema, b.schema), touched(base, p.Next))
 	return nil
 }

@@ -45,6 +45,9 @@ func (b *build) readDocuments(ctx context.Context) (*rows, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !b.AllowExposure {
+		options.Absent = checkColumns(b.schema, &b.doubted)
+	}
 	err = readRecords(ctx, locations, b.schema, options, all.add)
 	if err != nil {
 		all.close()
@@ -112,7 +115,7 @@ func (r *rows) shards(ctx context.Context, s *scoring) ([]shardfmt.Shard, error)
 		return nil, err
 	}
 	m := shardfmt.Manifest{Shards: assemble(shards, segments)}
-	r.report.Replaced = r.all.count - m.Count()
+	r.report.Replaced = r.all.count - m.Count() - int(r.expiredRows.Load())
 	return m.Shards, nil
 }
 

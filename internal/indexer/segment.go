@@ -23,6 +23,10 @@ func (w *work) buildSegments(ctx context.Context, label string, part *spool, s *
 	if err != nil {
 		return nil, err
 	}
+	// Only now, since an expired row still replaces an earlier one with its id.
+	if inIDOrder, err = w.dropExpiredRows(inIDOrder); err != nil {
+		return nil, err
+	}
 	w.meter.add(int64(part.count - len(inIDOrder)))
 	partitions, err := byPartition(w.schema, inIDOrder)
 	if err != nil {

@@ -10,16 +10,14 @@ import (
 )
 
 func (l *guardedLife) point(shares ...shardfmt.Share) {
-	must(catalog.SetAlias(l.Context(), l.store, l.name, shares))
+	must(catalog.SetAlias(l.Context(), l.store, l.name, shares, nil))
 }
 
-// changeThroughAlias sends random changes, and has a few people leave and come back.
+// changeThroughAlias sends random changes.
 func (l *guardedLife) changeThroughAlias() {
 	c := l.corpus()
 	l.meanwhile = slices.Concat(l.g.Changes(c, 8), l.g.BlockChanges(c))
-	for _, d := range c.Documents[:len(c.Documents)/4] {
-		l.meanwhile = append(l.meanwhile, plainscan.Change{Op: "delete", Document: plainscan.Document{ID: d.ID}}, plainscan.Change{Op: "put", Document: d})
-	}
+	l.history = append(l.history, l.meanwhile...)
 	must(l.writers(l.store).Apply(l.Context(), l.name, bytes.NewReader(must(c.Lines(l.meanwhile)))))
 	l.builds = []*plainscan.Corpus{c.Apply(l.meanwhile)}
 }

@@ -36,6 +36,20 @@ type reader struct {
 	request search.Request
 	page    *search.Result
 	scanner *plainscan.Scanner
+	// since is the length of the history when the page was read.
+	since int
+}
+
+// anyReturned reports whether someone who was deleted after a page has been back since.
+func (l *guardedLife) anyReturned(old reader) bool {
+	deleted := map[string]bool{}
+	for _, c := range l.history[old.since:] {
+		if c.Op == "put" && deleted[c.ID] {
+			return true
+		}
+		deleted[c.ID] = deleted[c.ID] || c.Op == "delete"
+	}
+	return slices.ContainsFunc(slices.Concat(l.corpus().Documents, l.lastInput), func(d plainscan.Document) bool { return deleted[d.ID] })
 }
 
 // guard gives the next build another rule, other blocks, both or neither.
@@ -55,7 +69,7 @@ func (l *guardedLife) rebuildGuarded() {
 	if l.size.Documents < 100 {
 		c = must(c.With("partition", []any{l.g.Partition(), nil}[l.g.IntN(2)]))
 	}
-	o := RebuildOptions{Schema: must(c.Write(l.TempDir())).Schema, Shards: l.g.IntN(4)}
+	o := RebuildOptions{Schema: must(c.Write(l.TempDir())).Schema, Shards: l.g.IntN(4), AllowExposure: true}
 	l.publishByJob(must(l.writers(l.store).ProposeRebuild(l.Context(), o)), c)
 }
 
@@ -87,6 +101,13 @@ func (l *guardedLife) check(event string) {
 	time.Sleep(time.Second) // until the merger looks again
 	c := l.corpus()
 	now := plainscan.New(c)
+	l.readers = slices.DeleteFunc(l.readers, func(old reader) bool {
+		r := old.request
+		r.Cursor = old.page.Next
+		_, err := l.merger.Search(l.Context(), l.name, &r)
+		e, failed := errors.AsType[*search.Error](err)
+		return failed && e.Code == search.CursorExpired && l.anyReturned(old)
+	})
 	for _, old := range l.readers {
 		r := old.request
 		r.Cursor, r.Limit = old.page.Next, new(40)
@@ -104,7 +125,7 @@ func (l *guardedLife) check(event string) {
 		}
 		got := l.ask(event, r, func(got *search.Result) error { return now.Check(r, got) })
 		if got != nil && got.Next != "" && r.Offset == 0 {
-			l.readers = append(l.readers, reader{r, got, now})
+			l.readers = append(l.readers, reader{r, got, now, len(l.history)})
 		}
 	}
 }
@@ -179,7 +200,7 @@ func TestVisibilityAcrossWindows(t *testing.T) {
 		before := plainscan.New(c)
 		for _, org := range []string{"large", "small"} {
 			r := search.Request{Viewer: "1", Claims: object{"org": org}, Sort: []string{"id:desc"}}
-			l.readers = append(l.readers, reader{r, l.ask("a build", r, func(got *search.Result) error { return before.Check(r, got) }), before})
+			l.readers = append(l.readers, reader{r, l.ask("a build", r, func(got *search.Result) error { return before.Check(r, got) }), before, 0})
 		}
 		c.Documents = slices.DeleteFunc(slices.Clone(c.Documents), func(d plainscan.Document) bool { return strings.HasSuffix(d.ID, "899") })
 		must(buildIn(t.Context(), l.store, Options{Schema: files.Schema, Docs: []string{must(c.Write(t.TempDir())).Docs}}, nil))

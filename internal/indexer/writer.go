@@ -2,6 +2,7 @@ package indexer
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -23,10 +24,11 @@ type Writer struct {
 	// committed wakes Maintain.
 	committed chan struct{}
 	collected time.Time
+	notice    func(string)
 }
 
 func newWriter(x *catalog.Index, cache *blobs.Cache) *Writer {
-	return &Writer{index: x, cache: cache, turn: make(chan struct{}, 1), committed: make(chan struct{}, 1)}
+	return &Writer{index: x, cache: cache, turn: make(chan struct{}, 1), committed: make(chan struct{}, 1), notice: func(text string) { slog.Warn(text) }}
 }
 
 // Index returns the index that w changes.

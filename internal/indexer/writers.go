@@ -24,6 +24,9 @@ type WritersOptions struct {
 	// CacheDir and CacheBytes are for blocks fetched from S3, as in tsute.WithCache.
 	CacheDir   string
 	CacheBytes int64
+	// Notice is told what retention has dropped, and of a clock that it does not believe.
+	// It is called from several goroutines. The default is slog.Warn.
+	Notice func(string)
 }
 
 // Writers changes and maintains the indexes of a store, with one Writer for each.
@@ -32,6 +35,7 @@ type Writers struct {
 	store  store.Store
 	cache  *blobs.Cache
 	opened chan struct{} // wakes Maintain
+	notice func(string)  // nil for the default
 
 	mu      sync.Mutex
 	byIndex map[string]*Writer
@@ -43,7 +47,9 @@ func OpenWriters(ctx context.Context, o WritersOptions) (*Writers, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newWriters(s, blobs.Options{Dir: o.CacheDir, Bytes: o.CacheBytes}), nil
+	writers := newWriters(s, blobs.Options{Dir: o.CacheDir, Bytes: o.CacheBytes})
+	writers.notice = o.Notice
+	return writers, nil
 }
 
 func newWriters(s store.Store, o blobs.Options) *Writers {
@@ -69,6 +75,9 @@ func (s *Writers) Writer(ctx context.Context, index string) (*Writer, error) {
 	defer s.mu.Unlock()
 	if s.byIndex[index] == nil {
 		s.byIndex[index] = newWriter(x, s.cache)
+		if s.notice != nil {
+			s.byIndex[index].notice = s.notice
+		}
 		select {
 		case s.opened <- struct{}{}:
 		default:

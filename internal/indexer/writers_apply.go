@@ -1,6 +1,7 @@
 package indexer
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -117,6 +118,9 @@ func (s *Writers) newDelivery(ctx context.Context, index string) (*delivery, err
 	return &delivery{Batch: Batch{Schema: head.Schema}, writer: w}, nil
 }
 
+// maxLineBytes bounds the lines that are kept with the puts of a batch.
+const maxLineBytes = 64 << 20
+
 // fill reads the changes once, for each delivery by its own schema.
 func fill(ctx context.Context, deliveries []*delivery, progress func(Progress), read changeReader) error {
 	// A small batch is done before there is any progress to speak of.
@@ -130,8 +134,14 @@ func fill(ctx context.Context, deliveries []*delivery, progress func(Progress), 
 	for i, d := range deliveries {
 		schemas[i] = d.Schema
 	}
+	lineBytes := 0
 	err := read(schemas, func(i int, c shardfmt.Change) error {
 		d := deliveries[i]
+		if lineBytes += len(c.Line); lineBytes <= maxLineBytes {
+			c.Line = bytes.Clone(c.Line)
+		} else {
+			c.Line = nil
+		}
 		if d.size += c.Size(); d.size > MaxBatchBytes {
 			return search.Errorf(search.LimitExceeded, "change %d takes the batch past the limit of %d MiB; split it, or use tsute follow --until-caught-up", len(d.Changes)+1, MaxBatchBytes>>20)
 		}

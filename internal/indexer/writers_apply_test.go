@@ -41,7 +41,7 @@ func openAliased(t *testing.T) (*Writers, *watchedSwaps) {
 		}
 		must(Build(t.Context(), Options{Store: s.store.String(), Schema: path, Docs: []string{os.DevNull}}))
 	}
-	must(catalog.SetAlias(t.Context(), s.store, "live", both))
+	must(catalog.SetAlias(t.Context(), s.store, "live", both, nil))
 	swaps := &watchedSwaps{Store: s.store}
 	s.store = swaps
 	return s, swaps
@@ -93,9 +93,9 @@ func TestFailingIndexOfAnAliasIsNamed(t *testing.T) {
 
 func TestBatchUnderWayDuringASwitchIsNotAcknowledged(t *testing.T) {
 	s, swaps := openAliased(t)
-	must(catalog.SetAlias(t.Context(), swaps.Store, "live", both[:1]))
+	must(catalog.SetAlias(t.Context(), swaps.Store, "live", both[:1], nil))
 	swaps.before = func(string) error {
-		_, err := catalog.SetAlias(t.Context(), swaps.Store, "live", both)
+		_, err := catalog.SetAlias(t.Context(), swaps.Store, "live", both, nil)
 		return err
 	}
 	wantFailure(t, s, putAnn, search.Unavailable, "v1 took the batch", "v2 did not")

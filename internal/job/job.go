@@ -110,6 +110,8 @@ type Work interface {
 	// Advance plans the stage after j.Stage. If none is left it ends the work, sets
 	// j.Outcome and returns nil.
 	Advance(ctx context.Context, j *Job) (*Stage, error)
+	// Suspend is told that a job has failed, and that nothing runs until it is resumed.
+	Suspend(ctx context.Context, j *Job) error
 	// Abandon lets go of what a job holds, after which it cannot end. It gives an
 	// outcome if the job had ended, unrecorded, before that.
 	Abandon(ctx context.Context, j *Job) (outcome string, err error)
@@ -144,7 +146,7 @@ func (r Ref) folder() string { return catalog.JobPrefix(r.Index) + r.ID + "/" }
 func (r Ref) key() string    { return r.folder() + catalog.JobFile }
 
 // ChunkKey returns where the job keeps a chunk.
-func (r Ref) ChunkKey(name string) string { return r.folder() + "chunks/" + name }
+func (r Ref) ChunkKey(name string) string { return r.folder() + catalog.JobChunks + name }
 
 // Create records a job that has yet to take its first Step.
 func (b *Board) Create(ctx context.Context, ref Ref, title string, workers int, plan json.RawMessage) error {

@@ -95,8 +95,13 @@ func (j *Job) window() int {
 	return min(maxWindow, max(tasksPerWorker*j.Workers, j.Stage.Tasks/maxSteps+1))
 }
 
-// tidy deletes all but the record of a job that will not run again.
+// tidy suspends a failed job, and deletes all but the record of one that will not
+// run again.
 func (b *Board) tidy(ctx context.Context, j *Job) error {
+	if j.State == Failed {
+		_ = b.Work.Suspend(ctx, j) // if the store fails, the job soon counts as idle anyway
+		return nil
+	}
 	if j.State != Done && j.State != Cancelled {
 		return nil
 	}
@@ -112,13 +117,16 @@ func (b *Board) tidy(ctx context.Context, j *Job) error {
 
 // Fail stops a job whose Step keeps failing.
 func (b *Board) Fail(ctx context.Context, ref Ref, cause string) error {
-	_, err := b.update(ctx, ref, func(j *Job) error {
+	j, err := b.update(ctx, ref, func(j *Job) error {
 		if j.State == Running {
 			j.State, j.Outcome = Failed, clip(cause)
 		}
 		return nil
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	return b.tidy(ctx, j)
 }
 
 // Cancel ends a job for good. Tasks that are under way may still finish.

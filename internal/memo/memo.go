@@ -8,30 +8,61 @@ import (
 	"sync"
 )
 
-// entryOverhead is roughly what the cache itself spends on an entry.
-const entryOverhead = 256
+// entryOverhead is roughly what a cache itself spends on an entry.
+const entryOverhead = 384
 
-// Cache drops the least recently used values when it is over its budget.
-type Cache[K comparable, V any] struct {
-	mu      sync.Mutex
-	budget  int64
-	used    int64
-	entries map[K]*entry[K, V]
-	recent  list.List // the finished entries, most recent first
+// Budget is the memory that some caches share. When they pass it, the least
+// recently used value goes, whichever of them has it.
+type Budget struct {
+	// mu also guards the entries of the caches.
+	mu    sync.Mutex
+	limit int64
+	used  int64
+	// recent has a charge for every value that is kept, most recently used first.
+	recent list.List
 }
 
-type entry[K comparable, V any] struct {
-	key   K
+// charge is a value's share of a Budget.
+type charge struct {
+	bytes  int64
+	forget func()
+}
+
+// NewBudget returns a budget of so many bytes.
+func NewBudget(bytes int64) *Budget { return &Budget{limit: bytes} }
+
+func (b *Budget) admit(c charge) *list.Element {
+	b.used += c.bytes
+	place := b.recent.PushFront(c)
+	for b.used > b.limit {
+		b.evict(b.recent.Back())
+	}
+	return place
+}
+
+func (b *Budget) evict(place *list.Element) {
+	c := b.recent.Remove(place).(charge)
+	b.used -= c.bytes
+	c.forget()
+}
+
+// Cache keeps values for as long as its Budget has room. It keeps their keys too,
+// so a key must not be a slice of a larger string, such as a request's URL.
+type Cache[K comparable, V any] struct {
+	budget  *Budget
+	entries map[K]*entry[V]
+}
+
+type entry[V any] struct {
 	value V
-	size  int64
 	done  chan struct{}
 	ready bool // the value is there
 	place *list.Element
 }
 
-// New returns a cache that holds up to budget bytes.
-func New[K comparable, V any](budget int64) *Cache[K, V] {
-	return &Cache[K, V]{budget: budget, entries: map[K]*entry[K, V]{}}
+// New returns a cache that draws on a budget.
+func New[K comparable, V any](budget *Budget) *Cache[K, V] {
+	return &Cache[K, V]{budget: budget, entries: map[K]*entry[V]{}}
 }
 
 // Get returns the value of key, calling compute for it and its size if need be.
@@ -39,20 +70,20 @@ func New[K comparable, V any](budget int64) *Cache[K, V] {
 // that caller's deadline: it is not remembered, and the next in line tries.
 func (c *Cache[K, V]) Get(ctx context.Context, key K, compute func() (V, int64, error)) (V, error) {
 	for {
-		c.mu.Lock()
+		c.budget.mu.Lock()
 		e, ok := c.entries[key]
 		if !ok {
-			e = &entry[K, V]{key: key, done: make(chan struct{})}
+			e = &entry[V]{done: make(chan struct{})}
 			c.entries[key] = e
-			c.mu.Unlock()
-			return c.fill(e, compute)
+			c.budget.mu.Unlock()
+			return c.fill(key, e, compute)
 		}
 		if e.ready {
-			c.recent.MoveToFront(e.place)
-			c.mu.Unlock()
+			c.budget.recent.MoveToFront(e.place)
+			c.budget.mu.Unlock()
 			return e.value, nil
 		}
-		c.mu.Unlock()
+		c.budget.mu.Unlock()
 		select {
 		case <-e.done:
 			if e.ready {
@@ -67,35 +98,42 @@ func (c *Cache[K, V]) Get(ctx context.Context, key K, compute func() (V, int64, 
 
 // Has reports whether Get would return at once.
 func (c *Cache[K, V]) Has(key K) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.budget.mu.Lock()
+	defer c.budget.mu.Unlock()
 	e, ok := c.entries[key]
-	return ok && e.place != nil
+	return ok && e.ready
 }
 
-func (c *Cache[K, V]) fill(e *entry[K, V], compute func() (V, int64, error)) (V, error) {
-	computed := false
+// Forget drops the values that nobody will ask for again.
+func (c *Cache[K, V]) Forget(useless func(K) bool) {
+	c.budget.mu.Lock()
+	defer c.budget.mu.Unlock()
+	for key, e := range c.entries {
+		if e.ready && useless(key) {
+			c.budget.evict(e.place)
+		}
+	}
+}
+
+func (c *Cache[K, V]) fill(key K, e *entry[V], compute func() (V, int64, error)) (V, error) {
+	var computed bool
+	var bytes int64
 	defer func() { // deferred, so that a panic strands no waiter
-		c.mu.Lock()
-		defer c.mu.Unlock()
+		c.budget.mu.Lock()
+		defer c.budget.mu.Unlock()
+		forget := func() { delete(c.entries, key) }
+		e.ready = computed
 		// A value over the whole budget goes to those who wait, and evicts nothing.
-		if e.ready = computed; computed && e.size <= c.budget {
-			c.admit(e)
+		if computed && bytes <= c.budget.limit {
+			e.place = c.budget.admit(charge{bytes, forget})
 		} else {
-			delete(c.entries, e.key)
+			forget()
 		}
 		close(e.done)
 	}()
 	value, size, err := compute()
-	e.value, e.size, computed = value, size+entryOverhead, err == nil
+	e.value = value
+	bytes = size + entryOverhead
+	computed = err == nil
 	return value, err
-}
-
-func (c *Cache[K, V]) admit(e *entry[K, V]) {
-	e.place = c.recent.PushFront(e)
-	for c.used += e.size; c.used > c.budget; {
-		oldest := c.recent.Remove(c.recent.Back()).(*entry[K, V])
-		delete(c.entries, oldest.key)
-		c.used -= oldest.size
-	}
 }

@@ -17,7 +17,7 @@ func TestBudget(t *testing.T) {
 		{"the least recently used goes", "abcadacb", "abcdb"},
 		{"a value over the budget is not kept, and costs no other its place", "abXXab", "abXX"},
 	} {
-		cache, computed := New[rune, rune](3*(size+entryOverhead)), ""
+		cache, computed := New[rune, rune](NewBudget(3*(size+entryOverhead))), ""
 		for _, key := range c.gets {
 			got, err := cache.Get(t.Context(), key, func() (rune, int64, error) {
 				if computed += string(key); key == 'X' {
@@ -38,7 +38,7 @@ func TestBudget(t *testing.T) {
 func TestRacersShareOneComputation(t *testing.T) {
 	for _, budget := range []int64{0, 1 << 20} {
 		synctest.Test(t, func(t *testing.T) {
-			cache := New[string, int32](budget)
+			cache := New[string, int32](NewBudget(budget))
 			var calls atomic.Int32
 			var racers sync.WaitGroup
 			for range 20 {
@@ -61,7 +61,7 @@ func TestFailureIsNotShared(t *testing.T) {
 	errOwn := errors.New("the leader's own")
 	for name, fail := range map[string]func() error{"error": func() error { return errOwn }, "panic": func() error { panic(errOwn) }} {
 		synctest.Test(t, func(t *testing.T) {
-			cache := New[string, int](1 << 20)
+			cache := New[string, int](NewBudget(1 << 20))
 			go func() {
 				defer func() { _ = recover() }()
 				_, err := cache.Get(t.Context(), "k", func() (int, int64, error) {
@@ -83,5 +83,23 @@ func TestFailureIsNotShared(t *testing.T) {
 				t.Errorf("%s: a patient waiter got %d, %v", name, got, err)
 			}
 		})
+	}
+}
+
+func TestCachesShareABudget(t *testing.T) {
+	budget := NewBudget(3 * entryOverhead)
+	letters, numbers := New[string, bool](budget), New[int, bool](budget)
+	free := func() (bool, int64, error) { return true, 0, nil }
+	_, _ = letters.Get(t.Context(), "a", free)
+	_, _ = letters.Get(t.Context(), "b", free)
+	_, _ = numbers.Get(t.Context(), 1, free)
+	_, _ = numbers.Get(t.Context(), 2, free)
+	if letters.Has("a") || !letters.Has("b") {
+		t.Error("the oldest letter, and only that, should have made room for a number")
+	}
+	numbers.Forget(func(n int) bool { return n == 2 })
+	_, _ = numbers.Get(t.Context(), 3, free)
+	if numbers.Has(2) || !numbers.Has(1) || !letters.Has("b") {
+		t.Error("the forgotten number, and only that, should have made room")
 	}
 }

@@ -5,9 +5,11 @@ import (
 	"crypto/cipher"
 	"errors"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/tsute-search/tsute/internal/catalog"
+	"github.com/tsute-search/tsute/internal/query"
 	"github.com/tsute-search/tsute/internal/search"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 )
@@ -18,12 +20,13 @@ import (
 type alias struct {
 	name   string
 	shares shardfmt.Shares
+	joined map[string]uint64
 	sealer cipher.AEAD
 }
 
 func newAlias(found *catalog.AliasError) (*alias, error) {
 	sealer, err := newSealer(found.CursorKey)
-	return &alias{found.Name, found.Shares, sealer}, err
+	return &alias{found.Name, found.Shares, found.Joined, sealer}, err
 }
 
 func (a *alias) Error() string { return a.name + " is an alias" }
@@ -78,13 +81,8 @@ func (m *Merger) searchAlias(ctx context.Context, a *alias, r *search.Request, s
 
 // place finds the index for a request, and the alias that says so.
 func (m *Merger) place(ctx context.Context, a *alias, r *search.Request) (_ *alias, at aliasCursor, err error) {
-	now := m.config.Now()
 	if r.Cursor != "" {
-		at, err = a.unseal(r.Cursor, now)
-		// Otherwise it runs out, as on a replaced generation, and then the alias can stop sending its index changes.
-		if at.index == a.shares.Serving(r.Viewer) {
-			at.expires = now.Add(search.CursorLifetime)
-		}
+		at, err = m.resumeThrough(ctx, a, r)
 		return a, at, err
 	}
 	if _, named := search.GenerationOf(a.shares.Serving(r.Viewer), r.MinGeneration); !named {
@@ -93,7 +91,42 @@ func (m *Merger) place(ctx context.Context, a *alias, r *search.Request) (_ *ali
 			return nil, at, err
 		}
 	}
-	return a, aliasCursor{index: a.shares.Serving(r.Viewer), expires: now.Add(search.CursorLifetime)}, nil
+	index := a.shares.Serving(r.Viewer)
+	return a, aliasCursor{index: index, joined: a.joined[index], expires: m.config.Now().Add(search.CursorLifetime)}, nil
+}
+
+var errAliasMoved = search.Errorf(search.CursorExpired, "the alias has moved to another index since the cursor was made; start again from the first page")
+
+// resumeThrough opens a cursor, if its index still hides all that the alias does.
+func (m *Merger) resumeThrough(ctx context.Context, a *alias, r *search.Request) (aliasCursor, error) {
+	now := m.config.Now()
+	at, err := a.unseal(r.Cursor, now)
+	if err != nil {
+		return at, err
+	}
+	// An index hears of deletes and blocks only while it is in the alias.
+	if !slices.Contains(a.shares.Indexes(), at.index) || a.joined[at.index] != at.joined {
+		return at, errAliasMoved
+	}
+	serving := a.shares.Serving(r.Viewer)
+	if at.index == serving {
+		at.expires = now.Add(search.CursorLifetime)
+		return at, nil
+	}
+	// The cursor runs out as on a replaced generation, and ends at once if the index
+	// that took over is stricter.
+	old, err := m.current(ctx, at.index)
+	if err != nil {
+		return at, nil // the search will say why
+	}
+	current, err := m.current(ctx, serving)
+	if err != nil {
+		return at, a.explain(err)
+	}
+	if hidesMore(old.Schema, current.Schema) || !query.HidesAsMuch(old.Schema, current.Schema) {
+		return at, errAliasMoved
+	}
+	return at, nil
 }
 
 // afresh reads an alias in the next catchUpPeriod, along with whoever else asks.

@@ -51,8 +51,14 @@ func (f *fixture) point(alias string, indexes ...string) (shares shardfmt.Shares
 	for _, index := range indexes {
 		shares = append(shares, shardfmt.Share{Index: index, Percent: shardfmt.AllViewers / len(indexes)})
 	}
-	must(catalog.SetAlias(f.t.Context(), f.folder, alias, shares))
+	must(catalog.SetAlias(f.t.Context(), f.folder, alias, shares, nil))
 	return shares
+}
+
+// drain leaves an index in the alias people with no viewers, and lets the merger notice it.
+func (f *fixture) drain(old, serving string) {
+	must(catalog.SetAlias(f.t.Context(), f.folder, "people", shardfmt.Shares{{Index: old}, {Index: serving, Percent: shardfmt.AllViewers}}, nil))
+	f.now = f.now.Add(refreshPeriod)
 }
 
 func (f *fixture) expect(r search.Request, generation, hits string) *search.Result {
@@ -72,8 +78,7 @@ func TestCursorStaysWithItsIndexAcrossASwitch(t *testing.T) {
 	f.now = f.now.Add(search.CursorLifetime - time.Minute)
 	renewed := f.expect(search.Request{Limit: one, Cursor: next}, "v1:1", "v1-1 ").Next
 
-	f.point("people", "v2")
-	f.now = f.now.Add(refreshPeriod)
+	f.drain("v1", "v2")
 	f.expect(search.Request{Limit: one}, "v2:1", "v2-0 ")
 	unrenewed := f.expect(search.Request{Limit: one, Cursor: next}, "v1:1", "v1-1 ").Next
 	f.refuse(search.Request{Cursor: next, Query: "ann"}, search.BadCursor, "not from this search")
@@ -95,7 +100,7 @@ func TestCursorHearsOfDeletesAndRunsOutAtAShareOfZero(t *testing.T) {
 	f.point("people", "v1")
 	next := f.expect(search.Request{Limit: one}, "v1:1", "v1-0 ").Next
 
-	must(catalog.SetAlias(t.Context(), f.folder, "people", shardfmt.Shares{{Index: "v1"}, {Index: "v2", Percent: shardfmt.AllViewers}}))
+	must(catalog.SetAlias(t.Context(), f.folder, "people", shardfmt.Shares{{Index: "v1"}, {Index: "v2", Percent: shardfmt.AllViewers}}, nil))
 	f.now = f.now.Add(search.CursorLifetime - time.Minute)
 	unrenewed := f.expect(search.Request{Limit: one, Cursor: next}, "v1:1", "v1-1 ").Next
 	f.apply(`{"op":"delete","id":"v1-1"}`)
@@ -103,6 +108,31 @@ func TestCursorHearsOfDeletesAndRunsOutAtAShareOfZero(t *testing.T) {
 
 	f.now = f.now.Add(2 * time.Minute)
 	f.refuse(search.Request{Cursor: unrenewed}, search.CursorExpired, "expired")
+}
+
+func TestCursorEndsWhenItsIndexMayHideLessThanTheAlias(t *testing.T) {
+	for name, move := range map[string]func(*fixture){
+		"dropped":              func(f *fixture) { f.point("people", "v2") },
+		"dropped and put back": func(f *fixture) { f.point("people", "v2"); f.drain("v1", "v2") },
+		"drained for a stricter": func(f *fixture) {
+			strict := strings.Replace(peopleSchema, "people", "v2", 1) + "visibility: tags = b\n"
+			path := filepath.Join(f.t.TempDir(), "schema.yaml")
+			if err := os.WriteFile(path, []byte(strict), 0o600); err != nil {
+				f.t.Fatal(err)
+			}
+			must(indexer.Build(f.t.Context(), indexer.Options{Store: f.folder.String(), Schema: path, Edges: []string{os.DevNull}, AllowEmpty: true}))
+			f.drain("v1", "v2")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newAliasFixture(t)
+			f.point("people", "v1")
+			next := f.search(search.Request{Limit: new(1)}).Next
+			move(f)
+			f.now = f.now.Add(refreshPeriod)
+			f.refuse(search.Request{Cursor: next}, search.CursorExpired, "has moved")
+		})
+	}
 }
 
 func TestSplitServesEachViewerFromTheirIndex(t *testing.T) {

@@ -53,7 +53,6 @@ func (c *call) answer(ctx context.Context) (*search.Result, error) {
 
 // askShards gets the page's hits, and finds out whether more follow.
 func (c *call) askShards(ctx context.Context, viewer searcher.Viewer) (reply *searcher.Reply, more bool, err error) {
-	c.asked = c.matching(query.And{c.rule, c.query.Filter})
 	page := c.page
 	if page.Limit > 0 {
 		page.Limit++

@@ -22,11 +22,12 @@ var errTooDeep = search.Errorf(search.LimitExceeded, "paging past the limit of %
 // call is one search on its way through the merger.
 type call struct {
 	*generation
-	merger  *Merger
-	request *search.Request
-	query   *query.Query
-	fields  []int
-	page    searcher.Page
+	merger   *Merger
+	request  *search.Request
+	viewerID string
+	query    *query.Query
+	fields   []int
+	page     searcher.Page
 	// next is the next page's cursor, but for its last hit.
 	next cursor
 	// head was current when the call began. A cursor's generation may be older.
@@ -47,7 +48,7 @@ type call struct {
 }
 
 func (m *Merger) newCall(ctx context.Context, index string, r *search.Request) (c *call, err error) {
-	c = &call{merger: m, request: r, missing: []string{}}
+	c = &call{merger: m, request: r, viewerID: viewerID(r), missing: []string{}}
 	if c.page, err = pageOf(r); err != nil {
 		return nil, err
 	}
@@ -77,11 +78,30 @@ func (m *Merger) newCall(ctx context.Context, index string, r *search.Request) (
 	if c.query, err = query.Compile(c.Schema, r); err != nil {
 		return nil, err
 	}
+	c.asked = c.matching(query.And{c.rule, c.query.Filter})
+	if err := c.checkWork(); err != nil {
+		return nil, err
+	}
 	if c.page.After != nil && !fitsSort(c.page.After, c.query.Sort) {
 		return nil, errBadCursor
 	}
 	c.fields, err = query.Projection(c.Schema, r.Fields)
 	return c, err
+}
+
+// checkWork refuses a filter that would take too long on the shards to be asked.
+func (c *call) checkWork() error {
+	if c.query.Filter == nil {
+		return nil
+	}
+	var documents, segments int
+	for _, position := range c.asked {
+		for _, segment := range c.shards[position].Segments {
+			documents += segment.Count
+			segments++
+		}
+	}
+	return searcher.CheckWork(c.Schema, c.query.Filter, documents, segments)
 }
 
 func pageOf(r *search.Request) (searcher.Page, error) {
@@ -131,11 +151,17 @@ func (c *call) resume(ctx context.Context) error {
 		// Not renewing it tells garbage collection when the generation is free.
 		c.next.generation, c.next.expires = from.generation, from.expires
 		c.generation, err = c.merger.generation(ctx, c.index, from.generation)
+		if err != nil {
+			return err
+		}
 	}
-	if err == nil && c.Generation > c.head.Generation {
+	if c.Generation > c.head.Generation {
 		c.head = c.generation // another server saw it first
 	}
-	return err
+	if claims, err := digestClaims(c.request, c.claims); err != nil || claims != from.claims {
+		return errBadCursor
+	}
+	return nil
 }
 
 // room is how many more hits the caller may page through.

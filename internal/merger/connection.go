@@ -13,10 +13,11 @@ import (
 const maxVia = 3
 
 // connections says how each hit is related to the viewer, if at all, and whether
-// a mutual friend was passed over for not being nameable.
-func (c *call) connections(ctx context.Context, viewer *circle, n nameable, hits []searcher.Hit) (connections []*search.Connection, passedOver bool, err error) {
+// it mattered that some mutual friend is not known to be visible.
+func (c *call) connections(ctx context.Context, viewer *circle, visible visibleFriends, hits []searcher.Hit) (connections []*search.Connection, passedOver bool, err error) {
 	connections = make([]*search.Connection, len(hits))
-	v := &connector{circle: viewer, nameable: n}
+	underRule := !c.request.Unrestricted && (c.Schema.Visibility != "" || c.head.Schema.Visibility != "")
+	v := &connector{circle: viewer, visible: visible, underRule: underRule}
 	err = c.merger.config.Blobs.WithGraph(ctx, c.index, c.Graph, func(g *shardfmt.Graph) error {
 		return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
 			for i := range hits {
@@ -35,7 +36,10 @@ func (c *call) connections(ctx context.Context, viewer *circle, n nameable, hits
 
 type connector struct {
 	*circle
-	nameable   nameable
+	visible visibleFriends
+	// underRule has only visible friends count as mutual. A count of the others would
+	// tell the viewer whom hidden people know.
+	underRule  bool
 	passedOver bool
 }
 
@@ -45,20 +49,24 @@ func (v *connector) connection(r *shardfmt.Reader, g *shardfmt.Graph, node uint3
 		return nil
 	}
 	c := search.Connection{Via: []string{}}
+	withinTwoHops := false
 	few, many := shorterFirst(v.Friends, g.Followers(r, node))
 	for _, friend := range few {
 		if !has(many, friend) {
 			continue
 		}
+		withinTwoHops = true
 		// Friends come in order of id, but for newcomers.
-		if c.Mutual++; len(c.Via) >= maxVia && int(friend) < g.Ordered() {
-			continue
-		}
-		if place, _ := slices.BinarySearch(v.Friends, friend); v.nameable[place] {
-			c.Via = append(c.Via, strings.Clone(g.ID(r, friend)))
-		} else {
+		mayBeNamed := len(c.Via) < maxVia || int(friend) >= g.Ordered()
+		if (mayBeNamed || v.underRule) && !v.sees(friend) {
 			v.passedOver = true
+			if v.underRule {
+				continue
+			}
+		} else if mayBeNamed {
+			c.Via = append(c.Via, strings.Clone(g.ID(r, friend)))
 		}
+		c.Mutual++
 	}
 	slices.Sort(c.Via)
 	c.Via = c.Via[:min(maxVia, len(c.Via))]
@@ -67,12 +75,17 @@ func (v *connector) connection(r *shardfmt.Reader, g *shardfmt.Graph, node uint3
 		c.Hops = 1
 	case c.Mutual > 0:
 		c.Hops = 2
-	case has(v.Nodes, node) && (!v.anyone || v.reachesInThree(r, g, node)):
+	case has(v.Nodes, node) && (!v.anyone || withinTwoHops || v.reachesInThree(r, g, node)):
 		c.Hops = 3
 	default:
 		return nil
 	}
 	return &c
+}
+
+func (v *connector) sees(friend uint32) bool {
+	place, _ := slices.BinarySearch(v.Friends, friend)
+	return v.visible[place]
 }
 
 func (v *circle) reachesInThree(r *shardfmt.Reader, g *shardfmt.Graph, node uint32) bool {

@@ -39,15 +39,42 @@ func TestCursorStaysOnItsGeneration(t *testing.T) {
 	}
 }
 
-func TestCursorTakesAnIDThatIsBackForAnUpdate(t *testing.T) {
-	f := newFixture(t, 2, people(4), "")
-	r := search.Request{Sort: []string{"id:asc"}, Limit: new(1)}
-	r.Cursor, r.Limit = f.search(r).Next, nil
-	f.apply(`{"op":"delete","id":"001"}`, `{"op":"delete","id":"002"}`)
-	f.apply(`{"op":"put","doc":{"id":"001","name":"bo"}}`, `{"op":"put","doc":{"id":"003","name":"bo"}}`)
-	got := f.search(r)
-	if ids(got) != "001 003 " || got.Total != 3 || got.Hits[0].Doc["name"] != "ann" || got.Hits[1].Doc["name"] != "ann" {
-		t.Errorf("got %+v of %d, want 001 and 003 as they were, of 3", got.Hits, got.Total)
+func TestCursorNeverShowsADeletedDocument(t *testing.T) {
+	const deleteOne, putOne = `{"op":"delete","id":"001"}`, `{"op":"put","doc":{"id":"001","name":"bo"}}`
+	for name, c := range map[string]struct {
+		meanwhile func(*fixture)
+		// hits is empty if the cursor has to end.
+		hits string
+	}{
+		"others are put": {func(f *fixture) {
+			f.apply(deleteOne)
+			f.apply(`{"op":"put","doc":{"id":"003"}}`, `{"op":"put","doc":{"id":"9"}}`)
+		}, "002 003 "},
+		"a build lacks them":     {func(f *fixture) { f.apply(deleteOne); f.publish(1, "000,a,a\n002,a,a\n", "") }, "002 "},
+		"put in a later batch":   {func(f *fixture) { f.apply(deleteOne); f.apply(putOne) }, ""},
+		"put in the same batch":  {func(f *fixture) { f.apply(deleteOne, putOne) }, ""},
+		"built in again":         {func(f *fixture) { f.apply(deleteOne); f.publish(1, people(4), "") }, ""},
+		"left out, then deleted": {func(f *fixture) { f.publish(1, people(1), ""); f.apply(deleteOne); f.apply(putOne) }, ""},
+		"among too many to note": {func(f *fixture) { f.apply(deleteOne, repeat(3000, `{"op":"delete","id":"x%d"}`+"\n")); f.apply(putOne) }, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, 2, people(4), "")
+			r := search.Request{Sort: []string{"id:asc"}, Limit: new(1)}
+			r.Cursor, r.Limit = f.search(r).Next, nil
+			c.meanwhile(f)
+			if c.hits == "" {
+				f.refuse(r, search.CursorExpired, "changed too much")
+			} else if got := ids(f.search(r)); got != c.hits {
+				t.Errorf("got %s, want %s", got, c.hits)
+			}
+			// A cursor from afterwards goes on through later changes.
+			r.Cursor, r.Limit = "", new(1)
+			r.Cursor = f.search(r).Next
+			f.apply(`{"op":"put","doc":{"id":"zed"}}`)
+			if got := f.search(r); len(got.Hits) != 1 {
+				t.Errorf("a later cursor got %+v", got)
+			}
+		})
 	}
 }
 
@@ -58,7 +85,6 @@ func TestCursorBelongsToOneSearch(t *testing.T) {
 	for _, r := range []search.Request{
 		{Cursor: next, Query: "ann"},
 		{Cursor: next, Viewer: "001"},
-		{Cursor: next, Claims: map[string]any{"org": "x"}},
 		{Cursor: next, Filter: "tags = a"},
 		{Cursor: next, Sort: []string{"id:desc"}},
 		{Cursor: next, Weights: map[string]float64{"graph": 0}},

@@ -94,7 +94,7 @@ func (f *fixture) publish(shards int, docs, edges string) {
 	if f.plugin != nil {
 		schema += fmt.Sprintf("graph: {scorer: %q}\n", file("plugin.wasm", string(f.plugin)))
 	}
-	o := indexer.Options{Store: f.folder.String(), Schema: file("schema.yaml", schema), Shards: shards}
+	o := indexer.Options{Store: f.folder.String(), Schema: file("schema.yaml", schema), Shards: shards, AllowShrink: true}
 	o.Docs = []string{file("docs.csv", "id,name,tags\n"+docs)}
 	if edges != "" {
 		o.Edges = []string{file("edges.csv", "from,to\n"+edges)}

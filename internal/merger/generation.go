@@ -6,10 +6,12 @@ import (
 	"crypto/cipher"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/tsute-search/tsute/internal/catalog"
+	"github.com/tsute-search/tsute/internal/query"
 	"github.com/tsute-search/tsute/internal/search"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 )
@@ -26,8 +28,12 @@ type generation struct {
 	index  string
 	shards []shard
 	sealer cipher.AEAD
-	// graphKey is the same only where every viewer's pool is.
+	// graphKey is the same only where every viewer's pool is, blocks aside.
 	graphKey string
+	// blocksSum is the same only for the same blocks.
+	blocksSum uint64
+	// claims are the names of those that the visibility rule reads.
+	claims []string
 	// successor is a newer generation that was found before the period ended.
 	successor atomic.Pointer[generation]
 	// alias is all that is set if the name turned out to be one.
@@ -37,6 +43,7 @@ type generation struct {
 type generationKey struct {
 	index  string
 	number uint64 // 0 for the current one
+	// period is when the period began in which the entry is used, in Unix nanoseconds.
 	period int64
 	// catchUp marks an entry that only says that Refresh has run.
 	catchUp bool
@@ -51,12 +58,14 @@ func (m *Merger) current(ctx context.Context, index string) (*generation, error)
 }
 
 func (m *Merger) generation(ctx context.Context, index string, number uint64) (*generation, error) {
-	return m.cached(ctx, generationKey{index: index, number: number, period: m.config.Now().UnixNano() / int64(refreshPeriod)})
+	return m.cached(ctx, generationKey{index: index, number: number, period: m.config.Now().Truncate(refreshPeriod).UnixNano()})
 }
 
 // cached fails with an *alias if the name is one.
 func (m *Merger) cached(ctx context.Context, key generationKey) (*generation, error) {
+	key.index = strings.Clone(key.index) // it may be part of a long URL
 	g, err := m.generations.Get(ctx, key, func() (*generation, int64, error) {
+		m.generations.Forget(func(other generationKey) bool { return other.period < key.period-int64(refreshPeriod) })
 		manifest, err := m.readManifest(ctx, key.index, key.number)
 		if found, ok := errors.AsType[*catalog.AliasError](err); ok {
 			a, err := newAlias(found)
@@ -95,7 +104,7 @@ func (m *Merger) readManifest(ctx context.Context, name string, number uint64) (
 }
 
 func newGeneration(index string, manifest *shardfmt.Manifest) (*generation, error) {
-	g := &generation{Manifest: manifest, index: index}
+	g := &generation{Manifest: manifest, index: index, blocksSum: manifest.Blocks.Sum(), claims: query.RuleClaims(manifest.Schema)}
 	if manifest.Graph != nil {
 		g.graphKey = fmt.Sprintf("%x %v", manifest.Graph.Sum(), manifest.Schema.Graph)
 		if manifest.Scorer != nil {

@@ -70,8 +70,20 @@ func (m *Merger) Friends(ctx context.Context, index string, r *search.FriendsReq
 		}
 	}
 	found := &search.Friends{Generation: g.nameUnder(index)}
+	var blocked []string
+	if r.Viewer != "" {
+		if blocked, err = m.config.Blobs.Neighbours(ctx, g.index, g.Blocks, r.Viewer); err != nil {
+			return nil, classify(err)
+		}
+	}
 	err = m.readGraph(ctx, g, func(reader *shardfmt.Reader, graph *shardfmt.Graph) {
-		found.Lists, found.Counts = firstLists(reader, graph, r.Nodes, longest)
+		own := map[uint32][]uint32{}
+		if len(blocked) > 0 {
+			if viewer, ok := graph.Find(reader, r.Viewer); ok {
+				own[viewer] = friendsExcept(reader, graph, viewer, blocked)
+			}
+		}
+		found.Lists, found.Counts = firstLists(reader, graph, r.Nodes, longest, own)
 	})
 	if err != nil {
 		return nil, classify(err)
@@ -81,25 +93,30 @@ func (m *Merger) Friends(ctx context.Context, index string, r *search.FriendsReq
 
 // readGraph takes a turn as a search does.
 func (m *Merger) readGraph(ctx context.Context, g *generation, read func(*shardfmt.Reader, *shardfmt.Graph)) error {
-	return m.inTurn(ctx, func() error {
+	return m.inTurn(ctx, "", func() error {
 		return m.config.Blobs.WithGraph(ctx, g.index, g.Graph, func(graph *shardfmt.Graph) error {
 			return shardfmt.Read(ctx, func(r *shardfmt.Reader) { read(r, graph) })
 		})
 	})
 }
 
-// firstLists reads lists until a page is full. The longest allowed fits in one.
-func firstLists(r *shardfmt.Reader, g *shardfmt.Graph, nodes []uint32, longest int) (lists [][]uint32, counts []int) {
+// firstLists reads lists until a page is full. The longest allowed fits in one. Those
+// in own stand in for the graph's.
+func firstLists(r *shardfmt.Reader, g *shardfmt.Graph, nodes []uint32, longest int, own map[uint32][]uint32) (lists [][]uint32, counts []int) {
 	lists, counts = make([][]uint32, 0, len(nodes)), make([]int, 0, len(nodes))
 	bytesPerFriend := len(strconv.Itoa(g.Len())) + len(",")
 	room := (search.MaxPageBytes - envelopeBytes) / bytesPerFriend
 	for _, node := range nodes {
-		var list []uint32
-		count := g.Degree(r, node)
-		if count <= longest {
-			if room -= count; room < 0 {
-				break
-			}
+		list, isOwn := own[node]
+		count := len(list)
+		if !isOwn {
+			count = g.Degree(r, node)
+		}
+		if count > longest {
+			list = nil
+		} else if room -= count; room < 0 {
+			break
+		} else if !isOwn {
 			list = append([]uint32{}, g.Friends(r, node)...) // never nil, and out of the mapping
 		}
 		lists, counts = append(lists, list), append(counts, count)

@@ -23,12 +23,6 @@ import (
 	"github.com/tsute-search/tsute/internal/wasmhost"
 )
 
-const (
-	defaultPoolCacheBytes = 64 << 20
-	viewerCacheBytes      = 16 << 20
-	manifestCacheBytes    = 4 << 20
-)
-
 // Searchers reaches the shards. A *searcher.Searcher is one, in this process.
 type Searchers interface {
 	Search(context.Context, searcher.Shard, *searcher.Request) (*searcher.Reply, error)
@@ -43,8 +37,6 @@ type Config struct {
 	Store     store.Store
 	Blobs     *blobs.Cache
 	Searchers Searchers
-	// PoolCacheBytes bounds the pools that are remembered. Zero means 64 MiB.
-	PoolCacheBytes int64
 	// MaxSearches bounds the searches at work at once. Zero means no bound.
 	MaxSearches int
 	// Now tells the time, and defaults to time.Now.
@@ -61,7 +53,7 @@ type Merger struct {
 	generations *memo.Cache[generationKey, *generation]
 	circles     *memo.Cache[circleKey, *circle]
 	profiles    *memo.Cache[profileKey, profile]
-	nameables   *memo.Cache[nameableKey, nameable]
+	visible     *memo.Cache[visibleKey, visibleFriends]
 }
 
 // New returns a merger. It reads nothing until it is asked.
@@ -70,22 +62,20 @@ func New(ctx context.Context, c Config) (*Merger, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.PoolCacheBytes == 0 {
-		c.PoolCacheBytes = defaultPoolCacheBytes
-	}
 	if c.Now == nil {
 		c.Now = time.Now
 	}
+	memory := c.Blobs.Memory()
 	return &Merger{
 		config:      c,
 		scorer:      scorer,
 		plugins:     &plugins{now: c.Now, bySum: map[uint64]*plugin{}},
 		queue:       admission.New(c.MaxSearches),
 		flights:     flights{byKey: map[flightKey][]*flight{}},
-		generations: memo.New[generationKey, *generation](manifestCacheBytes),
-		circles:     memo.New[circleKey, *circle](c.PoolCacheBytes),
-		profiles:    memo.New[profileKey, profile](viewerCacheBytes),
-		nameables:   memo.New[nameableKey, nameable](viewerCacheBytes),
+		generations: memo.New[generationKey, *generation](memory),
+		circles:     memo.New[circleKey, *circle](memory),
+		profiles:    memo.New[profileKey, profile](memory),
+		visible:     memo.New[visibleKey, visibleFriends](memory),
 	}, nil
 }
 

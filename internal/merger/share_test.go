@@ -197,7 +197,7 @@ func TestLookupsOfTheGraphTakeTurnsToo(t *testing.T) {
 			_, ofFriends := f.Friends(t.Context(), "people", &search.FriendsRequest{Nodes: []uint32{0}})
 			return []error{ofNodes, ofFriends}
 		}
-		_ = f.queue.Do(t.Context(), func() error {
+		_ = f.queue.Do(t.Context(), "", func() error {
 			for _, err := range lookUp() {
 				if err == nil || classify(err).Code != search.Overloaded {
 					t.Errorf("without a turn: %v", err)

@@ -11,7 +11,10 @@ import (
 	"github.com/tsute-search/tsute/internal/shardfmt"
 )
 
-var errFieldHidden = search.Errorf(search.CursorExpired, "the index's fields have changed since the cursor was made; start again from the first page")
+var (
+	errFieldHidden  = search.Errorf(search.CursorExpired, "the index's fields have changed since the cursor was made; start again from the first page")
+	errDeletedSince = search.Errorf(search.CursorExpired, "the index has changed too much since the cursor was made; start again from the first page")
+)
 
 // since holds a cursor's older generation to what may be seen in the current one.
 type since struct {
@@ -37,6 +40,9 @@ func (c *call) lookAhead(ctx context.Context) (*since, error) {
 	if hidesMore(c.Schema, c.head.Schema) {
 		return nil, errFieldHidden
 	}
+	if c.Generation < c.head.Deletes.OldestCursor {
+		return nil, errDeletedSince
+	}
 	rule, err := query.Rule(c.head.Schema, c.request)
 	if err != nil {
 		return nil, err
@@ -47,20 +53,21 @@ func (c *call) lookAhead(ctx context.Context) (*since, error) {
 			s.untouched[contentsOf(segment)] = true
 		}
 	}
-	if helps, hurts := query.FriendUse(rule); !helps && !hurts || c.viewerID() == "" {
+	if helps, hurts := query.FriendUse(rule); !helps && !hurts || c.viewerID == "" {
 		return s, nil
 	}
-	now, err := (&call{generation: c.head, merger: c.merger}).circle(ctx, c.viewerID())
+	now, err := c.circle(ctx, c.head)
 	if now != nil {
 		s.circle = &searcher.Circle{Key: "friends " + now.Key, Friends: now.Friends, Newcomers: now.Newcomers}
 	}
 	return s, c.tolerateCircle(ctx, rule, err)
 }
 
+// hidesMore reports whether a field that could be read is now hidden or gone.
 func hidesMore(before, after *schema.Schema) bool {
-	return slices.ContainsFunc(after.Fields, func(f schema.Field) bool {
-		i := before.FieldIndex(f.Name)
-		return f.Hidden && i >= 0 && !before.Fields[i].Hidden
+	return slices.ContainsFunc(before.Fields, func(f schema.Field) bool {
+		i := after.FieldIndex(f.Name)
+		return !f.Hidden && (i < 0 || after.Fields[i].Hidden)
 	})
 }
 

@@ -15,7 +15,7 @@ import (
 func (c *call) admitted(ctx context.Context) (result *search.Result, err error) {
 	defer c.begin(tally.Documents) // ends the last phase, whichever that was
 	c.begin(tally.Queue)
-	err = c.merger.inTurn(ctx, func() (err error) {
+	err = c.merger.inTurn(ctx, c.viewerID, func() (err error) {
 		result, err = c.answer(ctx)
 		return err
 	})
@@ -23,8 +23,8 @@ func (c *call) admitted(ctx context.Context) (result *search.Result, err error) 
 }
 
 // inTurn is the way into the queue, for whatever reads an index on a caller's behalf.
-func (m *Merger) inTurn(ctx context.Context, work func() error) error {
-	err := m.queue.Do(ctx, work)
+func (m *Merger) inTurn(ctx context.Context, viewer string, work func() error) error {
+	err := m.queue.Do(ctx, viewer, work)
 	if errors.Is(err, admission.ErrFull) {
 		return &search.Error{Code: search.Overloaded, Message: "the server has more searches than it can answer; try again in a second"}
 	}

@@ -11,33 +11,34 @@ import (
 	"github.com/tsute-search/tsute/internal/tally"
 )
 
-// nameable says, for each of the viewer's friends, whether they have a document
-// that the viewer may see. Only those appear in via.
-type nameable []bool
+// visibleFriends says, for each of the viewer's friends, whether they have a document
+// that the viewer may see. Only those appear in via or, under a rule, count as mutual.
+type visibleFriends []bool
 
-func (n nameable) with(places []uint32) nameable {
+func (n visibleFriends) with(places []uint32) visibleFriends {
 	for _, place := range places {
 		n[place] = true
 	}
 	return n
 }
 
-type nameableKey struct {
+type visibleKey struct {
 	profileKey
-	head     uint64
-	standing string
+	head         uint64
+	claims       claimsDigest
+	unrestricted bool
 }
 
 var errPartial = errors.New("some shards did not answer")
 
 // connect says how each hit is related to the viewer. Every shard's reply tells
 // which friends can be seen there, so more calls are needed only if the filter
-// spared a shard, and a friend who would be named was not among those.
+// spared a shard, and a friend who would be named or counted was not among those.
 func (c *call) connect(ctx context.Context, v viewer, reply *searcher.Reply) ([]*search.Connection, error) {
 	if v.circle == nil || len(reply.Hits) == 0 {
 		return make([]*search.Connection, len(reply.Hits)), nil
 	}
-	known := make(nameable, len(v.circle.Friends)).with(reply.Friends)
+	known := make(visibleFriends, len(v.circle.Friends)).with(reply.Friends)
 	connections, passedOver, err := c.connections(ctx, v.circle, known, reply.Hits)
 	if !passedOver || len(c.asked) == len(c.shards) || err != nil {
 		return connections, err
@@ -57,14 +58,14 @@ func (c *call) connect(ctx context.Context, v viewer, reply *searcher.Reply) ([]
 }
 
 // askForFriends completes what is known from the other shards.
-func (c *call) askForFriends(ctx context.Context, shards []int, v searcher.Viewer, known nameable) (nameable, error) {
+func (c *call) askForFriends(ctx context.Context, shards []int, v searcher.Viewer, known visibleFriends) (visibleFriends, error) {
 	everyone := &search.Request{Viewer: c.request.Viewer, Claims: c.request.Claims, Unrestricted: c.request.Unrestricted}
-	standing, err := identity(everyone)
+	claims, err := digestClaims(c.request, slices.Concat(c.claims, c.head.claims))
 	if err != nil {
 		return nil, err
 	}
-	key := nameableKey{c.profileKey(v.ID), c.head.Generation, string(standing)}
-	known, err = c.merger.nameables.Get(ctx, key, func() (nameable, int64, error) {
+	key := visibleKey{c.profileKey(v.ID), c.head.Generation, claims, c.request.Unrestricted}
+	known, err = c.merger.visible.Get(ctx, key, func() (visibleFriends, int64, error) {
 		reply, err := c.scatter(ctx, shards, new(query.Query), searcher.Request{Search: everyone, Viewer: v}, make([]tally.Shard, len(shards)))
 		if err != nil {
 			return nil, 0, err
@@ -72,7 +73,7 @@ func (c *call) askForFriends(ctx context.Context, shards []int, v searcher.Viewe
 		if len(c.missing) > 0 {
 			err = errPartial
 		}
-		return known.with(reply.Friends), int64(len(known) + len(standing)), err
+		return known.with(reply.Friends), int64(len(known) + len(v.ID)), err
 	})
 	if errors.Is(err, errPartial) {
 		return known, nil

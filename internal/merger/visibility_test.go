@@ -3,6 +3,7 @@ package merger
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -41,7 +42,7 @@ func (f *fixture) publishTenants(year, rest string) {
 		}
 	}
 	must(indexer.Build(f.t.Context(), indexer.Options{
-		Store: f.folder.String(), Schema: filepath.Join(dir, "schema"), Docs: []string{filepath.Join(dir, "docs.csv")}, Edges: []string{filepath.Join(dir, "edges.csv")},
+		AllowExposure: true, Store: f.folder.String(), Schema: filepath.Join(dir, "schema"), Docs: []string{filepath.Join(dir, "docs.csv")}, Edges: []string{filepath.Join(dir, "edges.csv")},
 	}))
 	f.now = f.now.Add(refreshPeriod)
 }
@@ -50,12 +51,17 @@ func asAnn(filter string) search.Request {
 	return search.Request{Viewer: "ann", Claims: map[string]any{"org": "t"}, Filter: filter, Sort: []string{"id:desc"}, Explain: true}
 }
 
-// wantVia checks how Zed is connected, and how many calls it took.
+// wantVia checks how Zed is connected, and how many calls it took. Only an operator
+// counts the mutual friends who cannot be named.
 func (f *fixture) wantVia(r search.Request, via string, calls int) *search.Result {
 	f.t.Helper()
 	f.spy.requests = nil
 	got := f.search(r)
-	if c := got.Hits[0].Graph; c.Mutual != 5 || strings.Join(c.Via, " ") != via || len(f.spy.requests) != calls {
+	mutual := len(strings.Fields(via))
+	if r.Unrestricted {
+		mutual = 5
+	}
+	if c := got.Hits[0].Graph; c.Mutual != mutual || strings.Join(c.Via, " ") != via || len(f.spy.requests) != calls {
 		f.t.Errorf("%+v: got %+v in %d calls, want via %s in %d", r, c, len(f.spy.requests), via, calls)
 	}
 	return got
@@ -122,4 +128,34 @@ func TestACursorKeepsItsStanding(t *testing.T) {
 	f.refuse(r, search.Forbidden, `"year"`)
 	f.publishTenants("{type: int, hidden: true}", tenantRule)
 	f.refuse(r, search.CursorExpired, "fields have changed")
+}
+
+func TestACursorIsBoundOnlyToTheClaimsThatTheRuleReads(t *testing.T) {
+	f, r := newTenants(t, "visibility: tenant = $claims.o.id\n"), asAnn("")
+	r.Claims, r.Limit = map[string]any{"o": map[string]any{"id": "t", "role": "member"}, "fva": []any{0, -1}}, new(1)
+	r.Cursor = f.search(r).Next
+	r.Claims = map[string]any{"o": map[string]any{"id": "t", "role": "admin"}, "fva": []any{1, -1}, "sid": "new"}
+	if got := ids(f.search(r)); got != "g " {
+		t.Errorf("the second page has %s", got)
+	}
+	r.Claims = map[string]any{"o": map[string]any{"id": "other"}}
+	f.refuse(r, search.BadCursor, "not from this search")
+}
+
+func TestABlockEndsTheFriendshipForTheViewer(t *testing.T) {
+	for _, block := range []string{`"from":"000","to":"001"`, `"from":"001","to":"000"`} {
+		f := newFixture(t, 2, people(4), "000,001\n000,002\n")
+		r := search.Request{Viewer: "000", Explain: true}
+		f.search(r) // the pool from before the block is cached
+		f.apply(`{"op":"block",`+block+`}`, `{"op":"link","from":"001","to":"003"}`)
+		got := f.search(r)
+		want := newFixture(t, 2, "000,ann,a\n002,ann,a\n003,ann,a\n", "000,002\n001,003\n").search(r)
+		if !reflect.DeepEqual(got.Hits, want.Hits) {
+			t.Errorf("got %+v, and without the friendship %+v", got.Hits, want.Hits)
+		}
+		r.Unrestricted, r.Filter = true, "id = 003"
+		if c := f.search(r).Hits[0].Graph; c == nil || c.Hops != 2 {
+			t.Errorf("an operator got %+v", c)
+		}
+	}
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/tsute-search/tsute/internal/wasmhost"
 )
 
-// Warm fills the caches for an index, as far as a plan has room: the graph and a
-// compiled plug-in here, and each shard where it is searched. It reports each
+// Warm fills the caches for an index, as far as a plan has room: the graph, the blocks
+// and a compiled plug-in here, and each shard where it is searched. It reports each
 // part's bytes as it ends.
 func (m *Merger) Warm(ctx context.Context, plan *blobs.Plan, index string, progress func(done, total int64)) error {
 	const partsAtOnce = 4
@@ -71,7 +71,8 @@ func (m *Merger) planWarming(plan *blobs.Plan, g *generation) (own []shardfmt.Bl
 			}
 		}
 	}
-	homes := map[string]bool{}
+	own = append(own, plan.Take(blobs.Here, g.Blocks.Blobs()...)...)
+	homes := map[string]bool{blobs.Here: true}
 	for number, shard := range g.shards {
 		if home := m.config.Searchers.Home(shard.Shard); !homes[home] {
 			homes[home], shards[number] = true, plan.Take(home, g.Blocks.Blobs()...)

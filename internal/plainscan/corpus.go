@@ -70,14 +70,18 @@ func (c *Corpus) Write(dir string) (Files, error) {
 			return Files{}, err
 		}
 	}
-	in := func(name string) string { return filepath.Join(dir, name) }
-	files := Files{in("schema.yaml"), in("docs.jsonl"), in("edges.csv"), in("blocks.csv")}
+	files := filesIn(dir)
 	return files, errors.Join(
 		os.WriteFile(files.Schema, c.SchemaFile, 0o600),
 		os.WriteFile(files.Docs, docs.Bytes(), 0o600),
 		writePairs(files.Edges, c.Edges),
 		writePairs(files.Blocks, c.Blocks),
 	)
+}
+
+func filesIn(dir string) Files {
+	in := func(name string) string { return filepath.Join(dir, name) }
+	return Files{in("schema.yaml"), in("docs.jsonl"), in("edges.csv"), in("blocks.csv")}
 }
 
 func writePairs(path string, pairs [][2]string) error {

@@ -15,9 +15,26 @@ const poolUnit = 1 << 22
 type graph map[string]map[string]bool
 
 type viewer struct {
-	id   string
-	pool map[string]int64
-	sees map[string]bool
+	id      string
+	friends map[string]bool
+	pool    map[string]int64
+	sees    map[string]bool
+	// underRule says that only the friends whom they see count as mutual.
+	underRule bool
+}
+
+// newViewer takes out of the viewer's own list whoever is behind a block.
+func (s *Scanner) newViewer(r search.Request, sees map[string]bool) viewer {
+	g := maps.Clone(s.friends)
+	g[r.Viewer] = s.friendsOf(r)
+	hasRule := s.schema.Visibility != "" || s.now != nil && s.now.schema.Visibility != ""
+	return viewer{r.Viewer, g[r.Viewer], g.pool(r.Viewer, s.schema.Graph), sees, hasRule && !r.Unrestricted}
+}
+
+func (s *Scanner) friendsOf(r search.Request) map[string]bool {
+	friends := maps.Clone(s.friends[r.Viewer])
+	maps.DeleteFunc(friends, func(id string, _ bool) bool { return !r.Unrestricted && s.blocks[r.Viewer][id] })
+	return friends
 }
 
 func newGraph(edges [][2]string, directed bool) graph {
@@ -84,8 +101,8 @@ func (g graph) cut(pool map[string]int64, viewer string, keep int) {
 func (s *Scanner) connection(v viewer, id string) *search.Connection {
 	g := s.friends
 	var mutual []string
-	for friend := range g[v.id] {
-		if g[friend][id] {
+	for friend := range v.friends {
+		if g[friend][id] && (v.sees[friend] || !v.underRule) {
 			mutual = append(mutual, friend)
 		}
 	}
@@ -95,7 +112,7 @@ func (s *Scanner) connection(v viewer, id string) *search.Connection {
 	switch {
 	case id == v.id:
 		return nil
-	case g[v.id][id]:
+	case v.friends[id]:
 		c.Hops = 1
 	case len(mutual) > 0:
 		c.Hops = 2

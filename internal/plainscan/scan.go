@@ -71,7 +71,7 @@ func (s *Scanner) scan(r search.Request) (*answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &answer{query: q, viewer: viewer{r.Viewer, s.friends.pool(r.Viewer, s.schema.Graph), sees}}
+	a := &answer{query: q, viewer: s.newViewer(r, sees)}
 	for _, d := range s.docs {
 		if !sees[d.ID] || !s.passes(q.Filter, d, r.Viewer) {
 			continue

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -61,20 +60,15 @@ func freezeFormat(s *site) map[string][]byte {
 		s.live(name, h)
 		sure(export.Run(s.Context(), sure(store.Open(s.Context(), s.export(name))), export.Options{Index: s.index(name)}))
 	}
-	sure(catalog.SetAlias(s.Context(), s.open(), frozenAlias, shares))
+	sure(catalog.SetAlias(s.Context(), s.open(), frozenAlias, shares, nil))
 	s.grantAccess()
 	s.leaveJob("follows")
 
-	var archive, answers bytes.Buffer
+	var archive bytes.Buffer
 	w := zip.NewWriter(&archive)
 	must(s.T, w.AddFS(os.DirFS(s.dir)))
 	must(s.T, w.Close())
-	encoder := json.NewEncoder(&answers)
-	encoder.SetEscapeHTML(false)
-	for _, x := range exchanges(all, shares) {
-		must(s.T, encoder.Encode(x))
-	}
-	return map[string][]byte{archiveFile: archive.Bytes(), answersFile: answers.Bytes()}
+	return map[string][]byte{archiveFile: archive.Bytes(), answersFile: encodeExchanges(s.T, exchanges(all, shares))}
 }
 
 // live builds an index and applies its batches, which leave it at the end of its log.

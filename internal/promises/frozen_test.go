@@ -14,9 +14,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/tsute-search/tsute"
 	"github.com/tsute-search/tsute/internal/catalog"
 	"github.com/tsute-search/tsute/internal/indexer"
@@ -183,7 +180,7 @@ func (s *site) expect(state string, indexes ...string) {
 		if w.Code != http.StatusOK {
 			s.Fatalf("%s, %s: %s: %s", state, x.Name, x.Request, w.Body)
 		}
-		if diff := cmp.Diff(x.Answer, sure(decode[answer](w.Body.Bytes())), cmpopts.EquateApprox(0, 1e-6), cmpopts.EquateEmpty()); diff != "" {
+		if diff := diffAnswers(x.Answer, sure(decode[answer](w.Body.Bytes()))); diff != "" {
 			s.Fatalf("%s, %s: %s (-frozen +now):\n%s", state, x.Name, x.Request, diff)
 		}
 	}

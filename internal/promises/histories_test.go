@@ -114,7 +114,7 @@ func exchanges(all map[string]history, shares shardfmt.Shares) (list []exchange)
 		if !r.Unrestricted {
 			r.Claims = object{"region": "tokyo"}
 		}
-		a := sure(decode[answer](sure(json.Marshal(sure(scan.Answer(r))))))
+		a := scanAnswer(scan, r)
 		if a.Total > 0 {
 			list = append(list, exchange{state, name, sure(json.Marshal(r)), a})
 		}

@@ -163,7 +163,7 @@ func followOn(s *site) {
 func rollBack(s *site) {
 	for _, state := range []string{frozen, built} {
 		for _, name := range frozenIndexes {
-			sure(indexer.Rollback(s.Context(), s.index(name), indexer.RollbackOptions{To: 1, DiscardChanges: state == built}))
+			sure(indexer.Rollback(s.Context(), s.index(name), indexer.RollbackOptions{To: 1, DiscardChanges: state == built, AllowExposure: state == built}))
 		}
 		s.expect(state)
 	}

@@ -26,8 +26,8 @@ func refuseClaim(name string, cause error) error {
 	return search.Errorf(search.Forbidden, "this index shows nothing without the claim %q, which is %w", name, cause)
 }
 
-// findClaim takes a name as it stands, or else as a dotted path into objects.
-func findClaim(claims map[string]any, name string) any {
+// FindClaim takes a name as it stands, or else as a dotted path into objects.
+func FindClaim(claims map[string]any, name string) any {
 	if claim, ok := claims[name]; ok {
 		return asJSON(claim)
 	}
@@ -36,7 +36,7 @@ func findClaim(claims map[string]any, name string) any {
 			continue
 		}
 		if inner, ok := asJSON(claims[name[:i]]).(map[string]any); ok {
-			return findClaim(inner, name[i+1:])
+			return FindClaim(inner, name[i+1:])
 		}
 	}
 	return nil

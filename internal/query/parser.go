@@ -123,6 +123,7 @@ func (p *parser) condition() (Filter, error) {
 		}
 		negated = true
 	}
+	start := p.next.start
 	ranges, err := p.comparison(f)
 	if err != nil {
 		return nil, err
@@ -130,6 +131,13 @@ func (p *parser) condition() (Filter, error) {
 	var filter Filter = Match{Field: f.position, Ranges: ranges}
 	if f == friendField {
 		filter = matchFriend(ranges)
+	}
+	if p.binding != nil && p.binding.symbolic {
+		if tokens, hasVariable := tokensBetween(p.text, start, p.next.start); hasVariable && f == friendField {
+			filter = unbound{IDField, f.Name + " " + tokens}
+		} else if hasVariable {
+			filter = unbound{f.position, tokens}
+		}
 	}
 	if negated {
 		filter = Not{filter}

@@ -22,6 +22,10 @@ type binding struct {
 	claims map[string]any
 	// checking leaves the claims unbound.
 	checking bool
+	// symbolic, with checking, makes an unbound of each comparison with a variable.
+	symbolic bool
+	// named gathers the names of the claims that a check comes across.
+	named []string
 }
 
 // Rule returns the schema's visibility rule as it holds for a request, or nil if
@@ -43,6 +47,13 @@ func CheckRule(s *schema.Schema) error {
 	return err
 }
 
+// RuleClaims names the claims that a schema's visibility rule reads.
+func RuleClaims(s *schema.Schema) []string {
+	b := &binding{checking: true}
+	_, _ = parseRule(s, b) // Rule refuses every search under a faulty one
+	return b.named
+}
+
 func parseRule(s *schema.Schema, b *binding) (Filter, error) {
 	if s.Visibility == "" {
 		return nil, nil
@@ -57,8 +68,10 @@ func parseRule(s *schema.Schema, b *binding) (Filter, error) {
 
 // atVariable is never true in a caller's filter, where $ is plain text.
 func (p *parser) atVariable() bool {
-	return p.binding != nil && p.next.kind == bareToken && strings.HasPrefix(p.next.text, "$")
+	return p.binding != nil && p.next.isVariable()
 }
+
+func (t token) isVariable() bool { return t.kind == bareToken && strings.HasPrefix(t.text, "$") }
 
 // comparesViewer reports whether what comes next in a rule tests for being $viewer,
 // alone or in a list.
@@ -99,6 +112,9 @@ func (p *parser) claimName() (string, error) {
 	if !ok || name == "" {
 		return "", p.errorAt(t, "unknown variable %v: there are %s and %sNAME, and plain text takes double quotes", t, viewerVariable, claimPrefix)
 	}
+	if p.binding.checking {
+		p.binding.named = append(p.binding.named, name)
+	}
 	return name, nil
 }
 
@@ -107,7 +123,7 @@ func (p *parser) claim(f field) (schema.Value, error) {
 	if err != nil || p.binding.checking {
 		return "", err
 	}
-	v, err := claimValue(f, findClaim(p.binding.claims, name))
+	v, err := claimValue(f, FindClaim(p.binding.claims, name))
 	return v, refuseClaim(name, err)
 }
 
@@ -116,7 +132,7 @@ func (p *parser) claimList(f field) ([]Range, error) {
 	if err != nil || p.binding.checking {
 		return nil, err
 	}
-	ranges, err := claimRanges(f, findClaim(p.binding.claims, name))
+	ranges, err := claimRanges(f, FindClaim(p.binding.claims, name))
 	return ranges, refuseClaim(name, err)
 }
 

@@ -41,7 +41,7 @@ type encodedAnswer struct {
 
 // NewServer returns a server that answers from s.
 func NewServer(s Searcher, log *function.Log) *Server {
-	return &Server{s, log, memo.New[xxh3.Uint128, encodedAnswer](longAnswerCacheBytes)}
+	return &Server{s, log, memo.New[xxh3.Uint128, encodedAnswer](memo.NewBudget(longAnswerCacheBytes))}
 }
 
 // Invoke answers one payload. A failure travels in the response, with its code.

@@ -132,3 +132,10 @@ func (s *Schema) FieldIndex(name string) int {
 func SameValues(a, b *Schema) bool {
 	return slices.EqualFunc(a.Fields, b.Fields, func(f, g Field) bool { return f.Name == g.Name && f.Type == g.Type && f.Many == g.Many })
 }
+
+// ReadAlike reports whether two schemas make the same document of any row.
+func ReadAlike(a, b *Schema) bool {
+	return a.ID == b.ID && SameValues(a, b) && slices.EqualFunc(a.Fields, b.Fields, func(f, g Field) bool {
+		return f.Column() == g.Column() && f.Format == g.Format && f.Separator == g.Separator
+	})
+}

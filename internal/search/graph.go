@@ -23,6 +23,9 @@ type FriendsRequest struct {
 	Generation string
 	// MaxFriends is the longest list wanted. Nil means the limit of the same name.
 	MaxFriends *int
+	// Viewer is the id of someone whose own list is to lack the people behind their
+	// blocks, as it does in their searches.
+	Viewer string
 }
 
 // Friends answers for as many of the first nodes as fit in a page.

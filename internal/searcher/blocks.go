@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tsute-search/tsute/internal/query"
+	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 )
 
@@ -27,31 +28,18 @@ type blockedKey struct {
 }
 
 func (s *Searcher) blockedBy(ctx context.Context, shard Shard, viewer string) (blocked, error) {
-	if shard.Blocks == nil || viewer == "" {
+	if shard.Blocks == nil || viewer == "" || len(viewer) > schema.MaxIDBytes {
 		return blocked{}, nil
 	}
+	viewer = strings.Clone(viewer) // it may be part of a long URL
 	return s.blocks.Get(ctx, blockedKey{shard.Blocks.Sum(), viewer}, func() (blocked, int64, error) {
-		var ids idList
-		err := s.blobs.WithGraph(ctx, shard.Index, shard.Blocks, func(g *shardfmt.Graph) error {
-			return shardfmt.Read(ctx, func(r *shardfmt.Reader) { ids = neighbours(r, g, viewer) })
-		})
+		ids, err := s.blobs.Neighbours(ctx, shard.Index, shard.Blocks, viewer)
 		var text []byte
 		for _, id := range ids {
 			text = append(binary.AppendUvarint(text, uint64(len(id))), id...)
 		}
 		return blocked{ids, sha256.Sum256(text)}, int64(len(viewer) + len(text) + 24*len(ids)), err
 	})
-}
-
-// neighbours returns those at the other end of someone's edges, in either direction.
-func neighbours(r *shardfmt.Reader, g *shardfmt.Graph, id string) (ids idList) {
-	if node, ok := g.Find(r, id); ok {
-		for _, other := range slices.Concat(g.Friends(r, node), g.Followers(r, node)) {
-			ids = append(ids, strings.Clone(g.ID(r, other)))
-		}
-	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
 }
 
 func (s *scan) blockedDocuments(ctx context.Context, r *shardfmt.Reader) (condition, error) {

@@ -17,12 +17,12 @@ type caches struct {
 	moves   *memo.Cache[movesKey, []move]
 }
 
-func newCaches() *caches {
+func newCaches(memory *memo.Budget) *caches {
 	return &caches{
-		circles: memo.New[circleKey, *localCircle](64 << 20),
-		blocks:  memo.New[blockedKey, blocked](32 << 20),
-		sets:    memo.New[setKey, condition](64 << 20),
-		moves:   memo.New[movesKey, []move](32 << 20),
+		circles: memo.New[circleKey, *localCircle](memory),
+		blocks:  memo.New[blockedKey, blocked](memory),
+		sets:    memo.New[setKey, condition](memory),
+		moves:   memo.New[movesKey, []move](memory),
 	}
 }
 

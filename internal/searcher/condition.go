@@ -18,7 +18,7 @@ type allOf []condition
 
 func (all allOf) narrow(window int, set *docset.Set, m *memory) bool {
 	for _, c := range all {
-		if !c.narrow(window, set, m) {
+		if m.abandoned() || !c.narrow(window, set, m) {
 			return false
 		}
 	}
@@ -39,6 +39,9 @@ func (alternatives anyOf) narrow(window int, set *docset.Set, m *memory) bool {
 	defer m.pop()
 	*failing = *set
 	for _, c := range alternatives {
+		if m.abandoned() {
+			return false
+		}
 		not{c}.narrow(window, failing, m)
 	}
 	set.AndNot(failing)

@@ -18,7 +18,7 @@ func (s *scan) condition(r *shardfmt.Reader, f query.Filter) condition {
 func (s *scan) combine(f query.Filter, match func(query.Match) condition) condition {
 	switch f := f.(type) {
 	case query.And:
-		return allOf(s.combineEach(f, match))
+		return allOf(s.combineEach(joinExclusions(f), match))
 	case query.Or:
 		return anyOf(s.combineEach(joinMatches(f), match)).simplest()
 	case query.Not:
@@ -51,6 +51,22 @@ func joinMatches(alternatives query.Or) (joined query.Or) {
 	}
 	for field, ranges := range byField {
 		joined = append(joined, query.Match{Field: field, Ranges: ranges})
+	}
+	return joined
+}
+
+// joinExclusions makes one pass over a column of `a != 1 AND a != 2 AND …`.
+func joinExclusions(operands query.And) (joined query.And) {
+	var excluded query.Or
+	for _, f := range operands {
+		if negation, ok := f.(query.Not); ok {
+			excluded = append(excluded, negation.Filter)
+		} else {
+			joined = append(joined, f)
+		}
+	}
+	for _, f := range joinMatches(excluded) {
+		joined = append(joined, query.Not{Filter: f})
 	}
 	return joined
 }

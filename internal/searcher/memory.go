@@ -29,6 +29,9 @@ func takeMemory(ctx context.Context) *memory {
 	return m
 }
 
+// abandoned reports whether the caller has gone. From then on results mean nothing.
+func (m *memory) abandoned() bool { return m.terms.Abandon() }
+
 func (m *memory) giveBack() {
 	m.terms.Release()
 	memories.Put(m)

@@ -27,7 +27,7 @@ type Searcher struct {
 }
 
 // New returns a searcher that reads through a cache of blobs.
-func New(cache *blobs.Cache) *Searcher { return &Searcher{cache, newCaches()} }
+func New(cache *blobs.Cache) *Searcher { return &Searcher{cache, newCaches(cache.Memory())} }
 
 // job is a request made ready for the segments of a shard.
 type job struct {

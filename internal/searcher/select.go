@@ -1,6 +1,7 @@
 package searcher
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/tsute-search/tsute/internal/blobs"
@@ -29,5 +30,5 @@ func Select(ctx context.Context, segment *blobs.Segment, f query.Filter) (docs [
 			}
 		}
 	})
-	return docs, err
+	return docs, cmp.Or(err, ctx.Err())
 }

@@ -20,6 +20,13 @@ type Alias struct {
 	Shares Shares `json:"shares"`
 	// CursorKey encrypts which index a cursor belongs to.
 	CursorKey []byte `json:"cursor_key,omitempty"`
+	// Switches counts the changes to the alias, and Joined has that count for when each
+	// index last joined it. An index that left and came back has missed changes.
+	Switches uint64            `json:"switches,omitempty"`
+	Joined   map[string]uint64 `json:"joined,omitempty"`
+	// Former is the shares that a removed alias had. Rights go by name, so whatever
+	// takes the name next is held to what those indexes hide.
+	Former Shares `json:"former,omitempty"`
 }
 
 // Share is the percentage of viewers that an index serves. At 0 it only takes changes.
@@ -76,6 +83,16 @@ func (s Shares) Serving(viewer string) string {
 		return a.Index
 	}
 	return b.Index
+}
+
+// Percent returns the share of an index, which is 0 if it has none.
+func (s Shares) Percent(index string) int {
+	for _, share := range s {
+		if share.Index == index {
+			return share.Percent
+		}
+	}
+	return 0
 }
 
 // Indexes returns the names, in order.

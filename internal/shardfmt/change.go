@@ -27,10 +27,13 @@ type Change struct {
 	ID, To string
 	// Record is the document of a Put.
 	Record Record
+	// Line is what a Put was read from, if that is known. It lets the put be read
+	// again by another schema. It is never stored, since it may hold secrets.
+	Line []byte
 }
 
-// changeBytes is the struct itself, which for a link is most of it.
+// changeBytes is about the struct itself, which for a link is most of it.
 const changeBytes = 64
 
-// Size is about how many bytes the change takes to hold.
+// Size is about how many bytes the change takes to hold, without its Line.
 func (c *Change) Size() int { return changeBytes + len(c.ID) + len(c.To) + len(c.Record) }

@@ -61,10 +61,11 @@ func recodeAlias(file []byte) ([]byte, error) {
 }
 
 func recodeBatch(file []byte) ([]byte, error) {
-	s, changes, err := DecodeBatch("the-blob", file, JournalMark{Sum: xxh3.Hash(file)})
+	batch, err := DecodeBatch("the-blob", file, JournalMark{Sum: xxh3.Hash(file)})
 	if err != nil {
 		return nil, err
 	}
+	s, changes := batch.Schema, batch.Changes
 	var d schema.Document
 	for i, c := range changes {
 		if c.Op.String() == "put" && c.Record.Decode(&d, s.Fields) == nil {
@@ -76,7 +77,7 @@ func recodeBatch(file []byte) ([]byte, error) {
 			changes[i].Record = AppendRecord(nil, &d)
 		}
 	}
-	file, _, err = EncodeBatch(JournalMark{}, s, changes)
+	file, _, err = EncodeBatch(JournalMark{}, batch)
 	return file, err
 }
 
@@ -84,7 +85,8 @@ func recodeBatch(file []byte) ([]byte, error) {
 // can be used and survives being written out and read again.
 func FuzzFiles(f *testing.F) {
 	record := AppendRecord(nil, &schema.Document{ID: "a", Values: [][]schema.Value{nil, {schema.IntValue(300)}, {"x", "y"}}})
-	batch, _, err := EncodeBatch(JournalMark{}, sampleSchema, []Change{{Op: Put, ID: "a", Record: record}, {Op: Unblock, ID: "a", To: "b"}})
+	changes := []Change{{Op: Put, ID: "a", Record: record}, {Op: Unblock, ID: "a", To: "b"}}
+	batch, _, err := EncodeBatch(JournalMark{}, Batch{sampleSchema, changes, &Batch{Schema: sampleSchema, Changes: changes[:1]}})
 	if err != nil {
 		f.Fatal(err)
 	}

@@ -16,6 +16,7 @@ import (
 //	before   u64: the checksum of the batch before
 //	schema   a string: the JSON of the schema that the records follow
 //	changes  each an Op in a byte, then as strings ID, To and Record
+//	upcoming optional: a zero byte, then a second schema and its changes likewise
 //
 // A string is a uvarint length and its bytes.
 
@@ -26,22 +27,46 @@ type JournalMark struct {
 	Sum      uint64 `json:"sum,string"`
 }
 
+// Batch is what a file of the journal holds.
+type Batch struct {
+	Schema  *schema.Schema
+	Changes []Change
+	// Upcoming, unless nil, has the last put of each id as the schema of a running
+	// build reads it. It lacks those that do not fit that schema.
+	Upcoming *Batch
+}
+
+// upcomingMark is no Op.
+const upcomingMark = 0
+
 // EncodeBatch returns the file and the mark of the batch that follows another.
-func EncodeBatch(before JournalMark, s *schema.Schema, changes []Change) ([]byte, JournalMark, error) {
-	described, err := json.Marshal(s)
+func EncodeBatch(before JournalMark, batch Batch) ([]byte, JournalMark, error) {
+	b := binary.LittleEndian.AppendUint64(appendHeader(nil, batchKind), before.Sum)
+	b, err := appendChanges(b, &batch)
+	if err == nil && batch.Upcoming != nil {
+		b, err = appendChanges(append(b, upcomingMark), batch.Upcoming)
+	}
 	if err != nil {
 		return nil, JournalMark{}, err
 	}
-	b := appendString(binary.LittleEndian.AppendUint64(appendHeader(nil, batchKind), before.Sum), described)
+	return b, JournalMark{before.Sequence + 1, xxh3.Hash(b)}, nil
+}
+
+func appendChanges(b []byte, batch *Batch) ([]byte, error) {
+	described, err := json.Marshal(batch.Schema)
+	if err != nil {
+		return nil, err
+	}
+	b = appendString(b, described)
 	size := 0
-	for _, c := range changes {
+	for _, c := range batch.Changes {
 		size += c.Size()
 	}
 	b = slices.Grow(b, size) // growing by steps would leave four times as much behind
-	for _, c := range changes {
+	for _, c := range batch.Changes {
 		b = appendString(appendString(appendString(append(b, byte(c.Op)), c.ID), c.To), c.Record)
 	}
-	return b, JournalMark{before.Sequence + 1, xxh3.Hash(b)}, nil
+	return b, nil
 }
 
 func appendString[S ~string | ~[]byte](b []byte, s S) []byte {
@@ -49,14 +74,28 @@ func appendString[S ~string | ~[]byte](b []byte, s S) []byte {
 }
 
 // DecodeBatch reverses EncodeBatch. The changes point into data.
-func DecodeBatch(name string, data []byte, mark JournalMark) (s *schema.Schema, changes []Change, err error) {
+func DecodeBatch(name string, data []byte, mark JournalMark) (Batch, error) {
 	if xxh3.Hash(data) != mark.Sum || len(data) < headerSize+8 {
-		return nil, nil, corrupt(name, "its checksum does not match")
+		return Batch{}, corrupt(name, "its checksum does not match")
 	}
 	if err := checkVersion(name, binary.LittleEndian.Uint32(data[headerSize-4:])); err != nil {
-		return nil, nil, err
+		return Batch{}, err
 	}
-	rest, whole := data[headerSize+8:], true
+	batch, rest, err := cutChanges(name, data[headerSize+8:])
+	if err != nil || len(rest) == 0 {
+		return batch, err
+	}
+	upcoming, rest, err := cutChanges(name, rest[1:])
+	if err == nil && len(rest) > 0 {
+		err = corrupt(name, "it has more than two schemas")
+	}
+	batch.Upcoming = &upcoming
+	return batch, err
+}
+
+// cutChanges reads a schema and its changes, up to the end or to an upcomingMark.
+func cutChanges(name string, data []byte) (batch Batch, rest []byte, err error) {
+	rest, whole := data, true
 	next := func() (b []byte) {
 		size, n := binary.Uvarint(rest)
 		if whole = whole && n > 0 && size <= uint64(len(rest)-n); whole {
@@ -64,18 +103,18 @@ func DecodeBatch(name string, data []byte, mark JournalMark) (s *schema.Schema, 
 		}
 		return b
 	}
-	if err := decodeWhole(name, next(), &s); err != nil {
-		return nil, nil, err
-	} else if s == nil {
-		return nil, nil, corrupt(name, "it has no schema")
+	if err := decodeWhole(name, next(), &batch.Schema); err != nil {
+		return Batch{}, nil, err
+	} else if batch.Schema == nil {
+		return Batch{}, nil, corrupt(name, "it has no schema")
 	}
-	for len(rest) > 0 {
+	for len(rest) > 0 && rest[0] != upcomingMark {
 		op := Op(rest[0])
 		rest = rest[1:]
-		changes = append(changes, Change{op, text(next()), text(next()), next()})
-		if !whole || op < Put || op > Withhold {
-			return nil, nil, corrupt(name, "change %d cannot be read", len(changes))
+		batch.Changes = append(batch.Changes, Change{Op: op, ID: text(next()), To: text(next()), Record: next()})
+		if !whole || op > Withhold {
+			return Batch{}, nil, corrupt(name, "change %d cannot be read", len(batch.Changes))
 		}
 	}
-	return s, changes, nil
+	return batch, rest, nil
 }

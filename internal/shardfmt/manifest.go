@@ -1,7 +1,9 @@
 package shardfmt
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
 	"slices"
 	"time"
 
@@ -33,6 +35,14 @@ type Manifest struct {
 	Journal JournalMark `json:"journal,omitzero"`
 	// Positions says, for each change log by name, how far it has been applied.
 	Positions map[string]string `json:"positions,omitempty"`
+	// Logs has, by the same names, what builds have done to those positions.
+	Logs map[string]Log `json:"logs,omitempty"`
+	// Loaded says, for the documents, the edges and the blocks, when the input was
+	// read that a build last replaced them with.
+	Loaded  map[string]time.Time `json:"loaded,omitempty"`
+	Deletes RecentDeletes        `json:"deletes,omitzero"`
+	// Retained is the latest time that retention has taken for the present.
+	Retained time.Time `json:"retained,omitzero"`
 	// Compacted is when nothing was last left for a full compaction to do.
 	Compacted time.Time `json:"compacted"`
 	// Unerased says that someone has been deleted since then.
@@ -48,6 +58,18 @@ type Manifest struct {
 	Blocks *GraphRef `json:"blocks,omitempty"`
 	// Scorer is a plug-in, or nil for the built-in scorer.
 	Scorer *BlobRef `json:"scorer,omitempty"`
+}
+
+// Log says whether the index still agrees with its position in a change log.
+type Log struct {
+	// Stale lists what a build has replaced with input that may be older than the
+	// position: "documents", "edges" or "blocks". The follower has to begin again.
+	Stale []string `json:"stale,omitempty"`
+	// Shared says that the index has taken changes from elsewhere too, which reading
+	// the log again from its start would undo.
+	Shared bool `json:"shared,omitempty"`
+	// Snapshot is the generation that the last snapshot for this log replaced.
+	Snapshot uint64 `json:"snapshot,omitempty"`
 }
 
 // Shard holds the documents whose ids hash to it. An empty one has no segments.
@@ -168,6 +190,13 @@ func (m *Manifest) Segments() int {
 		n += len(shard.Segments)
 	}
 	return n
+}
+
+// Identity is the same for all the generations of an index, wherever its store is
+// copied, and for no other index. It is no secret.
+func (m *Manifest) Identity() string {
+	sum := sha256.Sum256(append([]byte("identity "), m.CursorKey...))
+	return hex.EncodeToString(sum[:16])
 }
 
 // Clone returns a copy whose fields and Shards can be assigned to. It shares

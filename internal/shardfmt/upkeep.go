@@ -3,6 +3,8 @@ package shardfmt
 import (
 	"slices"
 	"time"
+
+	"github.com/tsute-search/tsute/internal/schema"
 )
 
 // Upkeep is what writers and garbage collection tell each other through the
@@ -14,7 +16,11 @@ type Upkeep struct {
 	// No generation before Erased is kept for a rollback, since it has data that a
 	// compaction has erased.
 	Erased uint64 `json:"erased,omitempty"`
-	Holds  []Hold `json:"holds,omitempty"`
+	// ErasedBatch is the last batch of the journal that may have such data.
+	ErasedBatch uint64 `json:"erased_batch,omitempty"`
+	// Trimmed is when the newest batch was written that has been collected.
+	Trimmed time.Time `json:"trimmed,omitzero"`
+	Holds   []Hold    `json:"holds,omitempty"`
 }
 
 // Hold keeps for long work the generation that it started from, the journal
@@ -28,6 +34,11 @@ type Hold struct {
 	Until      time.Time `json:"until"`
 	// Until Turn, batches of changes wait, so that the work can catch up with them.
 	Turn time.Time `json:"turn,omitzero"`
+	// From Idle on, nobody is running a job, and an erasure does not wait for it.
+	Idle time.Time `json:"idle,omitzero"`
+	// Schema is set by a build that reads rows in another way than the index does.
+	// Puts are read by it too meanwhile, so that they keep their new fields.
+	Schema *schema.Schema `json:"schema,omitempty"`
 }
 
 // Keeps reports whether a generation that was published is still whole.

@@ -12,8 +12,8 @@ import (
 	"github.com/tsute-search/tsute/internal/shardfmt"
 )
 
-// EmitChange is given a change, which is its to keep, and the number of the schema
-// that it follows.
+// EmitChange is given a change, which is its to keep but for its Line, and the number
+// of the schema that it follows.
 type EmitChange func(schema int, c shardfmt.Change) error
 
 // ReadChanges calls emit for each change in the locations, in order, and once for
@@ -60,6 +60,9 @@ func (o *Options) readChanges(ctx context.Context, in *input, rows reader, parse
 					fault.Cause = fmt.Errorf("%w (in %s)", fault.Cause, p.converter.schema.Name)
 				}
 				break
+			}
+			if changes[i].Op == shardfmt.Put {
+				changes[i].Line = r.raw
 			}
 		}
 		return fault

@@ -32,6 +32,16 @@ func NewConversion(from, to *schema.Schema) *Conversion {
 	return c
 }
 
+// Unknown names the new fields that no old one gives values to.
+func (c *Conversion) Unknown() (names []string) {
+	for i, source := range c.sources {
+		if source < 0 {
+			names = append(names, c.to.Fields[i].Name)
+		}
+	}
+	return names
+}
+
 // Convert returns d under the new schema.
 func (c *Conversion) Convert(d *schema.Document) (*schema.Document, error) {
 	stored := append(slices.Clip(d.Values), []schema.Value{schema.Value(d.ID)})

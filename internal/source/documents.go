@@ -2,7 +2,9 @@ package source
 
 import (
 	"context"
+	"strings"
 
+	"github.com/tsute-search/tsute/internal/database"
 	"github.com/tsute-search/tsute/internal/schema"
 )
 
@@ -35,7 +37,9 @@ func (d *documentReader) read(ctx context.Context, in *input, rows reader, c *co
 		if err := c.useHeader(table); err != nil {
 			return err
 		}
-		d.noticeColumns(in.name, c)
+		if err := d.checkColumns(in.name, c, true); err != nil {
+			return err
+		}
 		c.learnMarks(table)
 	}
 	if err := d.eachRow(ctx, in, withPaths(rows, columnNames(c.schema)), c.convert, func() error { return d.emit(&c.document) }); err != nil {
@@ -43,10 +47,10 @@ func (d *documentReader) read(ctx context.Context, in *input, rows reader, c *co
 	}
 	// Which names a file of objects has is known only at its end, and an export
 	// counts as one file.
-	if !in.continued {
-		d.noticeColumns(in.name, c)
+	if in.continued {
+		return nil
 	}
-	return nil
+	return d.checkColumns(in.name, c, database.IsSQL(in.database))
 }
 
 // useHeader learns a file's columns ahead of its rows.
@@ -85,11 +89,21 @@ func (c *converter) learnMarks(table *delimited) {
 	}
 }
 
-func (d *documentReader) noticeColumns(path string, c *converter) {
+// checkColumns reports the columns that only the input or only the schema has. In a
+// table, every row has every column.
+func (d *documentReader) checkColumns(path string, c *converter, isTable bool) error {
 	var absent []string
 	for _, f := range c.schema.Fields {
-		if c.byName[f.Column()].lastRow == 0 {
-			absent = append(absent, f.Name)
+		if c.byName[f.Column()].lastRow != 0 {
+			continue
+		}
+		absent = append(absent, f.Name)
+		if d.Absent == nil {
+			continue
+		}
+		isPathIntoJSON := strings.Contains(f.Column(), ".")
+		if err := d.Absent(path, f.Name, isTable && !isPathIntoJSON); err != nil {
+			return err
 		}
 	}
 	if names := unsaid(c.unknown, d.unknown); names != nil {
@@ -98,6 +112,7 @@ func (d *documentReader) noticeColumns(path string, c *converter) {
 	if names := unsaid(absent, d.absent); names != nil {
 		d.notice("%s: no column for these fields, which will be missing: %s", path, quoteAll(names))
 	}
+	return nil
 }
 
 // unsaid returns the names that are not in said, and adds them to it.

@@ -30,11 +30,17 @@ func (k Kind) findInExport(ctx context.Context, l listing, folder string) ([]inp
 		return nil, fmt.Errorf("the export in %s holds no %s", l.at(folder), k)
 	}
 	var inputs []input
+	undated := table.Origin.Started.IsZero()
 	for n, chunk := range table.Chunks {
 		key := folder + path.Clean(chunk.Name)
 		i, found := l.search(key)
 		if !found || l.objects[i].Size != chunk.Bytes {
 			return nil, fmt.Errorf("the export is damaged: %s is missing, or not of %d bytes", l.at(key), chunk.Bytes)
+		}
+		// An export of format 1 does not say when it began, and its oldest file comes nearest.
+		if written := l.objects[i].Modified; undated && (n == 0 || written.Before(table.Origin.Started)) {
+			table.Origin.Started = written.UTC()
+			table.Origin.OfFiles = true
 		}
 		in, err := l.input(l.objects[i])
 		if err != nil {

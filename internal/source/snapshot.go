@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/tsute-search/tsute/internal/database"
+	"github.com/tsute-search/tsute/internal/export/manifest"
+	"github.com/tsute-search/tsute/internal/shardfmt"
 )
 
 // Snapshot gives several reads one view of their input: the files that each
@@ -76,6 +78,27 @@ func (s *Snapshot) Includes(file os.FileInfo) bool {
 // that has blocks.
 func (s *Snapshot) HasExportedBlocks() bool {
 	return s.anyInput(func(in input) bool { return in.besideBlocks })
+}
+
+// ExportedFrom reports whether they include an export of the index of a generation,
+// which may be nil.
+func (s *Snapshot) ExportedFrom(m *shardfmt.Manifest) bool {
+	return s.anyInput(func(in input) bool { return in.origin != nil && in.origin.IsFrom(m) })
+}
+
+// Exports returns the origin of each export among some locations, and whether they
+// stand for other files too.
+func (s *Snapshot) Exports(ctx context.Context, kind Kind, locations []string) (exports []*manifest.Origin, hasFiles bool, err error) {
+	inputs, err := s.inputs(ctx, kind, locations)
+	for _, in := range inputs {
+		switch {
+		case in.origin == nil:
+			hasFiles = hasFiles || in.database == ""
+		case !slices.Contains(exports, in.origin):
+			exports = append(exports, in.origin)
+		}
+	}
+	return exports, hasFiles, err
 }
 
 func (s *Snapshot) anyInput(holds func(input) bool) bool {

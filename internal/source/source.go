@@ -42,6 +42,10 @@ type Options struct {
 	Origin *manifest.Origin
 	// Notice is told once of each thing that is not wrong but may be unintended.
 	Notice func(string)
+	// Absent is told of each field that an input has no column for, and stops the read
+	// with the error that it returns. That is not certain of JSON, which may leave out
+	// the keys that have no value.
+	Absent func(input, field string, certain bool) error
 	// Reject is given each row that does not fit. The read stops with the error
 	// that it returns, or else goes on. Unset, the first such row stops the read.
 	Reject func(*RowError) error

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"time"
 
 	"github.com/tsute-search/tsute/internal/shardfmt"
 	"github.com/tsute-search/tsute/internal/store"
@@ -40,6 +41,12 @@ type Table struct {
 // Origin is what JSON cannot say about a table's source, and a build must know
 // to read the chunks as it would have read that source.
 type Origin struct {
+	// Started is when the export began. It lacks the changes from then on.
+	Started time.Time `json:"started,omitzero"`
+	// OfFiles says that the rows came from files, which may be older still.
+	OfFiles bool `json:"of_files,omitempty"`
+	// Index is set if they came from an index.
+	Index *Index `json:"index,omitempty"`
 	// Fields are those of an index. Their values stand under these names, whichever
 	// columns they first came from.
 	Fields []string `json:"fields,omitempty"`
@@ -50,6 +57,19 @@ type Origin struct {
 	// Headers are first rows that were left out of the edges. One that names a
 	// document is an edge after all.
 	Headers [][2]string `json:"headers,omitempty"`
+}
+
+// Index says how far the index of an export had come. Its fields are those of the
+// generation's manifest, and Loaded is that of the table's kind.
+type Index struct {
+	Identity string               `json:"identity"`
+	Journal  shardfmt.JournalMark `json:"journal"`
+	Loaded   time.Time            `json:"loaded,omitzero"`
+}
+
+// IsFrom reports whether the rows came from the index of a generation, which may be nil.
+func (o *Origin) IsFrom(m *shardfmt.Manifest) bool {
+	return m != nil && o.Index != nil && o.Index.Identity == m.Identity()
 }
 
 // Chunk is a file of JSON Lines, compressed with zstd and its checksum.

@@ -1,0 +1,21 @@
+package catalog
+
+import "time"
+
+// clockSlack is how far two machines' clocks may differ without either being wrong.
+const clockSlack = 10 * time.Minute
+
+// pending reports whether a deadline has yet to pass. One that lies further ahead
+// than any could have been set came from a wrong clock, and counts as passed.
+// Otherwise one machine's mistake would hold up erasure for as long as it is off.
+func pending(deadline time.Time, longest time.Duration) bool {
+	left := time.Until(deadline)
+	return left > 0 && left <= longest+clockSlack
+}
+
+// Recent reports whether a time lies less than a span back, and is not from a
+// clock that runs ahead.
+func Recent(t time.Time, span time.Duration) bool { return pending(t.Add(span), span) }
+
+// IsAhead reports whether a time that should have passed is from a clock that runs ahead.
+func IsAhead(t time.Time) bool { return time.Until(t) > clockSlack }

@@ -1,0 +1,92 @@
+package indexer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/tsute-search/tsute/internal/blobs"
+	"github.com/tsute-search/tsute/internal/shardfmt"
+	"github.com/tsute-search/tsute/internal/source"
+)
+
+// eachBlockRun calls use with the blocks of a graph, which may be nil, as changes:
+// those of a run of nodes at a time.
+func eachBlockRun(ctx context.Context, cache *blobs.Cache, index string, ref *shardfmt.GraphRef, use func([]shardfmt.Change) error) error {
+	for first := 0; ref != nil && first < ref.Nodes; first += nodesPerRead {
+		var blocks []shardfmt.Change
+		err := cache.EachEdge(ctx, index, ref, true, first, first+nodesPerRead, func(from, to []byte) error {
+			blocks = append(blocks, shardfmt.Change{Op: shardfmt.Block, ID: string(from), To: string(to)})
+			return nil
+		})
+		if err == nil {
+			err = use(blocks)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// uniteBlocks returns a graph with the blocks of two, either of which may be nil.
+func (w *work) uniteBlocks(ctx context.Context, a, b *shardfmt.GraphRef) (*shardfmt.GraphRef, error) {
+	if a == nil || b == nil || a.Sum() == b.Sum() {
+		return cmp.Or(a, b), nil
+	}
+	err := eachBlockRun(ctx, w.cache, w.index.Name(), b, func(blocks []shardfmt.Change) (err error) {
+		a, err = w.changeGraph(ctx, blocking, a, blocks)
+		return err
+	})
+	return a, err
+}
+
+// putBlocks reads those of a job before it starts: they are few beside the edges,
+// and no task needs them. Whether an id keeps the space around it depends on the
+// documents, so it is kept for now, and padded says that trimBlocks is needed.
+func (b *build) putBlocks(ctx context.Context, m *shardfmt.Manifest) (padded bool, err error) {
+	b.rejects = source.NewRejects("", 0)
+	defer b.input.Close()
+	err = b.replaceBlocks(ctx, m, func(_ context.Context, id string) (bool, error) {
+		isPadded := id != strings.TrimSpace(id)
+		padded = padded || isPadded
+		return isPadded, nil
+	})
+	return padded, err
+}
+
+// trimBlocks drops the space around each id in the blocks of m, unless a document's
+// id has it too. A direct build does that as it reads them.
+func (w *work) trimBlocks(ctx context.Context, m *shardfmt.Manifest) error {
+	settle := func(id string) (string, error) {
+		bare := strings.TrimSpace(id)
+		if bare == id {
+			return id, nil
+		}
+		if found, err := w.hasDocument(ctx, m, id); err != nil || found {
+			return id, err
+		}
+		return bare, nil
+	}
+	err := eachBlockRun(ctx, w.cache, w.index.Name(), m.Blocks, func(blocks []shardfmt.Change) (err error) {
+		var changes []shardfmt.Change
+		for _, block := range blocks {
+			from, fromErr := settle(block.ID)
+			to, toErr := settle(block.To)
+			if err := errors.Join(fromErr, toErr); err != nil {
+				return err
+			}
+			if from != block.ID || to != block.To {
+				block.Op = shardfmt.Unblock
+				changes = append(changes, block, shardfmt.Change{Op: shardfmt.Block, ID: from, To: to})
+			}
+		}
+		m.Blocks, err = w.changeGraph(ctx, blocking, m.Blocks, changes)
+		return err
+	})
+	if err == nil {
+		m.Blocks, err = w.fold(ctx, blocking, m.Blocks)
+	}
+	return err
+}

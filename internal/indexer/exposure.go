@@ -1,0 +1,161 @@
+package indexer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tsute-search/tsute/internal/catalog"
+	"github.com/tsute-search/tsute/internal/job"
+	"github.com/tsute-search/tsute/internal/query"
+	"github.com/tsute-search/tsute/internal/schema"
+	"github.com/tsute-search/tsute/internal/shardfmt"
+	"github.com/tsute-search/tsute/internal/store"
+)
+
+// refuseExposure is the error of work that would show what the index hides.
+func refuseExposure(format string, args ...any) error {
+	return fmt.Errorf(format+"; if that is meant, allow it with --allow-exposure", args...)
+}
+
+// checkHidesAsMuch refuses a schema that may show a person or a field that another
+// hides. The names are for the message.
+func checkHidesAsMuch(next *schema.Schema, nextName string, now *schema.Schema, nowName string) error {
+	switch {
+	case now.Visibility != "" && next.Visibility == "":
+		return refuseExposure("%s has a visibility rule and %s has none, so everyone could find everyone", nowName, nextName)
+	case !query.HidesAsMuch(next, now):
+		return refuseExposure("the visibility rule of %s may show people whom that of %s hides, which is `%s`", nextName, nowName, now.Visibility)
+	}
+	for _, f := range next.Fields {
+		if !f.Hidden && hides(now, f) {
+			return refuseExposure("the field %q is hidden in %s and not in %s", f.Name, nowName, nextName)
+		}
+	}
+	return nil
+}
+
+// hides reports whether a schema keeps back the values that a field of another
+// has, under the same name or from the same column.
+func hides(s *schema.Schema, f schema.Field) bool {
+	if i := s.FieldIndex(f.Name); i >= 0 && s.Fields[i].Hidden {
+		return true
+	}
+	hidden := false
+	for _, other := range s.Fields {
+		if other.Column() != f.Column() && other.Name != f.From {
+			continue
+		}
+		if !other.Hidden {
+			return false
+		}
+		hidden = true
+	}
+	return hidden
+}
+
+// checkExposure refuses, before any row is read, a build whose schema or input
+// would show more than the index does.
+func (b *build) checkExposure(ctx context.Context) error {
+	if b.AllowExposure {
+		return nil
+	}
+	base := b.draft.Base()
+	getsBlocks := len(b.Blocks) > 0 || base != nil && base.Blocks != nil
+	if !getsBlocks && b.input.HasExportedBlocks() && !b.input.ExportedFrom(base) {
+		return refuseExposure("the export has blocks and the index would have none, unless --blocks names the export too")
+	}
+	if base != nil {
+		return checkHidesAsMuch(b.schema, "this schema", base.Schema, "the index")
+	}
+	// A new index inherits the callers of a removed alias of its name.
+	for _, name := range b.draft.FormerAlias().Indexes() {
+		former, err := headIfAny(ctx, b.index.Store(), name)
+		if err != nil {
+			return err
+		}
+		if former == nil {
+			continue
+		}
+		formerName := fmt.Sprintf("%s, for which the name %s stood,", name, b.schema.Name)
+		if former.Blocks != nil && !getsBlocks {
+			return refuseExposure("%s has blocks and the new index would have none", formerName)
+		}
+		if err := checkHidesAsMuch(b.schema, "this schema", former.Schema, formerName); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// headIfAny returns the current generation of an index, or nil if it is one no longer.
+func headIfAny(ctx context.Context, s store.Store, name string) (*shardfmt.Manifest, error) {
+	index, err := catalog.Open(s, name)
+	if err != nil {
+		return nil, err
+	}
+	head, err := index.Head(ctx)
+	if errors.Is(err, catalog.ErrNoIndex) || errors.As(err, new(*catalog.AliasError)) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return head.Manifest, nil
+}
+
+// checkColumns returns the source.Options.Absent of a build. It refuses a table
+// that lacks a column by which the rule hides people. JSON may leave out what has
+// no value, so there the field is only added to doubted, for checkValuesKept.
+func checkColumns(s *schema.Schema, doubted *[]string) func(input, field string, certain bool) error {
+	hiding := query.HidingFields(s)
+	return func(input, field string, certain bool) error {
+		switch {
+		case !slices.Contains(hiding, field):
+		case certain:
+			return job.Permanent(refuseExposure("%s has no column for the field %q, without which the visibility rule hides nobody by it", input, field))
+		case !slices.Contains(*doubted, field):
+			*doubted = append(*doubted, field)
+		}
+		return nil
+	}
+}
+
+// checkValuesKept refuses a generation in which nobody has a value in one of some
+// fields, although people have one today.
+func (w *work) checkValuesKept(ctx context.Context, today, next *shardfmt.Manifest, fields []string) error {
+	for _, field := range fields {
+		had, err := w.anyValue(ctx, today, field)
+		if err != nil {
+			return err
+		}
+		has, err := w.anyValue(ctx, next, field)
+		if err != nil {
+			return err
+		}
+		if had && !has && next.Count() > 0 {
+			return job.Permanent(refuseExposure("the visibility rule hides people by the field %q, and no document would have a value in it", field))
+		}
+	}
+	return nil
+}
+
+// anyValue reports whether a document of a generation, which may be nil, has a value in a field.
+func (w *work) anyValue(ctx context.Context, m *shardfmt.Manifest, field string) (bool, error) {
+	if m == nil {
+		return false, nil
+	}
+	position := m.Schema.FieldIndex(field)
+	if position < 0 || m.Schema.Fields[position].Type == schema.Text {
+		return false, nil
+	}
+	exists := query.Match{Field: position, Ranges: []query.Range{{}}}
+	for _, shard := range m.Shards {
+		for _, segment := range shard.Segments {
+			if docs, err := w.selectDocuments(ctx, segment, exists); err != nil || len(docs) > 0 {
+				return len(docs) > 0, err
+			}
+		}
+	}
+	return false, nil
+}

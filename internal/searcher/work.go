@@ -1,0 +1,67 @@
+package searcher
+
+import (
+	"github.com/tsute-search/tsute/internal/query"
+	"github.com/tsute-search/tsute/internal/schema"
+	"github.com/tsute-search/tsute/internal/search"
+)
+
+// Work is counted in the time that comparing one document's code with one range
+// takes in a vector kernel, which is about a quarter of a nanosecond.
+const (
+	// maxWork is the most that a filter may take, unless it is short.
+	maxWork = 1_000_000_000
+	// A list of values, or a field of many, is tested a document at a time.
+	slowPass = 16
+	// A filter of up to shortFilter slow passes is allowed on an index of any size.
+	shortFilter = 64
+	// In every segment, a pass has to be set up and each value has to be looked up.
+	workPerSegment, workPerValue = 256, 32
+)
+
+// CheckWork refuses a filter that would take too long on so many documents, which
+// lie in so many segments.
+func CheckWork(s *schema.Schema, f query.Filter, documents, segments int) error {
+	w := filterWork{schema: s}
+	w.add(f)
+	size := documents + workPerSegment*segments
+	work := w.perDocument*size + w.values*workPerValue*segments
+	allowed := max(maxWork, shortFilter*(slowPass*size+workPerValue*segments))
+	if work <= allowed {
+		return nil
+	}
+	// The size of the index is not every caller's to know, so the message leaves it out.
+	return search.Errorf(search.LimitExceeded, "the filter's %d comparisons are over the limit on the work of one search in an index of this size; use fewer, or list a field's values with IN", w.passes)
+}
+
+// filterWork adds up the passes over columns that scan.combine makes of a filter.
+type filterWork struct {
+	schema                      *schema.Schema
+	passes, perDocument, values int
+}
+
+func (w *filterWork) add(f query.Filter) {
+	switch f := f.(type) {
+	case query.And:
+		for _, operand := range joinExclusions(f) {
+			w.add(operand)
+		}
+	case query.Or:
+		for _, operand := range joinMatches(f) {
+			w.add(operand)
+		}
+	case query.Not:
+		w.add(f.Filter)
+	case query.Friend:
+		w.passes++
+		w.perDocument++
+	case query.Match:
+		w.passes++
+		w.values += len(f.Ranges)
+		if len(f.Ranges) > 1 || f.Field != query.IDField && w.schema.Fields[f.Field].Many {
+			w.perDocument += slowPass
+		} else {
+			w.perDocument++
+		}
+	}
+}
