@@ -26,6 +26,7 @@ type following struct {
 	tables                                  tail.Tables
 	snapshot, fromStart, fromNow, startOver bool
 	untilCaughtUp                           bool
+	allowEmpty, allowShrink, allowExposure  bool
 	interval                                time.Duration
 	shards                                  int
 }
@@ -69,6 +70,9 @@ PostgreSQL, MySQL, MariaDB or MongoDB. The index remembers how far it has come, 
 	flags.StringVar(&f.deadLetters, "dead-letters", "", "add lines that do not fit to this `FILE` (default: INDEX.dead-letters.jsonl)")
 	flags.Var(duration(&f.interval), "interval", "the least `DURATION` between commits")
 	flags.BoolVar(&f.untilCaughtUp, "until-caught-up", false, "stop when the log has nothing more")
+	flags.BoolVar(&f.allowEmpty, "allow-empty", false, "let a snapshot without rows replace documents or edges that had some")
+	flags.BoolVar(&f.allowShrink, "allow-shrink", false, "let a snapshot lose over half of the documents, edges or blocks")
+	exposureFlag(flags, &f.allowExposure, "let the schema of a snapshot drop or loosen the visibility rule, or unhide a field")
 	require(cmd, "store", "changes")
 	refuseEmpty(cmd, "docs-table", "edges-table", "blocks-table", "schema")
 	return cmd
@@ -115,7 +119,10 @@ func (a *app) follow(ctx context.Context, f *following) error {
 		return err
 	}
 	follower := &follow.Follower{
-		Index: w, Source: log, DeadLetters: f.deadLetters, Interval: f.interval, UntilCaughtUp: f.untilCaughtUp, Notice: a.status.say,
+		Index: w, Source: log, Feeds: f.feeds(), DeadLetters: f.deadLetters, Interval: f.interval, UntilCaughtUp: f.untilCaughtUp, Notice: a.status.say,
+	}
+	if database.Is(f.changes) {
+		follower.Repair = func(ctx context.Context) error { return a.snapshotAgain(ctx, f, log) }
 	}
 	a.status.say(fmt.Sprintf("following %s into %s", log.Name(), f.index))
 	var watcher sync.WaitGroup

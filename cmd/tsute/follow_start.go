@@ -16,6 +16,7 @@ import (
 	"github.com/tsute-search/tsute/internal/indexer"
 	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/shardfmt"
+	"github.com/tsute-search/tsute/internal/source"
 	"github.com/tsute-search/tsute/internal/store"
 )
 
@@ -41,15 +42,15 @@ func (a *app) startFollowing(ctx context.Context, f *following, writers *indexer
 		if f.snapshot {
 			err, stored = a.buildSnapshot(ctx, f, map[string]string{log.Name(): position}), position
 		} else if !exists {
-			_, err = indexer.Build(ctx, indexer.Options{Store: f.store, Schema: f.schema, Shards: f.shards, Docs: []string{os.DevNull}})
+			_, err = indexer.Build(ctx, indexer.Options{Store: f.store, Schema: f.schema, Shards: f.shards, Docs: []string{os.DevNull}, AllowExposure: f.allowExposure})
 		}
 		if err != nil {
 			return nil, nil, err
 		}
 	}
 	w, err := writers.Writer(ctx, f.index)
-	if err == nil && position != stored {
-		_, err = w.Commit(ctx, indexer.Batch{Schema: head.Schema, Source: log.Name(), From: stored, To: position})
+	if err == nil && (position != stored || f.startOver) {
+		_, err = w.Commit(ctx, indexer.Batch{Schema: head.Schema, Source: log.Name(), From: stored, To: position, Restart: true})
 	}
 	return w, log, err
 }
@@ -114,6 +115,7 @@ func (f *following) beginning(ctx context.Context, log follow.Source) (string, e
 func (a *app) buildSnapshot(ctx context.Context, f *following, positions map[string]string) error {
 	o := indexer.Options{
 		Store: f.store, Schema: f.schema, Shards: f.shards,
+		AllowEmpty: f.allowEmpty, AllowShrink: f.allowShrink, AllowExposure: f.allowExposure,
 		EdgeColumns: f.tables.EdgeColumns, BlockColumns: f.tables.BlockColumns,
 		Rejects: f.deadLetters + ".snapshot", MaxRejects: math.MaxInt,
 	}
@@ -131,4 +133,28 @@ func (a *app) buildSnapshot(ctx context.Context, f *following, positions map[str
 		_ = os.Remove(o.Rejects) // an empty file does no harm
 	}
 	return err
+}
+
+// feeds returns the kinds of row that the log has changes for.
+func (f *following) feeds() (kinds []source.Kind) {
+	tables := map[source.Kind]string{source.Documents: f.tables.Docs, source.Edges: f.tables.Edges, source.Blocks: f.tables.Blocks}
+	for _, kind := range source.Kinds {
+		if tables[kind] != "" || !database.Is(f.changes) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
+}
+
+// snapshotAgain repairs an index that follows a database, whose log does not reach far back.
+func (a *app) snapshotAgain(ctx context.Context, f *following, log follow.Source) error {
+	if !f.snapshot {
+		return follow.Fatal(errors.New("the index may have missed changes; run with --snapshot and --schema or, if that build was up to date, once with --start-over --from-now"))
+	}
+	a.status.say("taking a new snapshot")
+	position, err := log.End(ctx)
+	if err != nil {
+		return err
+	}
+	return a.buildSnapshot(ctx, f, map[string]string{log.Name(): position})
 }

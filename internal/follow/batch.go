@@ -33,14 +33,13 @@ func (b *batch) empty() bool { return len(b.steps) == 0 }
 // moves reports whether the batch has a whole transaction, or at least a new position.
 func (b *batch) moves() bool { return b.whole > 0 || b.to != b.from }
 
-func (b *batch) add(e Entry, parser *lineParser) {
+func (b *batch) add(e Entry, steps []step) {
 	if b.empty() {
 		b.began = time.Now()
 	}
-	before := len(b.steps)
-	b.steps = parser.appendSteps(b.steps, e)
-	for i := before; i < len(b.steps); i++ {
-		b.bytes += b.steps[i].size()
+	b.steps = append(b.steps, steps...)
+	for i := range steps {
+		b.bytes += steps[i].size()
 	}
 	if len(e.Lines) > 0 {
 		b.at, b.partial = e.At, true

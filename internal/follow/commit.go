@@ -26,7 +26,7 @@ func (s *session) commit(ctx context.Context, b *batch) error {
 		if err == nil {
 			break
 		}
-		if errors.Is(err, errSchemaChanged) || errors.Is(err, errDeadLetters) {
+		if errors.Is(err, errSchemaChanged) || errors.Is(err, errStale) || errors.Is(err, errDeadLetters) {
 			return err
 		}
 		if err := s.pause(ctx, failures, err); err != nil {
@@ -76,6 +76,8 @@ func (c *attempts) try(ctx context.Context) error {
 		return nil
 	case position != c.from:
 		return errMoved
+	case c.isStale(head):
+		return errStale
 	case !reflect.DeepEqual(head.Schema, c.schema):
 		return errSchemaChanged
 	}

@@ -83,6 +83,9 @@ func (w *world) Commit(_ context.Context, b indexer.Batch) (*indexer.Applied, er
 		return nil, indexer.ErrPositionMoved
 	}
 	w.head.Generation++
+	if b.Restart {
+		w.head.Logs = nil
+	}
 	w.head.Positions[b.Source], w.batches = b.To, append(w.batches, b)
 	return &indexer.Applied{Generation: fmt.Sprint(w.head.Generation)}, w.fault("reply")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tsute-search/tsute/internal/indexer"
 	"github.com/tsute-search/tsute/internal/pause"
 	"github.com/tsute-search/tsute/internal/shardfmt"
+	"github.com/tsute-search/tsute/internal/source"
 )
 
 // Index is the part of an indexer.Writer that following needs.
@@ -26,6 +27,12 @@ type Index interface {
 type Follower struct {
 	Index  Index
 	Source Source
+	// Feeds says which rows the log has changes for.
+	Feeds []source.Kind
+	// Repair is called when a build has replaced some of those with files, and has to
+	// leave the index with a position that is not stale. The default reads the log
+	// again from its start.
+	Repair func(context.Context) error
 	// DeadLetters is the path of the file for lines that do not fit.
 	DeadLetters string
 	// Interval is the least time between commits, unless a batch is full.
@@ -40,6 +47,9 @@ type Follower struct {
 	batchBytes int
 	// commitBytes is how much the index takes at once, if not the default.
 	commitBytes int
+
+	// rewound is set from a rewind until the next session takes it.
+	rewound *superseded
 
 	mu     sync.Mutex
 	status Status
@@ -94,11 +104,17 @@ func (f *Follower) followMaintained(ctx context.Context) error {
 	})
 
 	for failures := 0; ; failures++ {
-		s := &session{Follower: f}
+		s := &session{Follower: f, superseded: f.rewound}
+		f.rewound = nil
 		began := time.Now()
 		err := s.run(ctx)
 		if s.advanced || s.opened && time.Since(began) > longestPause {
 			failures = 0
+		}
+		if errors.Is(err, errStale) {
+			if err = f.repair(ctx); err == nil {
+				continue
+			}
 		}
 		switch {
 		case err == nil:

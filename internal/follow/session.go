@@ -24,6 +24,8 @@ type session struct {
 	*Follower
 	log    Log
 	schema *schema.Schema
+	// superseded is nil unless the log is being read again.
+	superseded *superseded
 	// lastCommit is when the last one started.
 	lastCommit time.Time
 	// opened and advanced tell a new fault from one that lasts.
@@ -35,6 +37,9 @@ func (s *session) run(ctx context.Context) (err error) {
 	head, err := s.Index.Head(ctx)
 	if err != nil {
 		return err
+	}
+	if s.isStale(head) {
+		return errStale
 	}
 	position := head.Positions[s.Source.Name()]
 	s.schema = head.Schema
@@ -86,6 +91,8 @@ func (s *session) gather(ctx context.Context, b *batch, entries <-chan reading, 
 	parser := newLineParser(s.schema, s.Source.Name(), s.commitLimit())
 	alarm := time.NewTimer(0)
 	defer alarm.Stop()
+	staleCheck := time.NewTicker(staleCheckPeriod)
+	defer staleCheck.Stop()
 	var committing chan error
 	var ended bool
 	var readErr error
@@ -113,13 +120,21 @@ func (s *session) gather(ctx context.Context, b *batch, entries <-chan reading, 
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-alarm.C:
+		case <-staleCheck.C:
+			// A commit looks for itself, and reports any fault of the store.
+			if committing != nil {
+				continue
+			}
+			if head, err := s.Index.Head(ctx); err == nil && s.isStale(head) {
+				return errStale
+			}
 		case err := <-committing:
 			if committing = nil; err != nil {
 				return err
 			}
 		case r := <-incoming:
 			if readErr = r.err; readErr == nil {
-				b.add(r.Entry, parser)
+				b.add(r.Entry, s.superseded.skip(r.Entry, parser.steps(r.Entry)))
 				parser.changes.NoticeIgnored(s.Source.Name(), s.Notice)
 			}
 			ended = readErr != nil || s.UntilCaughtUp && b.caughtUp

@@ -52,7 +52,7 @@ func (s *step) size() int {
 	case s.line != nil:
 		return s.change.Size() + len(s.line.text) + overheadBytes
 	}
-	return s.change.Size()
+	return s.change.Size() + len(s.change.Line)
 }
 
 func changesOf(steps []step) []shardfmt.Change {
@@ -90,7 +90,8 @@ func newLineParser(s *schema.Schema, logName string, maxBytes int) *lineParser {
 	return &lineParser{schema: s, changes: source.NewChangeParser(s), logName: logName, maxBytes: maxBytes}
 }
 
-func (p *lineParser) appendSteps(steps []step, e Entry) []step {
+func (p *lineParser) steps(e Entry) []step {
+	steps := make([]step, 0, len(e.Lines))
 	for i, text := range e.Lines {
 		l := line{text: text, file: cmp.Or(e.File, p.logName)}
 		if e.Line > 0 {
@@ -121,6 +122,9 @@ func (p *lineParser) appendFragments(steps []step, l line) []step {
 }
 
 func (p *lineParser) appendChange(steps []step, l line, change shardfmt.Change) []step {
+	if change.Op == shardfmt.Put {
+		change.Line = l.text
+	}
 	switch {
 	case change.Op == 0:
 		return steps
