@@ -46,7 +46,7 @@ func (a *app) apply(ctx context.Context, t target, files indexer.ChangeFiles) er
 	if err != nil {
 		return err
 	}
-	writers, err := a.openWriters(ctx, t.store)
+	writers, err := a.openWriters(ctx, t.store, a.status.say)
 	if err != nil {
 		return err
 	}

@@ -31,6 +31,6 @@ func (a *app) open(ctx context.Context, location string, more ...tsute.Option) (
 }
 
 // openWriters opens a store for changes and jobs.
-func (a *app) openWriters(ctx context.Context, location string) (*indexer.Writers, error) {
-	return indexer.OpenWriters(ctx, indexer.WritersOptions{Store: location, CacheDir: a.cache.dir, CacheBytes: a.cache.bytes})
+func (a *app) openWriters(ctx context.Context, location string, notice func(string)) (*indexer.Writers, error) {
+	return indexer.OpenWriters(ctx, indexer.WritersOptions{Store: location, CacheDir: a.cache.dir, CacheBytes: a.cache.bytes, Notice: notice})
 }

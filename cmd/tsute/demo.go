@@ -85,7 +85,7 @@ func (a *app) demo(ctx context.Context, dir string, o community.Options, listene
 	example := url.Values{"q": {demoQuery}, "viewer": {shown.viewer}, "compare": {"1"}}
 	a.out.printf("  http://%s/?%s\n\n", listener.Addr(), example.Encode())
 	a.out.printf("  curl 'http://%s/v1/indexes/people/search?q=smith&viewer=%s&limit=3'\n\n", listener.Addr(), shown.viewer)
-	changes, stop, err := a.takeChanges(ctx, location, func(err error) { a.status.warn("%v", err) })
+	changes, stop, err := a.takeChanges(ctx, location, a.status.say)
 	if err != nil {
 		return err
 	}

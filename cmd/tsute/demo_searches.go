@@ -107,7 +107,7 @@ func (a *app) showBlock(ctx context.Context, store *tsute.Store, location string
 		return nil
 	}
 	blocked := s.Hits[first]
-	writers, err := a.openWriters(ctx, location)
+	writers, err := a.openWriters(ctx, location, a.status.say)
 	if err != nil {
 		return err
 	}

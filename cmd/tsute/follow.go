@@ -109,7 +109,7 @@ func isSameFile(a, b string) bool {
 }
 
 func (a *app) follow(ctx context.Context, f *following) error {
-	writers, err := a.openWriters(ctx, f.store)
+	writers, err := a.openWriters(ctx, f.store, a.status.say)
 	if err != nil {
 		return err
 	}

@@ -56,7 +56,7 @@ type jobs struct {
 }
 
 func (a *app) withJobs(ctx context.Context, store string, r *runner, work func(*jobs) error) error {
-	writers, err := a.openWriters(ctx, store)
+	writers, err := a.openWriters(ctx, store, a.status.say)
 	if err != nil {
 		return err
 	}

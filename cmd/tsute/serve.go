@@ -62,7 +62,7 @@ func (a *app) serveCommand() *cobra.Command {
 			}
 			var changes []tsute.HandlerOption
 			if !readOnly {
-				option, stop, openErr := a.takeChanges(ctx, location, func(err error) { logger.Warn("tidying failed", "failure", err) })
+				option, stop, openErr := a.takeChanges(ctx, location, func(text string) { logger.Warn(text) })
 				if openErr != nil {
 					return openErr
 				}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/zeebo/xxh3"
 )
@@ -16,6 +17,13 @@ import (
 const copySuffix = ".tsute-copy"
 
 const dirMode = 0o700
+
+// A copy that is not open may be of an erased blob, with deleted people in it. So it
+// goes once it is maxCopyAge old, even if there is room.
+const (
+	maxCopyAge = 7 * 24 * time.Hour
+	lookPeriod = time.Hour
+)
 
 var (
 	errFull     = errors.New("the cache is full")
@@ -28,7 +36,7 @@ type disk struct {
 	budget int64
 	// used is exact after a look at the folder, and then grows with every fetch.
 	used     int64
-	known    bool
+	looked   time.Time
 	opens    int // since that look
 	reserved int64
 	orphaned int64
@@ -54,9 +62,9 @@ func copyName(key entryKey) string {
 
 // prepareDisk finds the folder before its first use, and brings what is there
 // within the budget, which may be lower than the last process's. It looks again
-// whenever many copies have been opened.
+// whenever many copies have been opened, or a while has passed.
 func (c *Cache) prepareDisk() error {
-	if c.disk.opens++; c.InPlace() || c.disk.known && c.disk.opens < c.limits.closedCopies/2 {
+	if c.disk.opens++; c.InPlace() || time.Since(c.disk.looked) < lookPeriod && c.disk.opens < c.limits.closedCopies/2 {
 		return nil
 	}
 	if c.disk.dir == "" {
@@ -119,7 +127,8 @@ func (c *Cache) evictUntil(enough func() bool) error {
 		spare = 0
 	}
 	for i, info := range closed {
-		if enough() && c.disk.fits(spare) && len(closed)-i <= c.limits.closedCopies {
+		isFresh := time.Since(info.ModTime()) < maxCopyAge
+		if isFresh && enough() && c.disk.fits(spare) && len(closed)-i <= c.limits.closedCopies {
 			return nil
 		}
 		c.disk.remove(info)
@@ -143,7 +152,9 @@ func (c *Cache) measure() (closed []fs.FileInfo, err error) {
 	for key := range c.entries {
 		open[copyName(key)] = true
 	}
-	c.disk.used, c.disk.known, c.disk.opens = 0, true, 0
+	c.disk.used = 0
+	c.disk.looked = time.Now()
+	c.disk.opens = 0
 	for _, file := range files {
 		if info, err := file.Info(); err == nil && strings.HasSuffix(file.Name(), copySuffix) {
 			if c.disk.used += spaceOf(c.disk.dir, info); !open[file.Name()] {

@@ -2,8 +2,11 @@ package blobs
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -70,6 +73,26 @@ func TestDescriptorsAreBounded(t *testing.T) {
 	}
 	if c.descriptors() != 2 || c.entries[small] == nil {
 		t.Errorf("%d descriptors; the blob that needs none is %v", c.descriptors(), c.entries[small])
+	}
+}
+
+func TestOldCopiesGoThoughThereIsRoom(t *testing.T) {
+	f := newFaraway(t)
+	earlier := f.cache(0)
+	old, recent := f.publish(0), f.publish(1)
+	pathOf := func(ref *shardfmt.GraphRef) string {
+		return filepath.Join(f.dir, copyName(entryKey{"people", ref.Pieces[0]}))
+	}
+	f.mustRead(earlier, old, 0)
+	f.mustRead(earlier, recent, 0)
+	if err := errors.Join(earlier.Close(), os.Chtimes(pathOf(old), time.Time{}, time.Now().Add(-maxCopyAge))); err != nil {
+		t.Fatal(err)
+	}
+	useSmall(t, f.cache(0), 0)
+	_, oldErr := os.Stat(pathOf(old))
+	_, recentErr := os.Stat(pathOf(recent))
+	if !errors.Is(oldErr, fs.ErrNotExist) || recentErr != nil {
+		t.Errorf("looking for the old copy gives %v, and for the recent one %v", oldErr, recentErr)
 	}
 }
 
