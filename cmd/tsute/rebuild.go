@@ -54,7 +54,7 @@ Either is a job: searches and changes go on meanwhile, and tsute jobs resume goe
 	flags.StringVar(&o.Where, "where", "", "transform only the documents that pass this `FILTER`")
 	flags.StringVar(&o.OrderBy, "order-by", "", "transform in the order of this `FIELD`, or FIELD:desc")
 	flags.Var(between(&o.Batch, 1, indexer.MaxBatch), "batch", "give the program `N` documents at a time (default: 1000, fewer in a small job and more in a very large one)")
-	exposureFlag(flags, &o.AllowExposure, "let the new schema drop or loosen the visibility rule, or unhide a field")
+	exposureFlag(flags, &o.AllowExposure, "let the new schema drop or loosen the visibility rule, or unhide a field; or a transform clear a field that hides people")
 	flags.BoolVar(&dryRun, "dry-run", false, "only say what would be done, with its size and cost")
 	r.addFlags(cmd)
 	require(cmd, "store")

@@ -69,8 +69,29 @@ func (x *Index) draftWithoutBase(archived []uint64, version store.Version) *Draf
 // Base returns the generation that the draft will replace, or nil.
 func (d *Draft) Base() *shardfmt.Manifest { return d.base.Manifest }
 
-// FormerAlias returns the shares of a removed alias whose name a new index takes.
-func (d *Draft) FormerAlias() shardfmt.Shares { return d.former }
+// Predecessors returns, for a draft without a base, what its name last stood for: the
+// indexes of a removed alias, or the newest generation left of an index that has lost
+// its manifest.json. The new index inherits their callers.
+func (d *Draft) Predecessors(ctx context.Context) (all []*shardfmt.Manifest, err error) {
+	for _, name := range d.former.Indexes() {
+		m, err := HeadIfAny(ctx, d.index.store, name)
+		if err != nil {
+			return nil, err
+		}
+		if m != nil {
+			all = append(all, m)
+		}
+	}
+	archived, err := d.index.archived(ctx)
+	if err != nil {
+		return nil, err
+	}
+	newest, err := d.index.newestWhole(ctx, archived)
+	if newest != nil {
+		all = append(all, newest)
+	}
+	return all, err
+}
 
 // Generation returns the number that the draft will have if its base stays.
 func (d *Draft) Generation() uint64 { return d.generation }

@@ -74,3 +74,14 @@ func (x *Index) history(ctx context.Context, head *Head, known map[uint64]Genera
 	}
 	return history, nil
 }
+
+// newestWhole returns the first of some archived generations that can be read, or nil.
+func (x *Index) newestWhole(ctx context.Context, archived []uint64) (*shardfmt.Manifest, error) {
+	for _, n := range archived {
+		m, err := x.readArchive(ctx, n)
+		if !errors.Is(err, shardfmt.ErrCorrupt) && !errors.Is(err, ErrGone) {
+			return m, err
+		}
+	}
+	return nil, nil
+}

@@ -77,3 +77,18 @@ func Pick(ctx context.Context, s store.Store, name string) (*Index, error) {
 	}
 	return Open(s, name)
 }
+
+// HeadIfAny returns the current generation of an index, or nil if the name is not that of one.
+func HeadIfAny(ctx context.Context, s store.Store, name string) (*shardfmt.Manifest, error) {
+	index, err := Open(s, name)
+	if err != nil {
+		return nil, err
+	}
+	head, err := index.Head(ctx)
+	if errors.Is(err, ErrNoIndex) || errors.As(err, new(*AliasError)) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return head.Manifest, nil
+}

@@ -69,15 +69,10 @@ func (x *Index) beginRecovery(ctx context.Context, to uint64, damaged *damagedHe
 	if r.Target, err = x.readArchive(ctx, r.Draft.source); err != nil {
 		return nil, err
 	}
-	// The search ends at the target, if none that is newer can be read.
-	for _, n := range archived {
-		if r.Today, err = x.readArchive(ctx, n); !errors.Is(err, shardfmt.ErrCorrupt) {
-			break
-		}
-	}
-	if err != nil {
+	if r.Today, err = x.newestWhole(ctx, archived); err != nil {
 		return nil, err
 	}
+	r.Today = cmp.Or(r.Today, r.Target)
 	r.Last, err = x.lastAfter(ctx, r.Target.Journal)
 	return r, err
 }

@@ -60,11 +60,11 @@ func (c switchChecker) check(ctx context.Context, before, after shardfmt.Shares)
 }
 
 func (c switchChecker) checkMove(ctx context.Context, fromName, toName string) error {
-	from, err := headIfAny(ctx, c.store, fromName)
+	from, err := catalog.HeadIfAny(ctx, c.store, fromName)
 	if err != nil || from == nil {
 		return err
 	}
-	to, err := headIfAny(ctx, c.store, toName)
+	to, err := catalog.HeadIfAny(ctx, c.store, toName)
 	if err != nil || to == nil {
 		return err
 	}

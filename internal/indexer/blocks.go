@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tsute-search/tsute/internal/blobs"
+	"github.com/tsute-search/tsute/internal/job"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 	"github.com/tsute-search/tsute/internal/source"
 )
@@ -89,4 +90,29 @@ func (w *work) trimBlocks(ctx context.Context, m *shardfmt.Manifest) error {
 		m.Blocks, err = w.fold(ctx, blocking, m.Blocks)
 	}
 	return err
+}
+
+// checkBlockedIDs refuses blocks whose ids a spreadsheet or pandas has turned into
+// decimals, since they would hide nobody.
+func (w *work) checkBlockedIDs(ctx context.Context, m *shardfmt.Manifest) error {
+	check := func(id string) error {
+		whole, isDecimal := strings.CutSuffix(id, ".0")
+		if !isDecimal {
+			return nil
+		}
+		asWritten, err := w.hasDocument(ctx, m, id)
+		asWhole, wholeErr := w.hasDocument(ctx, m, whole)
+		if err := errors.Join(err, wholeErr); err != nil || asWritten || !asWhole {
+			return err
+		}
+		return job.Permanent(refuseExposure("ids are compared as text, so the block on %q would not hide the document %q", id, whole))
+	}
+	return eachBlockRun(ctx, w.cache, w.index.Name(), m.Blocks, func(blocks []shardfmt.Change) error {
+		for _, block := range blocks {
+			if err := cmp.Or(check(block.ID), check(block.To)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

@@ -2,16 +2,13 @@ package indexer
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/tsute-search/tsute/internal/catalog"
 	"github.com/tsute-search/tsute/internal/job"
 	"github.com/tsute-search/tsute/internal/query"
 	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/shardfmt"
-	"github.com/tsute-search/tsute/internal/store"
 )
 
 // refuseExposure is the error of work that would show what the index hides.
@@ -69,39 +66,20 @@ func (b *build) checkExposure(ctx context.Context) error {
 	if base != nil {
 		return checkHidesAsMuch(b.schema, "this schema", base.Schema, "the index")
 	}
-	// A new index inherits the callers of a removed alias of its name.
-	for _, name := range b.draft.FormerAlias().Indexes() {
-		former, err := headIfAny(ctx, b.index.Store(), name)
-		if err != nil {
-			return err
-		}
-		if former == nil {
-			continue
-		}
-		formerName := fmt.Sprintf("%s, for which the name %s stood,", name, b.schema.Name)
+	predecessors, err := b.draft.Predecessors(ctx)
+	if err != nil {
+		return err
+	}
+	for _, former := range predecessors {
+		name := fmt.Sprintf("generation %d of %s, for which this name stood,", former.Generation, former.Schema.Name)
 		if former.Blocks != nil && !getsBlocks {
-			return refuseExposure("%s has blocks and the new index would have none", formerName)
+			return refuseExposure("%s has blocks and the new index would have none", name)
 		}
-		if err := checkHidesAsMuch(b.schema, "this schema", former.Schema, formerName); err != nil {
+		if err := checkHidesAsMuch(b.schema, "this schema", former.Schema, name); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// headIfAny returns the current generation of an index, or nil if it is one no longer.
-func headIfAny(ctx context.Context, s store.Store, name string) (*shardfmt.Manifest, error) {
-	index, err := catalog.Open(s, name)
-	if err != nil {
-		return nil, err
-	}
-	head, err := index.Head(ctx)
-	if errors.Is(err, catalog.ErrNoIndex) || errors.As(err, new(*catalog.AliasError)) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return head.Manifest, nil
 }
 
 // checkColumns returns the source.Options.Absent of a build. It refuses a table

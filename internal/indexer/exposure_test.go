@@ -1,7 +1,9 @@
 package indexer
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -264,6 +266,41 @@ func TestSpaceAroundABlockedID(t *testing.T) {
 	if sums[0] != sums[1] {
 		t.Error("a job and a direct build wrote different blocks")
 	}
+}
+
+func TestBlocksOnIDsThatBecameDecimals(t *testing.T) {
+	bothWays(t, func(s *site) {
+		o := s.input(openSchema, "id,name\n1,Ann\n2,Bo\n3.0,Cy\n3,Di\n")
+		o.Blocks = s.files("blocks.csv", "from,to\n1,3.0\n1,2.0\n")
+		s.refused(s.build(o), `the block on "2.0"`)
+		o.Blocks = s.files("blocks.csv", "from,to\n1,3.0\n1,9.0\n")
+		s.ok(s.build(o))
+	})
+}
+
+func TestAnIndexThatLostItsManifestKeepsItsRule(t *testing.T) {
+	s := newSite(t)
+	s.ok(s.build(s.input(guardedSchema, members)))
+	s.apply(`{"op":"delete","id":"cy"}`)
+	s.ok(s.store.Delete(t.Context(), "people/manifest.json"))
+	s.refused(s.build(s.input(openSchema, members)), "generation 1 of people", "has none")
+	s.ok(s.build(s.input(guardedSchema, members)))
+}
+
+func TestATransformThatLosesTheFieldThatHidesPeople(t *testing.T) {
+	s := newSite(t)
+	s.ok(s.build(s.input(guardedSchema, members)))
+	board := s.writers.Jobs(func(_ context.Context, _ string, lines []byte) ([]byte, error) {
+		return bytes.ReplaceAll(lines, []byte("private"), []byte("other")), nil
+	})
+	transform := func(allow bool) string {
+		p := must(s.writers.ProposeRebuild(t.Context(), RebuildOptions{Transform: "forgetful", AllowExposure: allow}))
+		return must(board.RunHere(t.Context(), must(p.Start(t.Context(), board, 1)))).Outcome
+	}
+	s.refused(errors.New(transform(false)), `left out the field "private"`, "--allow-exposure")
+	s.sees("", "ann|cy")
+	transform(true)
+	s.sees("", "ann|bo|cy")
 }
 
 func TestInputThatWasCutShort(t *testing.T) {

@@ -32,6 +32,11 @@ func (w *work) finishBuild(ctx context.Context, m *shardfmt.Manifest, o outcome)
 	if err := w.checkValuesKept(ctx, base, m, o.doubted); err != nil {
 		return err
 	}
+	if o.inputs.has(source.Blocks) && !o.allowed.AllowExposure {
+		if err := w.checkBlockedIDs(ctx, m); err != nil {
+			return err
+		}
+	}
 	if !o.inputs.has(source.Documents) {
 		if err := w.expireKept(ctx, m); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/tsute-search/tsute/internal/blobs"
 	"github.com/tsute-search/tsute/internal/job"
+	"github.com/tsute-search/tsute/internal/query"
 	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 	"github.com/tsute-search/tsute/internal/source"
@@ -91,6 +93,9 @@ func (t *task) transformRecords(ctx context.Context, w *Writer, records []shardf
 	if b.Changes, err = t.parseResults(lines, b.read); err != nil {
 		return err
 	}
+	if err := t.checkStillHidden(b); err != nil {
+		return err
+	}
 	// A build since the job began may have given its fields another meaning.
 	if err := t.draft.Renew(ctx); err != nil {
 		return err
@@ -100,6 +105,27 @@ func (t *task) transformRecords(ctx context.Context, w *Writer, records []shardf
 		t.out.Count, t.out.Skipped = t.out.Count+int64(applied.Changes), t.out.Skipped+int64(len(records)-applied.Changes)
 	}
 	return err
+}
+
+// checkStillHidden refuses a result that has lost a value by which the rule may hide
+// its person, as happens when a program writes only the fields that it knows.
+func (t *task) checkStillHidden(b Batch) error {
+	hiding := query.HidingFields(t.schema)
+	if t.AllowExposure || len(hiding) == 0 {
+		return nil
+	}
+	var before, after schema.Document
+	for _, put := range b.Changes {
+		if err := errors.Join(b.read[put.ID].Decode(&before, t.schema.Fields), put.Record.Decode(&after, t.schema.Fields)); err != nil {
+			return err
+		}
+		for _, field := range hiding {
+			if i := t.schema.FieldIndex(field); len(before.Values[i]) > 0 && len(after.Values[i]) == 0 {
+				return job.Permanent(refuseExposure("the transform left out the field %q of the document %q, and the visibility rule hides people by it", field, put.ID))
+			}
+		}
+	}
+	return nil
 }
 
 // parseResults insists on one document for each that was given. One may take

@@ -32,7 +32,8 @@ type RebuildOptions struct {
 	// Batch at a time, in the order of the sort key OrderBy.
 	Transform, Where, OrderBy string
 	Batch                     int
-	// AllowExposure lets the new schema drop or loosen the visibility rule, or unhide a field.
+	// AllowExposure lets the new schema drop or loosen the visibility rule, or unhide a field,
+	// and lets a transform clear a field by which the rule hides people.
 	AllowExposure bool
 	// Notice is told of what is not wrong but may be unintended.
 	Notice func(string)
