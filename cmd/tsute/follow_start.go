@@ -14,6 +14,7 @@ import (
 	"github.com/tsute-search/tsute/internal/follow/logfile"
 	"github.com/tsute-search/tsute/internal/follow/tail"
 	"github.com/tsute-search/tsute/internal/indexer"
+	"github.com/tsute-search/tsute/internal/query"
 	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 	"github.com/tsute-search/tsute/internal/source"
@@ -29,14 +30,14 @@ func (a *app) startFollowing(ctx context.Context, f *following, writers *indexer
 	}
 	f.index = head.Schema.Name
 	f.deadLetters = cmp.Or(f.deadLetters, f.index+".dead-letters.jsonl")
-	log, err := f.source(head.Schema, a.status.say)
+	log, err := f.source(a.status.say)
 	if err != nil {
 		return nil, nil, err
 	}
 	stored := head.Positions[log.Name()]
 	position := stored
 	if stored == "" || f.startOver {
-		if position, err = f.beginning(ctx, log); err != nil {
+		if position, err = f.beginning(ctx, log, head.Schema); err != nil {
 			return nil, nil, err
 		}
 		if f.snapshot {
@@ -87,27 +88,41 @@ func (f *following) findIndex(ctx context.Context) (head *shardfmt.Manifest, exi
 	return current.Manifest, true, nil
 }
 
-func (f *following) source(s *schema.Schema, notice func(string)) (follow.Source, error) {
+func (f *following) source(notice func(string)) (follow.Source, error) {
 	if !database.Is(f.changes) {
 		return logfile.New(f.changes, notice)
 	}
 	tables := f.tables
-	tables.ID, tables.Notice = s.ID, notice
-	for _, field := range s.Fields {
-		tables.Columns = append(tables.Columns, field.Column())
-	}
+	tables.Notice = notice
 	return tail.Open(f.changes, tables)
 }
 
 // beginning returns the position that the flags ask to begin at.
-func (f *following) beginning(ctx context.Context, log follow.Source) (string, error) {
+func (f *following) beginning(ctx context.Context, log follow.Source, s *schema.Schema) (string, error) {
 	switch {
-	case f.snapshot || f.fromNow:
-		return log.End(ctx)
+	case f.snapshot:
+		planned, err := schema.Load(f.schema)
+		if err != nil {
+			return "", err
+		}
+		if err := query.CheckRule(planned); err != nil {
+			return "", fmt.Errorf("%s: %w", f.schema, err)
+		}
+		return endFor(ctx, log, planned)
+	case f.fromNow:
+		return endFor(ctx, log, s)
 	case database.Is(f.changes) && !f.fromStart:
 		return "", misusef("say where to begin in the log of %s: --snapshot copies the tables first, and --from-now and --from-start do not", log.Name())
 	}
 	return "", nil
+}
+
+func endFor(ctx context.Context, log follow.Source, s *schema.Schema) (string, error) {
+	log, err := log.For(s)
+	if err != nil {
+		return "", err
+	}
+	return log.End(ctx)
 }
 
 // buildSnapshot builds the index from the database. Rows that do not fit are no

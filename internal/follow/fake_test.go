@@ -99,6 +99,8 @@ func (w *world) Maintain(ctx context.Context, _ func(error)) { <-ctx.Done() }
 func (w *world) Name() string                                { return "log" }
 func (w *world) End(context.Context) (string, error)         { return "", errors.ErrUnsupported }
 
+func (w *world) For(*schema.Schema) (Source, error) { return w, nil }
+
 func (w *world) Open(_ context.Context, position string) (Log, error) {
 	defer w.lock()()
 	next, _ := strconv.Atoi(position)

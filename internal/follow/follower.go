@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"sync"
 	"time"
 
 	"github.com/tsute-search/tsute/internal/indexer"
 	"github.com/tsute-search/tsute/internal/pause"
+	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 	"github.com/tsute-search/tsute/internal/source"
 )
@@ -119,14 +121,20 @@ func (f *Follower) followMaintained(ctx context.Context) error {
 		switch {
 		case err == nil:
 			return nil
-		case errors.Is(err, errSchemaChanged):
-			f.Notice(err.Error())
+		case errors.Is(err, errSchemaChanged), IsFatal(err) && f.hasOtherSchema(ctx, s.schema):
+			// A column that the old schema needed may be gone for good reason.
+			f.Notice(errSchemaChanged.Error())
 		default:
 			if err := f.pause(ctx, failures, err); err != nil {
 				return err
 			}
 		}
 	}
+}
+
+func (f *Follower) hasOtherSchema(ctx context.Context, s *schema.Schema) bool {
+	head, err := f.Index.Head(ctx)
+	return err == nil && s != nil && !reflect.DeepEqual(head.Schema, s)
 }
 
 // pause waits before another attempt, longer for each earlier failure. It returns

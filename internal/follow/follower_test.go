@@ -187,6 +187,23 @@ func TestOthersWritingTheIndex(t *testing.T) {
 	})
 }
 
+func TestFatalFaultUnderAnOldSchemaIsTriedWithTheNew(t *testing.T) {
+	inWorld(t, func(_ *testing.T, w *world) {
+		w.start(w.follower())
+		w.after(time.Second, "")
+		unlock := w.lock()
+		w.head.Schema = &schema.Schema{Name: "people", ID: "id"}
+		faults := map[string]error{"next": Fatal(errFlaky)}
+		w.fault = func(step string) error {
+			defer delete(faults, step)
+			return faults[step]
+		}
+		unlock()
+		w.log(true, 1)
+		w.after(time.Second, "1")
+	})
+}
+
 func TestDeadLettersAsTheyAreFound(t *testing.T) {
 	const kept, tagged = `{"file":"a","batch":"earlier"}`, `{"file":"a","batch":"tag"}`
 	for found, want := range map[string]string{

@@ -8,6 +8,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/tsute-search/tsute/internal/schema"
 )
 
 // Source is a change log that can be opened again and again.
@@ -15,6 +17,8 @@ type Source interface {
 	// Name is the key of the log's position in a manifest. It is stable and holds
 	// no secret.
 	Name() string
+	// For returns the same log, as it must be read for an index with a schema.
+	For(*schema.Schema) (Source, error)
 	// End returns the present position and keeps it available, so that a snapshot
 	// taken afterwards leaves no gap.
 	End(ctx context.Context) (string, error)

@@ -45,7 +45,11 @@ func (s *session) run(ctx context.Context) (err error) {
 	s.schema = head.Schema
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	if s.log, err = s.Source.Open(ctx, position); err != nil {
+	source, err := s.Source.For(s.schema)
+	if err != nil {
+		return Fatal(err)
+	}
+	if s.log, err = source.Open(ctx, position); err != nil {
 		return err
 	}
 	s.opened = true

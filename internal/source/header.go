@@ -24,6 +24,9 @@ func looseName(name string) string {
 	}, words)
 }
 
+// SameLooseName reports whether one name will do for the other, in a row that lacks that.
+func SameLooseName(a, b string) bool { return looseName(a) == looseName(b) }
+
 // columnsOf settles the dialect of a table and returns the names of its
 // columns. The header is the first row with the most of the names wanted.
 func (o *Options) columnsOf(d *delimited, wanted ...string) ([]string, error) {

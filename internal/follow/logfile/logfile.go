@@ -15,6 +15,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/tsute-search/tsute/internal/follow"
+	"github.com/tsute-search/tsute/internal/schema"
 )
 
 const (
@@ -39,6 +40,9 @@ func New(path string, notice func(string)) (*Source, error) {
 
 // Name returns the absolute path.
 func (s *Source) Name() string { return s.path }
+
+// For returns s, since a file is read the same way for any schema.
+func (s *Source) For(*schema.Schema) (follow.Source, error) { return s, nil }
 
 // End returns the position after the last whole line.
 func (s *Source) End(ctx context.Context) (string, error) {

@@ -11,11 +11,13 @@ type layout struct {
 	table
 	names      []string
 	keyColumns []int
+	// guardedColumns are the keys, and those that decide who is shown.
+	guardedColumns []int
 }
 
 func newLayout(t table, names []string) (layout, error) {
 	l := layout{table: t, names: names}
-	if len(t.keys) == 0 {
+	if t.isPositional() {
 		if len(names) < 2 {
 			return l, fatalf("an edge needs two columns, but %s has one", t.name)
 		}
@@ -28,7 +30,47 @@ func newLayout(t table, names []string) (layout, error) {
 		}
 		l.keyColumns = append(l.keyColumns, i)
 	}
+	l.guardedColumns = slices.Clone(l.keyColumns)
+	for _, path := range t.guarded {
+		i := columnOf(names, path)
+		if i < 0 {
+			return l, fatalf("%s has no column %q, which the visibility rule or the retention reads, only %q; "+
+				"give the column its name back, or rebuild the index with a schema that fits the table", t.name, path, names)
+		}
+		l.guardedColumns = append(l.guardedColumns, i)
+	}
 	return l, nil
+}
+
+// loggedLayout is newLayout for rows that were logged when the table had other
+// columns than its present ones. It can make up for one that has been renamed since.
+func loggedLayout(t table, logged, present []string) (layout, error) {
+	if l, err := newLayout(t, logged); err == nil {
+		return l, nil
+	}
+	l, err := newLayout(t, present)
+	if err != nil {
+		return l, err
+	}
+	differences := 0
+	for i := range min(len(logged), len(present)) {
+		if logged[i] != present[i] {
+			differences++
+		}
+	}
+	if len(logged) != len(present) || differences != 1 {
+		return l, fatalf("the log has rows of %s from when its columns were %q, which lack an id or what the visibility rule "+
+			"or the retention reads; start again from a snapshot", t.name, logged)
+	}
+	return l, nil
+}
+
+func errColumnChanged(t table, column string) error {
+	return errWholesale(t.name+"."+column+", which decides who is shown,", "added, replaced or redefined")
+}
+
+func errFirstColumnsChanged(t table) error {
+	return fatalf("the first two columns of %s may no longer be the ends of an edge; name those with --edge-columns", t.name)
 }
 
 // firstOfEach returns the names in a server's list of columns.

@@ -85,6 +85,14 @@ func (m *mysqlServer) visibleEnd(c *mysqlCatalog) (binlogPosition, error) {
 		if err != nil {
 			return binlogPosition{}, err
 		}
+		// Their rows are logged when they are prepared, which is before this position.
+		prepared, err := c.conn.query("XA RECOVER")
+		if err != nil {
+			return binlogPosition{}, err
+		}
+		if len(prepared) > 0 {
+			return binlogPosition{}, errors.New("an XA transaction is prepared, so the end of the log cannot be fixed; try again once it has ended")
+		}
 		return parseBinlogPosition(status["binlog_snapshot_file"] + ":" + status["binlog_snapshot_position"])
 	}
 	var locks []string

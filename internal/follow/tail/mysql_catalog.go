@@ -21,7 +21,9 @@ type mysqlCatalog struct {
 	logsCascades bool
 	// deletesCascade is set if deleting a document deletes rows of the edges.
 	deletesCascade bool
-	warnings       []string
+	// idsCascade is set if changing a document's id changes rows of the edges or blocks.
+	idsCascade bool
+	warnings   []string
 	// charsets are by the id of a collation.
 	charsets map[uint64]string
 }

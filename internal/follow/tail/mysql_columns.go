@@ -19,11 +19,8 @@ type binlogColumn struct {
 	labels []string
 }
 
-func (c *mysqlCatalog) encoders(m *replication.TableMapEvent) (encoders []valueEncoder, err error) {
-	columns, err := c.columns(nameOf(m))
-	if err != nil {
-		return nil, err
-	}
+// encoders takes the table's columns as they are now, besides the event.
+func (c *mysqlCatalog) encoders(m *replication.TableMapEvent, columns [][]string) (encoders []valueEncoder, err error) {
 	declared := map[string]string{}
 	for _, column := range columns {
 		declared[column[0]] = column[columnType]

@@ -30,6 +30,8 @@ type binlog struct {
 	relations map[mysqlName]*mysqlRelation
 	// untouched is set until a replay from the start has met a row.
 	untouched bool
+	// displaced holds the position back, since a log that is opened later would not know of them.
+	displaced []displaced
 
 	inTransaction bool
 	pending       transaction
@@ -73,7 +75,12 @@ func openBinlog(ctx context.Context, config *driver.Config, catalog *mysqlCatalo
 func (l *binlog) Next(ctx context.Context) (follow.Entry, error) {
 	defer context.AfterFunc(ctx, func() { l.stream.interrupt(); l.catalog.conn.interrupt() })()
 	for {
-		if entry, err := l.step(); err != nil || entry.Position != "" || entry.Lines != nil {
+		entry, err := l.step()
+		if len(l.displaced) > 0 {
+			entry.Position = ""
+			entry.CaughtUp = false
+		}
+		if err != nil || entry.Position != "" || entry.Lines != nil {
 			return entry, err
 		}
 	}
@@ -130,9 +137,15 @@ func (l *binlog) step() (entry follow.Entry, err error) {
 		l.inTransaction = false
 	case *replication.QueryEvent:
 		err = l.statement(string(e.Schema), string(e.Query))
+	case *replication.ExecuteLoadQueryEvent:
+		err = l.loadData(e, event.RawData)
 	default:
 		switch header.EventType {
 		case replication.HEARTBEAT_EVENT, replication.HEARTBEAT_LOG_EVENT_V2:
+			if len(l.displaced) > 0 {
+				// The table has a column of that name, but not by any statement in the log.
+				return entry, errColumnChanged(l.displaced[0].table.table, l.displaced[0].from)
+			}
 			if !l.inTransaction && l.at.origin != "" {
 				entry = follow.Entry{Position: l.at.String(), CaughtUp: true}
 			}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/crc32"
+	"reflect"
 	"slices"
 
 	"github.com/go-mysql-org/go-mysql/replication"
@@ -21,7 +22,7 @@ func nameOf(m *replication.TableMapEvent) mysqlName {
 }
 
 // describe takes the event that precedes the rows of each statement. It names the
-// columns as they were then, so an ALTER TABLE needs no attention.
+// columns as they were then.
 func (l *binlog) describe(m *replication.TableMapEvent, event []byte) error {
 	name, description := nameOf(m), event[replication.EventHeaderSize:]
 	if l.checksums {
@@ -34,16 +35,19 @@ func (l *binlog) describe(m *replication.TableMapEvent, event []byte) error {
 	if len(m.ColumnName) == 0 {
 		return fatalf("%s was written to while binlog_row_metadata was not FULL; start again from a snapshot", uses[0].name)
 	}
+	present, err := l.catalog.columns(name)
+	if err != nil {
+		return err
+	}
 	r := &mysqlRelation{description: description}
 	for _, t := range uses {
-		columns, err := newLayout(t, m.ColumnNameString())
+		columns, err := loggedLayout(t, m.ColumnNameString(), firstOfEach(present))
 		if err != nil {
 			return err
 		}
 		r.layouts = append(r.layouts, columns)
 	}
-	var err error
-	r.encoders, err = l.catalog.encoders(m)
+	r.encoders, err = l.catalog.encoders(m, present)
 	l.relations[name] = r
 	return err
 }
@@ -79,6 +83,11 @@ func (l *binlog) write(e *replication.RowsEvent) error {
 			after = r.version(rows[versions-1])
 		}
 		for _, columns := range r.layouts {
+			if l.catalog.idsCascade && columns.holdsDocuments() && versions == 2 {
+				if id := columns.keyColumns[0]; !reflect.DeepEqual(rows[0][id], rows[1][id]) {
+					return errWholesale("an id in "+columns.name, "changed under ON UPDATE CASCADE")
+				}
+			}
 			if err := columns.write(&l.pending, before, after); err != nil {
 				return err
 			}

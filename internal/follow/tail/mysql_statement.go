@@ -19,6 +19,8 @@ const (
 	writes
 	// replaces changes rows wholesale, and is logged as a statement in every format.
 	replaces
+	// alters is any other ALTER TABLE.
+	alters
 )
 
 // statement is as much of the meaning of logged SQL as following needs.
@@ -29,7 +31,8 @@ type statement struct {
 	// tables. One with no table stands for all those of a database.
 	targets []mysqlName
 	// effect completes "the table was".
-	effect string
+	effect     string
+	alteration alteration
 }
 
 func (s statement) affects(name mysqlName, same func(a, b string) bool) bool {
@@ -147,10 +150,15 @@ func parseStatement(database, sql string) statement {
 		return replacing("renamed", rest.names(database))
 	case startsWith("DROP DATABASE", "DROP SCHEMA", "CREATE OR REPLACE DATABASE", "CREATE OR REPLACE SCHEMA") && len(rest) > 0:
 		return replacing("dropped", []mysqlName{{database: rest.name("")[0].table}})
-	case startsWith("ALTER TABLE", "ALTER ONLINE TABLE", "ALTER IGNORE TABLE"):
+	case startsWith("LOAD"):
+		return statement{kind: writes, targets: rest.after("INTO TABLE").name(database)}
+	case startsWith("ALTER IGNORE TABLE", "ALTER ONLINE IGNORE TABLE"):
+		return replacing("altered with IGNORE, which may delete rows", append(rest.name(database), altered(database, rest)...))
+	case startsWith("ALTER TABLE", "ALTER ONLINE TABLE"):
 		if targets := altered(database, rest); targets != nil {
 			return replacing("renamed, or had a partition or tablespace replaced", targets)
 		}
+		return statement{kind: alters, targets: rest.name(database), alteration: parseAlteration(rest)}
 	}
 	return statement{}
 }

@@ -5,13 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
-
-	"github.com/tsute-search/tsute/internal/shardfmt"
 )
 
 // binlogSettings must have these values on a server that has them.
@@ -61,7 +58,8 @@ func (c *mysqlCatalog) checkSettings() error {
 	// Asking outright whether it is a replica would take another privilege.
 	status, err := c.variables("SHOW GLOBAL STATUS LIKE 'Slave_running'")
 	if settings["read_only"] != "OFF" || settings["wsrep_on"] == "ON" || status["slave_running"] == "ON" {
-		c.warnings = append(c.warnings, "warning: the server seems to be a replica, and without log_slave_updates its binlog leaves out all that it replicates")
+		return fatalf("the server seems to be a replica, and without log_slave_updates its binlog leaves out all that it replicates; " +
+			"set that, or follow the primary")
 	}
 	return err
 }
@@ -88,9 +86,6 @@ func (c *mysqlCatalog) checkLog() error {
 	return err
 }
 
-// cascadePattern finds a foreign key's parent and actions in SHOW CREATE TABLE.
-var cascadePattern = regexp.MustCompile("(?m)^ +CONSTRAINT .* REFERENCES (?:`[^`]+`\\.)?`([^`]+)` \\(.*\\)(.* (?:CASCADE|SET NULL).*?),?$")
-
 func (c *mysqlCatalog) checkTables() error {
 	for _, t := range c.tables {
 		rows, err := c.conn.query("SHOW CREATE TABLE " + t.full.quoted())
@@ -102,52 +97,42 @@ func (c *mysqlCatalog) checkTables() error {
 		if !strings.HasPrefix(definition, "CREATE TABLE") || strings.Contains(options, "WITH SYSTEM VERSIONING") {
 			return fatalf("%s cannot be followed, since it is a view or a system-versioned table", t.name)
 		}
-		for _, key := range cascadePattern.FindAllStringSubmatch(definition, -1) {
-			c.noteCascade(t, key[1], key[2])
-		}
-		if err := c.checkColumns(t); err != nil {
+		l, err := c.checkColumns(t)
+		if err != nil {
 			return err
+		}
+		if c.logsCascades {
+			continue
+		}
+		for _, key := range cascadesIn(definition, t.full.database) {
+			if err := c.checkCascade(l, key); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func (c *mysqlCatalog) checkColumns(t mysqlTable) error {
+func (c *mysqlCatalog) checkColumns(t mysqlTable) (layout, error) {
 	columns, err := c.columns(t.full)
 	if err != nil {
-		return err
+		return layout{}, err
 	}
 	l, err := newLayout(t.table, firstOfEach(columns))
 	if err != nil {
-		return err
+		return layout{}, err
 	}
 	for i, column := range columns {
 		// The binlog has an invisible column, but a snapshot's SELECT * does not.
 		hidden := strings.Contains(column[columnExtra], "INVISIBLE") && l.needs(i)
 		switch {
 		case strings.HasSuffix(column[columnType], "COMPRESSED*/"):
-			return fatalf("%s cannot be followed, since its column %s is compressed", t.name, column[0])
+			return l, fatalf("%s cannot be followed, since its column %s is compressed", t.name, column[0])
 		case hidden && t.holdsDocuments():
-			return fatalf("%s.%s is an invisible column, which a snapshot would leave out; make it visible", t.name, column[0])
-		case hidden && len(t.keys) == 0:
-			return fatalf("%s has the invisible column %s among its first two; say which hold the ids with --edge-columns", t.name, column[0])
+			return l, fatalf("%s.%s is an invisible column, which a snapshot would leave out; make it visible", t.name, column[0])
+		case hidden && t.isPositional():
+			return l, fatalf("%s has the invisible column %s among its first two; say which hold the ids with --edge-columns", t.name, column[0])
 		}
 	}
-	return nil
-}
-
-func (c *mysqlCatalog) noteCascade(t mysqlTable, parent, actions string) {
-	if c.logsCascades {
-		return
-	}
-	const onDelete = " ON DELETE CASCADE"
-	docs := c.tables[0]
-	// A delete takes a document's edges with it anyway.
-	if t.add == shardfmt.Link && docs.holdsDocuments() && c.same(parent, docs.full.table) && strings.HasPrefix(actions, onDelete) {
-		c.deletesCascade, actions = true, strings.TrimPrefix(actions, onDelete)
-	}
-	if strings.Contains(actions, "CASCADE") || strings.Contains(actions, "SET NULL") {
-		c.warnings = append(c.warnings,
-			fmt.Sprintf("warning: %s refers to %s with%s; the binlog leaves out the rows that this changes", t.name, parent, actions))
-	}
+	return l, nil
 }

@@ -3,9 +3,12 @@
 package tail
 
 import (
+	"io"
 	"strings"
 	"testing"
 	"time"
+
+	driver "github.com/go-sql-driver/mysql"
 
 	"github.com/tsute-search/tsute/internal/database/servers"
 )
@@ -24,9 +27,18 @@ func TestMariaDB(t *testing.T) {
 		s.run("ALTER TABLE own ADD packed text COMPRESSED")
 		s.refuses(r.source, "packed is compressed")
 	})
+	s.try("an XA transaction that is already prepared", func(s site) {
+		s.run("XA START 'early'", "INSERT INTO people (id) VALUES (77)", "XA END 'early'", "XA PREPARE 'early'")
+		if _, err := s.source(Tables{Docs: "people", ID: "id"}).End(s.ctx); err == nil || !strings.Contains(err.Error(), "XA") {
+			s.Errorf("got %v", err)
+		}
+		for s.server.Run(s.ctx, "XA ROLLBACK 'early'") != nil { // until its session has ended
+			s.must(s.ctx.Err())
+		}
+	})
 	s.try("settings that get in the way", func(s site) {
 		s.run("SET GLOBAL read_only = ON")
-		s.wantWarning(s.server.URLWithPassword(), Tables{Docs: "people", ID: "id"}, "log_slave_updates")
+		s.refuses(s.source(Tables{Docs: "people", ID: "id"}), "log_slave_updates")
 		s.run("SET GLOBAL read_only = OFF, GLOBAL idle_transaction_timeout = 1, GLOBAL idle_readonly_transaction_timeout = 1")
 		s.firstRow(s.server.URLWithPassword(), "SELECT 1", 1500*time.Millisecond)
 	})
@@ -94,7 +106,10 @@ func testBinlog(s site, compress string) {
 	s.try("what leaves rows out", func(s site) {
 		create("partly", "id int PRIMARY KEY, a int, b int")
 		s.run("INSERT INTO partly VALUES (1, 1, 1)")
+		s.run("SET GLOBAL local_infile = ON")
+		driver.RegisterReaderHandler("rows", func() io.Reader { return strings.NewReader("2\t2\t2\n") })
 		for _, c := range []struct{ statements, reason string }{
+			{"SET binlog_format = STATEMENT; LOAD DATA LOCAL INFILE 'Reader::rows' INTO TABLE partly", "binlog_format"},
 			{"SET binlog_format = STATEMENT; UPDATE partly SET a = 2", "binlog_format"},
 			{"SET binlog_row_image = MINIMAL; UPDATE partly SET a = 3", "binlog_row_image"},
 			{"RENAME TABLE partly TO aside, aside TO partly", "partly was renamed"},
@@ -133,17 +148,43 @@ func testBinlog(s site, compress string) {
 		create("busy", "id int")
 		s.follow(Tables{Docs: "busy", ID: "id"}).wantCaughtUpWhileBusy("INSERT INTO busy VALUES (1)")
 	})
-	s.try("cascades", func(s site) {
-		create("parents", "id int PRIMARY KEY")
-		create("ties", "a int, b int, FOREIGN KEY (a) REFERENCES parents (id) ON DELETE CASCADE, FOREIGN KEY (b) REFERENCES parents (id) ON DELETE CASCADE ON UPDATE CASCADE")
-		s.run("INSERT INTO parents VALUES (1)")
-		var notices []string
-		r := s.follow(Tables{Docs: "parents", ID: "id", Edges: "ties", Notice: func(text string) { notices = append(notices, text) }})
-		if len(notices) != 1 || !strings.HasPrefix(notices[0], "warning: ties refers to parents with ON UPDATE CASCADE;") {
-			s.Errorf("notices: %q", notices)
+	s.try("cascades from the documents", func(s site) {
+		const cascade = " REFERENCES parents (id) ON DELETE CASCADE ON UPDATE CASCADE"
+		create("parents", "id int PRIMARY KEY, n int")
+		create("ties", "a int, b int, FOREIGN KEY (a)"+cascade+", FOREIGN KEY (b)"+cascade)
+		s.run("INSERT INTO parents VALUES (1, 0)")
+		r := s.follow(Tables{Docs: "parents", ID: "id", Edges: "ties", Blocks: "ties", BlockColumns: []string{"a", "b"}})
+		s.run("BEGIN", "DELETE FROM parents", "INSERT INTO parents VALUES (1, 0)", "COMMIT", "UPDATE parents SET n = 1", "UPDATE parents SET id = 2")
+		r.want(del("1"), put(`{"id":1,"n":0}`))
+		r.want(put(`{"id":1,"n":1}`))
+		_ = r.wantStop("ON UPDATE CASCADE")
+	})
+	s.try("cascades from elsewhere", func(s site) {
+		create("owners", "id int PRIMARY KEY")
+		create("owned", "id int, shown int, plain int")
+		docs := Tables{Docs: "owned", ID: "id", Columns: []string{"shown", "plain"}, Guarded: []string{"shown"}}
+		edges := Tables{Docs: "parents", ID: "id", Edges: "owned"}
+		blocks := Tables{Blocks: "owned", BlockColumns: []string{"id", "shown"}}
+		for _, c := range []struct {
+			tables Tables
+			key    string
+		}{
+			{docs, "(plain) REFERENCES owners (id) ON DELETE CASCADE"},
+			{docs, "(shown) REFERENCES owners (id) ON DELETE SET NULL"},
+			{docs, "(id) REFERENCES owners (id) ON UPDATE CASCADE"},
+			{edges, "(id) REFERENCES owners (id) ON DELETE CASCADE"},
+			{edges, "(plain) REFERENCES parents (id) ON DELETE CASCADE"},
+			{blocks, "(shown) REFERENCES owners (id) ON UPDATE CASCADE"},
+		} {
+			r := s.follow(c.tables)
+			r.wantCaughtUp()
+			s.run("ALTER TABLE owned ADD CONSTRAINT fk FOREIGN KEY " + c.key)
+			_ = r.wantStop("make the key RESTRICT")
+			s.refuses(r.source, "make the key RESTRICT")
+			s.run("ALTER TABLE owned DROP FOREIGN KEY fk", "ALTER TABLE owned DROP INDEX fk")
 		}
-		s.run("BEGIN", "DELETE FROM parents", "INSERT INTO parents VALUES (1)", "COMMIT")
-		r.want(del("1"), put(`{"id":1}`))
+		s.run("ALTER TABLE owned ADD FOREIGN KEY (plain) REFERENCES owners (id) ON DELETE SET NULL")
+		s.wantWarning(s.server.URLWithPassword(), docs, "owned refers to owners with ON DELETE SET NULL")
 	})
 	s.try("rights", func(s site) {
 		s.run("CREATE USER reader IDENTIFIED BY 's3cr3t'", "GRANT SELECT, LOCK TABLES ON app.* TO reader", "GRANT REPLICATION CLIENT ON *.* TO reader")

@@ -61,9 +61,23 @@ func (l *binlog) statement(database, sql string) error {
 		if s.kind == writes {
 			return fatalf("a session wrote to %s with a binlog_format other than ROW; start again from a snapshot", t.name)
 		}
-		if !l.untouched {
+		if s.kind == replaces && !l.untouched {
 			return errWholesale(t.name, s.effect)
+		}
+		if s.kind == alters {
+			if err := l.alter(t, s.alteration); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+// loadData takes a LOAD DATA that was logged as a statement, whose text the library
+// does not give.
+func (l *binlog) loadData(e *replication.ExecuteLoadQueryEvent, event []byte) error {
+	const fixedFields = 26
+	rest := event[replication.EventHeaderSize+fixedFields+int(e.StatusVars):]
+	database := rest[:e.SchemaLength]
+	return l.statement(string(database), string(rest[len(database)+1:]))
 }

@@ -101,8 +101,12 @@ func (p *postgres) end(ctx context.Context) (string, error) {
 	for _, warning := range found.warnings {
 		p.notice(warning)
 	}
+	shapes, err := p.advanceShapes("", found.shapes)
+	if err != nil {
+		return "", err
+	}
 	start, err := pglogrepl.ParseLSN(slot.ConsistentPoint)
-	return walPosition{start, system.SystemID, system.Timeline}.String(), err
+	return walPosition{start, system.SystemID, system.Timeline, shapes}.String(), err
 }
 
 func (p *postgres) open(ctx context.Context, position string) (follow.Log, error) {
@@ -126,7 +130,7 @@ func (p *postgres) open(ctx context.Context, position string) (follow.Log, error
 	if err != nil {
 		return nil, err
 	}
-	start := found.confirmed
+	start := walPosition{lsn: found.confirmed}
 	if position != "" {
 		if start, err = locate(ctx, conn, system, position); err != nil {
 			return nil, err
@@ -137,12 +141,16 @@ func (p *postgres) open(ctx context.Context, position string) (follow.Log, error
 		return nil, lostf("the replication slot %s is gone", p.slot)
 	case found.invalidated:
 		return nil, lostf("the server gave up the replication slot %s, as it does past max_slot_wal_keep_size or idle_replication_slot_timeout", p.slot)
-	case start < found.confirmed: // the server would skip ahead without a word
+	case start.lsn < found.confirmed: // the server would skip ahead without a word
 		return nil, lostf("the replication slot %s has moved on; if another index uses it, give each its own with ?slot=NAME", p.slot)
 	case !found.published:
 		return nil, p.errUnpublished()
 	}
-	err = pglogrepl.StartReplication(ctx, conn, database.QuotePostgres(p.slot), start, pglogrepl.StartReplicationOptions{
+	shapes, err := p.advanceShapes(start.shapes, found.shapes)
+	if err != nil {
+		return nil, err
+	}
+	err = pglogrepl.StartReplication(ctx, conn, database.QuotePostgres(p.slot), start.lsn, pglogrepl.StartReplicationOptions{
 		PluginArgs: []string{"proto_version '1'", "publication_names '" + p.slot + "'"},
 	})
 	if err != nil {
@@ -153,7 +161,7 @@ func (p *postgres) open(ctx context.Context, position string) (follow.Log, error
 		return nil, err
 	}
 	return &postgresLog{
-		server: p, sender: sender, read: walPosition{start, system.SystemID, system.Timeline}, endAtOpen: system.XLogPos, checked: time.Now(),
-		uses: found.uses, relations: map[uint32]relation{}, encoders: map[uint32]database.Encoder{},
+		server: p, sender: sender, read: walPosition{start.lsn, system.SystemID, system.Timeline, shapes}, endAtOpen: system.XLogPos, checked: time.Now(),
+		shapes: found.shapes, uses: found.uses, relations: map[uint32]relation{}, encoders: map[uint32]database.Encoder{},
 	}, nil
 }

@@ -2,6 +2,7 @@ package tail
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jackc/pglogrepl"
@@ -17,7 +18,8 @@ type postgresLog struct {
 	// read is the position so far, and endAtOpen where the WAL ended at first.
 	read      walPosition
 	endAtOpen pglogrepl.LSN
-	// checked is when the publication was last seen to cover the tables.
+	// shapes are those of the tables at the time of the last check.
+	shapes  []tableShape
 	checked time.Time
 
 	// These are by OID.
@@ -33,10 +35,9 @@ type postgresLog struct {
 func (l *postgresLog) Next(ctx context.Context) (follow.Entry, error) {
 	defer context.AfterFunc(ctx, l.sender.interrupt)()
 	if time.Since(l.checked) > time.Minute {
-		if err := l.server.checkPublished(ctx); err != nil {
+		if err := l.checkTables(ctx); err != nil {
 			return follow.Entry{}, err
 		}
-		l.checked = time.Now()
 	}
 	for !l.pending.tooLarge() {
 		data, err := l.sender.receive()
@@ -55,6 +56,35 @@ func (l *postgresLog) Next(ctx context.Context) (follow.Entry, error) {
 		}
 	}
 	return l.pending.take("", l.committedAt), nil
+}
+
+// checkTables notices a table that has been altered, dropped or swapped for another,
+// of which the stream says nothing.
+func (l *postgresLog) checkTables(ctx context.Context) error {
+	conn, err := l.server.connect(ctx, false)
+	if err != nil {
+		return err
+	}
+	defer database.HangUp(conn)
+	published, err := l.server.isPublished(ctx, conn)
+	if err != nil {
+		return err
+	}
+	if !published {
+		return l.server.errUnpublished()
+	}
+	if l.shapes, err = l.server.readShapes(ctx, conn); err != nil {
+		return err
+	}
+	l.checked = time.Now()
+	l.read.shapes, err = l.server.advanceShapes(l.read.shapes, l.shapes)
+	return err
+}
+
+// presentColumns returns a table's columns as of the last check.
+func (l *postgresLog) presentColumns(t table) []string {
+	i := slices.IndexFunc(l.server.tables, func(other table) bool { return other.name == t.name })
+	return l.shapes[i].columns()
 }
 
 func (l *postgresLog) advance(to pglogrepl.LSN) (position string) {

@@ -35,7 +35,7 @@ func (p *postgres) publish(ctx context.Context, conn *pgconn.PgConn, found *find
 
 func (p *postgres) isPublished(ctx context.Context, conn *pgconn.PgConn) (bool, error) {
 	for _, t := range p.tables {
-		if rows, err := query(ctx, conn, publishedQuery, p.slot, quoteTable(t.name, database.QuotePostgres)); err != nil || len(rows) == 0 {
+		if rows, err := queryText(ctx, conn, publishedQuery, p.slot, quoteTable(t.name, database.QuotePostgres)); err != nil || len(rows) == 0 {
 			return false, err
 		}
 	}
@@ -44,19 +44,4 @@ func (p *postgres) isPublished(ctx context.Context, conn *pgconn.PgConn) (bool, 
 
 func (p *postgres) errUnpublished() error {
 	return lostf("the publication %s is gone or no longer covers the tables, as when one is dropped or renamed", p.slot)
-}
-
-// checkPublished notices a table that has been dropped or swapped for another, of
-// which the stream says nothing.
-func (p *postgres) checkPublished(ctx context.Context) error {
-	conn, err := p.connect(ctx, false)
-	if err != nil {
-		return err
-	}
-	defer database.HangUp(conn)
-	published, err := p.isPublished(ctx, conn)
-	if err == nil && !published {
-		return p.errUnpublished()
-	}
-	return err
 }

@@ -19,6 +19,10 @@ func (l *postgresLog) describe(ctx context.Context, m *pglogrepl.RelationMessage
 	if len(l.uses[m.RelationID]) == 0 {
 		return nil
 	}
+	// A description comes before the first row after any ALTER TABLE.
+	if err := l.checkTables(ctx); err != nil {
+		return err
+	}
 	if slices.ContainsFunc(m.Columns, func(c *pglogrepl.RelationMessageColumn) bool { return l.encoders[c.DataType] == nil }) {
 		if err := l.learnTypes(ctx, m.Columns); err != nil {
 			return err
@@ -30,7 +34,7 @@ func (l *postgresLog) describe(ctx context.Context, m *pglogrepl.RelationMessage
 		names, r.encoders = append(names, column.Name), append(r.encoders, l.encoders[column.DataType])
 	}
 	for _, t := range l.uses[m.RelationID] {
-		columns, err := newLayout(t, names)
+		columns, err := loggedLayout(t, names, l.presentColumns(t))
 		if err != nil {
 			return err
 		}

@@ -35,6 +35,7 @@ type findings struct {
 	names []string
 	// uses says by OID what a relation's rows are.
 	uses      map[uint32][]table
+	shapes    []tableShape
 	published bool
 	// logsGenerated is set if a publication can have stored generated columns.
 	logsGenerated bool
@@ -45,7 +46,7 @@ type findings struct {
 	confirmed pglogrepl.LSN
 }
 
-func query(ctx context.Context, conn *pgconn.PgConn, sql string, arguments ...string) ([][]string, error) {
+func queryText(ctx context.Context, conn *pgconn.PgConn, sql string, arguments ...string) ([][]string, error) {
 	var values [][]byte
 	for _, argument := range arguments {
 		values = append(values, []byte(argument))
@@ -76,10 +77,13 @@ func (p *postgres) survey(ctx context.Context) (*findings, error) {
 			return nil, err
 		}
 	}
+	if found.shapes, err = p.readShapes(ctx, conn); err != nil {
+		return nil, err
+	}
 	if found.published, err = p.isPublished(ctx, conn); err != nil {
 		return nil, err
 	}
-	rows, err := query(ctx, conn, slotQuery, p.slot)
+	rows, err := queryText(ctx, conn, slotQuery, p.slot)
 	if err != nil || len(rows) == 0 {
 		return found, err
 	}
@@ -92,7 +96,7 @@ func (p *postgres) survey(ctx context.Context) (*findings, error) {
 }
 
 func (found *findings) surveySettings(ctx context.Context, conn *pgconn.PgConn) error {
-	rows, err := query(ctx, conn, settingsQuery)
+	rows, err := queryText(ctx, conn, settingsQuery)
 	if err != nil {
 		return err
 	}
@@ -111,7 +115,7 @@ func (found *findings) surveySettings(ctx context.Context, conn *pgconn.PgConn) 
 }
 
 func (found *findings) surveyTable(ctx context.Context, conn *pgconn.PgConn, t table) error {
-	family, err := query(ctx, conn, familyQuery, quoteTable(t.name, database.QuotePostgres))
+	family, err := queryText(ctx, conn, familyQuery, quoteTable(t.name, database.QuotePostgres))
 	if err != nil {
 		return err
 	}
@@ -143,12 +147,12 @@ func (found *findings) surveyTable(ctx context.Context, conn *pgconn.PgConn, t t
 		return fatalf("the log has too little of the old rows of %s; run %s", t.name, strings.Join(remedies, "; "))
 	}
 	name, hidesRows := family[0][1], family[0][5] == "t"
-	if slices.Contains(found.names, name) {
-		return nil
+	if hidesRows {
+		return fatalf("row-level security on %s hides rows from a snapshot but not from the log; give the user BYPASSRLS, "+
+			"and say who may see whom in the schema's visibility rule", name)
 	}
-	if found.names = append(found.names, name); hidesRows {
-		found.warnings = append(found.warnings, "warning: row-level security on "+name+" may hide rows from a snapshot, "+
-			"though not from the log; give the user BYPASSRLS")
+	if !slices.Contains(found.names, name) {
+		found.names = append(found.names, name)
 	}
 	return nil
 }
@@ -158,7 +162,7 @@ func fullIdentity(name string) string { return "ALTER TABLE " + name + " REPLICA
 // surveyColumns reports whether a relation's replica identity covers its key, and
 // names a virtual generated column if it has one.
 func (found *findings) surveyColumns(ctx context.Context, conn *pgconn.PgConn, t table, oid string) (covered bool, virtual string, err error) {
-	columns, err := query(ctx, conn, columnsQuery, oid)
+	columns, err := queryText(ctx, conn, columnsQuery, oid)
 	if err != nil {
 		return false, "", err
 	}

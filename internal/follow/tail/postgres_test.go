@@ -3,6 +3,7 @@
 package tail
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -14,7 +15,7 @@ import (
 func TestPostgres(t *testing.T) {
 	s := startSite(t, servers.Postgres)
 	create := func(table, columns string) { s.run("CREATE TABLE "+table+" ("+columns+")", fullIdentity(table)) }
-	slot := func(r *reader) string { return r.source.(source).server.(*postgres).slot }
+	slot := func(r *reader) string { return r.source.(changeLog).server.(*postgres).slot }
 	testSQL(s, create)
 
 	s.try("values", func(s site) {
@@ -44,6 +45,26 @@ func TestPostgres(t *testing.T) {
 		r.want(put(`{"id":1,"region":"e"}`))
 		r.want(put(`{"id":1,"region":"w"}`))
 		r.want(del("1"))
+
+		for i, removal := range []string{"TRUNCATE %s", "DROP TABLE %s", "ALTER TABLE parted DETACH PARTITION %s"} {
+			name := fmt.Sprint("later", i)
+			s.run(fmt.Sprintf("CREATE TABLE %s PARTITION OF parted FOR VALUES IN ('%[1]s')", name), fullIdentity(name),
+				fmt.Sprintf("INSERT INTO parted VALUES (2, '%s')", name))
+			r.want(put(`{"id":2,"region":"` + name + `"}`))
+			s.run(fmt.Sprintf(removal, name))
+			r.log.(explainedLog).Log.(*postgresLog).checked = time.Time{}
+			_ = r.wantStop("detached, dropped, truncated")
+			_ = r.wantStop("detached, dropped, truncated") // and again on opening
+			r.skipToEnd()
+		}
+
+		blocks := s.follow(Tables{Blocks: "parted", BlockColumns: []string{"id", "region"}})
+		s.run("ALTER TABLE parted ATTACH PARTITION later2 FOR VALUES IN ('later2')")
+		_ = blocks.wantStop("given a partition")
+		create("elder", "id int")
+		r = s.follow(Tables{Docs: "elder", ID: "id"})
+		s.run("CREATE TABLE heir () INHERITS (elder)", fullIdentity("heir"))
+		_ = r.wantStop("an heir")
 	})
 	s.try("edges need only their key", func(s site) {
 		s.run("CREATE TABLE pairs (a int, b int, c int, PRIMARY KEY (a, b) INCLUDE (c))")
@@ -115,7 +136,10 @@ func TestPostgres(t *testing.T) {
 		_, err = source.End(s.ctx)
 		s.must(err)
 		s.run("ALTER TABLE owned ENABLE ROW LEVEL SECURITY")
-		s.wantWarning(url, Tables{Docs: "owned", ID: "id"}, "row-level security on owned")
+		s.refuses(source, "row-level security on owned")
+		s.run("ALTER ROLE reader BYPASSRLS")
+		_, err = source.End(s.ctx)
+		s.must(err)
 	})
 	s.try("generated columns", func(s site) {
 		create("derived", "id int, twice int GENERATED ALWAYS AS (2 * id) STORED")
@@ -161,7 +185,7 @@ func TestPostgres(t *testing.T) {
 		r.want(put(`{"id":1}`))
 		r.want(put(`{"id":2}`))
 		r.close()
-		r.position = strings.TrimSuffix(r.position, "-2") + "-1"
+		r.position = strings.Replace(r.position, "-2 ", "-1 ", 1)
 		r.wantLost("undone changes")
 	})
 	s.testTLS(Tables{Docs: "people", ID: "id"}, "sslmode=verify-full", "sslmode=verify-full&sslrootcert=")

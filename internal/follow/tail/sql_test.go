@@ -54,6 +54,7 @@ func testSQL(s site, create func(table, columns string)) {
 			s.Errorf("%d lines at %q, then %d at %q", len(first.Lines), first.Position, len(rest.Lines), rest.Position)
 		}
 	})
+	testAlter(s, create)
 	s.try("mistakes", func(s site) {
 		s.run("CREATE VIEW seen AS SELECT * FROM people")
 		s.refuses(s.source(Tables{Docs: "absent", ID: "id"}), "absent")

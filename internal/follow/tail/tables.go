@@ -7,7 +7,10 @@ import (
 	"strings"
 
 	"github.com/tsute-search/tsute/internal/database"
+	"github.com/tsute-search/tsute/internal/query"
+	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/shardfmt"
+	"github.com/tsute-search/tsute/internal/source"
 )
 
 // Tables names the tables or collections to follow. Any may be left out, and
@@ -19,6 +22,9 @@ type Tables struct {
 	// Columns are the others that the schema reads. If the log cannot report one
 	// of them, following is refused.
 	Columns []string
+	// Guarded are those of Columns that decide who is shown. Following stops if one is
+	// missing, or has been changed in a way that the log does not report.
+	Guarded []string
 
 	Edges string
 	// EdgeColumns are an edge's ends. In SQL they default to the first two.
@@ -32,6 +38,21 @@ type Tables struct {
 	Notice func(string)
 }
 
+// withSchema returns t with the columns that a schema reads.
+func (t Tables) withSchema(s *schema.Schema) Tables {
+	t.ID = s.ID
+	t.Columns = nil
+	t.Guarded = nil
+	ruled := query.RuleFields(s)
+	for i, field := range s.Fields {
+		t.Columns = append(t.Columns, field.Column())
+		if slices.Contains(ruled, i) || s.Retention != nil && s.Retention.Field == field.Name {
+			t.Guarded = append(t.Guarded, field.Column())
+		}
+	}
+	return t
+}
+
 // table is one use of a table.
 type table struct {
 	name string
@@ -39,16 +60,41 @@ type table struct {
 	add, remove shardfmt.Op
 	// keys are the id's column, or those of two ends. None means the first two.
 	keys []string
-	// paths are what the schema reads of a document.
-	paths []string
+	// paths are what the schema reads of a document, and guarded those that decide
+	// who is shown.
+	paths, guarded []string
+}
+
+// columnOf returns the column that a schema's path leads to or into, or -1. As in a
+// build, another spelling counts where the exact one is absent.
+func columnOf(names []string, path string) int {
+	if i := slices.Index(names, path); i >= 0 {
+		return i
+	}
+	if i := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(path, name+".") }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(names, func(name string) bool { return source.SameLooseName(name, path) })
+}
+
+func anyLeadsTo(paths []string, column string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return columnOf([]string{column}, path) >= 0 })
 }
 
 // reads reports whether the schema reads a column, or something inside it.
-func (t table) reads(column string) bool {
-	return slices.ContainsFunc(t.paths, func(path string) bool { return path == column || strings.HasPrefix(path, column+".") })
+func (t table) reads(column string) bool { return anyLeadsTo(t.paths, column) }
+
+// guards reports whether a column is a key by name, or decides who is shown.
+func (t table) guards(column string) bool {
+	return anyLeadsTo(t.keys, column) || anyLeadsTo(t.guarded, column)
 }
 
+// isPositional reports whether the keys are whichever columns come first.
+func (t table) isPositional() bool { return len(t.keys) == 0 }
+
 func (t table) holdsDocuments() bool { return t.add == shardfmt.Put }
+
+func (t table) holdsBlocks() bool { return t.add == shardfmt.Block }
 
 func (t Tables) blockColumns() []string {
 	if len(t.BlockColumns) == 0 {
@@ -59,9 +105,9 @@ func (t Tables) blockColumns() []string {
 
 func (t Tables) list() (all []table, err error) {
 	for _, one := range []table{
-		{t.Docs, shardfmt.Put, shardfmt.Delete, []string{t.ID}, t.Columns},
-		{t.Edges, shardfmt.Link, shardfmt.Unlink, t.EdgeColumns, nil},
-		{t.Blocks, shardfmt.Block, shardfmt.Unblock, t.blockColumns(), nil},
+		{t.Docs, shardfmt.Put, shardfmt.Delete, []string{t.ID}, t.Columns, t.Guarded},
+		{t.Edges, shardfmt.Link, shardfmt.Unlink, t.EdgeColumns, nil, nil},
+		{t.Blocks, shardfmt.Block, shardfmt.Unblock, t.blockColumns(), nil, nil},
 	} {
 		if one.name == "" {
 			continue

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tsute-search/tsute/internal/database"
 	"github.com/tsute-search/tsute/internal/follow"
+	"github.com/tsute-search/tsute/internal/schema"
 )
 
 // silenceLimit is how long a server may say nothing before it is given up.
@@ -43,7 +44,7 @@ func Open(location string, t Tables) (follow.Source, error) {
 	}
 	// A position says nothing of a table that was not followed, so each choice of
 	// tables is a log of its own.
-	s := source{address: a, name: a.String() + "#" + strings.TrimRight(t.Docs+","+t.Edges+","+t.Blocks, ",")}
+	s := changeLog{location: location, tables: t, address: a, name: a.String() + "#" + strings.TrimRight(t.Docs+","+t.Edges+","+t.Blocks, ",")}
 	switch a.Protocol() {
 	case database.Postgres:
 		s.server, err = newPostgres(a, tables, t)
@@ -58,20 +59,26 @@ func Open(location string, t Tables) (follow.Source, error) {
 	return s, nil
 }
 
-type source struct {
-	address database.Address
-	name    string
-	server  server
+type changeLog struct {
+	location string
+	tables   Tables
+	address  database.Address
+	name     string
+	server   server
 }
 
-func (s source) Name() string { return s.name }
+func (s changeLog) Name() string { return s.name }
 
-func (s source) End(ctx context.Context) (string, error) {
+func (s changeLog) For(index *schema.Schema) (follow.Source, error) {
+	return Open(s.location, s.tables.withSchema(index))
+}
+
+func (s changeLog) End(ctx context.Context) (string, error) {
 	position, err := s.server.end(ctx)
 	return position, s.failure(ctx, err)
 }
 
-func (s source) Open(ctx context.Context, position string) (follow.Log, error) {
+func (s changeLog) Open(ctx context.Context, position string) (follow.Log, error) {
 	log, err := s.server.open(ctx, position)
 	if err != nil {
 		return nil, s.failure(ctx, err)
@@ -79,7 +86,7 @@ func (s source) Open(ctx context.Context, position string) (follow.Log, error) {
 	return explainedLog{log, s}, nil
 }
 
-func (s source) failure(ctx context.Context, err error) error {
+func (s changeLog) failure(ctx context.Context, err error) error {
 	switch {
 	case err == nil:
 		return nil
@@ -93,7 +100,7 @@ func (s source) failure(ctx context.Context, err error) error {
 
 type explainedLog struct {
 	follow.Log
-	source source
+	source changeLog
 }
 
 func (l explainedLog) Next(ctx context.Context) (follow.Entry, error) {

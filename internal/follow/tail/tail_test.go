@@ -24,7 +24,7 @@ func TestNameHoldsNoSecretAndOutlivesAChangeOfUser(t *testing.T) {
 
 // Manifests hold positions, and the names above.
 func TestStoredPositionsStayReadable(t *testing.T) {
-	if p, err := parseWALPosition("1/2A@7400000000000000001-3"); p != (walPosition{1<<32 | 0x2a, "7400000000000000001", 3}) || err != nil {
+	if p, err := parseWALPosition("1/2A@7400000000000000001-3"); p != (walPosition{1<<32 | 0x2a, "7400000000000000001", 3, ""}) || err != nil {
 		t.Errorf("PostgreSQL: got %v, %v", p, err)
 	}
 	if p, err := parseBinlogPosition("binlog.000007:1234@1-1772357415"); p != (binlogPosition{"binlog.000007", 1234, "1-1772357415"}) || err != nil {
@@ -84,8 +84,10 @@ func TestStatementsThatChangeATable(t *testing.T) {
 		"TRUNCATE people_old":                                 harmless,
 		"DROP TEMPORARY TABLE people":                         harmless,
 		"DROP DATABASE people":                                harmless,
-		"ALTER TABLE people ADD note text COMMENT 'RENAME x'": harmless,
-		"ALTER TABLE people RENAME COLUMN a TO b":             harmless,
+		"ALTER TABLE people ADD note text COMMENT 'RENAME x'": alters,
+		"ALTER TABLE people RENAME COLUMN a TO b":             alters,
+		"ALTER IGNORE TABLE people ADD UNIQUE (a)":            replaces,
+		"LOAD DATA INFILE 'a' REPLACE INTO TABLE `people`":    writes,
 		"CREATE OR REPLACE TABLE copy LIKE people":            harmless,
 		"REPLACE INTO sums SELECT count(*) FROM people":       harmless,
 		"DELETE FROM a WHERE id IN (SELECT id FROM people)":   harmless,
@@ -97,6 +99,21 @@ func TestStatementsThatChangeATable(t *testing.T) {
 		}
 		if s.kind != want {
 			t.Errorf("%s: kind %d, want %d", sql, s.kind, want)
+		}
+	}
+}
+
+func TestColumnsThatAStatementRedefines(t *testing.T) {
+	for clauses, want := range map[string]string{
+		"ADD a int, ADD COLUMN IF NOT EXISTS `key` int":                "a key",
+		"DROP a, DROP COLUMN IF EXISTS b, DROP INDEX c, ADD KEY (d)":   "a b",
+		"MODIFY COLUMN a int COMMENT 'DROP b', CHANGE c d int":         "a c d",
+		"ALTER a DROP DEFAULT, RENAME COLUMN b TO c, DROP PRIMARY KEY": "",
+		"ADD (a int, b int)": "( a int , b int",
+	} {
+		got := parseStatement("app", "ALTER TABLE people "+clauses).alteration.redefined
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: got %q, want %s", clauses, got, want)
 		}
 	}
 }
