@@ -55,8 +55,12 @@ func TestDatabases(t *testing.T) {
 			t.Run("OneSnapshot", d.testOneSnapshot)
 			if kind == servers.Postgres {
 				t.Run("Copy", d.testCopy)
+				t.Run("BlocksUnderRowSecurity", d.testBlocksUnderRowSecurity)
 			}
 			t.Run("Follow", d.testFollow)
+			if kind != servers.MongoDB {
+				t.Run("FollowRule", d.testFollowRule)
+			}
 		})
 	}
 }

@@ -126,6 +126,20 @@ func (s *Session) check(ctx context.Context, query string, since Since) error {
 	return err
 }
 
+// CheckUnfiltered fails if row-level security would keep rows from a query. Only
+// PostgreSQL has that.
+func (s *Session) CheckUnfiltered(ctx context.Context, query string) error {
+	sql, _ := s.server.(sqlServer)
+	p, ok := sql.dialect.(*postgres)
+	if !ok {
+		return nil
+	}
+	if err := p.prepareUnfiltered(ctx, query); err != nil {
+		return s.failure(ctx, err)
+	}
+	return nil
+}
+
 // Count returns the number of rows that Rows gives.
 func (s *Session) Count(ctx context.Context, query string, r Range) (int64, error) {
 	n, err := s.server.count(ctx, query, r)

@@ -100,3 +100,17 @@ func (p *postgres) prepare(ctx context.Context, sql string) error {
 	_, err = conn.Prepare(ctx, "", sql, nil)
 	return err
 }
+
+// prepareUnfiltered has the server refuse a query that it would otherwise filter.
+func (p *postgres) prepareUnfiltered(ctx context.Context, sql string) error {
+	conn, err := p.take(ctx)
+	if err != nil {
+		return err
+	}
+	defer HangUp(conn) // the setting must not outlast the check
+	if err := conn.Exec(ctx, "SET LOCAL row_security = off").Close(); err != nil {
+		return err
+	}
+	_, err = conn.Prepare(ctx, "", sql, nil)
+	return err
+}

@@ -42,6 +42,7 @@ func (d *documentReader) read(ctx context.Context, in *input, rows reader, c *co
 		}
 		c.learnMarks(table)
 	}
+	d.idsOf = c.idsOfRejected
 	if err := d.eachRow(ctx, in, withPaths(rows, columnNames(c.schema)), c.convert, func() error { return d.emit(&c.document) }); err != nil {
 		return err
 	}

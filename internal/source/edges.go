@@ -52,6 +52,9 @@ type edgeReader struct {
 func (e *edgeReader) read(ctx context.Context, rows reader) (err error) {
 	if reject := e.Reject; reject != nil {
 		e.Reject = func(fault *RowError) error {
+			if e.Kind == Blocks && !errors.Is(fault, errNoID) && !errors.Is(fault, errLongID) {
+				return fmt.Errorf("%w; the row may be a block, so it cannot be set aside", fault)
+			}
 			if fault.layout.Ends == nil {
 				fault.layout.Ends = e.names
 			}
@@ -139,6 +142,9 @@ func (e *edgeReader) noticeFloats() error {
 		asWhole, wholeErr := e.isDocument(string(whole))
 		if err := errors.Join(err, wholeErr); err != nil {
 			return err
+		}
+		if asWhole && !asWritten && e.Kind == Blocks {
+			return fmt.Errorf("%s: ids are compared as text, so a block of %s would not hide the document %s", e.in.name, quote(string(id)), quote(string(whole)))
 		}
 		if asWhole && !asWritten {
 			e.floats = mostLookups

@@ -2,6 +2,7 @@ package source
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -107,6 +108,25 @@ func TestRowsRunTogetherStayRejectedUntilCorrected(t *testing.T) {
 				t.Errorf("%q, pass %d: %d rejects, %v", content, pass, rejects.Count(), err)
 			}
 			input = output
+		}
+	}
+}
+
+func TestNoBlockIsSetAsideOrMisread(t *testing.T) {
+	for _, c := range []struct{ name, content, want string }{
+		{"joined.csv", "from,to\n3,1" + "2,4\n", "cannot be set aside"},
+		{"quote.csv", "from,to\n1,\"2\n", "cannot be set aside"},
+		{"torn.jsonl", `{"from":1,"to":2`, "cannot be set aside"},
+		{"misspelt.jsonl", `{"form":1,"to":2}`, "cannot be set aside"},
+		{"pandas.csv", "from,to\n1,2.0\n", `a block of "2.0" would not hide the document "2"`},
+		{"nobody.csv", "from,to\n1,\n", "<nil>"},
+		{"nobody.jsonl", `{"from":1,"to":null}`, "<nil>"},
+	} {
+		o := Options{Kind: Blocks, Reject: func(*RowError) error { return nil }}
+		isDocument := func(id string) (bool, error) { return len(id) == 1, nil }
+		err := ReadEdges(t.Context(), []string{write(t, c.name, c.content)}, o, isDocument, func(_, _ []byte) error { return nil })
+		if !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%s: got %v, want %s", c.name, err, c.want)
 		}
 	}
 }

@@ -52,6 +52,11 @@ func (o *Options) readQuery(ctx context.Context, in *input, read func(reader) er
 	if err != nil {
 		return err
 	}
+	if o.Kind == Blocks {
+		if err := session.CheckUnfiltered(ctx, o.Database.Query); err != nil {
+			return fmt.Errorf("%w; blocks could be missed, so give the user BYPASSRLS", err)
+		}
+	}
 	rows, err := session.Rows(ctx, o.Database.Query, database.Range{})
 	if err != nil {
 		return err

@@ -51,6 +51,9 @@ type Options struct {
 	Reject func(*RowError) error
 	// Progress is given the number of bytes read since its last call.
 	Progress func(bytes int64)
+
+	// idsOf, if set, says whom a row that does not fit is about.
+	idsOf func(*row) []string
 }
 
 func (o *Options) progress(bytes int64) {
@@ -107,6 +110,9 @@ func (o *Options) eachRow(ctx context.Context, in *input, rows reader, check fun
 			fault = check(&r)
 		}
 		if fault != nil {
+			if o.idsOf != nil {
+				fault.IDs = o.idsOf(&r)
+			}
 			err = o.reject(in.name, &r, fault)
 		} else {
 			err = use()
@@ -127,6 +133,8 @@ type RowError struct {
 	Cause        error
 	// Row is the row as written.
 	Row string
+	// IDs has the id of a document's row, if that can be told. A row may have several.
+	IDs []string
 	// Others are the row's further faults. They have only Field, Value and Cause.
 	Others []*RowError
 	// layout says how to cut Row into cells again.
