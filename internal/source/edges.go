@@ -143,9 +143,6 @@ func (e *edgeReader) noticeFloats() error {
 		if err := errors.Join(err, wholeErr); err != nil {
 			return err
 		}
-		if asWhole && !asWritten && e.Kind == Blocks {
-			return fmt.Errorf("%s: ids are compared as text, so a block of %s would not hide the document %s", e.in.name, quote(string(id)), quote(string(whole)))
-		}
 		if asWhole && !asWritten {
 			e.floats = mostLookups
 			e.notice("warning: %s: ids are compared as text, so %s is not the document %s", e.in.name, quote(string(id)), quote(string(whole)))

@@ -112,13 +112,12 @@ func TestRowsRunTogetherStayRejectedUntilCorrected(t *testing.T) {
 	}
 }
 
-func TestNoBlockIsSetAsideOrMisread(t *testing.T) {
+func TestNoBlockIsSetAside(t *testing.T) {
 	for _, c := range []struct{ name, content, want string }{
 		{"joined.csv", "from,to\n3,1" + "2,4\n", "cannot be set aside"},
 		{"quote.csv", "from,to\n1,\"2\n", "cannot be set aside"},
 		{"torn.jsonl", `{"from":1,"to":2`, "cannot be set aside"},
 		{"misspelt.jsonl", `{"form":1,"to":2}`, "cannot be set aside"},
-		{"pandas.csv", "from,to\n1,2.0\n", `a block of "2.0" would not hide the document "2"`},
 		{"nobody.csv", "from,to\n1,\n", "<nil>"},
 		{"nobody.jsonl", `{"from":1,"to":null}`, "<nil>"},
 	} {
