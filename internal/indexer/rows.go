@@ -41,16 +41,11 @@ func (b *build) readDocuments(ctx context.Context) (*rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, err := newSpool()
-	if err != nil {
-		return nil, err
-	}
 	if !b.AllowExposure {
 		options.Absent = checkColumns(b.schema, &b.doubted)
 	}
-	err = readRecords(ctx, locations, b.schema, options, all.add)
+	all, err := spoolDocuments(ctx, locations, b.schema, options)
 	if err != nil {
-		all.close()
 		return nil, err
 	}
 	return &rows{build: b, all: all}, nil
