@@ -40,6 +40,8 @@ type file struct {
 	lines    int
 	edges    edges
 	modified int64
+	// drained is set if the last read reached the end of the file.
+	drained bool
 	// ahead is the size of the files that come after this one.
 	ahead int64
 }
@@ -167,9 +169,10 @@ func (f *file) read(finished bool) (lines [][]byte, err error) {
 			return nil, errTruncated
 		}
 	}
+	f.drained = len(text) < limit
 	f.modified = f.info.ModTime().UnixNano()
 	whole := bytes.LastIndexByte(text, '\n') + 1
-	if whole == 0 && (finished || len(text) == limit || isWholeObject(text)) {
+	if whole == 0 && (finished || !f.drained || isWholeObject(text)) {
 		whole = len(text)
 	}
 	for line := range bytes.Lines(text[:whole]) {

@@ -204,14 +204,23 @@ func TestTruncatedWithNoCopy(t *testing.T) {
 	r.writeTo("c.jsonl.1", "a\n")
 	r.write("b\n")
 	r.want("a", "b")
-	r.write("unread\n")
+	before := r.position
 	r.copyTruncate("elsewhere")
 	r.write("longer\n")
-	for _, when := range []string{"running", "resuming"} {
-		if lines, err := r.drain(); !errors.Is(err, follow.ErrPositionLost) {
-			t.Errorf("%s: got %q, %v", when, lines, err)
-		}
-		r.stop()
+	r.want("longer")
+	if len(r.notices) != 1 || !strings.Contains(r.notices[0], "truncated") {
+		t.Errorf("notices: %q", r.notices)
+	}
+	if _, err := r.source.Open(t.Context(), before); !errors.Is(err, follow.ErrPositionLost) {
+		t.Errorf("resuming in the lost file: %v", err)
+	}
+
+	r.write(strings.Repeat("c\n", chunkBytes))
+	_, err := r.log.Next(t.Context())
+	r.must(err)
+	r.copyTruncate("elsewhere")
+	if _, err := r.drain(); !errors.Is(err, follow.ErrPositionLost) {
+		t.Errorf("truncated with lines unread: %v", err)
 	}
 }
 

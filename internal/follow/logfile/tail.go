@@ -16,8 +16,10 @@ import (
 // in it, because until then the writer may still be using the old one.
 type tail struct {
 	*Source
-	// file is nil until there is one to read.
-	file *file
+	// file is nil until there is one to read. The next will then be the oldest
+	// that was modified after since.
+	file  *file
+	since time.Time
 	// searched is the folder as it was when it last had no copy of the file.
 	searched []member
 	// idle is set once the log has said that it is caught up.
@@ -121,13 +123,22 @@ func (t *tail) recover(files []member, truncated bool) (moved bool, err error) {
 	case !truncated:
 		t.searched = files
 		return false, nil
+	case !t.file.drained:
+		return false, fmt.Errorf("%w: %s was truncated after %d of its lines had been read, and no copy lies beside it", follow.ErrPositionLost, t.file.path, t.file.lines)
 	}
-	return false, fmt.Errorf("%w: %s was truncated after %d of its lines had been read, and no whole copy lies beside it", follow.ErrPositionLost, t.file.path, t.file.lines)
+	t.notice(fmt.Sprintf("warning: %s was truncated and no whole copy lies beside it, so any line written in the moment before is lost", t.file.path))
+	for _, m := range files {
+		if m.path != t.path && m.ModTime().After(t.since) {
+			t.since = m.ModTime()
+		}
+	}
+	t.use(nil)
+	return true, nil
 }
 
 // later returns the files that are still to be read and have something in them.
 func (t *tail) later(files []member) (later []member) {
-	at, since := -1, time.Time{}
+	at, since := -1, t.since
 	if t.file != nil {
 		at, since = t.file.indexIn(files), t.file.info.ModTime()
 	}
