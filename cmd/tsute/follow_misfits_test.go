@@ -167,3 +167,31 @@ func TestFollowedPutPastTheLimitOfPartitions(t *testing.T) {
 		t.Errorf("once a partition had emptied, found %q", got)
 	}
 }
+
+func TestACorrectedDeadLetterUndoesNothingLater(t *testing.T) {
+	const put, link = `{"op":"put","doc":{"id":2,"age":"WRONG"}}`, `{"op":"link","from":1,"to":2WRONG}`
+	for name, c := range map[string]struct {
+		line, later string
+		exit        int
+		found       string
+	}{
+		"nothing":        {put, putZed("3"), 0, "1 2 3"},
+		"a delete":       {put, `{"op":"delete","id":2}`, 1, "1"},
+		"a put":          {put, putZed("2"), 1, "1 2"},
+		"a block":        {put, `{"op":"block","from":2,"to":9}`, 0, "1 2"},
+		"an unlink":      {link, `{"op":"unlink","from":20,"to":1}`, 1, "1 2"},
+		"an end deleted": {link, `{"op":"delete","id":1}`, 1, "2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFollowed(t, "name: people\nfields: {name: {type: text}, age: {type: int}}")
+			f.add(putZed("1"), putZed("2"), c.line, c.later)
+			appendLines(t, f.letters+".fixed", strings.ReplaceAll(f.deadLetters(), "WRONG", "0"))
+			for range 2 {
+				_, errs := execute(t, c.exit, "apply", "--store", f.store, "--changes", f.letters+".fixed")
+				if got := f.found(); got != c.found || strings.Contains(errs, "would undo a later change") != (c.exit == 1) {
+					t.Errorf("found %q after %q", got, errs)
+				}
+			}
+		})
+	}
+}

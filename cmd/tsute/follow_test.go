@@ -60,9 +60,8 @@ func TestFollowFile(t *testing.T) {
 
 	written, _ := os.ReadFile(letters)
 	appendLines(t, letters+".fixed", strings.Replace(string(written), `\"id\":\"\"`, `\"id\":\"c\"`, 1))
-	_, errs := execute(t, 1, "apply", "--store", store, "--changes", letters+".fixed")
-	wantText(t, errs, "dead letters, which could undo")
-	wantZeds(t, store, "1")
+	execute(t, 0, "apply", "--store", store, "--changes", letters+".fixed")
+	wantZeds(t, store, "2")
 
 	if err := os.Remove(log); err != nil {
 		t.Fatal(err)
@@ -70,7 +69,7 @@ func TestFollowFile(t *testing.T) {
 	appendLines(t, log, putZed("d"))
 	wantText(t, follow(1), "no longer reaches back", "--start-over")
 	follow(0, "--start-over")
-	wantZeds(t, store, "2")
+	wantZeds(t, store, "3")
 }
 
 func TestFollowMisuse(t *testing.T) {

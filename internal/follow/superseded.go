@@ -3,14 +3,12 @@ package follow
 import (
 	"bytes"
 	"context"
+	"hash/maphash"
 	"slices"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/tsute-search/tsute/internal/indexer"
 	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/shardfmt"
-	"github.com/tsute-search/tsute/internal/source"
 )
 
 // superseded lets a log be read again without the index passing through its past. A
@@ -48,17 +46,10 @@ func (f *Follower) countChanges(ctx context.Context, s *schema.Schema) (*superse
 	}
 }
 
-// subjectOf is the same for the changes of one document, edge or block.
-func subjectOf(c shardfmt.Change) uint64 {
-	var kind source.Kind
-	switch c.Op {
-	case shardfmt.Link, shardfmt.Unlink:
-		kind = source.Edges
-	case shardfmt.Block, shardfmt.Unblock:
-		kind = source.Blocks
-	}
-	return xxh3.HashStringSeed(c.To, xxh3.HashStringSeed(c.ID, uint64(kind)))
-}
+// subjectOf hashes a change's Subject, since a log may have tens of millions.
+func subjectOf(c shardfmt.Change) uint64 { return maphash.Comparable(subjectSeed, c.Subject()) }
+
+var subjectSeed = maphash.MakeSeed()
 
 // skip returns the steps of an entry without the puts, links and unblocks that a
 // later change overrides. A nil superseded skips nothing.
@@ -78,8 +69,7 @@ func (s *superseded) skip(e Entry, steps []step) []step {
 			}
 			return false
 		}
-		op := one.change.Op
-		return s.pass(one.change) && (op == shardfmt.Put || op == shardfmt.Link || op == shardfmt.Unblock)
+		return s.pass(one.change) && one.change.MayShow()
 	})
 }
 

@@ -40,6 +40,8 @@ type Batch struct {
 	// read, unless nil, has the records that the puts were made from, by id. A put
 	// is left out if the index has another by now.
 	read map[string]shardfmt.Record
+	// setAside, unless nil, is when the oldest of the dead letters among the changes was written.
+	setAside *time.Time
 }
 
 // Applied says that a batch is durable, and in which Generation.
@@ -91,7 +93,7 @@ func (w *Writer) groupWith(first *queued) []*queued {
 	defer w.mu.Unlock()
 	group, size := []*queued{first}, first.size
 	for _, q := range w.queue {
-		if q != first && q.applied == nil && q.Source == "" && size+q.size <= MaxBatchBytes && schema.SameValues(q.Schema, first.Schema) {
+		if q != first && q.applied == nil && q.Source == "" && q.setAside == nil && size+q.size <= MaxBatchBytes && schema.SameValues(q.Schema, first.Schema) {
 			group, size = append(group, q), size+q.size
 		}
 	}
@@ -208,6 +210,11 @@ func (w *work) changesOf(ctx context.Context, m *shardfmt.Manifest, group []*que
 		changes := q.Changes
 		if q.read != nil {
 			if changes, err = w.notOvertaken(ctx, m, &q.Batch); err != nil {
+				return nil, err
+			}
+		}
+		if q.setAside != nil {
+			if err := w.checkDeadLetters(ctx, m, changes, *q.setAside); err != nil {
 				return nil, err
 			}
 		}

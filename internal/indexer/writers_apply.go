@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tsute-search/tsute/internal/catalog"
 	"github.com/tsute-search/tsute/internal/schema"
@@ -23,8 +24,8 @@ import (
 // Changes to an alias must fit each of its indexes, and go to them all. If one
 // then fails, the error says which have the batch, and it is safe to send again.
 func (s *Writers) Apply(ctx context.Context, name string, changes io.Reader) (*Applied, error) {
-	return s.apply(ctx, name, nil, func(schemas []*schema.Schema, emit source.EmitChange) error {
-		return source.ReadChangeStream(ctx, "changes", changes, schemas, source.Options{}, emit)
+	return s.apply(ctx, name, nil, func(schemas []*schema.Schema, o source.Options, emit source.EmitChange) error {
+		return source.ReadChangeStream(ctx, "changes", changes, schemas, o, emit)
 	})
 }
 
@@ -40,8 +41,9 @@ type ChangeFiles struct {
 
 // ApplyFiles is Apply for changes in files.
 func (s *Writers) ApplyFiles(ctx context.Context, name string, f ChangeFiles) (*Applied, error) {
-	return s.apply(ctx, name, f.Progress, func(schemas []*schema.Schema, emit source.EmitChange) error {
-		return source.ReadChanges(ctx, f.Locations, schemas, source.Options{Encoding: f.Encoding, Notice: f.Notice}, emit)
+	return s.apply(ctx, name, f.Progress, func(schemas []*schema.Schema, o source.Options, emit source.EmitChange) error {
+		o.Encoding, o.Notice = f.Encoding, f.Notice
+		return source.ReadChanges(ctx, f.Locations, schemas, o, emit)
 	})
 }
 
@@ -54,7 +56,7 @@ type delivery struct {
 	err     error
 }
 
-type changeReader func([]*schema.Schema, source.EmitChange) error
+type changeReader func([]*schema.Schema, source.Options, source.EmitChange) error
 
 func (s *Writers) apply(ctx context.Context, name string, progress func(Progress), read changeReader) (*Applied, error) {
 	deliveries, err := s.address(ctx, name)
@@ -135,7 +137,14 @@ func fill(ctx context.Context, deliveries []*delivery, progress func(Progress), 
 		schemas[i] = d.Schema
 	}
 	lineBytes := 0
-	err := read(schemas, func(i int, c shardfmt.Change) error {
+	o := source.Options{DeadLetter: func(at time.Time) {
+		for _, d := range deliveries {
+			if d.setAside == nil || at.Before(*d.setAside) {
+				d.setAside = &at
+			}
+		}
+	}}
+	err := read(schemas, o, func(i int, c shardfmt.Change) error {
 		d := deliveries[i]
 		if lineBytes += len(c.Line); lineBytes <= maxLineBytes {
 			c.Line = bytes.Clone(c.Line)

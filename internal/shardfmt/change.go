@@ -37,3 +37,24 @@ const changeBytes = 64
 
 // Size is about how many bytes the change takes to hold, without its Line.
 func (c *Change) Size() int { return changeBytes + len(c.ID) + len(c.To) + len(c.Record) }
+
+// Subject is what a change is about: a document, an edge or a block.
+type Subject struct {
+	// Pair is Link for an edge, Block for a block, and 0 for a document.
+	Pair   Op
+	ID, To string
+}
+
+// Subject returns what the change is about.
+func (c *Change) Subject() Subject {
+	switch c.Op {
+	case Link, Unlink:
+		return Subject{Link, c.ID, c.To}
+	case Block, Unblock:
+		return Subject{Block, c.ID, c.To}
+	}
+	return Subject{ID: c.ID}
+}
+
+// MayShow reports whether the change can make someone visible who was not.
+func (c *Change) MayShow() bool { return c.Op == Put || c.Op == Link || c.Op == Unblock }

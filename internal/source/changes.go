@@ -49,11 +49,12 @@ func (o *Options) readChanges(ctx context.Context, in *input, rows reader, parse
 	if table, ok := rows.(*delimited); ok {
 		rows = &jsonLines{window: table.window}
 	}
-	if _, ok := rows.(*corrected); ok {
-		return fmt.Errorf("%s holds dead letters, which could undo a later change or delete; send what is true of those people now instead", in.name)
-	}
+	_, isLetters := rows.(*corrected)
 	changes := make([]shardfmt.Change, len(parsers))
 	check := func(r *row) (fault *RowError) {
+		if isLetters && o.DeadLetter != nil {
+			o.DeadLetter(r.layout.At)
+		}
 		for i, p := range parsers {
 			if changes[i], fault = p.change(r); fault != nil {
 				if len(parsers) > 1 {

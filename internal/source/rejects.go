@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 	"unicode/utf8"
 )
 
@@ -55,9 +56,13 @@ func (r *Rejects) Add(e *RowError) error {
 	return nil
 }
 
-// WriteRejected writes the row as a line of a file of rejects, with a tag if one is given.
+// WriteRejected writes the row as a line of a file of rejects, with a tag if one is
+// given, which makes it a dead letter.
 func (e *RowError) WriteRejected(w io.Writer, batch string) error {
 	record := rejected{File: e.File, Line: e.Line, Field: e.Field, Value: e.Value, Cause: e.Cause.Error(), Row: e.Row, Batch: batch, layout: e.layout}
+	if batch != "" {
+		record.At = time.Now().UTC().Truncate(time.Second)
+	}
 	if !utf8.ValidString(e.Row) {
 		record.Bytes = []byte(e.Row)
 	}

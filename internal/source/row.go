@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"fmt"
+	"time"
 )
 
 // maxColumns bounds the memory of a row, as a cell takes far more than its delimiter.
@@ -52,6 +53,8 @@ type layout struct {
 	Width int `json:"width,omitempty"`
 	// Ends name the columns of an edge's ids, unless they are the first two.
 	Ends []string `json:"ends,omitempty"`
+	// At is when a follower set a line of its log aside.
+	At time.Time `json:"at,omitzero"`
 }
 
 func (l *layout) kind() Kind {

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/tsute-search/tsute/internal/database"
@@ -46,6 +47,9 @@ type Options struct {
 	// with the error that it returns. That is not certain of JSON, which may leave out
 	// the keys that have no value.
 	Absent func(input, field string, certain bool) error
+	// DeadLetter is told, of each change that comes from one, when it was set aside.
+	// That is zero if the letter does not say.
+	DeadLetter func(at time.Time)
 	// Reject is given each row that does not fit. The read stops with the error
 	// that it returns, or else goes on. Unset, the first such row stops the read.
 	Reject func(*RowError) error
