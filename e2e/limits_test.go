@@ -68,7 +68,7 @@ var searchLimits = []limit{
 		return x.post("changes", n, times("\n", n), func(r reply) { x.want(r.Generation, "1") })
 	}},
 	// The server reads a few KiB further than it must, so the steps are of 8.
-	{name: "headers", most: 4 * mib / (8 * kib), far: 1000 * mib / (8 * kib), says: "431", try: func(x *trial, n int) error {
+	{name: "headers", most: 2 * mib / (8 * kib), far: 1000 * mib / (8 * kib), says: "431", try: func(x *trial, n int) error {
 		head := "GET /v1/indexes/people/search HTTP/1.1\r\nHost: " + x.server + "\r\nX: "
 		return x.exchange(between(head, times("x", n*8*kib-len(head)-4), "\r\n\r\n"), x.total(throng))
 	}},

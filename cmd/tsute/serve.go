@@ -10,20 +10,11 @@ import (
 	"net"
 	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/search"
-)
-
-const (
-	readTimeout  = 30 * time.Second
-	writeTimeout = time.Minute
-	idleTimeout  = 2 * time.Minute
-	// After a signal, requests under way get all the time that they ever would.
-	shutdownGrace = writeTimeout
+	"github.com/tsute-search/tsute/internal/httpserver"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -109,28 +100,6 @@ func listen(ctx context.Context, address string, check func(host string) error) 
 
 // serve answers requests until ctx ends, and then lets those under way finish.
 func (a *app) serve(ctx context.Context, handler http.Handler, listener net.Listener, errorLog *log.Logger) error {
-	server := &http.Server{
-		ErrorLog:     errorLog,
-		Handler:      handler,
-		ReadTimeout:  readTimeout,
-		WriteTimeout: writeTimeout,
-		IdleTimeout:  idleTimeout,
-		// Well past the limit, so that it is the API that refuses a long URL.
-		MaxHeaderBytes: 4 * search.MaxRequestBytes,
-	}
 	a.out.printf("Listening on http://%s (Ctrl-C stops)\n", listener.Addr())
-	listener = limitConnections(server, listener, maxConnections)
-	stopped := make(chan error, 1)
-	go func() { stopped <- server.Serve(listener) }()
-	select {
-	case err := <-stopped:
-		return err
-	case <-ctx.Done():
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
-	defer cancel()
-	if err := server.Shutdown(ctx); err != nil {
-		return errors.Join(err, server.Close())
-	}
-	return nil
+	return httpserver.Serve(ctx, listener, handler, errorLog)
 }

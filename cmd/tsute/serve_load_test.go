@@ -84,21 +84,3 @@ func TestShutdownFinishesWhatIsUnderWay(t *testing.T) {
 		t.Error(err)
 	}
 }
-
-func TestIdleConnectionsKeepNobodyOut(t *testing.T) {
-	const limit = 4
-	server := httptest.NewUnstartedServer(http.NotFoundHandler())
-	server.Listener = limitConnections(server.Config, server.Listener, limit)
-	server.Start()
-	defer server.Close()
-	for range 5 * limit {
-		client := &http.Client{Transport: new(http.Transport), Timeout: writeTimeout}
-		defer client.CloseIdleConnections()
-		response, err := client.Get(server.URL)
-		if err != nil {
-			t.Fatal(err)
-		}
-		_, _ = io.Copy(io.Discard, response.Body)
-		_ = response.Body.Close()
-	}
-}

@@ -5,9 +5,13 @@ import (
 	"strings"
 
 	"github.com/tsute-search/tsute/internal/access"
+	"github.com/tsute-search/tsute/internal/httpserver"
 	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/search"
 )
+
+// maxAuthorizationBytes bounds what is parsed for a caller who is not yet known.
+const maxAuthorizationBytes = 32 << 10
 
 func anyone(next answer) answer { return next }
 
@@ -40,7 +44,9 @@ func (s *server) identified(next answer) answer {
 // admitted answers only those who have a scope on the index in the path.
 func (s *server) admitted(scope access.Scope, next answer) answer {
 	return func(r *http.Request, x *exchange) (_ any, err error) {
-		index := r.PathValue("index")
+		// Caches keep the name, which as a part of the URL would keep all of it alive.
+		index := strings.Clone(r.PathValue("index"))
+		r.SetPathValue("index", index)
 		if schema.CheckName(index) == nil {
 			x.Index = index
 		}
@@ -54,7 +60,19 @@ func (s *server) admitted(scope access.Scope, next answer) answer {
 	}
 }
 
+// identify also tells the server, which favours known callers when it is full.
 func (s *server) identify(r *http.Request) (access.Caller, error) {
+	caller, err := s.checkCredentials(r)
+	switch caller.Kind {
+	case access.KindKey:
+		httpserver.Identify(r.Context(), httpserver.KeyHolder)
+	case access.KindJWT, access.KindTrusted:
+		httpserver.Identify(r.Context(), httpserver.Admitted)
+	}
+	return caller, err
+}
+
+func (s *server) checkCredentials(r *http.Request) (access.Caller, error) {
 	headers := r.Header.Values("Authorization")
 	switch {
 	case s.Gate == nil:
@@ -62,7 +80,11 @@ func (s *server) identify(r *http.Request) (access.Caller, error) {
 	case len(headers) == 0:
 		return s.withoutCredentials(r)
 	}
-	words := strings.Fields(strings.Join(headers, " "))
+	authorization := strings.Join(headers, " ")
+	if len(authorization) > maxAuthorizationBytes {
+		return access.Caller{}, search.Errorf(search.Unauthorized, "Authorization is longer than the limit of %d KB", maxAuthorizationBytes>>10)
+	}
+	words := strings.Fields(authorization)
 	if len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {
 		return access.Caller{}, search.Errorf(search.Unauthorized, "Authorization must be the word Bearer and then one API key or JWT")
 	}

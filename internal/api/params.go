@@ -61,6 +61,7 @@ func setText(name string, field any, text string) (err error) {
 	if !utf8.ValidString(text) {
 		return search.Errorf(search.BadRequest, "%s is not valid UTF-8", name)
 	}
+	text = strings.Clone(text) // a cache that kept a part of the URL would keep all of it alive
 	var want string
 	switch field := field.(type) {
 	case *string:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/tsute-search/tsute/internal/access"
@@ -13,6 +14,9 @@ import (
 
 // DefaultSlow is the usual Options.Slow.
 const DefaultSlow = 500 * time.Millisecond
+
+// maxMethodBytes keeps a caller from filling the log with a method of their own.
+const maxMethodBytes = 20
 
 // Record describes a finished request. It holds no credentials, and nothing
 // that a user typed except in Query and Filter.
@@ -117,7 +121,9 @@ func (x *exchange) WriteHeader(status int) {
 
 func observed(observe func(*http.Request, Record), slow time.Duration, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		start, x := time.Now(), &exchange{ResponseWriter: w, Record: Record{Method: r.Method}}
+		start := time.Now()
+		x := &exchange{ResponseWriter: w}
+		x.Method = strings.Clone(r.Method[:min(len(r.Method), maxMethodBytes)])
 		ctx, counts := tally.With(r.Context())
 		next.ServeHTTP(x, r.WithContext(context.WithValue(ctx, exchangeKey{}, x)))
 		x.Duration, x.Caller, x.KeyID = time.Since(start), string(x.caller.Kind), x.caller.KeyID

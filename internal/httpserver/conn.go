@@ -1,0 +1,183 @@
+package httpserver
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"time"
+)
+
+const (
+	// shortRequestBytes is what any connection may send of a request. More takes a slot.
+	shortRequestBytes = 16 << 10
+	// maxHeadLines leaves room for 100 headers. Parsed, a short one takes twenty times its size.
+	maxHeadLines = 102
+	// readBytes bounds what net/http can read ahead, and parse before its lines are checked.
+	readBytes = 1 << 10
+	// sendBufferBytes bounds what the kernel keeps for a slow reader, which could be megabytes.
+	sendBufferBytes = 128 << 10
+)
+
+const tooManyHeaders = "HTTP/1.1 431 Request Header Fields Too Large\r\nContent-Type: text/plain\r\nConnection: close\r\n\r\n" +
+	"431 Request Header Fields Too Large: the limit is 100 headers"
+
+var errTooManyHeaders = errors.New("too many headers")
+
+type connKey struct{}
+
+// conn is a connection that keeps its pool informed.
+type conn struct {
+	net.Conn
+	pool *pool
+	// ctx is the parent of its requests' contexts, and ends when it is closed.
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	exchange // guarded by pool.mu
+}
+
+// exchange is the progress of a connection's current request and its answer.
+type exchange struct {
+	// since is when the present stage began: idling, the request, its slot or a write.
+	since        time.Time
+	bytes, lines int
+	// parsed says that the head has arrived, and received that the body has too.
+	parsed, received bool
+	reading, writing bool
+	// unsent is the share of the pool's unsent bytes.
+	unsent  int
+	hasSlot bool
+	caller  Caller
+}
+
+// stalled reports whether the server is waiting for the client. Once the request
+// is received, net/http reads only to notice a disconnect.
+func (x *exchange) stalled() bool { return x.writing || x.reading && !x.received }
+
+func (x *exchange) needsSlot() bool {
+	return x.bytes > shortRequestBytes && !x.received && !x.hasSlot && x.caller != KeyHolder
+}
+
+func newConn(socket net.Conn, p *pool) *conn {
+	if tcp, ok := socket.(*net.TCPConn); ok {
+		_ = tcp.SetWriteBuffer(sendBufferBytes) // fails only if the caller has left
+	}
+	c := &conn{Conn: socket, pool: p}
+	c.ctx, c.cancel = context.WithCancel(context.WithValue(context.Background(), connKey{}, c))
+	return c
+}
+
+func (c *conn) Read(p []byte) (int, error) {
+	if err := c.beginRead(); err != nil {
+		_, _ = io.WriteString(c, tooManyHeaders)
+		_ = c.CloseWrite() // or net/http would add a 400
+		return 0, err
+	}
+	defer c.endRead()
+	n, err := c.Conn.Read(p[:min(len(p), readBytes)])
+	if granted := c.count(p[:n]); granted != nil {
+		if err := c.awaitSlot(granted); err != nil {
+			return 0, err
+		}
+	}
+	return n, err
+}
+
+// beginRead checks the lines only now, when net/http asks for more of the head,
+// because the last read may also hold lines of the body.
+func (c *conn) beginRead() error {
+	c.pool.mu.Lock()
+	defer c.pool.mu.Unlock()
+	if !c.parsed && c.lines > maxHeadLines {
+		return errTooManyHeaders
+	}
+	c.reading = true
+	return nil
+}
+
+func (c *conn) endRead() {
+	c.pool.mu.Lock()
+	defer c.pool.mu.Unlock()
+	c.reading = false
+}
+
+// count notes what was read. If the request now needs a slot, it returns a channel
+// that is closed once it has one.
+func (c *conn) count(read []byte) (granted <-chan struct{}) {
+	c.pool.mu.Lock()
+	defer c.pool.mu.Unlock()
+	if len(read) == 0 {
+		return nil
+	}
+	if c.bytes == 0 {
+		c.since = time.Now()
+	}
+	c.bytes += len(read)
+	c.lines += bytes.Count(read, []byte("\n"))
+	if !c.needsSlot() || c.ctx.Err() != nil {
+		return nil
+	}
+	return c.pool.askForSlot(c)
+}
+
+func (c *conn) awaitSlot(granted <-chan struct{}) error {
+	select {
+	case <-granted:
+		return nil
+	case <-c.ctx.Done():
+	case <-time.After(readTimeout):
+		_ = c.Close()
+	}
+	return net.ErrClosed
+}
+
+func (c *conn) Write(p []byte) (int, error) {
+	c.pool.beginWrite(c, len(p))
+	defer c.pool.endWrite(c)
+	return c.Conn.Write(p)
+}
+
+// CloseWrite lets net/http deliver a refusal to a client that is still sending.
+func (c *conn) CloseWrite() error {
+	if tcp, ok := c.Conn.(*net.TCPConn); ok {
+		return tcp.CloseWrite()
+	}
+	return nil
+}
+
+func (c *conn) Close() error {
+	c.pool.mu.Lock()
+	c.pool.remove(c)
+	c.pool.mu.Unlock()
+	return c.Conn.Close()
+}
+
+// enter follows net/http from one request to the next.
+func (c *conn) enter(state http.ConnState) {
+	c.pool.mu.Lock()
+	defer c.pool.mu.Unlock()
+	switch state {
+	case http.StateActive:
+		c.parsed = true
+	case http.StateIdle:
+		c.pool.freeSlot(c)
+		c.exchange = exchange{since: time.Now()}
+	}
+}
+
+func (c *conn) markReceived() {
+	c.pool.mu.Lock()
+	defer c.pool.mu.Unlock()
+	c.received = true
+}
+
+// mayStayOpen is asked once the head has been read. After a long one the answer is
+// no, because net/http keeps the last request's URL in memory while a connection idles.
+func (c *conn) mayStayOpen() bool {
+	c.pool.mu.Lock()
+	defer c.pool.mu.Unlock()
+	return c.bytes <= shortRequestBytes && !c.pool.newcomerWaits
+}
