@@ -119,6 +119,11 @@ func (i issuer) try(t *testing.T, r recipe, location string, key crypto.Signer) 
 	if got := idsOf(t, send(i.sign(key, i.member), "GET "+findPeople)); got != "[42 5 9]" {
 		t.Errorf("the member finds %s", got)
 	}
+	first := resultOf(t, send(i.sign(key, i.member), "GET "+findPeople+"?limit=1"))
+	renewed := i.sign(key, i.member, `{"fva": [8, -1], "jti": "b2", "auth_time": 1713158400}`)
+	if rest := resultOf(t, send(renewed, "GET "+findPeople+"?cursor="+first.Next)); len(rest.Hits) != 2 {
+		t.Errorf("a renewed token gets %d more hits", len(rest.Hits))
+	}
 	if got := send(i.sign(key, i.member), "GET /v1/indexes/staff/search"); got.status != http.StatusForbidden {
 		t.Errorf("another index gives %d", got.status)
 	}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/go-jose/go-jose/v4/jwt"
+
+	"github.com/tsute-search/tsute/internal/query"
 )
 
 // clockSkew is how far an issuer's clock may run ahead. It extends no expiry.
@@ -53,7 +55,7 @@ func (g *Gate) callerOf(p *payload) (Caller, error) {
 		delete(p.all, name)
 	}
 	name := g.config.viewerClaim()
-	viewer := idIn(findClaim(p.all, name))
+	viewer := idIn(query.FindClaim(p.all, name))
 	if viewer == "" {
 		return Caller{}, refuseJWT(fmt.Sprintf("it names no viewer: the claim %q must be a string or a whole number", name))
 	}
@@ -79,23 +81,6 @@ func (p *payload) isFor(audience string) bool {
 		named = true
 	}
 	return named
-}
-
-// findClaim takes a name as it stands, or else as a dotted path into objects,
-// as a visibility rule does.
-func findClaim(claims map[string]any, name string) any {
-	if claim, ok := claims[name]; ok {
-		return claim
-	}
-	for i := range len(name) {
-		if name[i] != '.' {
-			continue
-		}
-		if inner, ok := claims[name[:i]].(map[string]any); ok {
-			return findClaim(inner, name[i+1:])
-		}
-	}
-	return nil
 }
 
 // idIn returns the id that a claim holds, or "" if it holds none.
