@@ -203,7 +203,9 @@ func TestAKeysSlowUploadOutlastsFloods(t *testing.T) {
 	head := "POST " + findPeople + " HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100002\r\nAuthorization: Bearer " + key + "\r\n"
 	upload := flood(t, base, 1, head+strings.Repeat(" ", 100_000))[0]
 
-	flood(t, base, crowd, "G")
+	flood(t, base, crowd, "")
+	wantService(t, base, "Bearer "+strings.TrimSpace(key))
+	flood(t, base, 100, "G")
 	flood(t, base, 20, "GET /?"+strings.Repeat("a", 100_000))
 	wantService(t, base, "Bearer "+strings.TrimSpace(key))
 

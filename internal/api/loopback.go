@@ -61,6 +61,6 @@ func isProxied(r *http.Request) bool {
 			return true
 		}
 	}
-	// A bare proxy_pass of nginx adds only this header, which no client of HTTP/1.0 needs.
+	// A bare proxy_pass of older nginx adds only this header, which no client of HTTP/1.0 needs.
 	return !r.ProtoAtLeast(1, 1) && r.Header.Get("Connection") == "close"
 }

@@ -13,7 +13,7 @@ const (
 	// Admitted callers are dropped only while they keep the server waiting.
 	Admitted
 	// KeyHolder is the operator's own server. Its bodies and answers take no
-	// share of the bounds, and its connection is among the last to be closed.
+	// share of the bounds, and its connection is the last to be closed.
 	KeyHolder
 )
 

@@ -16,6 +16,7 @@ const (
 	// lasted this long, so that a mere rush of callers closes none.
 	shortPatience = 250 * time.Millisecond
 	longPatience  = time.Second
+	keyPatience   = 5 * time.Second
 
 	// retryInterval is how often a full pool looks for room.
 	retryInterval = 5 * time.Millisecond
@@ -36,15 +37,29 @@ func newPool() *pool { return &pool{conns: map[*conn]struct{}{}} }
 func (p *pool) add(c *conn) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	hasRoom := len(p.conns) < maxConnections ||
-		p.closeOldest(shortPatience, func(c *conn) bool { return c.stalled() && c.caller != KeyHolder }) ||
-		p.closeOldest(longPatience, (*conn).expendable)
+	if len(p.conns) == maxConnections {
+		p.makeRoom()
+	}
+	hasRoom := len(p.conns) < maxConnections
 	p.newcomerWaits = !hasRoom
 	if hasRoom {
 		c.since = time.Now()
 		p.conns[c] = struct{}{}
 	}
 	return hasRoom
+}
+
+// makeRoom is called with p.mu held. It is more patient with a connection that has
+// sent nothing, since on a busy machine an honest one looks the same for a while.
+func (p *pool) makeRoom() {
+	halfway := func(c *conn) bool { return c.stalled() && c.bytes > 0 && c.caller != KeyHolder }
+	if p.closeOldest(shortPatience, halfway) {
+		return
+	}
+	if p.closeOldest(longPatience, func(c *conn) bool { return c.expendable() && c.caller != KeyHolder }) {
+		return
+	}
+	p.closeOldest(keyPatience, (*conn).stalled)
 }
 
 // expendable includes anonymous requests that are being worked on, since those
