@@ -175,6 +175,17 @@ func TestARollbackKeepsWhatIsHiddenToday(t *testing.T) {
 	}
 }
 
+func TestARollbackKeepsABlockThatWasLiftedAndBuiltAgain(t *testing.T) {
+	s := newSite(t)
+	o := s.input(openSchema, members)
+	o.Blocks = s.files("blocks.csv", "from,to\nann,bo\n")
+	s.ok(s.build(o))
+	s.apply(`{"op":"unblock","from":"ann","to":"bo"}`)
+	s.ok(s.build(o))
+	s.ok(s.rollback(RollbackOptions{To: 1}))
+	s.sees("ann", "ann|cy")
+}
+
 func TestARollbackThatCannotKeepTheRuleIsRefused(t *testing.T) {
 	for schema, docs := range map[string]string{
 		openSchema:                               members,

@@ -28,6 +28,8 @@ type freshness struct {
 	Since *shardfmt.JournalMark `json:"since,omitempty"`
 	// Stale says that it may lack changes all the same.
 	Stale bool `json:"stale,omitempty"`
+	// Own says that it is an export of the index itself, and so lacks whatever that does.
+	Own bool `json:"own,omitempty"`
 }
 
 // inputs has the freshness of each kind of row that a build replaces, by its name.
@@ -76,8 +78,9 @@ func (b *build) dateExport(ctx context.Context, kind source.Kind, export *manife
 	loaded := export.Started
 	if own {
 		loaded = export.Index.Loaded
+		f.Own = true
 	}
-	if loaded.Before(f.Loaded) {
+	if own || loaded.Before(f.Loaded) {
 		f.Loaded = loaded
 	}
 	if base == nil {
@@ -155,8 +158,8 @@ func (in inputs) record(m *shardfmt.Manifest) {
 	m.Loaded = loaded
 	m.Logs = updateLogs(m, func(_ string, log *shardfmt.Log) {
 		log.Stale = slices.DeleteFunc(slices.Clone(log.Stale), func(kind string) bool {
-			_, replaced := in[kind]
-			return replaced
+			f, replaced := in[kind]
+			return replaced && (f.Stale || !f.Own)
 		})
 		for _, kind := range slices.Sorted(maps.Keys(in)) {
 			if in[kind].Stale {

@@ -1,6 +1,7 @@
 package indexer
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -130,4 +131,25 @@ func TestWhichBuildsMakeAPositionStale(t *testing.T) {
 		must(w.Commit(s.Context(), Batch{Schema: s.head().Schema, Source: "log", From: "2", To: "2", Restart: true}))
 		stale("a restart", "")
 	})
+}
+
+func TestAnIndexIsNoFresherForItsOwnExport(t *testing.T) {
+	bothWays(t, func(s *site) {
+		s.ok(s.build(s.community()))
+		w := must(s.writers.Writer(s.Context(), "people"))
+		must(w.Commit(s.Context(), Batch{Schema: s.head().Schema, Source: "log", To: "1"}))
+		s.ok(s.build(s.input(guardedSchema, members)))
+		s.ok(s.build(s.export(nil)))
+		if stale := s.head().Logs["log"].Stale; !slices.Equal(stale, []string{"documents"}) {
+			s.Errorf("%q is stale, want the documents that came from files", stale)
+		}
+	})
+}
+
+func TestAnExportOutlastsABuildFromItByASlowClock(t *testing.T) {
+	s := newSite(t)
+	s.ok(s.build(s.community()))
+	from := s.export(nil)
+	s.withClock(0, func(s *site) { s.ok(s.build(from)) })
+	s.ok(s.build(from))
 }

@@ -77,7 +77,8 @@ func (w *work) restore(ctx context.Context, r *catalog.Rollback, o RollbackOptio
 	if o.AllowExposure {
 		return m, nil
 	}
-	if r.Today.Blocks.Sum() != r.Target.Blocks.Sum() {
+	// After damage, Today may be the target itself, and then the journal knows better.
+	if r.Today.Generation != r.Target.Generation && r.Today.Blocks.Sum() != m.Blocks.Sum() {
 		if m.Blocks, err = w.keepBlocks(ctx, r.Today.Blocks, m.Blocks); err != nil {
 			return nil, refuseExposure("today's blocks cannot be kept: %w", err)
 		}
