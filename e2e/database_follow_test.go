@@ -165,6 +165,19 @@ func (d database) testFollow(t *testing.T) {
 	final := map[string]string{"2": "Bo 32: 5 6", "5": "千代 33: 2", "6": "Flo 46: 2"}
 	wantMembers(t, built.serve(t).everyone(), final)
 	wantMembers(t, s.serve(t).everyone(), final)
+
+	// A build from an old dump brings back Ann, who has left, until the follower notices.
+	dump := tempFile(t, "dump.csv", "id,nick,age\n1,Ann,31\n2,Bo,32\n")
+	follower = follow()
+	m.write(m.set("members", "id", 2, "age", 52))
+	final["2"] = "Bo 52: 5 6"
+	await(final)
+	d.start(t, s.args("build", "--schema", schema, "--docs", dump)...).wantExit(0)
+	eventually(t, "the follower repairs the index", func() bool { return strings.Contains(follower.stdout.String(), "3 documents") })
+	m.write(m.set("members", "id", 2, "age", 62))
+	final["2"] = "Bo 62: 5 6"
+	await(final)
+	follower.signal(syscall.SIGTERM).wantExit(0)
 }
 
 func wantMembers(t *testing.T, got, want map[string]string) {
