@@ -166,10 +166,22 @@ func (a *app) snapshotAgain(ctx context.Context, f *following, log follow.Source
 	if !f.snapshot {
 		return follow.Fatal(errors.New("the index may have missed changes; run with --snapshot and --schema or, if that build was up to date, once with --start-over --from-now"))
 	}
-	a.status.say("taking a new snapshot")
-	position, err := log.End(ctx)
+	head, _, err := f.findIndex(ctx)
 	if err != nil {
 		return err
 	}
-	return a.buildSnapshot(ctx, f, map[string]string{log.Name(): position})
+	given, err := schema.Load(f.schema)
+	if err != nil {
+		return follow.Fatal(err)
+	}
+	if !schema.Equal(given, head.Schema) {
+		return follow.Fatal(fmt.Errorf("a new snapshot would replace the index's schema with %s; give --schema the file of that build", f.schema))
+	}
+	a.status.say("taking a new snapshot")
+	position, err := endFor(ctx, log, given)
+	if err != nil {
+		return err
+	}
+	// It is not tried again, since each try reads the whole database.
+	return follow.Fatal(a.buildSnapshot(ctx, f, map[string]string{log.Name(): position}))
 }

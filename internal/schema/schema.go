@@ -3,7 +3,9 @@
 package schema
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"slices"
 	"time"
 )
@@ -126,6 +128,13 @@ func (s *Schema) FieldIndex(name string) int {
 		}
 	}
 	return -1
+}
+
+// Equal reports whether a manifest would store two schemas alike.
+func Equal(a, b *Schema) bool {
+	x, _ := json.Marshal(a) // a schema holds nothing that can fail
+	y, _ := json.Marshal(b)
+	return bytes.Equal(x, y)
 }
 
 // SameValues reports whether a document of one schema is also one of another.
