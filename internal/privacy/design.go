@@ -1,0 +1,222 @@
+package privacy
+
+import (
+	"maps"
+	"strconv"
+	"strings"
+)
+
+// column is one of the site's columns that a schema may have, and its rule may read.
+type column struct {
+	name  string
+	types []string
+	// conditions are what the rule may ask of it, each stricter than the one before.
+	conditions []condition
+}
+
+type condition struct {
+	text string
+	// passesMissing says that someone who loses the value is shown.
+	passesMissing bool
+}
+
+var columns = []column{
+	{"private", []string{"bool", "keyword"}, []condition{
+		{"(private != true OR _friend = true OR id = $viewer)", true},
+		{"(private = false OR _friend = true OR id = $viewer)", false},
+	}},
+	// As a keyword, 10 is less than 5.
+	{"level", []string{"int", "keyword"}, []condition{{"NOT level > 5", true}, {"level <= 5", false}}},
+	{"banned", []string{"time", "keyword"}, []condition{{"NOT banned EXISTS", true}}},
+	{"team", []string{"keyword"}, []condition{{"team IN $claims.teams", false}}},
+}
+
+// design is the model of a schema. Besides its fields it always has name and seen.
+type design struct {
+	fields map[string]field
+	// retention drops those who were last seen over 100 days ago.
+	retention bool
+	// copyOf, if set, is the column of one more field, which is not hidden.
+	copyOf string
+}
+
+type field struct {
+	kind   string
+	hidden bool
+	// strictness is the number of the column's condition in the rule, from 1, or 0 for none.
+	strictness int
+}
+
+func (d design) clone() design {
+	d.fields = maps.Clone(d.fields)
+	return d
+}
+
+func (d design) has(name string) bool {
+	_, found := d.fields[name]
+	return found || name == "name" || name == "seen"
+}
+
+func (d design) rule() string {
+	var parts []string
+	for _, c := range columns {
+		if n := d.fields[c.name].strictness; n > 0 {
+			parts = append(parts, c.conditions[n-1].text)
+		}
+	}
+	return strings.Join(parts, " AND ")
+}
+
+// hidingColumns are those whose loss would show someone.
+func (d design) hidingColumns() []string {
+	var names []string
+	for _, c := range columns {
+		if n := d.fields[c.name].strictness; n > 0 && c.conditions[n-1].passesMissing {
+			names = append(names, c.name)
+		}
+	}
+	return names
+}
+
+// storesLike reports whether two designs have the same fields, of the same types.
+func (d design) storesLike(other design) bool {
+	sameKind := func(a, b field) bool { return a.kind == b.kind }
+	return maps.EqualFunc(d.fields, other.fields, sameKind) && d.copyOf == other.copyOf
+}
+
+// keep returns the values of a row that the design has fields for.
+func (d design) keep(r row) row {
+	kept := maps.Clone(r)
+	maps.DeleteFunc(kept, func(name, _ string) bool { return !d.has(name) })
+	return kept
+}
+
+// fits looks only at the level, since no other column gets bad values.
+func (d design) fits(r row) bool {
+	if r["level"] == "" || d.fields["level"].kind != "int" {
+		return true
+	}
+	_, err := strconv.Atoi(r["level"])
+	return err == nil
+}
+
+type object = map[string]any
+
+func (d design) schema(index string) object {
+	fields := object{"name": object{"type": "text"}, "seen": object{"type": "time"}}
+	for name, f := range d.fields {
+		fields[name] = object{"type": f.kind, "hidden": f.hidden}
+	}
+	if d.copyOf != "" {
+		fields["copy"] = object{"type": "keyword", "from": d.copyOf}
+	}
+	schema := object{"name": index, "fields": fields}
+	if rule := d.rule(); rule != "" {
+		schema["visibility"] = rule
+	}
+	if d.retention {
+		schema["retention"] = object{"field": "seen", "keep": "100d"}
+	}
+	return schema
+}
+
+// loosenings lists the ways in which the rule of next may show someone whom d hides.
+func (d design) loosenings(next design) []string {
+	if d.rule() != "" && next.rule() == "" {
+		return []string{"drops the rule"}
+	}
+	var ways []string
+	for _, c := range columns {
+		before, after := d.fields[c.name], next.fields[c.name]
+		switch {
+		case before.strictness == 0:
+		case !next.has(c.name):
+			ways = append(ways, "drops a field that the rule reads")
+		case after.kind != before.kind:
+			ways = append(ways, "retypes a field that the rule reads")
+		case after.strictness < before.strictness:
+			ways = append(ways, "loosens the rule")
+		}
+	}
+	return ways
+}
+
+// exposures lists the ways in which next shows more than d.
+func (d design) exposures(next design) []string {
+	ways := d.loosenings(next)
+	for _, c := range columns {
+		if d.fields[c.name].hidden && next.has(c.name) && !next.fields[c.name].hidden {
+			ways = append(ways, "unhides a field")
+		}
+	}
+	if d.fields[next.copyOf].hidden {
+		ways = append(ways, "copies a hidden field")
+	}
+	return ways
+}
+
+// withdrawsField reports whether a field that d shows is hidden or gone in next.
+func (d design) withdrawsField(next design) bool {
+	for name, f := range d.fields {
+		if !f.hidden && (!next.has(name) || next.fields[name].hidden) {
+			return true
+		}
+	}
+	return false
+}
+
+// harmlessChanges lists the other ways in which next differs from d.
+func (d design) harmlessChanges(next design) []string {
+	var ways []string
+	for _, c := range columns {
+		before, after := d.fields[c.name], next.fields[c.name]
+		switch {
+		case !d.has(c.name) && after.strictness > 0:
+			ways = append(ways, "adds a field that the rule reads")
+		case !d.has(c.name):
+		case !next.has(c.name):
+			ways = append(ways, "drops a field")
+		case after.kind != before.kind:
+			ways = append(ways, "retypes a field")
+		case after.strictness > before.strictness:
+			ways = append(ways, "tightens the rule")
+		case after.hidden && !before.hidden:
+			ways = append(ways, "hides a field")
+		}
+	}
+	return ways
+}
+
+// withoutUnreadFields returns d with only the fields that its rule reads.
+func (d design) withoutUnreadFields() design {
+	d = d.clone()
+	maps.DeleteFunc(d.fields, func(_ string, f field) bool { return f.strictness == 0 })
+	return d
+}
+
+func (d design) hidingAllFields() design {
+	d = d.clone()
+	for name, f := range d.fields {
+		f.hidden = true
+		d.fields[name] = f
+	}
+	return d
+}
+
+// hidingAlso returns d with whatever another design hides.
+func (d design) hidingAlso(other design) design {
+	d = d.clone()
+	for name, theirs := range other.fields {
+		f, found := d.fields[name]
+		if !found && theirs.strictness == 0 {
+			continue
+		}
+		if theirs.strictness > 0 {
+			f.kind = theirs.kind
+		}
+		f.hidden = f.hidden || theirs.hidden
+		f.strictness = max(f.strictness, theirs.strictness)
+		d.fields[name] = f
+	}
+	return d
+}
