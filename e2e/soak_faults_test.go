@@ -19,9 +19,12 @@ const (
 
 // These say which faults excuse which errors. No full disk but the cache's may fail a search.
 var (
-	s3Faults    = []string{flakyS3, brokenS3}
-	readFaults  = []string{flakyS3, brokenS3, fullCache, expiry}
-	writeFaults = []string{flakyS3, brokenS3, fullCache, fullStore, fullTemp, expiry}
+	s3Faults         = []string{flakyS3, brokenS3}
+	storeReadFaults  = []string{flakyS3, brokenS3, fullCache}
+	storeWriteFaults = []string{flakyS3, brokenS3, fullCache, fullStore, fullTemp}
+	// gc affects only the index that it is run on.
+	readFaults  = slices.Concat(storeReadFaults, []string{expiry})
+	writeFaults = slices.Concat(storeWriteFaults, []string{expiry})
 )
 
 // fault is something wrong with the machine or the store.

@@ -15,6 +15,7 @@ import (
 const (
 	pagesChecked        = "answers checked"
 	oldPagesChecked     = "answers checked, of cursors on replaced generations"
+	cursorsEnded        = "cursors ended by the return of a deleted id"
 	batchesAcknowledged = "batches acknowledged"
 	batchesInDoubt      = "batches acknowledged after a try in doubt"
 	filesCollected      = "files deleted by gc"

@@ -25,6 +25,8 @@ type batch struct {
 	// changes nothing can be both absent from a generation and present in it.
 	absent, present uint64
 	acknowledged    time.Time
+	// last is the generation of its last try, once that is acknowledged.
+	last uint64
 }
 
 // ledger is the model of the index.
@@ -53,7 +55,7 @@ func newLedger(c *plainscan.Corpus) *ledger { return &ledger{first: newState(ver
 func (l *ledger) begin(writer int, changes []plainscan.Change) *batch {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	b := &batch{changes: changes, absent: l.newest, present: math.MaxUint64}
+	b := &batch{changes: changes, absent: l.newest, present: math.MaxUint64, last: math.MaxUint64}
 	l.batches[writer] = append(l.batches[writer], b)
 	return b
 }
@@ -64,6 +66,7 @@ func (l *ledger) acknowledge(b *batch, generation uint64, firstTry bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	b.present, b.acknowledged, l.newest = generation, time.Now(), max(l.newest, generation)
+	b.last = generation
 	if firstTry {
 		b.absent = generation - 1
 	}
@@ -89,6 +92,28 @@ func (l *ledger) acknowledgedBy(then time.Time) (generation uint64) {
 		}
 	}
 	return generation
+}
+
+// undoesDelete reports whether someone may have been deleted and put again since a
+// generation, which ends its cursors.
+func (l *ledger) undoesDelete(generation uint64) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	deleted := map[string]bool{}
+	for _, b := range slices.Concat(l.batches[:]...) {
+		if b.last < generation {
+			continue
+		}
+		for _, c := range b.changes {
+			if c.Op == "put" && deleted[c.ID] {
+				return true
+			}
+			if c.Op == "delete" {
+				deleted[c.ID] = true
+			}
+		}
+	}
+	return false
 }
 
 // settled reports whether every batch that could be in a generation has been acknowledged.

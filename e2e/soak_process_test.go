@@ -48,7 +48,11 @@ func (s store) kind() string {
 
 // args has all processes share a cache, which is small enough to be trimmed.
 func (s *soak) args(command string, more ...string) []string {
-	return s.store.args(command, append(more, "--cache", s.disk.path, "--cache-size", "16MB")...)
+	return s.argsFor(s.store, command, more...)
+}
+
+func (s *soak) argsFor(st store, command string, more ...string) []string {
+	return st.args(command, append(more, "--cache", s.disk.path, "--cache-size", "16MB")...)
 }
 
 func (s *soak) serveArgs() []string { return s.args("serve", "--listen", "127.0.0.1:0", "--quiet") }
@@ -57,8 +61,9 @@ func (s *soak) serveArgs() []string { return s.args("serve", "--listen", "127.0.
 // returns kills the process, if need be, and waits for it.
 func (a actor) launch(stdin io.Reader, args []string) (p *process, end func()) {
 	ctx, kill := context.WithCancel(a.Context())
-	cmd := exec.CommandContext(ctx, filepath.Join(programs, "tsute"), args...)
+	cmd := exec.CommandContext(ctx, filepath.Join(programs, a.program), args...)
 	cmd.Stdin = stdin
+	cmd.Env = a.env
 	p = spawn(a.T, cmd, a.soak.temp.path)
 	return p, func() {
 		kill()
@@ -74,9 +79,16 @@ const spared, atRisk fate = false, true
 // command runs tsute. One in three of those at risk get SIGKILL, at any moment of
 // the time that the command last took.
 func (a actor) command(f fate, stdin io.Reader, args []string) outcome {
-	name, o := args[0], outcome{began: time.Now()}
+	began := time.Now()
 	p, end := a.launch(stdin, args)
+	return a.await(f, p, end, began)
+}
+
+// await is the end of command, for a process that has been launched.
+func (a actor) await(f fate, p *process, end func(), began time.Time) outcome {
 	defer end()
+	name := a.label + p.cmd.Args[1]
+	o := outcome{began: began}
 	var doom <-chan time.Time
 	switch took := a.took[name]; {
 	case f == spared || took == 0:
@@ -138,11 +150,19 @@ func (a actor) anyServer() *server {
 // request is sent, and that would look like a dropped request.
 var soakClient = &http.Client{Timeout: patience, Transport: &http.Transport{DisableKeepAlives: true}}
 
-// post fails the test unless it gets a whole answer, or the server is killed. The
-// only errors that a fault may cause are 503, and 410 for a cursor.
+// post sends a valid request. The only errors that a fault may cause are 503, and 410 for a cursor.
 func (a actor) post(to *server, route string, body []byte) outcome {
+	o := a.send(to, "people/"+route, body)
+	if o.err == nil && o.status != http.StatusOK {
+		a.Fatalf("%.1000s gave %d: %s", body, o.status, o.output)
+	}
+	return o
+}
+
+// send fails the test unless it gets a whole answer, or the server is killed.
+func (a actor) send(to *server, route string, body []byte) outcome {
 	o := outcome{began: time.Now()}
-	response, err := soakClient.Post(to.base+"/v1/indexes/people/"+route, "application/json", bytes.NewReader(body))
+	response, err := soakClient.Post(to.base+"/v1/indexes/"+route, "application/json", bytes.NewReader(body))
 	var answer []byte
 	if err == nil {
 		defer response.Body.Close()
@@ -156,8 +176,6 @@ func (a actor) post(to *server, route string, body []byte) outcome {
 		a.Fatalf("%v from %s", err, to)
 	case o.status == http.StatusServiceUnavailable, o.status == http.StatusGone:
 		o.err = fmt.Errorf("%s gave %d: %s", route, o.status, answer)
-	case o.status != http.StatusOK:
-		a.Fatalf("%.1000s gave %d: %s", body, o.status, answer)
 	}
 	return o
 }

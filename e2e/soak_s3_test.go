@@ -47,12 +47,18 @@ func startFaultyS3(t *testing.T, tally *tally) *faultyS3 {
 	backend := s3mem.New()
 	must(t, backend.CreateBucket("bucket"))
 	s := &faultyS3{sound: gofakes3.New(backend).Server(), tally: tally, random: rand.New(rand.NewPCG(*soakSeed, 3))}
-	server := httptest.NewUnstartedServer(s)
-	server.Config.ErrorLog = log.New(io.Discard, "", 0) // it complains of each reply to a killed process
-	server.Start()
+	server := s.listen()
 	t.Cleanup(server.Close)
 	storetest.UseEndpoint(t, server.URL)
 	return s
+}
+
+// listen gives the bucket an address, of which it may have several.
+func (s *faultyS3) listen() *httptest.Server {
+	server := httptest.NewUnstartedServer(s)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0) // it complains of each reply to a killed process
+	server.Start()
+	return server
 }
 
 func (s *faultyS3) fault(name string, percent int) fault {

@@ -96,6 +96,8 @@ func (s *soak) turnPages(a actor) {
 	before, second, after := s.search(a, to, probe), s.search(a, to, r), s.search(a, to, probe)
 	switch {
 	case before == nil || second == nil || after == nil:
+	case second.result == nil && s.ledger.undoesDelete(first.generation):
+		s.tally.add(cursorsEnded, 1)
 	case second.result == nil:
 		a.succeeded(outcome{began: first.asked, err: errors.New("a cursor expired early")}, expiry)
 	case second.generation != first.generation:

@@ -15,6 +15,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tsute-search/tsute/internal/plainscan"
+	"github.com/tsute-search/tsute/internal/privacy"
 )
 
 var (
@@ -27,7 +28,9 @@ type soak struct {
 	store store
 	// disk holds the store if it is a folder, and otherwise the cache of its blocks.
 	disk, temp *disk
-	faults     []fault
+	// s3 is nil for a folder.
+	s3     *faultyS3
+	faults []fault
 	// wanted is what has to happen at least once.
 	wanted []string
 
@@ -53,6 +56,7 @@ type soak struct {
 // TestSoak is described in docs/testing.md.
 func TestSoak(t *testing.T) {
 	t.Logf("seed %d, for %s", *soakSeed, *soakDuration)
+	buildWrongClockProgram(t)
 	// A store grows until gc may delete by age, and a cache is bounded.
 	folder, bucket := newSoak(t, 64+24*min(int(soakDuration.Minutes()), 30)), newSoak(t, 128)
 	folder.store = store(folder.disk.path)
@@ -61,6 +65,7 @@ func TestSoak(t *testing.T) {
 
 	bucket.store = "s3://bucket/soak"
 	s3 := startFaultyS3(t, &bucket.tally)
+	bucket.s3 = s3
 	bucket.faults = append(bucket.faults, bucket.disk.fault(fullCache), s3.fault(flakyS3, 30), s3.fault(brokenS3, 100))
 	bucket.wanted = append(append(bucket.wanted, s3Mishaps...), spellsOf+fullCache, spellsOf+flakyS3, errorsUnder+brokenS3)
 
@@ -80,7 +85,7 @@ func newSoak(t *testing.T, megabytes int) *soak {
 	s.wanted = []string{
 		pagesChecked, oldPagesChecked, batchesAcknowledged, batchesInDoubt, filesCollected, errorsUnder + fullTemp, killed + "serve",
 	}
-	for _, command := range []string{"apply", "compact", "gc", "build", "rebuild"} {
+	for _, command := range []string{"apply", "compact", "gc", "build", "rebuild", "rollback"} {
 		s.wanted = append(s.wanted, finished+command, killed+command)
 	}
 	return s
@@ -123,6 +128,7 @@ func (s *soak) run(t *testing.T, failed func()) {
 	roles := map[string]func(actor){
 		"reader": s.read, "pager": s.turnPages, "server": s.serveUntilKilled,
 		"compactor": s.compact, "collector": s.collect, "builder": s.buildAgain, "faults": s.causeFaults,
+		"privacy": s.live,
 	}
 	for writer := range writers {
 		roles[fmt.Sprint("writer", writer)] = func(a actor) { s.write(a, writer) }
@@ -155,10 +161,16 @@ type actor struct {
 	dir string
 	// took is how long each command last took.
 	took map[string]time.Duration
+	// label goes before the names of its commands in the tally.
+	label string
+	// program is the build of tsute that it runs, with env added to the environment.
+	program string
+	env     []string
 }
 
 func (s *soak) newActor(t *testing.T) actor {
-	return actor{t, plainscan.NewGenerator(*soakSeed ^ xxh3.HashString(t.Name())), s, t.TempDir(), map[string]time.Duration{}}
+	g := plainscan.NewGenerator(*soakSeed ^ xxh3.HashString(t.Name()))
+	return actor{T: t, Generator: g, soak: s, dir: t.TempDir(), took: map[string]time.Duration{}, program: "tsute"}
 }
 
 // act plays a part as a subtest, whose failure ends the soak.
@@ -203,7 +215,10 @@ func (s *soak) watch(a actor) {
 			fmt.Fprintf(os.Stdout, "%s %s: %d pages checked, %d batches; %s; %d MB on disk\n", time.Since(s.began).Round(time.Second), s.store.kind(),
 				s.tally.count(pagesChecked), s.tally.count(batchesAcknowledged), now, s.disk.used(a.T)>>20)
 		}
-		switch late, missing := time.Since(s.began)-*soakDuration, s.tally.missing(s.wanted); {
+		late := time.Since(s.began) - *soakDuration
+		// Not one of s.wanted, which would keep the faults coming for all of a life.
+		missing := append(s.tally.missing(s.wanted), s.tally.missing([]string{lifeLabel + privacy.WholeLives})...)
+		switch {
 		case late >= 0 && len(missing) == 0:
 			return
 		case late > 2*patience:

@@ -23,7 +23,9 @@ import (
 var (
 	generationNamed = regexp.MustCompile(`[Gg]eneration\W+(\d+)`)
 	filesRemoved    = regexp.MustCompile(`(?m)^Removed .*: ([\d,]+) file`)
-	unfinishedJob   = regexp.MustCompile(`(?m)^(\S+) +people .* (?:running|failed) `)
+	// gc or an erasure may have taken the build before.
+	nothingToRollBackTo = regexp.MustCompile(`no longer kept|has no earlier`)
+	unfinishedJob       = regexp.MustCompile(`(?m)^(\S+) +people .* (?:running|failed) `)
 )
 
 // number returns what a pattern's group finds in text.
@@ -124,10 +126,21 @@ func (s *soak) buildAgain(a actor) {
 	begun()
 
 	a.rest(12 * time.Second)
-	if !a.succeeded(a.command(atRisk, nil, s.args("rebuild", "--shards", fmt.Sprint(1+a.IntN(3)))), writeFaults...) {
-		for !s.endJobs(a) {
+	rebuild := a.command(atRisk, nil, s.args("rebuild", "--shards", fmt.Sprint(1+a.IntN(3))))
+	if !a.succeeded(rebuild, writeFaults...) {
+		for !s.endJobs(a, rebuild.began) {
 			time.Sleep(time.Second)
 		}
+	}
+	s.rollBack(a)
+}
+
+// rollBack may change no answer, since every build has the model's people and every
+// change since has to stay.
+func (s *soak) rollBack(a actor) {
+	o := a.command(atRisk, nil, s.args("rollback"))
+	if o.err == nil || !nothingToRollBackTo.MatchString(o.err.Error()) {
+		a.succeeded(o, writeFaults...)
 	}
 }
 
@@ -152,14 +165,18 @@ func (f onRead) Read([]byte) (int, error) {
 }
 
 // endJobs resumes or cancels what a rebuild left, and reports whether nothing is.
-func (s *soak) endJobs(a actor) bool {
+func (s *soak) endJobs(a actor, began time.Time) bool {
 	list := a.command(spared, nil, s.args("jobs", "list"))
 	if !a.succeeded(list, writeFaults...) {
 		return false
 	}
 	jobs := unfinishedJob.FindAllStringSubmatch(list.output, -1)
 	for _, job := range jobs {
-		a.succeeded(a.command(spared, nil, s.args("jobs", []string{"resume", "resume", "cancel"}[a.IntN(3)], job[1])), writeFaults...)
+		o := a.command(spared, nil, s.args("jobs", []string{"resume", "resume", "cancel"}[a.IntN(3)], job[1]))
+		if o.err != nil && strings.Contains(o.err.Error(), "start it again") {
+			o.began = began // an erasure ends a job that an earlier fault has failed
+		}
+		a.succeeded(o, writeFaults...)
 	}
 	return len(jobs) == 0 && s.trouble.since(list.began, s3Faults) == ""
 }
