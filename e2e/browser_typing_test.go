@@ -29,7 +29,9 @@ type relay struct {
 func newRelay(t *testing.T, server client, slowWords string) *relay {
 	target, err := url.Parse(server.base)
 	must(t, err)
-	proxy, seen := httputil.NewSingleHostReverseProxy(target), new(relay)
+	// It sends no X-Forwarded-For, with which the server would ask for credentials.
+	proxy := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }}
+	seen := new(relay)
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // fails only if the browser has left

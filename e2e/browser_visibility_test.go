@@ -38,13 +38,13 @@ func TestPageNamesOnlyWhomTheViewerMaySee(t *testing.T) {
 	b.expectIDs("a", "c", "d", "e")
 	b.expectUnnamed("Quill")
 
-	// Ann sees her private friend, but not Di, through whom she knows Cy and Ed.
+	// Ann sees her private friend, but not Di, who has blocked her and so leads to nobody.
 	b.press("#viewer", "ann"+kb.Enter)
 	b.expectIDs("a", "b", "c", "e")
 	b.expectVisible(picture, true)
 	expect(b, `summary.textContent.includes("4 results · 1 hidden")`, true)
-	expect(b, each(`[data-id="c"] .connection`, "textContent"), []string{"2nd · 2 mutual friends: Bo Quill…"})
-	expect(b, each(`[data-id="e"] .connection`, "textContent"), []string{"2nd · 1 mutual friend"})
+	expect(b, each(`[data-id="c"] .connection`, "textContent"), []string{"2nd · 1 mutual friend: Bo Quill"})
+	expect(b, `document.querySelector('[data-id="e"]').textContent.includes("2nd")`, false)
 	b.click("#viewer")
 	b.expectVisible("#viewers li", true)
 	b.expectUnnamed("Di Hale")

@@ -85,7 +85,7 @@ func TestCollectionFreesAFullDisk(t *testing.T) {
 	if err := os.WriteFile(d.ballast(), make([]byte, 4<<20), 0o600); !errors.Is(err, unix.ENOSPC) {
 		t.Fatalf("filling the disk gave %v", err)
 	}
-	build := s.buildArgs(t, 100)
+	build := s.buildArgs(t, 150)
 	wantText(t, start(t, build...).wantExit(1).stderr.String(), "no space left")
 	run(t, s.args("gc", "--keep", "0", "--expire-cursors")...)
 	run(t, build...)

@@ -93,7 +93,7 @@ func (s *soakSite) Apply(name, lines string) error {
 	return s.insist(lines, s.args("apply", "--index", name, "--changes", "-"))
 }
 
-func (s *soakSite) Follow(index, log string, _ func()) error {
+func (s *soakSite) Follow(index, log string) error {
 	deadLetters := filepath.Join(filepath.Dir(log), index+".dead-letters.jsonl")
 	return s.insist("", s.args("follow", "--index", index, "--changes", log, "--dead-letters", deadLetters, "--until-caught-up"))
 }

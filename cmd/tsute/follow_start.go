@@ -51,7 +51,7 @@ func (a *app) startFollowing(ctx context.Context, f *following, writers *indexer
 	}
 	w, err := writers.Writer(ctx, f.index)
 	if err == nil && (position != stored || f.startOver) {
-		_, err = w.Commit(ctx, indexer.Batch{Schema: head.Schema, Source: log.Name(), From: stored, To: position, Restart: true})
+		_, err = w.Commit(ctx, indexer.Batch{Schema: head.Schema, Source: log.Name(), From: stored, To: position, Repairs: head.Built})
 	}
 	return w, log, err
 }
@@ -150,15 +150,18 @@ func (a *app) buildSnapshot(ctx context.Context, f *following, positions map[str
 	return err
 }
 
-// feeds returns the kinds of row that the log has changes for.
-func (f *following) feeds() (kinds []source.Kind) {
+// feeds returns the parts of the index that the log keeps up.
+func (f *following) feeds() (parts []string) {
 	tables := map[source.Kind]string{source.Documents: f.tables.Docs, source.Edges: f.tables.Edges, source.Blocks: f.tables.Blocks}
 	for _, kind := range source.Kinds {
 		if tables[kind] != "" || !database.Is(f.changes) {
-			kinds = append(kinds, kind)
+			parts = append(parts, kind.String())
 		}
 	}
-	return kinds
+	if f.tables.Docs != "" {
+		parts = append(parts, shardfmt.NewFields)
+	}
+	return parts
 }
 
 // snapshotAgain repairs an index that follows a database, whose log does not reach far back.

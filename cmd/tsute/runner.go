@@ -160,7 +160,7 @@ func (j *jobs) report(ctx context.Context, ref job.Ref) error {
 	for _, failure := range s.Aside[min(1, len(s.Aside)):min(20, len(s.Aside))] {
 		j.status.say(fmt.Sprintf("task %d was set aside: %s", failure.Task, failure.Cause))
 	}
-	return fmt.Errorf("job %s failed: %s\n%s", s.ID, s.Outcome, j.advice(ref))
+	return fmt.Errorf("job %s failed: %s\nto change its input or flags, run the command again; if the cause has passed, %s", s.ID, s.Outcome, j.advice(ref))
 }
 
 func (j *jobs) advice(ref job.Ref) string {

@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 	"net/netip"
+	"strings"
 
 	"github.com/tsute-search/tsute/internal/access"
 	"github.com/tsute-search/tsute/internal/admission"
@@ -18,15 +19,29 @@ func withCredential(r *http.Request, caller access.Caller) *http.Request {
 	case access.KindJWT:
 		name = caller.Viewer()
 	case access.KindPublic:
-		name = networkOf(r.RemoteAddr)
+		name = networkOf(clientAddress(r))
 	}
 	return r.WithContext(admission.WithCredential(r.Context(), string(caller.Kind)+" "+name))
 }
 
-// networkOf returns an IPv4 address, or the /64 of an IPv6 one, all of which one machine may have.
-func networkOf(remote string) string {
-	peer, _ := netip.ParseAddrPort(remote) // those that do not parse count as one
+// clientAddress believes only a nearby proxy, and only about the last hop: the client
+// may have sent the rest of the header.
+func clientAddress(r *http.Request) netip.Addr {
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // those that do not parse count as one
 	address := peer.Addr().Unmap()
+	if !address.IsLoopback() && !address.IsPrivate() {
+		return address
+	}
+	hops := strings.Join(r.Header.Values("X-Forwarded-For"), ",")
+	forwarded, err := netip.ParseAddr(strings.TrimSpace(hops[strings.LastIndexByte(hops, ',')+1:]))
+	if err != nil {
+		return address
+	}
+	return forwarded.Unmap()
+}
+
+// networkOf returns an IPv4 address, or the /64 of an IPv6 one, all of which one machine may have.
+func networkOf(address netip.Addr) string {
 	if address.Is6() {
 		return netip.PrefixFrom(address, 64).Masked().String()
 	}

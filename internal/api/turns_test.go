@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"net/http"
 	"net/http/httptest"
 	"testing"
 
@@ -45,5 +46,20 @@ func TestEachCallerQueuesUnderOneName(t *testing.T) {
 	}
 	if len(owners) != 6 {
 		t.Errorf("six callers have these names: %q", owners)
+	}
+}
+
+func TestPublicCallersAreToldApartByNetwork(t *testing.T) {
+	for _, c := range []struct{ peer, forwarded, want string }{
+		{"198.51.100.7:1", "", "198.51.100.7"},
+		{"198.51.100.7:1", "203.0.113.1", "198.51.100.7"},
+		{"127.0.0.1:1", "192.0.2.9, 203.0.113.1", "203.0.113.1"},
+		{"10.0.0.2:1", "2001:db8::5", "2001:db8::/64"},
+		{"10.0.0.2:1", "unknown", "10.0.0.2"},
+	} {
+		r := &http.Request{RemoteAddr: c.peer, Header: http.Header{"X-Forwarded-For": {c.forwarded}}}
+		if got := networkOf(clientAddress(r)); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
 	}
 }

@@ -83,11 +83,18 @@ func (w *world) Commit(_ context.Context, b indexer.Batch) (*indexer.Applied, er
 		return nil, indexer.ErrPositionMoved
 	}
 	w.head.Generation++
-	if b.Restart {
+	if b.Repairs == w.head.Built {
 		w.head.Logs = nil
 	}
 	w.head.Positions[b.Source], w.batches = b.To, append(w.batches, b)
 	return &indexer.Applied{Generation: fmt.Sprint(w.head.Generation)}, w.fault("reply")
+}
+
+// Reconcile notes the changes as a batch.
+func (w *world) Reconcile(_ context.Context, b indexer.Batch) (int, error) {
+	defer w.lock()()
+	w.batches = append(w.batches, b)
+	return 0, nil
 }
 
 func (w *world) Tidy(context.Context) error {

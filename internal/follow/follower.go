@@ -13,13 +13,13 @@ import (
 	"github.com/tsute-search/tsute/internal/pause"
 	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/shardfmt"
-	"github.com/tsute-search/tsute/internal/source"
 )
 
 // Index is the part of an indexer.Writer that following needs.
 type Index interface {
 	Head(context.Context) (*shardfmt.Manifest, error)
 	Commit(context.Context, indexer.Batch) (*indexer.Applied, error)
+	Reconcile(context.Context, indexer.Batch) (disputed int, err error)
 	Tidy(context.Context) error
 	Maintain(ctx context.Context, failed func(error))
 }
@@ -29,11 +29,10 @@ type Index interface {
 type Follower struct {
 	Index  Index
 	Source Source
-	// Feeds says which rows the log has changes for.
-	Feeds []source.Kind
-	// Repair is called when a build has replaced some of those with files, and has to
-	// leave the index with a position that is not stale. The default reads the log
-	// again from its start.
+	// Feeds names the parts of the index that the log keeps up, as shardfmt.Log does.
+	Feeds []string
+	// Repair is called when a build has made one of those stale, and has to leave it
+	// fresh. The default checks the index against the whole log.
 	Repair func(context.Context) error
 	// DeadLetters is the path of the file for lines that do not fit.
 	DeadLetters string
@@ -50,8 +49,8 @@ type Follower struct {
 	// commitBytes is how much the index takes at once, if not the default.
 	commitBytes int
 
-	// rewound is set from a rewind until the next session takes it.
-	rewound *superseded
+	// dispute is what the last repair could not settle. A run that was to catch up ends with it.
+	dispute error
 
 	mu     sync.Mutex
 	status Status
@@ -93,7 +92,7 @@ func (f *Follower) Run(ctx context.Context) error {
 	if err := f.followMaintained(ctx); err != nil {
 		return err
 	}
-	return f.Index.Tidy(ctx)
+	return errors.Join(f.Index.Tidy(ctx), f.dispute)
 }
 
 func (f *Follower) followMaintained(ctx context.Context) error {
@@ -106,8 +105,7 @@ func (f *Follower) followMaintained(ctx context.Context) error {
 	})
 
 	for failures := 0; ; failures++ {
-		s := &session{Follower: f, superseded: f.rewound}
-		f.rewound = nil
+		s := &session{Follower: f}
 		began := time.Now()
 		err := s.run(ctx)
 		if s.advanced || s.opened && time.Since(began) > longestPause {

@@ -24,8 +24,6 @@ type session struct {
 	*Follower
 	log    Log
 	schema *schema.Schema
-	// superseded is nil unless the log is being read again.
-	superseded *superseded
 	// lastCommit is when the last one started.
 	lastCommit time.Time
 	// opened and advanced tell a new fault from one that lasts.
@@ -138,7 +136,7 @@ func (s *session) gather(ctx context.Context, b *batch, entries <-chan reading, 
 			}
 		case r := <-incoming:
 			if readErr = r.err; readErr == nil {
-				b.add(r.Entry, s.superseded.skip(r.Entry, parser.steps(r.Entry)))
+				b.add(r.Entry, parser.steps(r.Entry))
 				parser.changes.NoticeIgnored(s.Source.Name(), s.Notice)
 			}
 			ended = readErr != nil || s.UntilCaughtUp && b.caughtUp

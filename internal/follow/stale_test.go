@@ -1,34 +1,35 @@
 package follow
 
 import (
+	"bytes"
 	"testing"
 	"time"
 
 	"github.com/tsute-search/tsute/internal/shardfmt"
-	"github.com/tsute-search/tsute/internal/source"
 )
 
-func (w *world) buildFromFiles(kind source.Kind) {
+func (w *world) buildFromFiles(part string) {
 	defer w.lock()()
-	w.head.Logs = map[string]shardfmt.Log{"log": {Stale: []string{kind.String()}}}
+	w.head.Built++
+	w.head.Logs = map[string]shardfmt.Log{"log": {Stale: []string{part}}}
 	w.batches = nil
 }
 
-func TestAnIdleFollowerRereadsOnlyWhatStillHolds(t *testing.T) {
+func TestAnIdleFollowerChecksABuildAgainstTheLastWords(t *testing.T) {
 	inWorld(t, func(_ *testing.T, w *world) {
 		f := w.follower()
-		f.Feeds, f.batchBytes = []source.Kind{source.Documents}, 1
-		w.log(true, 1)
-		w.log(true, 2)
-		w.entries = append(w.entries, Entry{Lines: [][]byte{[]byte(`{"op":"delete","id":1}`)}, Position: "3"})
+		f.Feeds = []string{"documents"}
+		w.entries = []Entry{{Position: "1", Lines: bytes.Fields([]byte(`
+			{"op":"put","doc":{"id":1}} {"op":"link","from":5,"to":1} {"op":"put","doc":{"id":2}} {"op":"delete","id":1}
+			{"op":"unlink","from":3,"to":4} {"op":"link","from":4,"to":3}`))}}
 		w.start(f)
-		w.after(time.Minute, "1|2|1")
+		w.after(time.Minute, "1 5 2 1 3 4")
 
-		w.buildFromFiles(source.Edges)
+		w.buildFromFiles("edges")
 		w.after(time.Minute, "")
-		w.buildFromFiles(source.Documents)
-		w.after(time.Minute, "||2|1") // the rewind, a skipped put, the put of 2 and the delete of 1
+		w.buildFromFiles("documents")
+		w.after(time.Minute, "2 1 4|") // and then the end of the repair
 		w.log(true, 1)
-		w.after(time.Minute, "||2|1|1")
+		w.after(time.Minute, "2 1 4||1")
 	})
 }

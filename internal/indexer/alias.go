@@ -1,7 +1,6 @@
 package indexer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/tsute-search/tsute/internal/blobs"
 	"github.com/tsute-search/tsute/internal/catalog"
+	"github.com/tsute-search/tsute/internal/query"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 	"github.com/tsute-search/tsute/internal/store"
 )
@@ -71,9 +71,12 @@ func (c switchChecker) checkMove(ctx context.Context, fromName, toName string) e
 	if err := checkHidesAsMuch(to.Schema, toName, from.Schema, fromName); err != nil {
 		return err
 	}
+	if err := checkValuesKept(ctx, c.cache, from, to, query.HidingFields(to.Schema)); err != nil {
+		return err
+	}
 	lacking := 0
 	err = eachBlockRun(ctx, c.cache, fromName, from.Blocks, func(blocks []shardfmt.Change) error {
-		n, err := c.countLacking(ctx, toName, to.Blocks, blocks)
+		n, err := countEffective(ctx, c.cache, toName, blocking, to.Blocks, blocks)
 		lacking += n
 		return err
 	})
@@ -81,11 +84,4 @@ func (c switchChecker) checkMove(ctx context.Context, fromName, toName string) e
 		return refuseExposure("%s lacks %s of %s, which `tsute export` and `tsute build --blocks` can bring over", toName, english.Plural(lacking, "block", ""), fromName)
 	}
 	return err
-}
-
-func (c switchChecker) countLacking(ctx context.Context, index string, ref *shardfmt.GraphRef, blocks []shardfmt.Change) (lacking int, err error) {
-	err = c.cache.WithGraph(ctx, index, cmp.Or(ref, new(shardfmt.GraphRef)), func(g *shardfmt.Graph) error {
-		return shardfmt.Read(ctx, func(r *shardfmt.Reader) { lacking = int(newDifference(r, g, blocking, blocks).edges) })
-	})
-	return lacking, err
 }

@@ -107,9 +107,31 @@ func (w *work) checkBlockedIDs(ctx context.Context, m *shardfmt.Manifest) error 
 		}
 		return job.Permanent(refuseExposure("ids are compared as text, so the block on %q would not hide the document %q", id, whole))
 	}
+	return w.eachBlockedID(ctx, m, check)
+}
+
+// checkKeptBlocks refuses a build that takes its ids from another column, and keeps
+// blocks that name people by the old ones.
+func (w *work) checkKeptBlocks(ctx context.Context, m *shardfmt.Manifest) error {
+	base := w.draft.Base()
+	if base == nil || base.Schema.ID == m.Schema.ID {
+		return nil
+	}
+	check := func(id string) error {
+		had, err := w.hasDocument(ctx, base, id)
+		has, nowErr := w.hasDocument(ctx, m, id)
+		if err := errors.Join(err, nowErr); err != nil || !had || has {
+			return err
+		}
+		return job.Permanent(refuseExposure("the ids now come from %q and the blocks have the old ones, such as %q, so the build needs the blocks too", m.Schema.ID, id))
+	}
+	return w.eachBlockedID(ctx, m, check)
+}
+
+func (w *work) eachBlockedID(ctx context.Context, m *shardfmt.Manifest, use func(id string) error) error {
 	return eachBlockRun(ctx, w.cache, w.index.Name(), m.Blocks, func(blocks []shardfmt.Change) error {
 		for _, block := range blocks {
-			if err := cmp.Or(check(block.ID), check(block.To)); err != nil {
+			if err := cmp.Or(use(block.ID), use(block.To)); err != nil {
 				return err
 			}
 		}

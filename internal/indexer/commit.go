@@ -35,8 +35,9 @@ type Batch struct {
 	// If Source names a change log, its position must still be From, and becomes To
 	// along with the changes. An empty position is none.
 	Source, From, To string
-	// Restart says that the follower begins anew at To, so the position is not stale.
-	Restart bool
+	// Repairs, unless 0, is the generation of a build that the follower has made up for.
+	// If that is still the last, its position is no longer stale.
+	Repairs uint64
 	// read, unless nil, has the records that the puts were made from, by id. A put
 	// is left out if the index has another by now.
 	read map[string]shardfmt.Record
@@ -159,7 +160,7 @@ func (w *Writer) try(ctx context.Context, group []*queued, turn time.Duration) (
 			return nil, false, fmt.Errorf("%w %s", ErrPositionMoved, first.Source)
 		}
 	}
-	m.Logs = logsAfter(m, group)
+	m.Logs = markRepaired(m, &group[0].Batch)
 	if changed, err = work.writeGroup(ctx, m, group); err != nil {
 		return nil, false, work.draft.Explain(ctx, err)
 	}

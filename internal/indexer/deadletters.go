@@ -30,8 +30,10 @@ func (w *work) checkDeadLetters(ctx context.Context, m *shardfmt.Manifest, lette
 		later, changed := last[letter.Subject()]
 		isRepeat := later.Op == letter.Op && bytes.Equal(later.Record, letter.Record)
 		overtaken := changed && later.Op != shardfmt.Withhold && !isRepeat
-		if letter.MayShow() && (overtaken || isDeleted(letter.ID) || isDeleted(letter.To)) {
-			return search.Errorf(search.BadChange, "the dead letter with a %s for %q would undo a later change; %s", letter.Op, letter.ID, advice)
+		// A letter's time is in whole seconds.
+		rebuilt := m.Loaded[kindOf(letter).String()].Sub(setAside) > time.Second && !isRepeat
+		if letter.MayShow() && (overtaken || rebuilt || isDeleted(letter.ID) || isDeleted(letter.To)) {
+			return search.Errorf(search.BadChange, "the dead letter with a %s for %q would undo a later change or build; %s", letter.Op, letter.ID, advice)
 		}
 	}
 	return nil

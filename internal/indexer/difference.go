@@ -2,8 +2,10 @@ package indexer
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
+	"github.com/tsute-search/tsute/internal/blobs"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 )
 
@@ -129,4 +131,13 @@ func stepped(old []uint32, steps []step) []uint32 {
 		}
 	}
 	return append(list, old...)
+}
+
+// countEffective returns how many edges some changes, which all add or all remove one,
+// would change in a graph. That may be nil.
+func countEffective(ctx context.Context, cache *blobs.Cache, index string, rel relation, ref *shardfmt.GraphRef, changes []shardfmt.Change) (n int, err error) {
+	err = cache.WithGraph(ctx, index, cmp.Or(ref, new(shardfmt.GraphRef)), func(g *shardfmt.Graph) error {
+		return shardfmt.Read(ctx, func(r *shardfmt.Reader) { n = int(newDifference(r, g, rel, changes).edges) })
+	})
+	return max(n, -n), err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tsute-search/tsute/internal/blobs"
 	"github.com/tsute-search/tsute/internal/job"
 	"github.com/tsute-search/tsute/internal/query"
 	"github.com/tsute-search/tsute/internal/schema"
@@ -100,40 +101,63 @@ func checkColumns(s *schema.Schema, doubted *[]string) func(input, field string,
 }
 
 // checkValuesKept refuses a generation in which nobody has a value in one of some
-// fields, although people have one today.
-func (w *work) checkValuesKept(ctx context.Context, today, next *shardfmt.Manifest, fields []string) error {
+// fields, although people have one today. Today's generation may be nil.
+func checkValuesKept(ctx context.Context, cache *blobs.Cache, today, next *shardfmt.Manifest, fields []string) error {
 	for _, field := range fields {
-		had, err := w.anyValue(ctx, today, field)
+		has, err := countValues(ctx, cache, next, field, 1)
 		if err != nil {
 			return err
 		}
-		has, err := w.anyValue(ctx, next, field)
+		if has > 0 || next.Count() == 0 {
+			continue
+		}
+		had, err := countValues(ctx, cache, today, field, 1)
 		if err != nil {
 			return err
 		}
-		if had && !has && next.Count() > 0 {
+		if had > 0 {
 			return job.Permanent(refuseExposure("the visibility rule hides people by the field %q, and no document would have a value in it", field))
 		}
 	}
 	return nil
 }
 
-// anyValue reports whether a document of a generation, which may be nil, has a value in a field.
-func (w *work) anyValue(ctx context.Context, m *shardfmt.Manifest, field string) (bool, error) {
+// manyValues is how many people are unlikely all to clear a field between two builds.
+const manyValues = 100
+
+// wellFilled returns the fields by which a schema hides people, and in which many
+// or most documents of a generation have a value. That may be nil.
+func wellFilled(ctx context.Context, cache *blobs.Cache, s *schema.Schema, m *shardfmt.Manifest) (fields []string, err error) {
+	for _, field := range query.HidingFields(s) {
+		n, err := countValues(ctx, cache, m, field, manyValues)
+		if err != nil {
+			return nil, err
+		}
+		if n >= manyValues || n > 1 && 2*n > m.Count() {
+			fields = append(fields, field)
+		}
+	}
+	return fields, nil
+}
+
+// countValues counts the documents of a generation, which may be nil, that have a value
+// in a field. It stops once it has found enough.
+func countValues(ctx context.Context, cache *blobs.Cache, m *shardfmt.Manifest, field string, enough int) (n int, err error) {
 	if m == nil {
-		return false, nil
+		return 0, nil
 	}
 	position := m.Schema.FieldIndex(field)
 	if position < 0 || m.Schema.Fields[position].Type == schema.Text {
-		return false, nil
+		return 0, nil
 	}
 	exists := query.Match{Field: position, Ranges: []query.Range{{}}}
 	for _, shard := range m.Shards {
 		for _, segment := range shard.Segments {
-			if docs, err := w.selectDocuments(ctx, segment, exists); err != nil || len(docs) > 0 {
-				return len(docs) > 0, err
+			docs, err := selectDocuments(ctx, cache, m.Schema.Name, segment, exists)
+			if n += len(docs); err != nil || n >= enough {
+				return n, err
 			}
 		}
 	}
-	return false, nil
+	return n, nil
 }

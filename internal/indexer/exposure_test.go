@@ -67,10 +67,35 @@ func TestInputWithoutTheColumnThatHidesPeople(t *testing.T) {
 		s.refused(s.build(sparse), "no document would have a value")
 		s.sees("", "ann|cy")
 
-		s.ok(s.build(s.input(guardedSchema, "id,name,private\nann,Ann,\nbo,Bo,\n")))
+		// An empty column is believed only if few had a value in it.
+		empty := s.input(guardedSchema, "id,name,private\nann,Ann,\nbo,Bo,\n")
+		s.refused(s.build(empty), "no document would have a value")
+		s.ok(s.build(s.input(guardedSchema, "id,name,private\nann,Ann,\nbo,Bo,t\n")))
+		s.ok(s.build(empty))
 		renamed.AllowExposure = true
 		s.ok(s.build(renamed))
 	})
+}
+
+func TestNewIDsNeedNewBlocks(t *testing.T) {
+	bothWays(t, func(s *site) {
+		s.ok(s.build(s.community()))
+		byName := s.input(guardedSchema+"\nid: name\n", members)
+		s.refused(s.build(byName), "needs the blocks too")
+		byName.Blocks = s.files("blocks.csv", "from,to\nBo,Ann\n")
+		s.ok(s.build(byName))
+	})
+}
+
+func TestAnAliasKeepsTheValuesThatHidePeople(t *testing.T) {
+	s := newSite(t)
+	s.ok(s.build(s.input(guardedSchema, members)))
+	second := s.input(strings.Replace(guardedSchema, "people", "second", 1), "")
+	second.Docs = s.files("docs.jsonl", `{"id":"bo","is_private":true}`)
+	s.ok(s.build(second))
+	must(SetAlias(s.Context(), s.store, "members", shardfmt.Shares{{Index: "people", Percent: 100}}, false))
+	_, err := SetAlias(s.Context(), s.store, "members", shardfmt.Shares{{Index: "second", Percent: 100}}, false)
+	s.refused(err, "no document would have a value")
 }
 
 func TestAPutKeepsTheFieldThatABuildIsAdding(t *testing.T) {

@@ -3,6 +3,8 @@ package indexer
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/tsute-search/tsute/internal/job"
 	"github.com/tsute-search/tsute/internal/shardfmt"
@@ -23,27 +25,29 @@ type outcome struct {
 // index as it stands, and publishes it.
 func (w *work) finishBuild(ctx context.Context, m *shardfmt.Manifest, o outcome) error {
 	base := w.draft.Base()
-	if err := w.catchUpExports(ctx, m, o.inputs); err != nil {
+	if err := w.catchUp(ctx, m, o.inputs); err != nil {
 		return err
 	}
 	if err := errors.Join(m.Schema.CheckPartitions(m.Partitions()), checkShrink(base, m, o.allowed)); err != nil {
 		return job.Permanent(err)
 	}
-	if err := w.checkValuesKept(ctx, base, m, o.doubted); err != nil {
+	if !o.allowed.AllowExposure {
+		if err := w.checkBuiltHides(ctx, m, o); err != nil {
+			return err
+		}
+	}
+	unfilled := w.noticeUnfilled(m, o.inputs)
+	var err error
+	if o.inputs.has(source.Documents) {
+		err = w.checkBuildClock(m, o.allowed)
+	} else {
+		err = w.expireKept(ctx, m)
+	}
+	if err != nil {
 		return err
 	}
-	if o.inputs.has(source.Blocks) && !o.allowed.AllowExposure {
-		if err := w.checkBlockedIDs(ctx, m); err != nil {
-			return err
-		}
-	}
-	if !o.inputs.has(source.Documents) {
-		if err := w.expireKept(ctx, m); err != nil {
-			return err
-		}
-	}
 	return w.publishBuild(ctx, m, func() {
-		o.inputs.record(m)
+		o.inputs.record(m, w.draft.Base(), unfilled)
 		m.Positions = moved(m.Positions, o.positions)
 		m.Logs = updateLogs(m, func(name string, log *shardfmt.Log) {
 			if _, isSnapshot := o.positions[name]; isSnapshot && base != nil {
@@ -51,6 +55,37 @@ func (w *work) finishBuild(ctx context.Context, m *shardfmt.Manifest, o outcome)
 			}
 		})
 	})
+}
+
+// checkBuiltHides refuses a build whose input has lost what the index hides people by.
+func (w *work) checkBuiltHides(ctx context.Context, m *shardfmt.Manifest, o outcome) error {
+	if o.inputs.has(source.Documents) {
+		filled, err := wellFilled(ctx, w.cache, m.Schema, w.draft.Base())
+		if err != nil {
+			return err
+		}
+		if err := checkValuesKept(ctx, w.cache, w.draft.Base(), m, slices.Concat(o.doubted, filled)); err != nil {
+			return err
+		}
+	}
+	if o.inputs.has(source.Blocks) {
+		return w.checkBlockedIDs(ctx, m)
+	}
+	return w.checkKeptBlocks(ctx, m)
+}
+
+// noticeUnfilled reports whether a build that kept its documents has added a field by
+// which the rule hides people, so that nobody has a value in it yet.
+func (w *work) noticeUnfilled(m *shardfmt.Manifest, in inputs) bool {
+	base := w.draft.Base()
+	if base == nil || base.Count() == 0 || in.has(source.Documents) {
+		return false
+	}
+	unfilled := unknownHidingFields(source.NewConversion(base.Schema, m.Schema), m.Schema)
+	if len(unfilled) > 0 {
+		w.notice(fmt.Sprintf("warning: the visibility rule hides people by %q, and no document has a value there until it is put or built again", unfilled))
+	}
+	return len(unfilled) > 0
 }
 
 // publishBuild publishes a build or a rollback. Before each try, amend changes what m

@@ -9,6 +9,7 @@ import (
 	"github.com/tsute-search/tsute/internal/catalog"
 	"github.com/tsute-search/tsute/internal/export"
 	"github.com/tsute-search/tsute/internal/search"
+	"github.com/tsute-search/tsute/internal/shardfmt"
 	"github.com/tsute-search/tsute/internal/store"
 )
 
@@ -128,7 +129,7 @@ func TestWhichBuildsMakeAPositionStale(t *testing.T) {
 		stale("a snapshot", "")
 		s.ok(s.rollback(RollbackOptions{}))
 		stale("undoing a snapshot", "documents edges blocks")
-		must(w.Commit(s.Context(), Batch{Schema: s.head().Schema, Source: "log", From: "2", To: "2", Restart: true}))
+		must(w.Commit(s.Context(), Batch{Schema: s.head().Schema, Source: "log", From: "2", To: "2", Repairs: s.head().Built}))
 		stale("a restart", "")
 	})
 }
@@ -152,4 +153,26 @@ func TestAnExportOutlastsABuildFromItByASlowClock(t *testing.T) {
 	from := s.export(nil)
 	s.withClock(0, func(s *site) { s.ok(s.build(from)) })
 	s.ok(s.build(from))
+}
+
+func TestAChangeUndoesNoFileThatMayBeNewer(t *testing.T) {
+	bothWays(t, func(s *site) {
+		s.ok(s.build(s.community()))
+		from := s.export(nil)
+		s.apply(`{"op":"put","doc":{"id":"cy","private":false}}`, `{"op":"put","doc":{"id":"di","private":false}}`)
+		from.Docs = append(from.Docs, s.files("later.csv", "id,name,private\ncy,Cy,t\n")...)
+		s.ok(s.build(from))
+		s.sees("", "ann|di|ed")
+	})
+}
+
+func TestARebuildThatAddsAHidingFieldAsksForItsValues(t *testing.T) {
+	s := newSite(t)
+	s.ok(s.build(s.input(openSchema, members)))
+	w := must(s.writers.Writer(s.Context(), "people"))
+	must(w.Commit(s.Context(), Batch{Schema: s.head().Schema, Source: "log", To: "1"}))
+	s.ok(s.rebuild(guardedSchema, false, func() {}))
+	if stale := s.head().Logs["log"].Stale; !slices.Equal(stale, []string{shardfmt.NewFields}) {
+		s.Errorf("%q is stale, want the new fields", stale)
+	}
 }

@@ -119,7 +119,7 @@ func (p *Proposal) countChosen(ctx context.Context, planned *plan) (n int, err e
 	defer closeCache()
 	w := newWork(p.build.index, p.build.draft, p.build.schema, cache)
 	for _, ref := range planned.segments() {
-		docs, err := w.selectDocuments(ctx, ref, filter)
+		docs, err := selectDocuments(ctx, w.cache, w.index.Name(), ref, filter)
 		if err != nil {
 			return 0, err
 		}

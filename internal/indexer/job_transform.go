@@ -172,29 +172,11 @@ func (t *task) parseResults(lines []byte, given map[string]shardfmt.Record) (put
 // notOvertaken returns the puts of a batch whose documents are still as they were
 // read, or already as they would be put.
 func (w *work) notOvertaken(ctx context.Context, m *shardfmt.Manifest, b *Batch) (puts []shardfmt.Change, err error) {
-	byShard := make([][]shardfmt.Change, len(m.Shards))
+	stored, err := w.storedRecords(ctx, m, b.Changes)
 	for _, put := range b.Changes {
-		number := shardfmt.ShardOf(put.ID, len(m.Shards))
-		byShard[number] = append(byShard[number], put)
-	}
-	for number := 0; number < len(byShard) && err == nil; number++ {
-		if len(byShard[number]) == 0 {
-			continue
+		if now, ok := stored[put.ID]; ok && (bytes.Equal(now, b.read[put.ID]) || bytes.Equal(now, put.Record)) {
+			puts = append(puts, put)
 		}
-		before := len(puts)
-		err = w.cache.WithSegments(ctx, w.index.Name(), m.Shards[number].Segments, func(segments []*blobs.Segment) error {
-			return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
-				puts = puts[:before]
-				var now shardfmt.Record
-				for _, put := range byShard[number] {
-					if i, doc, found := blobs.Find(r, segments, put.ID); found {
-						if now = segments[i].Documents.Record(r, now, doc); bytes.Equal(now, b.read[put.ID]) || bytes.Equal(now, put.Record) {
-							puts = append(puts, put)
-						}
-					}
-				}
-			})
-		})
 	}
 	return puts, err
 }

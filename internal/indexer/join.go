@@ -133,7 +133,7 @@ func (w *work) carrierOf(b shardfmt.Batch) func(shardfmt.Change) (shardfmt.Chang
 		return func(put shardfmt.Change) (shardfmt.Change, error) { return put, nil }
 	}
 	conversion := source.NewConversion(b.Schema, w.schema)
-	mayBeHidden := slices.ContainsFunc(query.HidingFields(w.schema), func(field string) bool { return slices.Contains(conversion.Unknown(), field) })
+	mayBeHidden := len(unknownHidingFields(conversion, w.schema)) > 0
 	return func(put shardfmt.Change) (_ shardfmt.Change, err error) {
 		if read, ok := upcoming[put.ID]; ok {
 			return read, nil
@@ -147,14 +147,20 @@ func (w *work) carrierOf(b shardfmt.Batch) func(shardfmt.Change) (shardfmt.Chang
 	}
 }
 
-// noticeWithheld names the people whom join has taken out of search.
+// unknownHidingFields returns the fields by which a schema hides people, and for which
+// a conversion to it has no source.
+func unknownHidingFields(c *source.Conversion, to *schema.Schema) []string {
+	return slices.DeleteFunc(query.HidingFields(to), func(field string) bool { return !slices.Contains(c.Unknown(), field) })
+}
+
+// noticeWithheld names the people whom a replay has taken out of search.
 func (w *work) noticeWithheld() {
 	const mostNamed = 20
 	if len(w.withheld) == 0 {
 		return
 	}
 	ids := slices.Sorted(maps.Keys(w.withheld))
-	w.notice(fmt.Sprintf("warning: %s out of search until put again, for the last put lacks a field by which the visibility rule hides people; the first ids are %q",
+	w.notice(fmt.Sprintf("warning: %s out of search until put again, for their last put does not fit, lacks a field that the visibility rule reads, or disagrees with newer input about one; the first ids are %q",
 		english.Plural(len(ids), "person is", "people are"), ids[:min(len(ids), mostNamed)]))
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tsute-search/tsute/internal/shardfmt"
+	"github.com/tsute-search/tsute/internal/source"
 )
 
 // moved returns positions after some moves, of which one to "" is a removal.
@@ -22,26 +23,30 @@ func updateLogs(m *shardfmt.Manifest, change func(name string, log *shardfmt.Log
 	for name := range m.Positions {
 		log := m.Logs[name]
 		change(name, &log)
-		if len(log.Stale) > 0 || log.Shared || log.Snapshot != 0 {
+		if len(log.Stale) > 0 || log.Snapshot != 0 {
 			logs[name] = log
 		}
 	}
 	return logs
 }
 
-// logsAfter returns the Logs of a manifest once it has taken a group of batches.
-func logsAfter(m *shardfmt.Manifest, group []*queued) map[string]shardfmt.Log {
-	return updateLogs(m, func(name string, log *shardfmt.Log) {
-		for _, q := range group {
-			switch {
-			case q.Source == name && q.Restart:
-				*log = shardfmt.Log{Snapshot: log.Snapshot}
-			case q.Source != name && slices.ContainsFunc(q.Changes, mayHide):
-				log.Shared = true
-			}
+// markStale returns the Logs of a build, which has made some parts stale and others fresh.
+func markStale(m *shardfmt.Manifest, replaced uint64, stale, fresh []string) map[string]shardfmt.Log {
+	return updateLogs(m, func(_ string, log *shardfmt.Log) {
+		if !slices.Contains(log.Stale, source.Documents.String()) {
+			log.Agreed = replaced
 		}
+		parts := slices.DeleteFunc(slices.Concat(log.Stale, stale), func(part string) bool { return slices.Contains(fresh, part) })
+		slices.Sort(parts)
+		log.Stale = slices.Compact(parts)
 	})
 }
 
-// mayHide reports whether undoing a change could show someone.
-func mayHide(c shardfmt.Change) bool { return c.Op != shardfmt.Link && c.Op != shardfmt.Unblock }
+// markRepaired returns the Logs of a manifest once it has taken a batch.
+func markRepaired(m *shardfmt.Manifest, b *Batch) map[string]shardfmt.Log {
+	return updateLogs(m, func(name string, log *shardfmt.Log) {
+		if name == b.Source && b.Repairs == m.Built {
+			*log = shardfmt.Log{Snapshot: log.Snapshot}
+		}
+	})
+}

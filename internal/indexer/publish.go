@@ -39,7 +39,7 @@ func (w *work) publish(ctx context.Context, m *shardfmt.Manifest, swap func() er
 			}
 		}
 		if err == nil {
-			err = w.replay(ctx, m, backlog, source.Kinds...)
+			err = w.replay(ctx, m, backlog, nil, source.Kinds...)
 		}
 		if err != nil {
 			return err
@@ -63,8 +63,9 @@ func size(backlog []catalog.Entry) (bytes int64) {
 	return bytes
 }
 
-// replay applies batches from the journal to some kinds of row of m.
-func (w *work) replay(ctx context.Context, m *shardfmt.Manifest, backlog []catalog.Entry, kinds ...source.Kind) error {
+// replay applies batches from the journal to some kinds of row of m. Unless screen is
+// nil, the changes pass through it.
+func (w *work) replay(ctx context.Context, m *shardfmt.Manifest, backlog []catalog.Entry, screen func([]shardfmt.Change) ([]shardfmt.Change, error), kinds ...source.Kind) error {
 	if len(backlog) == 0 {
 		return nil
 	}
@@ -83,6 +84,11 @@ func (w *work) replay(ctx context.Context, m *shardfmt.Manifest, backlog []catal
 		changes, err := w.join(batches)
 		if err != nil {
 			return job.Permanent(fmt.Errorf("a change that arrived meanwhile does not fit the schema: %w", err))
+		}
+		if screen != nil {
+			if changes, err = screen(changes); err != nil {
+				return err
+			}
 		}
 		if _, err := quiet.apply(ctx, m, changes, kinds...); err != nil {
 			return err

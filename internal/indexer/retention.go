@@ -3,10 +3,12 @@ package indexer
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"reflect"
 	"slices"
 	"time"
 
+	"github.com/tsute-search/tsute/internal/job"
 	"github.com/tsute-search/tsute/internal/query"
 	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/shardfmt"
@@ -59,6 +61,24 @@ func (w *work) mostExpire(ctx context.Context, m *shardfmt.Manifest, present tim
 	return 2*expiring > m.Count(), nil
 }
 
+// hasClockJumped reports whether a build's clock is too far past the last that retention used.
+func hasClockJumped(m *shardfmt.Manifest) bool {
+	return !m.Retained.IsZero() && m.AsOf.Sub(m.Retained) > longestGap
+}
+
+// checkBuildClock refuses new documents of which a doubtful clock may have left out most.
+func (w *work) checkBuildClock(m *shardfmt.Manifest, allowed allowances) error {
+	if !hasClockJumped(m) {
+		return nil
+	}
+	jump := fmt.Sprintf("this machine's clock is %d days past the last that retention used", m.AsOf.Sub(m.Retained)/(24*time.Hour))
+	if before := w.draft.Base().Count(); 2*m.Count() < before && !allowed.AllowShrink && !allowed.AllowEmpty {
+		return job.Permanent(fmt.Errorf("%s, and by it the index would go from %d documents to %d; if the clock is right, allow that with --allow-shrink", jump, before, m.Count()))
+	}
+	w.notice("warning: " + jump + "; if it is right, run `tsute compact --trust-clock` once")
+	return nil
+}
+
 // noteRetained never moves the time back, or the next right clock after a slow one
 // would seem to have jumped.
 func noteRetained(m *shardfmt.Manifest, present time.Time) {
@@ -87,7 +107,7 @@ func (w *work) expired(ctx context.Context, ref shardfmt.SegmentRef, present tim
 		return nil, nil
 	}
 	tooOld := query.Range{Max: earliestKept(s, present), MaxOpen: true}
-	return w.selectDocuments(ctx, ref, query.Match{Field: s.FieldIndex(s.Retention.Field), Ranges: []query.Range{tooOld}})
+	return selectDocuments(ctx, w.cache, w.index.Name(), ref, query.Match{Field: s.FieldIndex(s.Retention.Field), Ranges: []query.Range{tooOld}})
 }
 
 // dropExpiredRows leaves out those of a build's records that are past the retention.

@@ -99,6 +99,20 @@ func TestAClockThatJumpsEmptiesNoIndex(t *testing.T) {
 	}
 }
 
+func TestABuildByAFastClockEmptiesNoIndex(t *testing.T) {
+	bothWays(t, func(s *site) {
+		var docs string
+		s.withClock(0, func(s *site) {
+			docs = documentsAged(1, 2, 3) + "timeless,\n"
+			s.ok(s.build(s.input(retentionSchema, docs)))
+		})
+		s.withClock(365*day, func(s *site) {
+			s.refused(s.build(s.input(retentionSchema, docs)), "clock is 365 days past")
+			s.sees("", "1|2|3|timeless")
+		})
+	})
+}
+
 func TestRetentionCatchesUpAfterALongPause(t *testing.T) {
 	newSite(t).withClock(0, func(s *site) {
 		s.ok(s.build(s.input(retentionSchema, documentsAged(1, 7, 9))))

@@ -70,7 +70,7 @@ func (w *work) restore(ctx context.Context, r *catalog.Rollback, o RollbackOptio
 	if err := w.verify(ctx, m); err != nil {
 		return nil, err
 	}
-	if err := w.replay(ctx, m, backlog, source.Kinds...); err != nil {
+	if err := w.replay(ctx, m, backlog, nil, source.Kinds...); err != nil {
 		return nil, err
 	}
 	m.Journal = r.Last
@@ -86,7 +86,7 @@ func (w *work) restore(ctx context.Context, r *catalog.Rollback, o RollbackOptio
 	if m.Schema.Visibility == r.Target.Schema.Visibility {
 		return m, nil
 	}
-	return m, w.checkValuesKept(ctx, r.Today, m, query.HidingFields(m.Schema))
+	return m, checkValuesKept(ctx, w.cache, r.Today, m, query.HidingFields(m.Schema))
 }
 
 // hidingAsToday returns an earlier schema with today's rule and hidden fields. It
@@ -121,7 +121,7 @@ func (w *work) keepBlocks(ctx context.Context, today, earlier *shardfmt.GraphRef
 // have applied since its target, but not what a snapshot brought.
 func logsRolledBack(m, target *shardfmt.Manifest) map[string]shardfmt.Log {
 	return updateLogs(m, func(name string, log *shardfmt.Log) {
-		log.Stale = target.Logs[name].Stale
+		log.Stale, log.Agreed = target.Logs[name].Stale, target.Logs[name].Agreed
 		if log.Snapshot >= target.Generation {
 			log.Stale = []string{source.Documents.String(), source.Edges.String(), source.Blocks.String()}
 		}

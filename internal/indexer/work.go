@@ -35,7 +35,7 @@ type work struct {
 	rowsAsOf time.Time
 	// expiredRows counts those, and the stored documents that expireKept deletes.
 	expiredRows atomic.Int64
-	// withheld has the ids that join has taken out of search.
+	// withheld has the ids that a replay has taken out of search.
 	withheld map[string]bool
 }
 
@@ -88,16 +88,16 @@ func (w *work) successor(cause string, scorer *shardfmt.BlobRef, replacesDocumen
 	m.Graph, m.Blocks = base.Graph, base.Blocks
 	m.Loaded = base.Loaded
 	m.Unerased = base.Unerased
-	// Only new documents leave nothing for a full compaction to do. Any other build must
-	// not put that off, or frequent ones would keep it from ever coming.
+	// A build must not put off a full compaction that has work to do, or frequent ones
+	// would keep it from ever coming.
 	hadRetention := base.Schema.Retention != nil
-	if base.Unerased || hadRetention && !replacesDocuments {
+	if base.Unerased || hadRetention {
 		m.Compacted = base.Compacted
 	}
 	if hadRetention && base.Schema.AsOf.IsZero() {
 		noteRetained(m, cmp.Or(base.Retained, base.Compacted))
 	}
-	if replacesDocuments || m.Retained.IsZero() {
+	if m.Retained.IsZero() || replacesDocuments && !hasClockJumped(m) {
 		noteRetained(m, m.AsOf)
 	}
 	return m
@@ -111,8 +111,8 @@ func (w *work) readSegment(ctx context.Context, ref shardfmt.SegmentRef, read fu
 }
 
 // selectDocuments lists the documents of a segment that pass a filter.
-func (w *work) selectDocuments(ctx context.Context, ref shardfmt.SegmentRef, f query.Filter) (docs []uint32, err error) {
-	err = w.cache.WithSegments(ctx, w.index.Name(), []shardfmt.SegmentRef{ref}, func(segments []*blobs.Segment) error {
+func selectDocuments(ctx context.Context, cache *blobs.Cache, index string, ref shardfmt.SegmentRef, f query.Filter) (docs []uint32, err error) {
+	err = cache.WithSegments(ctx, index, []shardfmt.SegmentRef{ref}, func(segments []*blobs.Segment) error {
 		docs, err = searcher.Select(ctx, segments[0], f)
 		return err
 	})
@@ -128,4 +128,30 @@ func (w *work) hasDocument(ctx context.Context, m *shardfmt.Manifest, id string)
 		return shardfmt.Read(ctx, func(r *shardfmt.Reader) { _, _, found = blobs.Find(r, segments, id) })
 	})
 	return found, err
+}
+
+// storedRecords returns, by id, the records that a generation has for the subjects of some changes.
+func (w *work) storedRecords(ctx context.Context, m *shardfmt.Manifest, changes []shardfmt.Change) (map[string]shardfmt.Record, error) {
+	byShard := map[int][]string{}
+	for _, c := range changes {
+		number := shardfmt.ShardOf(c.ID, len(m.Shards))
+		byShard[number] = append(byShard[number], c.ID)
+	}
+	records := map[string]shardfmt.Record{}
+	for number, ids := range byShard {
+		err := w.cache.WithSegments(ctx, w.index.Name(), m.Shards[number].Segments, func(segments []*blobs.Segment) error {
+			return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
+				for _, id := range ids {
+					delete(records, id) // an earlier pass may have read what had not yet arrived
+					if i, doc, found := blobs.Find(r, segments, id); found {
+						records[id] = segments[i].Documents.Record(r, nil, doc)
+					}
+				}
+			})
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
 }

@@ -28,7 +28,7 @@ func TestAFilterOfTooMuchWorkIsRefusedBeforeAnyIsDone(t *testing.T) {
 		repeat(12_000, "tags != %d AND ") + "tags != a":  0,
 		repeat(12_000, "id != %03d AND ") + "id EXISTS":  8000,
 		"id IN [" + repeat(19_000, "%03d, ") + "nobody]": 19_000,
-		repeat(2000, "tags > %d AND ") + "tags EXISTS":   20_000,
+		repeat(1000, "tags > %d AND ") + "tags EXISTS":   20_000,
 	} {
 		if got := f.search(search.Request{Filter: filter}).Total; got != total {
 			t.Errorf("%.30s…: got %d, want %d", filter, got, total)

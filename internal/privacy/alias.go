@@ -72,6 +72,11 @@ func objectionsToMove(from, to *index) []objection {
 	if len(from.design.exposures(to.design)) > 0 {
 		return []objection{exposure("moves viewers to fewer hidden fields")}
 	}
+	for _, column := range to.design.hidingColumns() {
+		if from.anyValue(column) && !to.anyValue(column) && len(to.people) > 0 {
+			return []objection{exposure("moves viewers to no values to hide by")}
+		}
+	}
 	for p := range from.blocks {
 		if !to.blocks[p] {
 			return []objection{exposure("moves viewers to fewer blocks")}

@@ -17,7 +17,7 @@ type work struct {
 	// next is its result, but for the changes that arrive while it runs.
 	next       *content
 	objections []objection
-	fromFiles  bool
+	fromFiles  kinds
 }
 
 // newWork starts from what the index has now.
@@ -46,6 +46,9 @@ func (l *life) run(x *index, w *work, meanwhile func()) {
 	if !w.next.catchUp(x.journal[began:]) {
 		w.objections = append(w.objections, misfitPut)
 	}
+	w.objections = append(w.objections, clockJump)
+	// Changes and retention may have taken the last value that the input had.
+	w.objections = append(w.objections, lostColumns(x.content, w.next, w.next.design, "", false)...)
 	if !l.accepted(w.command, err, w.objections) {
 		if w.AsJob && slices.Contains(w.objections, misfit) {
 			l.happened("a job has failed")
@@ -59,7 +62,9 @@ func (l *life) run(x *index, w *work, meanwhile func()) {
 		}
 	}
 	// A follower without a position has nothing to repair.
-	w.next.stale = x.stale || w.fromFiles && x.position > 0
+	if x.position > 0 {
+		w.next.markStale(w.fromFiles, x.people)
+	}
 	if len(x.people) > 0 {
 		x.replaced = append(x.replaced, generation{x.snapshot(), l.currentGeneration(x) - 1})
 	}
@@ -111,6 +116,8 @@ type files struct {
 	lacking string
 	// keepsMisfits leaves in the rows that do not fit, which are otherwise cleaned out.
 	keepsMisfits bool
+	// showsAge says that the files are dated before every change, and not after.
+	showsAge bool
 }
 
 func (l *life) buildFromFiles() {
@@ -125,6 +132,7 @@ func (l *life) buildFromFiles() {
 	in := files{dump: l.database.clone(), kinds: l.anyKinds(x, d)}
 	if l.oneIn(2) {
 		in.dump = pick(l, l.dumps...).clone()
+		in.showsAge = l.oneIn(2)
 		l.happened("files are older than the index")
 	}
 	l.buildFrom(x, in, d, func() { l.interfere(x) })
@@ -181,7 +189,7 @@ func (l *life) buildFrom(x *index, in files, d design, meanwhile func()) {
 		dump.people[id] = r
 	}
 	w := l.newWork("build", x, d)
-	w.fromFiles = true
+	w.fromFiles = in.kinds
 	w.next.take(dump, in.kinds)
 	l.note("from files: %+v, lacking %q", in.kinds, in.lacking)
 	// The story only grows, so its length tells one build from another.
@@ -200,7 +208,15 @@ func (l *life) buildFrom(x *index, in files, d design, meanwhile func()) {
 		w.Blocks = l.writePairs(dump.blocks)
 		w.next.builds.blocks = number
 	}
+	l.date(w, in.showsAge)
 	l.convert(w, d)
+	if in.showsAge && x.position > 0 {
+		l.count("files get the changes since they were written")
+		w.objections = append(w.objections, journalGone)
+		if !w.next.replay(x.journal, in.kinds) {
+			w.objections = append(w.objections, misfitPut)
+		}
+	}
 	l.run(x, w, meanwhile)
 }
 

@@ -1,7 +1,6 @@
 package privacy
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -46,11 +45,7 @@ func (l *life) apply(changes []change) {
 	for _, ch := range changes {
 		l.database.apply(ch, allKinds)
 	}
-	mayHide := func(ch change) bool { return ch.op != "link" && ch.op != "unblock" }
 	for _, x := range l.aliased() {
 		x.commit(changes)
-		if x.position > 0 && slices.ContainsFunc(changes, mayHide) {
-			x.shared = true
-		}
 	}
 }

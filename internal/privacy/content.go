@@ -33,8 +33,10 @@ type content struct {
 	edges, blocks map[pair]bool
 	// builds numbers the builds that last replaced each kind of row.
 	builds struct{ docs, edges, blocks int }
-	// stale says that it was built from files, and no follower has repaired it yet.
-	stale bool
+	// stale says what was built from files, and has not been checked by a follower yet.
+	stale kinds
+	// agreed has the people from before the documents became stale.
+	agreed map[string]row
 }
 
 func newContent(d design) *content {

@@ -67,6 +67,16 @@ func (d design) rule() string {
 	return strings.Join(parts, " AND ")
 }
 
+func (d design) ruleColumns() []string {
+	var names []string
+	for _, c := range columns {
+		if d.fields[c.name].strictness > 0 {
+			names = append(names, c.name)
+		}
+	}
+	return names
+}
+
 // hidingColumns are those whose loss would show someone.
 func (d design) hidingColumns() []string {
 	var names []string

@@ -71,7 +71,7 @@ func (l *life) restore(x *index, d design, k kinds, meanwhile func()) {
 	if overtaken {
 		w.objections = append(w.objections, objection{reason: "a later build replaced its rows", says: "a build has replaced"})
 	}
-	w.objections = append(w.objections, objection{reason: "the changes since are gone", says: "no longer keeps them all", optional: true})
+	w.objections = append(w.objections, journalGone)
 
 	l.convert(w, d)
 	if !w.next.replay(x.journal[e.entries:], k) {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -25,6 +26,19 @@ func (l *life) writeFile(name, text string) string {
 	path := filepath.Join(l.newFolder(), name)
 	l.must(os.WriteFile(path, []byte(text), 0o600))
 	return path
+}
+
+// date sets when the files of a build were last written, well apart from any change.
+func (l *life) date(w *work, isOld bool) {
+	written := time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)
+	if isOld {
+		written = written.AddDate(-120, 0, 0)
+	}
+	for _, path := range []string{w.Docs, w.Edges, w.Blocks} {
+		if path != "" {
+			l.must(os.Chtimes(path, written, written))
+		}
+	}
 }
 
 func (l *life) writeSchema(index string, d design) string {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -29,7 +30,6 @@ func (l *life) appendToLog(changes []change) {
 		l.database.apply(ch, allKinds)
 	}
 	l.note("log:\n%s", strings.TrimSpace(text.String()))
-	// A follower that reads several files again does so in several batches.
 	if _, err := os.Stat(l.log.path); err == nil && l.oneIn(3) {
 		l.log.rotations++
 		l.must(os.Rename(l.log.path, fmt.Sprintf("%s-%d0101", l.log.path, 2000+l.log.rotations)))
@@ -65,57 +65,81 @@ func (l *life) newBadLine() (string, change) {
 // follow runs the follower of an index until it has caught up.
 func (l *life) follow(x *index) {
 	l.note("follow into %s", x.name)
-	command := "follow"
-	var objections []objection
-	var onTheWay []*content
-	committed := func() {}
-	if x.stale {
-		command = "follow after a build from files"
-		committed = func() { onTheWay = append(onTheWay, l.stored(x)) }
-		if x.shared {
-			objections = append(objections, objection{reason: "it could undo changes from elsewhere", says: "--start-over"})
-		}
+	isStale := x.stale != kinds{}
+	err := l.site.Follow(x.name, l.log.path)
+	if isStale && err != nil && strings.Contains(err.Error(), "disagree with") {
+		l.happened("follow: the files disagree with the log")
+		err = nil
 	}
-	if !l.accepted(command, l.site.Follow(x.name, l.log.path, committed), objections) {
+	if !l.accepted("follow", err, nil) {
 		return
 	}
-	before := x.clone()
-	if x.stale {
-		x.position = 0
-		x.stale = false
-	}
-	var changes []change
-	for _, ch := range l.log.changes[x.position:] {
+	changes := slices.Clone(l.log.changes)
+	for i, ch := range changes {
 		if !x.design.fits(ch.row) {
 			l.count("follow: a row that does not fit")
-			ch = change{op: "withhold", id: ch.id}
+			changes[i] = change{op: "withhold", id: ch.id}
 		}
-		changes = append(changes, ch)
 	}
-	x.commit(changes)
-	x.position = len(l.log.changes)
-	// The first commit only sets the position back.
-	if len(onTheWay) > 2 {
-		l.count("follow: reads the log again in several batches")
+	read, unread := changes[:x.position], changes[x.position:]
+	if isStale {
+		x.commit(l.repairs(x, lastWords(read, unread)))
+		x.stale = kinds{}
 	}
-	for _, c := range onTheWay {
-		l.checkOnTheWay(before, c, x.content)
-	}
+	x.commit(unread)
+	x.position = len(changes)
 	// A follower also compacts.
 	l.allowExpiry(x)
 }
 
-// checkOnTheWay fails if reading a log again takes documents or blocks through their
-// past. Each must be as it was before the follower began, or as it is at the end.
-func (l *life) checkOnTheWay(before, now, after *content) {
-	for id, r := range now.people {
-		if !maps.Equal(r, before.people[id]) && !maps.Equal(r, after.people[id]) {
-			l.Fatalf("on the way, %s is %v", id, r)
+func (c *content) markStale(k kinds, replaced map[string]row) {
+	if !c.stale.docs {
+		c.agreed = maps.Clone(replaced)
+	}
+	c.stale = kinds{c.stale.docs || k.docs, c.stale.edges || k.edges, c.stale.blocks || k.blocks}
+}
+
+// subject names the document, friendship or block that a change is about.
+func (ch change) subject() string {
+	switch ch.op {
+	case "link", "unlink":
+		return fmt.Sprint("friendship ", friendship(ch.id, ch.to))
+	case "block", "unblock":
+		return fmt.Sprint("block ", pair{ch.id, ch.to})
+	}
+	return ch.id
+}
+
+// lastWords returns those of the changes that were read which no later one overrides.
+func lastWords(read, unread []change) (last []change) {
+	all := slices.Concat(read, unread)
+	for i, ch := range read {
+		if !slices.ContainsFunc(all[i+1:], func(later change) bool { return later.subject() == ch.subject() }) {
+			last = append(last, ch)
 		}
 	}
-	for p := range before.blocks {
-		if after.blocks[p] && !now.blocks[p] {
-			l.Fatalf("on the way, the block %v is lifted", p)
+	return last
+}
+
+// repairs returns what a follower has to apply after a build from files: each last
+// word of the log that hides someone whom the files show.
+func (l *life) repairs(x *index, last []change) (hiding []change) {
+	after := l.stored(x)
+	for _, ch := range last {
+		built := x.people[ch.id]
+		switch {
+		case ch.op == "unlink" && x.stale.edges, ch.op == "block" && x.stale.blocks, ch.op == "delete" && built == nil && x.stale.edges:
+			hiding = append(hiding, ch)
+		case ch.to != "" || built == nil || !x.stale.docs:
+		case maps.Equal(built, x.design.keep(x.agreed[ch.id])) && after.people[ch.id] != nil:
+			// The index had this row before the build too, so it is newer than the log's.
+		case ch.op != "put":
+			l.count("follow: removes someone whom files brought back")
+			hiding = append(hiding, ch)
+		case slices.ContainsFunc(x.design.ruleColumns(), func(column string) bool { return built[column] != ch.row[column] }):
+			l.count("follow: withholds someone on whom the files disagree")
+			hiding = append(hiding, change{op: "withhold", id: ch.id})
 		}
 	}
+	return hiding
 }

@@ -20,8 +20,6 @@ type index struct {
 
 	// position is how many lines of the log its follower has read.
 	position int
-	// shared says that it has also taken changes from elsewhere that hide someone.
-	shared bool
 	// believesFastClock says that its documents were built by such a clock, so its
 	// retention has no other to go by.
 	believesFastClock bool
@@ -55,7 +53,7 @@ func (x *index) commit(changes []change) {
 		x.apply(ch, allKinds)
 	}
 	for _, ch := range changes {
-		// A log that is read again deletes people whom it then puts back as they were.
+		// To delete people and put them back as they were changes nothing.
 		isRepeat := x.people[ch.id] != nil && maps.Equal(x.people[ch.id], before.people[ch.id])
 		if ch.op == "delete" && !isRepeat {
 			x.deleted = append(x.deleted, ch.id)

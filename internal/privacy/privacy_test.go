@@ -49,8 +49,8 @@ var wanted = []string{
 	"refused: moves viewers to fewer blocks",
 
 	"follow: a row that does not fit", "follow: a torn line", "follow: a line of no known op",
-	"follow: reads the log again in several batches",
-	"refused: it could undo changes from elsewhere",
+	"follow: removes someone whom files brought back", "follow: withholds someone on whom the files disagree",
+	"files get the changes since they were written",
 
 	"clock: a year fast", "clock: a year slow", "clock: put right",
 	"retention: drops someone", "retention: spares people from a fast clock",

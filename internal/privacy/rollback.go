@@ -49,7 +49,11 @@ func (l *life) rollback() {
 // hideMore gives a rollback something that it must not undo.
 func (l *life) hideMore(x *index) {
 	if l.oneIn(2) {
-		l.rebuildIndex(x, l.stricter(x.design, l.anyColumn()))
+		c := l.anyColumn()
+		if x.design.has(c.name) {
+			c = l.anyColumn() // a new field is the harder case
+		}
+		l.rebuildIndex(x, l.stricter(x.design, c))
 		return
 	}
 	dump := x.clone()

@@ -29,8 +29,8 @@ type Site interface {
 	Rollback(index string, to uint64, meanwhile func()) error
 	SetAlias(shares []Share) error
 	Apply(name, lines string) error
-	// Follow reads a log to its end. It may call committed after each batch.
-	Follow(index, log string, committed func()) error
+	// Follow reads a log to its end.
+	Follow(index, log string) error
 	Export(index, dir string) error
 	// Compact is a full compaction.
 	Compact(index string) error

@@ -21,11 +21,9 @@ import (
 	"github.com/tsute-search/tsute/internal/job"
 	"github.com/tsute-search/tsute/internal/merger"
 	"github.com/tsute-search/tsute/internal/plainscan"
-	"github.com/tsute-search/tsute/internal/schema"
 	"github.com/tsute-search/tsute/internal/search"
 	"github.com/tsute-search/tsute/internal/searcher"
 	"github.com/tsute-search/tsute/internal/shardfmt"
-	"github.com/tsute-search/tsute/internal/source"
 	"github.com/tsute-search/tsute/internal/store"
 )
 
@@ -175,12 +173,12 @@ func (s *site) Apply(name, lines string) error {
 	return err
 }
 
-func (s *site) Follow(index, log string, committed func()) error {
+func (s *site) Follow(index, log string) error {
 	defer s.finish()
 	follower := &follow.Follower{
-		Index:         watchedIndex{must(s.writers.Writer(s.Context(), index)), committed},
-		Source:        slowSource{must(logfile.New(log, ignore))},
-		Feeds:         source.Kinds,
+		Index:         untidyIndex{must(s.writers.Writer(s.Context(), index))},
+		Source:        must(logfile.New(log, ignore)),
+		Feeds:         []string{"documents", "edges", "blocks"},
 		DeadLetters:   filepath.Join(filepath.Dir(log), index+".dead-letters.jsonl"),
 		UntilCaughtUp: true,
 		Notice:        ignore,
@@ -188,37 +186,12 @@ func (s *site) Follow(index, log string, committed func()) error {
 	return follower.Run(s.Context())
 }
 
-// watchedIndex tells of each commit. It does no upkeep, which would race with them.
-type watchedIndex struct {
-	*indexer.Writer
-	committed func()
-}
+// untidyIndex leaves upkeep to the events of a life.
+type untidyIndex struct{ *indexer.Writer }
 
-func (w watchedIndex) Commit(ctx context.Context, b indexer.Batch) (*indexer.Applied, error) {
-	defer w.committed()
-	return w.Writer.Commit(ctx, b)
-}
+func (untidyIndex) Tidy(context.Context) error { return nil }
 
-func (watchedIndex) Tidy(context.Context) error { return nil }
-
-func (watchedIndex) Maintain(context.Context, func(error)) {}
-
-// slowSource gives a follower the time to commit each file of a log by itself.
-type slowSource struct{ follow.Source }
-
-func (s slowSource) For(*schema.Schema) (follow.Source, error) { return s, nil }
-
-func (s slowSource) Open(ctx context.Context, position string) (follow.Log, error) {
-	log, err := s.Source.Open(ctx, position)
-	return slowLog{log}, err
-}
-
-type slowLog struct{ follow.Log }
-
-func (s slowLog) Next(ctx context.Context) (follow.Entry, error) {
-	time.Sleep(1500 * time.Millisecond)
-	return s.Log.Next(ctx)
-}
+func (untidyIndex) Maintain(context.Context, func(error)) {}
 
 func (s *site) Export(index, dir string) error {
 	o := exporter.Options{Index: s.index(index), Workers: 1, ChunkRows: exporter.DefaultChunkRows}

@@ -6,17 +6,17 @@ import (
 	"github.com/tsute-search/tsute/internal/search"
 )
 
-// Work is counted in the time that comparing one document's code with one range
-// takes in a vector kernel, which is about a quarter of a nanosecond.
+// A unit of work takes about a quarter of a nanosecond.
 const (
 	// maxWork is the most that a filter may take, unless it is short.
-	maxWork = 1_000_000_000
-	// A list of values, or a field of many, is tested a document at a time.
-	slowPass = 16
+	maxWork = 500_000_000
+	// One range is tested on many documents at once. A list of values, or a field of
+	// many, is tested a document at a time.
+	fastPass, slowPass = 4, 16
 	// A filter of up to shortFilter slow passes is allowed on an index of any size.
 	shortFilter = 64
 	// In every segment, a pass has to be set up and each value has to be looked up.
-	workPerSegment, workPerValue = 256, 32
+	workPerPass, workPerValue = 1024, 32
 )
 
 // CheckWork refuses a filter that would take too long on so many documents, which
@@ -24,9 +24,8 @@ const (
 func CheckWork(s *schema.Schema, f query.Filter, documents, segments int) error {
 	w := filterWork{schema: s}
 	w.add(f)
-	size := documents + workPerSegment*segments
-	work := w.perDocument*size + w.values*workPerValue*segments
-	allowed := max(maxWork, shortFilter*(slowPass*size+workPerValue*segments))
+	work := w.perDocument*documents + (w.passes*workPerPass+w.values*workPerValue)*segments
+	allowed := max(maxWork, shortFilter*(slowPass*documents+(workPerPass+workPerValue)*segments))
 	if work <= allowed {
 		return nil
 	}
@@ -54,14 +53,14 @@ func (w *filterWork) add(f query.Filter) {
 		w.add(f.Filter)
 	case query.Friend:
 		w.passes++
-		w.perDocument++
+		w.perDocument += fastPass
 	case query.Match:
 		w.passes++
 		w.values += len(f.Ranges)
 		if len(f.Ranges) > 1 || f.Field != query.IDField && w.schema.Fields[f.Field].Many {
 			w.perDocument += slowPass
 		} else {
-			w.perDocument++
+			w.perDocument += fastPass
 		}
 	}
 }

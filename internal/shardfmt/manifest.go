@@ -62,15 +62,18 @@ type Manifest struct {
 
 // Log says whether the index still agrees with its position in a change log.
 type Log struct {
-	// Stale lists what a build has replaced with input that may be older than the
-	// position: "documents", "edges" or "blocks". The follower has to begin again.
+	// Stale lists the parts of the index that may lack changes from before the position,
+	// until the follower has repaired them: "documents", "edges" or "blocks" after a
+	// build from files, and NewFields after a rebuild.
 	Stale []string `json:"stale,omitempty"`
-	// Shared says that the index has taken changes from elsewhere too, which reading
-	// the log again from its start would undo.
-	Shared bool `json:"shared,omitempty"`
+	// Agreed is the last generation in which the documents were not stale.
+	Agreed uint64 `json:"agreed,omitempty"`
 	// Snapshot is the generation that the last snapshot for this log replaced.
 	Snapshot uint64 `json:"snapshot,omitempty"`
 }
+
+// NewFields is stale when a rebuild has added a field that the visibility rule reads.
+const NewFields = "new fields"
 
 // Shard holds the documents whose ids hash to it. An empty one has no segments.
 // An id is in at most one of them, not counting where it is deleted.

@@ -27,7 +27,7 @@ func (k Kind) findInBucket(ctx context.Context, location string) ([]input, error
 	}
 	l := listing{at: func(key string) string { return "s3://" + name + "/" + key }}
 	l.input = func(o store.Object) (input, error) {
-		return input{name: l.at(o.Key), size: o.Size, open: func(ctx context.Context) (io.ReadCloser, error) {
+		return input{name: l.at(o.Key), size: o.Size, uploaded: o.Modified, open: func(ctx context.Context) (io.ReadCloser, error) {
 			return io.NopCloser(bufio.NewReaderSize(&objectReader{ctx: ctx, bucket: bucket, object: o}, int(min(o.Size, rangeBytes)))), nil
 		}}, nil
 	}

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tsute-search/tsute/internal/database"
 	"github.com/tsute-search/tsute/internal/export/manifest"
@@ -50,6 +52,8 @@ type input struct {
 	database string
 	// local is set for a file of this machine.
 	local os.FileInfo
+	// uploaded is set for an object in a bucket.
+	uploaded time.Time
 	// origin is set for a part of an export, and header if that is one of its Headers.
 	origin *manifest.Origin
 	header bool
@@ -63,6 +67,14 @@ type input struct {
 	// deliberate is set for a header or a file of rejects, after which having no
 	// edges is no sign of an export that failed.
 	deliberate bool
+}
+
+// lastWritten returns now for what is made as it is read.
+func (in *input) lastWritten() time.Time {
+	if in.local != nil && in.local.Mode().IsRegular() {
+		return in.local.ModTime()
+	}
+	return cmp.Or(in.uploaded, time.Now())
 }
 
 var urlScheme = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+:.-]+)://`)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/tsute-search/tsute/internal/database"
 	"github.com/tsute-search/tsute/internal/export/manifest"
@@ -86,19 +87,34 @@ func (s *Snapshot) ExportedFrom(m *shardfmt.Manifest) bool {
 	return s.anyInput(func(in input) bool { return in.origin != nil && in.origin.IsFrom(m) })
 }
 
-// Exports returns the origin of each export among some locations, and whether they
-// stand for other files too.
-func (s *Snapshot) Exports(ctx context.Context, kind Kind, locations []string) (exports []*manifest.Origin, hasFiles bool, err error) {
+// Ages says when some input was made.
+type Ages struct {
+	Exports []*manifest.Origin
+	// OldestFile is when the oldest other file was last written, and Newest the same for
+	// the newest file or database. For a pipe or a database that is now. Zero means none.
+	OldestFile, Newest time.Time
+}
+
+// Ages dates the input at some locations.
+func (s *Snapshot) Ages(ctx context.Context, kind Kind, locations []string) (Ages, error) {
 	inputs, err := s.inputs(ctx, kind, locations)
+	var ages Ages
 	for _, in := range inputs {
-		switch {
-		case in.origin == nil:
-			hasFiles = hasFiles || in.database == ""
-		case !slices.Contains(exports, in.origin):
-			exports = append(exports, in.origin)
+		if in.origin != nil {
+			if !slices.Contains(ages.Exports, in.origin) {
+				ages.Exports = append(ages.Exports, in.origin)
+			}
+			continue
+		}
+		written := in.lastWritten()
+		if written.After(ages.Newest) {
+			ages.Newest = written
+		}
+		if in.database == "" && (ages.OldestFile.IsZero() || written.Before(ages.OldestFile)) {
+			ages.OldestFile = written
 		}
 	}
-	return exports, hasFiles, err
+	return ages, err
 }
 
 func (s *Snapshot) anyInput(holds func(input) bool) bool {

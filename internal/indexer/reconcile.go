@@ -1,0 +1,155 @@
+package indexer
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/tsute-search/tsute/internal/catalog"
+	"github.com/tsute-search/tsute/internal/query"
+	"github.com/tsute-search/tsute/internal/schema"
+	"github.com/tsute-search/tsute/internal/shardfmt"
+	"github.com/tsute-search/tsute/internal/source"
+)
+
+// Reconcile applies those of a log's changes that hide someone whom a build from files
+// shows. Each is the last for its subject, and may be older or newer than the files.
+// It returns how many others the index disagrees with.
+func (w *Writer) Reconcile(ctx context.Context, b Batch) (disputed int, err error) {
+	work, err := begin(ctx, w.index, w.cache)
+	if err != nil {
+		return 0, err
+	}
+	m := work.draft.Base()
+	if !schema.SameValues(b.Schema, m.Schema) {
+		return 0, errors.New("the index has got another schema meanwhile")
+	}
+	log := m.Logs[b.Source]
+	hiding, disputed, err := work.reconcileDocuments(ctx, m, log, ofKind(source.Documents, b.Changes))
+	if err != nil {
+		return 0, err
+	}
+	for _, graph := range []struct {
+		kind source.Kind
+		rel  relation
+		ref  *shardfmt.GraphRef
+	}{{source.Edges, friendships(m.Schema), m.Graph}, {source.Blocks, blocking, m.Blocks}} {
+		if !slices.Contains(log.Stale, graph.kind.String()) {
+			continue
+		}
+		var showing []shardfmt.Change
+		for _, c := range ofKind(graph.kind, b.Changes) {
+			if c.MayShow() {
+				showing = append(showing, c)
+			} else {
+				hiding = append(hiding, c)
+			}
+		}
+		n, err := countEffective(ctx, w.cache, w.index.Name(), graph.rel, graph.ref, showing)
+		if err != nil {
+			return 0, err
+		}
+		disputed += n
+	}
+	if len(hiding) > 0 {
+		_, err = w.Commit(ctx, Batch{Schema: b.Schema, Changes: hiding})
+	}
+	return disputed, err
+}
+
+// kindOf returns the kind of row that a change is about.
+func kindOf(c shardfmt.Change) source.Kind {
+	switch c.Subject().Pair {
+	case shardfmt.Link:
+		return source.Edges
+	case shardfmt.Block:
+		return source.Blocks
+	}
+	return source.Documents
+}
+
+func ofKind(kind source.Kind, changes []shardfmt.Change) []shardfmt.Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c shardfmt.Change) bool { return kindOf(c) != kind })
+}
+
+// reconcileDocuments returns the changes that hide someone, and counts the puts that
+// the index disagrees with. A put and a row that differ in a field that the rule reads
+// may each be the one that hides the person, who is then withheld.
+func (w *work) reconcileDocuments(ctx context.Context, m *shardfmt.Manifest, log shardfmt.Log, changes []shardfmt.Change) (hiding []shardfmt.Change, disputed int, err error) {
+	built, err := w.storedRecords(ctx, m, changes)
+	if err != nil {
+		return nil, 0, err
+	}
+	isUntouched, err := w.untouchedSince(ctx, m, log, changes, built)
+	if err != nil {
+		return nil, 0, err
+	}
+	ruleFields := query.RuleFields(m.Schema)
+	for _, c := range changes {
+		rec := built[c.ID]
+		switch {
+		case c.Op == shardfmt.Delete && rec == nil:
+			if slices.Contains(log.Stale, source.Edges.String()) {
+				hiding = append(hiding, c)
+			}
+		case isUntouched(c.ID) || bytes.Equal(rec, c.Record):
+		case c.Op != shardfmt.Put:
+			hiding = append(hiding, c)
+		default:
+			disputed++
+			if rec != nil && differIn(m.Schema, ruleFields, rec, c.Record) {
+				hiding = append(hiding, shardfmt.Change{Op: shardfmt.Withhold, ID: c.ID})
+			}
+		}
+	}
+	return hiding, disputed, nil
+}
+
+// untouchedSince returns what tells whether a document is as it was before the build.
+// If so, any difference from the log comes from a later change by another writer.
+func (w *work) untouchedSince(ctx context.Context, m *shardfmt.Manifest, log shardfmt.Log, changes []shardfmt.Change, built map[string]shardfmt.Record) (func(id string) bool, error) {
+	if !slices.Contains(log.Stale, source.Documents.String()) {
+		return func(string) bool { return true }, nil
+	}
+	agreed, err := w.index.Generation(ctx, log.Agreed)
+	if log.Agreed == 0 || errors.Is(err, catalog.ErrGone) {
+		return func(string) bool { return false }, nil
+	} else if err != nil {
+		return nil, err
+	}
+	before, err := w.storedRecords(ctx, agreed, changes)
+	sameFields := schema.SameValues(agreed.Schema, m.Schema)
+	return func(id string) bool { return (sameFields || built[id] == nil) && bytes.Equal(before[id], built[id]) }, err
+}
+
+// differIn reports whether two records have other values in any of some fields.
+func differIn(s *schema.Schema, fields []int, a, b shardfmt.Record) bool {
+	var x, y schema.Document
+	if a.Decode(&x, s.Fields) != nil || b.Decode(&y, s.Fields) != nil {
+		return true
+	}
+	return slices.ContainsFunc(fields, func(field int) bool { return !slices.Equal(x.Values[field], y.Values[field]) })
+}
+
+// withholdDisputed is for changes that some of a build's input may be newer than. It
+// withholds each person whose put differs from their row in a field that the rule
+// reads, since either may be the one that hides them.
+func (w *work) withholdDisputed(ctx context.Context, built *shardfmt.Manifest, changes []shardfmt.Change) ([]shardfmt.Change, error) {
+	rows, err := w.storedRecords(ctx, built, ofKind(source.Documents, changes))
+	if err != nil {
+		return nil, err
+	}
+	ruleFields := query.RuleFields(built.Schema)
+	for i, c := range changes {
+		if c.Op != shardfmt.Put || rows[c.ID] == nil {
+			continue
+		}
+		delete(w.withheld, c.ID)
+		if differIn(built.Schema, ruleFields, rows[c.ID], c.Record) {
+			changes[i] = shardfmt.Change{Op: shardfmt.Withhold, ID: c.ID}
+			w.withheld[c.ID] = true
+		}
+	}
+	return changes, nil
+}
