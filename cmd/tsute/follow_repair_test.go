@@ -23,12 +23,12 @@ func newRebuildable(t *testing.T) rebuildable {
 }
 
 // build dates the dump from now, and builds from it.
-func (r rebuildable) build(code int, date time.Duration, flags ...string) (errs string) {
+func (r rebuildable) build(code int, date time.Duration) (errs string) {
 	written := time.Now().Add(date)
 	if err := os.Chtimes(r.dump, written, written); err != nil {
 		r.Fatal(err)
 	}
-	_, errs = execute(r.T, code, append([]string{"build", "--store", r.store, "--schema", r.schema, "--docs", r.dump}, flags...)...)
+	_, errs = execute(r.T, code, "build", "--store", r.store, "--schema", r.schema, "--docs", r.dump)
 	return errs
 }
 
@@ -53,14 +53,19 @@ func TestOlderFilesGetTheChangesOfAFollowedIndex(t *testing.T) {
 
 func TestAFollowerHidesWhomFilesOfUnknownAgeBringBack(t *testing.T) {
 	r := newRebuildable(t)
+	follow := []string{"follow", "--store", r.store, "--changes", r.log, "--dead-letters", r.letters, "--until-caught-up"}
+	r.build(0, time.Hour)
+	_, errs := execute(t, 1, follow...)
+	wantText(t, errs, "disagree with 1 change", "--start-over")
+	r.expect("after the follower", "1")
+	execute(t, 0, append(follow, "--start-over")...)
+	r.expect("after starting over", "1 4")
+
 	// The log has a put of 4, and knows nothing of this delete.
 	changes := filepath.Join(t.TempDir(), "changes")
 	appendLines(t, changes, `{"op":"delete","id":4}`)
 	execute(t, 0, "apply", "--store", r.store, "--changes", changes)
 	r.build(0, time.Hour)
-	follow := []string{"follow", "--store", r.store, "--changes", r.log, "--dead-letters", r.letters, "--until-caught-up"}
-	_, errs := execute(t, 1, follow...)
-	wantText(t, errs, "disagree with 1 change", "--start-over")
-	r.expect("after the follower", "1")
 	execute(t, 0, follow...)
+	r.expect("after a delete from elsewhere", "1")
 }

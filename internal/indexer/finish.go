@@ -37,14 +37,16 @@ func (w *work) finishBuild(ctx context.Context, m *shardfmt.Manifest, o outcome)
 		}
 	}
 	unfilled := w.noticeUnfilled(m, o.inputs)
-	var err error
-	if o.inputs.has(source.Documents) {
-		err = w.checkBuildClock(m, o.allowed)
-	} else {
-		err = w.expireKept(ctx, m)
+	documents, hasNewDocuments := o.inputs[source.Documents.String()]
+	if hasNewDocuments {
+		if err := w.checkBuildClock(m, o.allowed); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
+	if !hasNewDocuments || documents.Since != nil {
+		if err := w.expireKept(ctx, m); err != nil {
+			return err
+		}
 	}
 	return w.publishBuild(ctx, m, func() {
 		o.inputs.record(m, w.draft.Base(), unfilled)

@@ -197,7 +197,7 @@ func (w *work) replayOnInput(ctx context.Context, m *shardfmt.Manifest, backlog 
 	}
 	built := m.Clone()
 	err := w.replay(ctx, m, backlog[:n], func(changes []shardfmt.Change) ([]shardfmt.Change, error) {
-		return w.withholdDisputed(ctx, built, changes)
+		return w.settleDisputes(ctx, built, changes)
 	}, kind)
 	if err != nil {
 		return err

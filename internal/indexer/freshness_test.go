@@ -163,6 +163,7 @@ func TestAChangeUndoesNoFileThatMayBeNewer(t *testing.T) {
 		from.Docs = append(from.Docs, s.files("later.csv", "id,name,private\ncy,Cy,t\n")...)
 		s.ok(s.build(from))
 		s.sees("", "ann|di|ed")
+		s.expect(search.Request{Unrestricted: true, Filter: "id = cy"}, "cy")
 	})
 }
 

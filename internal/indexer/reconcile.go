@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/tsute-search/tsute/internal/catalog"
-	"github.com/tsute-search/tsute/internal/query"
 	"github.com/tsute-search/tsute/internal/schema"
+	"github.com/tsute-search/tsute/internal/search"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 	"github.com/tsute-search/tsute/internal/source"
 )
@@ -52,10 +52,26 @@ func (w *Writer) Reconcile(ctx context.Context, b Batch) (disputed int, err erro
 		}
 		disputed += n
 	}
-	if len(hiding) > 0 {
-		_, err = w.Commit(ctx, Batch{Schema: b.Schema, Changes: hiding})
+	return disputed, w.commitHiding(ctx, b.Schema, hiding)
+}
+
+// commitHiding withholds the people instead, should their puts need more partitions
+// than there is room for.
+func (w *Writer) commitHiding(ctx context.Context, s *schema.Schema, hiding []shardfmt.Change) error {
+	if len(hiding) == 0 {
+		return nil
 	}
-	return disputed, err
+	_, err := w.Commit(ctx, Batch{Schema: s, Changes: hiding})
+	if refusal := new(search.Error); !errors.As(err, &refusal) || refusal.Code != search.LimitExceeded {
+		return err
+	}
+	for i, c := range hiding {
+		if c.Op == shardfmt.Put {
+			hiding[i] = shardfmt.Change{Op: shardfmt.Withhold, ID: c.ID}
+		}
+	}
+	_, err = w.Commit(ctx, Batch{Schema: s, Changes: hiding})
+	return err
 }
 
 // kindOf returns the kind of row that a change is about.
@@ -74,8 +90,7 @@ func ofKind(kind source.Kind, changes []shardfmt.Change) []shardfmt.Change {
 }
 
 // reconcileDocuments returns the changes that hide someone, and counts the puts that
-// the index disagrees with. A put and a row that differ in a field that the rule reads
-// may each be the one that hides the person, who is then withheld.
+// the index still disagrees with after them.
 func (w *work) reconcileDocuments(ctx context.Context, m *shardfmt.Manifest, log shardfmt.Log, changes []shardfmt.Change) (hiding []shardfmt.Change, disputed int, err error) {
 	built, err := w.storedRecords(ctx, m, changes)
 	if err != nil {
@@ -85,7 +100,7 @@ func (w *work) reconcileDocuments(ctx context.Context, m *shardfmt.Manifest, log
 	if err != nil {
 		return nil, 0, err
 	}
-	ruleFields := query.RuleFields(m.Schema)
+	judge := newJudge(m.Schema)
 	for _, c := range changes {
 		rec := built[c.ID]
 		switch {
@@ -96,10 +111,17 @@ func (w *work) reconcileDocuments(ctx context.Context, m *shardfmt.Manifest, log
 		case isUntouched(c.ID) || bytes.Equal(rec, c.Record):
 		case c.Op != shardfmt.Put:
 			hiding = append(hiding, c)
-		default:
+		case rec == nil:
 			disputed++
-			if rec != nil && differIn(m.Schema, ruleFields, rec, c.Record) {
+		default:
+			switch judge.between(rec, c.Record) {
+			case putHidesMore:
+				hiding = append(hiding, c)
+			case eachHidesFromSome:
 				hiding = append(hiding, shardfmt.Change{Op: shardfmt.Withhold, ID: c.ID})
+				disputed++
+			case rowHidesMore, bothHideAlike:
+				disputed++
 			}
 		}
 	}
@@ -121,35 +143,4 @@ func (w *work) untouchedSince(ctx context.Context, m *shardfmt.Manifest, log sha
 	before, err := w.storedRecords(ctx, agreed, changes)
 	sameFields := schema.SameValues(agreed.Schema, m.Schema)
 	return func(id string) bool { return (sameFields || built[id] == nil) && bytes.Equal(before[id], built[id]) }, err
-}
-
-// differIn reports whether two records have other values in any of some fields.
-func differIn(s *schema.Schema, fields []int, a, b shardfmt.Record) bool {
-	var x, y schema.Document
-	if a.Decode(&x, s.Fields) != nil || b.Decode(&y, s.Fields) != nil {
-		return true
-	}
-	return slices.ContainsFunc(fields, func(field int) bool { return !slices.Equal(x.Values[field], y.Values[field]) })
-}
-
-// withholdDisputed is for changes that some of a build's input may be newer than. It
-// withholds each person whose put differs from their row in a field that the rule
-// reads, since either may be the one that hides them.
-func (w *work) withholdDisputed(ctx context.Context, built *shardfmt.Manifest, changes []shardfmt.Change) ([]shardfmt.Change, error) {
-	rows, err := w.storedRecords(ctx, built, ofKind(source.Documents, changes))
-	if err != nil {
-		return nil, err
-	}
-	ruleFields := query.RuleFields(built.Schema)
-	for i, c := range changes {
-		if c.Op != shardfmt.Put || rows[c.ID] == nil {
-			continue
-		}
-		delete(w.withheld, c.ID)
-		if differIn(built.Schema, ruleFields, rows[c.ID], c.Record) {
-			changes[i] = shardfmt.Change{Op: shardfmt.Withhold, ID: c.ID}
-			w.withheld[c.ID] = true
-		}
-	}
-	return changes, nil
 }

@@ -131,7 +131,7 @@ func (w *work) dropExpiredRows(records []shardfmt.Record) (kept []shardfmt.Recor
 	return kept, nil
 }
 
-// expireKept deletes the expired documents of a build that kept those of its base.
+// expireKept deletes the expired documents that a build has from its base or the journal.
 // The next full compaction erases them.
 func (w *work) expireKept(ctx context.Context, m *shardfmt.Manifest) error {
 	base := w.draft.Base()

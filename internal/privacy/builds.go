@@ -43,12 +43,15 @@ func (l *life) convert(w *work, d design) {
 func (l *life) run(x *index, w *work, meanwhile func()) {
 	began := len(x.journal)
 	err := l.site.Build(w.Build, meanwhile)
+	// Earlier changes and retention may have taken the last value that the input had.
+	w.objections = append(w.objections, lostColumns(x.content, w.next, w.next.design, "", false)...)
 	if !w.next.catchUp(x.journal[began:]) {
 		w.objections = append(w.objections, misfitPut)
 	}
 	w.objections = append(w.objections, clockJump)
-	// Changes and retention may have taken the last value that the input had.
-	w.objections = append(w.objections, lostColumns(x.content, w.next, w.next.design, "", false)...)
+	if l.clock > 0 && w.next.design.retention {
+		w.objections = append(w.objections, expiredValues)
+	}
 	if !l.accepted(w.command, err, w.objections) {
 		if w.AsJob && slices.Contains(w.objections, misfit) {
 			l.happened("a job has failed")
@@ -62,6 +65,7 @@ func (l *life) run(x *index, w *work, meanwhile func()) {
 		}
 	}
 	// A follower without a position has nothing to repair.
+	w.next.stale, w.next.agreed = x.stale, x.agreed
 	if x.position > 0 {
 		w.next.markStale(w.fromFiles, x.people)
 	}

@@ -2,6 +2,7 @@ package privacy
 
 import (
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -67,14 +68,31 @@ func (d design) rule() string {
 	return strings.Join(parts, " AND ")
 }
 
-func (d design) ruleColumns() []string {
-	var names []string
-	for _, c := range columns {
-		if d.fields[c.name].strictness > 0 {
-			names = append(names, c.name)
+// showsMore reports whether some condition of the rule passes a and not b.
+func (d design) showsMore(a, b row) bool {
+	return slices.ContainsFunc(columns, func(c column) bool {
+		if d.fields[c.name].strictness == 0 {
+			return false
 		}
+		if c.name == "team" {
+			return a["team"] != "" && a["team"] != b["team"]
+		}
+		return d.passes(c, a[c.name]) && !d.passes(c, b[c.name])
+	})
+}
+
+func (d design) passes(c column, value string) bool {
+	f := d.fields[c.name]
+	switch {
+	case value == "":
+		return c.conditions[f.strictness-1].passesMissing
+	case c.name == "private":
+		return value == "false"
+	case c.name == "level" && f.kind == "int":
+		level, _ := strconv.Atoi(value)
+		return level <= 5
 	}
-	return names
+	return c.name == "level" && value <= "5"
 }
 
 // hidingColumns are those whose loss would show someone.

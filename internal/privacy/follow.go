@@ -136,9 +136,13 @@ func (l *life) repairs(x *index, last []change) (hiding []change) {
 		case ch.op != "put":
 			l.count("follow: removes someone whom files brought back")
 			hiding = append(hiding, ch)
-		case slices.ContainsFunc(x.design.ruleColumns(), func(column string) bool { return built[column] != ch.row[column] }):
+		case !x.design.showsMore(built, ch.row):
+		case x.design.showsMore(ch.row, built):
 			l.count("follow: withholds someone on whom the files disagree")
 			hiding = append(hiding, change{op: "withhold", id: ch.id})
+		default:
+			l.count("follow: applies again a put that hides someone")
+			hiding = append(hiding, ch)
 		}
 	}
 	return hiding

@@ -1,6 +1,9 @@
 package privacy
 
-import "maps"
+import (
+	"maps"
+	"slices"
+)
 
 // rollback expects builds to be undone, but no change, and nothing that hides.
 func (l *life) rollback() {
@@ -50,8 +53,8 @@ func (l *life) rollback() {
 func (l *life) hideMore(x *index) {
 	if l.oneIn(2) {
 		c := l.anyColumn()
-		if x.design.has(c.name) {
-			c = l.anyColumn() // a new field is the harder case
+		if i := slices.IndexFunc(columns, func(c column) bool { return !x.design.has(c.name) }); i >= 0 && l.oneIn(2) {
+			c = columns[i]
 		}
 		l.rebuildIndex(x, l.stricter(x.design, c))
 		return

@@ -29,8 +29,9 @@ var (
 	// A later change may have made the put void.
 	misfitPut = objection{reason: "a put does not fit the new schema", says: "level", optional: true}
 
-	journalGone = objection{reason: "the changes since are gone", says: "no longer keeps them all", optional: true}
-	clockJump   = objection{reason: "a doubtful clock drops most people", says: "if the clock is right", optional: true}
+	journalGone   = objection{reason: "the changes since are gone", says: "no longer keeps them all", optional: true}
+	clockJump     = objection{reason: "a doubtful clock drops most people", says: "if the clock is right", optional: true}
+	expiredValues = objection{reason: "a fast clock drops all who have a value to hide by", says: "no document would have a value", optional: true}
 )
 
 // accepted reports whether a command took effect. It fails the test if the command
