@@ -61,7 +61,7 @@ A build that fails or is interrupted publishes nothing.`,
 	flags.BoolVar(&o.AllowEmpty, "allow-empty", false, "let input without rows replace documents or edges that had some")
 	flags.BoolVar(&o.AllowShrink, "allow-shrink", false, "let the documents, edges or blocks lose over half of their number")
 	exposureFlag(flags, &o.AllowExposure, "let the build drop or loosen the visibility rule, unhide a field, or leave blocks behind")
-	flags.BoolVar(&o.DiscardChanges, "discard-changes", false, "take an export as it is, without the changes applied since, so that deleted people come back")
+	flags.BoolVar(&o.DiscardChanges, "discard-changes", false, "take an export, or files for a followed index, as they are, without the changes applied since, so that deleted people come back")
 	flags.BoolVar(&check, "check", false, "read everything and report how it fits, but write nothing (needs no --store)")
 	r.addFlags(cmd)
 	cmd.Flag("workers").Usage = "build as a job that can be resumed, `N` tasks at once (default: no job, unless with --on)"

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/internal/indexer"
+	"github.com/tsute-search/tsute/internal/search"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 	"github.com/tsute-search/tsute/internal/source"
 )
@@ -88,7 +89,7 @@ func (c *attempts) try(ctx context.Context) error {
 	}
 	c.sent = true
 	err = c.send(ctx)
-	if !isOverLimit(err) {
+	if !search.HasCode(err, search.LimitExceeded) {
 		return err
 	}
 	misfits, findErr := refuseNewPartitions(head, c.steps)

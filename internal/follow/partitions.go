@@ -1,18 +1,10 @@
 package follow
 
 import (
-	"errors"
-
 	"github.com/tsute-search/tsute/internal/schema"
-	"github.com/tsute-search/tsute/internal/search"
 	"github.com/tsute-search/tsute/internal/shardfmt"
 	"github.com/tsute-search/tsute/internal/source"
 )
-
-func isOverLimit(err error) bool {
-	known, ok := errors.AsType[*search.Error](err)
-	return ok && known.Code == search.LimitExceeded
-}
 
 // refuseNewPartitions turns into misfits the puts whose partitions the index has no
 // room for, and returns their dead letters.

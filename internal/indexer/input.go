@@ -82,6 +82,9 @@ func CheckQuery(flag string, locations []string, query string) error {
 func (b *build) startReading(ctx context.Context, kind source.Kind) ([]string, source.Options, error) {
 	locations, options := b.rowsOf(kind, b.input)
 	options.Reject, options.Progress = b.rejects.Add, b.meter.add
+	if kind == source.Documents && !b.AllowExposure {
+		options.Absent = checkColumns(b.schema, &b.doubted)
+	}
 	size, err := b.input.Size(ctx, kind, locations)
 	b.meter.start("reading "+kind.String(), size, "bytes")
 	return locations, options, err

@@ -37,9 +37,6 @@ func Check(ctx context.Context, o Options) (*Findings, error) {
 			continue
 		}
 		locations, options, err := b.startReading(ctx, kind)
-		if kind == source.Documents && !o.AllowExposure {
-			options.Absent = checkColumns(b.schema, &b.doubted)
-		}
 		if err == nil {
 			err = c.Read(ctx, locations, options)
 		}

@@ -20,8 +20,7 @@ const maxNotices = 20
 
 // isHopeless reports whether no retry can mend an error.
 func isHopeless(err error) bool {
-	known, ok := errors.AsType[*search.Error](err)
-	return ok && known.Code == search.LimitExceeded || errors.As(err, new(*source.RowError)) ||
+	return search.HasCode(err, search.LimitExceeded) || errors.As(err, new(*source.RowError)) ||
 		errors.Is(err, source.ErrChanged) || errors.Is(err, catalog.ErrLostRace) || errors.Is(err, catalog.ErrGone)
 }
 

@@ -117,9 +117,8 @@ func (p *Proposal) countChosen(ctx context.Context, planned *plan) (n int, err e
 	}
 	cache, closeCache := temporaryCache(p.build.index.Store())
 	defer closeCache()
-	w := newWork(p.build.index, p.build.draft, p.build.schema, cache)
 	for _, ref := range planned.segments() {
-		docs, err := selectDocuments(ctx, w.cache, w.index.Name(), ref, filter)
+		docs, err := selectDocuments(ctx, cache, p.build.index.Name(), ref, filter)
 		if err != nil {
 			return 0, err
 		}

@@ -55,8 +55,8 @@ type Options struct {
 	// AllowExposure lets the build drop or loosen the visibility rule, unhide a field,
 	// lack a column that the rule hides people by, or leave an export's blocks behind.
 	AllowExposure bool
-	// DiscardChanges takes an export as it is. Otherwise the changes that the index
-	// has taken since the export began are applied to it, or the build is refused.
+	// DiscardChanges takes an export, or files for a followed index, as they are.
+	// Otherwise they get the changes that the index has taken since, or the build is refused.
 	DiscardChanges bool
 	// Notice is told of what is not wrong but may be unintended.
 	Notice func(string)

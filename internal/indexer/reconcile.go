@@ -62,7 +62,7 @@ func (w *Writer) commitHiding(ctx context.Context, s *schema.Schema, hiding []sh
 		return nil
 	}
 	_, err := w.Commit(ctx, Batch{Schema: s, Changes: hiding})
-	if refusal := new(search.Error); !errors.As(err, &refusal) || refusal.Code != search.LimitExceeded {
+	if !search.HasCode(err, search.LimitExceeded) {
 		return err
 	}
 	for i, c := range hiding {

@@ -41,9 +41,6 @@ func (b *build) readDocuments(ctx context.Context) (*rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !b.AllowExposure {
-		options.Absent = checkColumns(b.schema, &b.doubted)
-	}
 	all, err := spoolDocuments(ctx, locations, b.schema, options)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,9 @@
 package search
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // Code classifies an Error for programs.
 type Code string
@@ -38,3 +41,9 @@ func (e *Error) Error() string { return e.Message }
 
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.cause }
+
+// HasCode reports whether err is, or wraps, an Error with a code.
+func HasCode(err error, code Code) bool {
+	known, ok := errors.AsType[*Error](err)
+	return ok && known.Code == code
+}

@@ -72,7 +72,7 @@ type Log struct {
 	Snapshot uint64 `json:"snapshot,omitempty"`
 }
 
-// NewFields is stale when a rebuild has added a field that the visibility rule reads.
+// NewFields is stale when a rebuild has added a field by which the visibility rule hides people.
 const NewFields = "new fields"
 
 // Shard holds the documents whose ids hash to it. An empty one has no segments.
