@@ -36,11 +36,11 @@ linters:
             - pkg: github.com/tsute-search/tsute/cmd
               desc: commands wrap the libraries
         metrics:
-          files: ["$all", "!**/internal/metrics/**", "!**/cmd/tsute/**"]
+          files: ["$all", "!**/internal/server/metrics/**", "!**/cmd/tsute/**"]
           deny:
             - pkg: github.com/prometheus
               desc: only serve links Prometheus
-            - pkg: github.com/tsute-search/tsute/internal/metrics
+            - pkg: github.com/tsute-search/tsute/internal/server/metrics
               desc: only serve links Prometheus
         step-functions:
           files: ["$all", "!**/cmd/tsute/**"]
@@ -51,10 +51,10 @@ linters:
           files: ["**/shardfmt/**"]
           list-mode: lax
           allow:
-            - github.com/tsute-search/tsute/internal/shardfmt
-            - github.com/tsute-search/tsute/internal/docset$
-            - github.com/tsute-search/tsute/internal/fold$
-            - github.com/tsute-search/tsute/internal/schema$
+            - github.com/tsute-search/tsute/shardfmt
+            - github.com/tsute-search/tsute/internal/engine/docset$
+            - github.com/tsute-search/tsute/internal/engine/fold$
+            - github.com/tsute-search/tsute/internal/engine/schema$
           deny:
             - pkg: github.com/tsute-search/tsute
               desc: byte layouts know nothing of stores, HTTP or queries
@@ -63,18 +63,18 @@ linters:
             - pkg: net/http
               desc: byte layouts know nothing of HTTP
         searcher:
-          files: ["**/internal/searcher/**"]
+          files: ["**/internal/engine/searcher/**"]
           deny:
-            - pkg: github.com/tsute-search/tsute/internal/merger
+            - pkg: github.com/tsute-search/tsute/internal/engine/merger
               desc: the merger calls searchers, never the reverse
         query-path:
-          files: ["**/internal/searcher/**", "**/internal/merger/**"]
+          files: ["**/internal/engine/searcher/**", "**/internal/engine/merger/**"]
           deny:
-            - pkg: github.com/tsute-search/tsute/internal/api
+            - pkg: github.com/tsute-search/tsute/internal/server/api
               desc: the API calls the merger, never the reverse
-            - pkg: github.com/tsute-search/tsute/internal/indexer
+            - pkg: github.com/tsute-search/tsute/builder/indexer
               desc: answering a query links no build code
-            - pkg: github.com/tsute-search/tsute/internal/source
+            - pkg: github.com/tsute-search/tsute/internal/ingest/source
               desc: answering a query links no input reader
   exclusions:
     presets: [std-error-handling]

@@ -24,16 +24,16 @@ demo: ## Generate a community, search it and serve it
 test: ## Run the tests
 	go test -timeout 30m ./...
 
-test-race: ## Run the tests under the race detector; PACKAGES=./internal/merger for less
+test-race: ## Run the tests under the race detector; PACKAGES=./internal/engine/merger for less
 	@$(INSTALL) gcc
 	go test -race -timeout 60m $(or $(PACKAGES),./...)
 
 freeze: ## Record what a release promises: its documented names, and a store and a scorer of any new version
-	go test ./internal/promises ./cmd/tsute -run 'TestSurface|TestFreeze' -freeze
+	go test ./internal/testkit/promises ./cmd/tsute -run 'TestSurface|TestFreeze' -freeze
 
 test-arm64: ## Check the vector kernels and the bits of scores on arm64, under emulation
 	@$(INSTALL) qemu-aarch64
-	CGO_ENABLED=0 GOARCH=arm64 go test -trimpath -vet=off -exec qemu-aarch64 ./internal/docset ./internal/rank
+	CGO_ENABLED=0 GOARCH=arm64 go test -trimpath -vet=off -exec qemu-aarch64 ./internal/engine/docset ./internal/engine/rank
 	CGO_ENABLED=0 GOARCH=arm64 go test -trimpath -vet=off -exec qemu-aarch64 -run Architecture .
 
 FUZZTIME ?= 10m
@@ -42,7 +42,7 @@ fuzz: ## Fuzz each target for FUZZTIME (10m); FUZZ=Cursor for those that match
 
 e2e: ## Run the end-to-end tests
 	@$(INSTALL) weed kumo chromium postgres mariadb mysqld mongod node curl jq openssl
-	go test -tags e2e -count=1 -timeout 60m ./e2e/... ./internal/database/servers ./internal/follow/tail ./internal/gateway
+	go test -tags e2e -count=1 -timeout 60m ./e2e/... ./internal/testkit/servers ./internal/ingest/follow/tail ./functions/internal/gateway
 
 soak: ## Search, change, compact and collect for 30 minutes, under faults; DURATION=5m and SEED=7 for others
 	go test -tags e2e -count=1 -timeout 0 -v -run '^TestSoak$$' ./e2e -soak.duration $(or $(DURATION),30m) -soak.seed $(or $(SEED),$$(date +%s))

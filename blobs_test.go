@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/plainscan"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
 func blobFolder(store string) string { return filepath.Join(store, "people", "blobs") }

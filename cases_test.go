@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/plainscan"
-	"github.com/tsute-search/tsute/internal/shardfmt"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
+	"github.com/tsute-search/tsute/shardfmt"
 )
 
 func emptyCorpus(t *testing.T) *plainscan.Corpus {

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/indexer"
-	"github.com/tsute-search/tsute/internal/plainscan"
+	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
 var seeds = flag.Uint64("seeds", 20, "how many random corpora TestEqualsPlainScan builds")

@@ -5,10 +5,10 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/tsute-search/tsute/internal/access"
-	"github.com/tsute-search/tsute/internal/api"
-	"github.com/tsute-search/tsute/internal/merger"
-	"github.com/tsute-search/tsute/internal/search"
+	"github.com/tsute-search/tsute/internal/engine/merger"
+	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/server/access"
+	"github.com/tsute-search/tsute/internal/server/api"
 )
 
 type (

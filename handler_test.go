@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/access"
-	"github.com/tsute-search/tsute/internal/store"
+	"github.com/tsute-search/tsute/internal/server/access"
+	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 func TestWhomAHandlerLetsIn(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/plainscan"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
 func TestOnlyShardsThatCanMatchAreAsked(t *testing.T) {

@@ -12,13 +12,13 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/tsute-search/tsute/internal/api"
-	"github.com/tsute-search/tsute/internal/blobs"
-	"github.com/tsute-search/tsute/internal/catalog"
-	"github.com/tsute-search/tsute/internal/merger"
-	"github.com/tsute-search/tsute/internal/search"
-	"github.com/tsute-search/tsute/internal/searcher"
-	"github.com/tsute-search/tsute/internal/store"
+	"github.com/tsute-search/tsute/internal/engine/merger"
+	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/engine/searcher"
+	"github.com/tsute-search/tsute/internal/server/api"
+	"github.com/tsute-search/tsute/internal/storage/blobs"
+	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 type (

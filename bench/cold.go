@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/indexer"
-	"github.com/tsute-search/tsute/internal/store"
-	"github.com/tsute-search/tsute/internal/tally"
+	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/base/tally"
+	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 const coldQueriesPerKind = 3

@@ -11,11 +11,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/blobs"
-	"github.com/tsute-search/tsute/internal/merger"
-	"github.com/tsute-search/tsute/internal/searcher"
-	"github.com/tsute-search/tsute/internal/shardfmt"
-	"github.com/tsute-search/tsute/internal/store"
+	"github.com/tsute-search/tsute/internal/engine/merger"
+	"github.com/tsute-search/tsute/internal/engine/searcher"
+	"github.com/tsute-search/tsute/internal/storage/blobs"
+	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/shardfmt"
 )
 
 // deployment is a merger and a searcher per shard that share no cache, as on Lambda.

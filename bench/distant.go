@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/store"
+	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 const s3Delay = 30 * time.Millisecond

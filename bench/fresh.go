@@ -11,10 +11,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/community"
-	"github.com/tsute-search/tsute/internal/indexer"
-	"github.com/tsute-search/tsute/internal/shardfmt"
-	"github.com/tsute-search/tsute/internal/source"
+	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/shardfmt"
 )
 
 const batchSize = 100

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/indexer"
-	"github.com/tsute-search/tsute/internal/job"
+	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/jobs/job"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/shardfmt"
-	"github.com/tsute-search/tsute/internal/store"
+	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/shardfmt"
 )
 
 // measureLatency times personalised searches of a warm, sharded index: the usual

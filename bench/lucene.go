@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/internal/community"
-	"github.com/tsute-search/tsute/internal/fold"
+	"github.com/tsute-search/tsute/internal/engine/fold"
 )
 
 //go:embed Lucene.java

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/follow"
-	"github.com/tsute-search/tsute/internal/follow/logfile"
+	"github.com/tsute-search/tsute/internal/ingest/follow"
+	"github.com/tsute-search/tsute/internal/ingest/follow/logfile"
 )
 
 // followInterval is the default of tsute follow.

@@ -8,8 +8,8 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/community"
-	"github.com/tsute-search/tsute/internal/indexer"
 )
 
 const (

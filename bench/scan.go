@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/tsute-search/tsute/internal/community"
-	"github.com/tsute-search/tsute/internal/fold"
+	"github.com/tsute-search/tsute/internal/engine/fold"
 )
 
 // A person is a profile as the plain scan needs it.

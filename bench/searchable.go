@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tsute-search/tsute/internal/indexer"
+	"github.com/tsute-search/tsute/builder/indexer"
 )
 
 const (

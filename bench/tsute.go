@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/community"
-	"github.com/tsute-search/tsute/internal/indexer"
 )
 
 const indexName = "people"

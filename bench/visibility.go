@@ -13,8 +13,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/community"
-	"github.com/tsute-search/tsute/internal/indexer"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"context"
 	"io"
 
-	"github.com/tsute-search/tsute/internal/indexer"
-	"github.com/tsute-search/tsute/internal/search"
+	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
 type (

@@ -13,12 +13,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tsute-search/tsute/internal/blobs"
-	"github.com/tsute-search/tsute/internal/catalog"
-	"github.com/tsute-search/tsute/internal/shardfmt"
-	stores "github.com/tsute-search/tsute/internal/store"
-	"github.com/tsute-search/tsute/internal/wasmhost"
-	"github.com/tsute-search/tsute/internal/wasmtest"
+	"github.com/tsute-search/tsute/internal/storage/blobs"
+	"github.com/tsute-search/tsute/internal/storage/catalog"
+	stores "github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/testkit/wasmtest"
+	"github.com/tsute-search/tsute/shardfmt"
+	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
 
 // drawnPools runs what the picture runs, worker and all, and takes the last score of everyone in it.

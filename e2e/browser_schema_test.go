@@ -11,7 +11,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/wasmtest"
+	"github.com/tsute-search/tsute/internal/testkit/wasmtest"
 )
 
 // buildFrom builds the index of people from a schema without its name, JSON documents and rows of edges.

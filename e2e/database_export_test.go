@@ -11,7 +11,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/tsute-search/tsute/internal/database/servers"
+	"github.com/tsute-search/tsute/internal/testkit/servers"
 )
 
 // sinceMember joined at sinceTime exactly.

@@ -16,7 +16,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
-	"github.com/tsute-search/tsute/internal/database/servers"
+	"github.com/tsute-search/tsute/internal/testkit/servers"
 )
 
 const membersSchema = `name: people

@@ -17,7 +17,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tsute-search/tsute/internal/database/servers"
+	"github.com/tsute-search/tsute/internal/testkit/servers"
 )
 
 // database is a real server that holds the rows of its dialect.

@@ -15,7 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sfn"
 	"github.com/aws/aws-sdk-go-v2/service/sfn/types"
 
-	"github.com/tsute-search/tsute/internal/plainscan"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
 // swapCities is the transform. Done twice to a document, it would undo itself.

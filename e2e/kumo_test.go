@@ -18,8 +18,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 
-	"github.com/tsute-search/tsute/internal/lambdaenv"
-	"github.com/tsute-search/tsute/internal/store/storetest"
+	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
+	"github.com/tsute-search/tsute/internal/testkit/storetest"
 )
 
 const (

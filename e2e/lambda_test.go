@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/plainscan"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
 // twins are a deployment and a local server that must agree. The local one has

@@ -22,9 +22,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sfn"
 	"github.com/aws/aws-sdk-go-v2/service/sfn/types"
 
-	"github.com/tsute-search/tsute/internal/awsconfig"
-	"github.com/tsute-search/tsute/internal/deployment"
-	"github.com/tsute-search/tsute/internal/lambdaenv"
+	"github.com/tsute-search/tsute/internal/jobs/deployment"
+	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
+	"github.com/tsute-search/tsute/internal/storage/awsconfig"
 )
 
 const (

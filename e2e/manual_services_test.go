@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tsute-search/tsute/internal/database/servers"
+	"github.com/tsute-search/tsute/internal/testkit/servers"
 )
 
 // services are the real servers behind the manual's addresses. Those of its

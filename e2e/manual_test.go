@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tsute-search/tsute/internal/manual"
+	"github.com/tsute-search/tsute/internal/testkit/manual"
 )
 
 // The notes that a comment above a block may give. Any other fails the test.

@@ -18,8 +18,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	objects "github.com/tsute-search/tsute/internal/store"
-	"github.com/tsute-search/tsute/internal/store/storetest"
+	objects "github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/testkit/storetest"
 )
 
 func TestS3(t *testing.T) {

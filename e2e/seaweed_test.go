@@ -12,8 +12,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"github.com/tsute-search/tsute/internal/awsconfig"
-	"github.com/tsute-search/tsute/internal/store/storetest"
+	"github.com/tsute-search/tsute/internal/storage/awsconfig"
+	"github.com/tsute-search/tsute/internal/testkit/storetest"
 )
 
 func must(t *testing.T, err error) {

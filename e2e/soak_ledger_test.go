@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/plainscan"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
 // writers each change only their own people, so that batches of different writers

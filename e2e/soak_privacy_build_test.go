@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/tsute-search/tsute/internal/privacy"
+	"github.com/tsute-search/tsute/internal/testkit/privacy"
 )
 
 var jobStarted = regexp.MustCompile(`started job (\S+)\n`)

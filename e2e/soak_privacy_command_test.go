@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/catalog"
-	"github.com/tsute-search/tsute/internal/privacy"
-	"github.com/tsute-search/tsute/internal/search"
-	"github.com/tsute-search/tsute/internal/shardfmt"
-	stores "github.com/tsute-search/tsute/internal/store"
+	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/storage/catalog"
+	stores "github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/testkit/privacy"
+	"github.com/tsute-search/tsute/shardfmt"
 )
 
 const retryPause = 200 * time.Millisecond

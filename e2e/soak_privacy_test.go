@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/plainscan"
-	"github.com/tsute-search/tsute/internal/privacy"
-	"github.com/tsute-search/tsute/internal/search"
+	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
+	"github.com/tsute-search/tsute/internal/testkit/privacy"
 )
 
 // lifeLabel marks what lives count in the tally.

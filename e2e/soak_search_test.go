@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/plainscan"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
 // freshness is the promised second, and some room.

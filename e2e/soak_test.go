@@ -14,8 +14,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tsute-search/tsute/internal/plainscan"
-	"github.com/tsute-search/tsute/internal/privacy"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
+	"github.com/tsute-search/tsute/internal/testkit/privacy"
 )
 
 var (

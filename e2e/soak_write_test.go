@@ -17,7 +17,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/plainscan"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
 var (

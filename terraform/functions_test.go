@@ -22,9 +22,9 @@ import (
 	"github.com/go-jose/go-jose/v4/jwt"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tsute-search/tsute/internal/access"
-	"github.com/tsute-search/tsute/internal/function"
-	"github.com/tsute-search/tsute/internal/lambdaenv"
+	"github.com/tsute-search/tsute/functions/lambdatest"
+	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
+	"github.com/tsute-search/tsute/internal/server/access"
 )
 
 // neverSet are variables that the functions know, and the module leaves alone.
@@ -72,7 +72,7 @@ func checkEnvironment(t *testing.T, states map[string]state) {
 // checkAlarms looks for the metrics that are watched in a line of the merger's log.
 func checkAlarms(t *testing.T, s state) {
 	var line bytes.Buffer
-	_, invocation := function.NewLog(&line, s.output("merger_function")).Begin(t.Context())
+	_, invocation := lambdatest.NewLog(&line, s.output("merger_function")).Begin(t.Context())
 	invocation.End()
 	var logged map[string]any
 	must(t, json.Unmarshal(line.Bytes(), &logged))

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/job"
+	"github.com/tsute-search/tsute/internal/jobs/job"
 )
 
 const (

@@ -3,7 +3,7 @@ package main
 import (
 	"strings"
 
-	"github.com/tsute-search/tsute/internal/database/servers"
+	"github.com/tsute-search/tsute/internal/testkit/servers"
 )
 
 // engine is a database, and how each program reads a table of it.

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/export/manifest"
-	"github.com/tsute-search/tsute/internal/store"
+	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
+	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 // sample is one run of a program.

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/access"
-	"github.com/tsute-search/tsute/internal/api"
+	"github.com/tsute-search/tsute/internal/server/access"
+	"github.com/tsute-search/tsute/internal/server/api"
 )
 
 func TestAccessMisuse(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tsute-search/tsute/internal/indexer"
+	"github.com/tsute-search/tsute/builder/indexer"
 )
 
 func (a *app) buildCommand() *cobra.Command {

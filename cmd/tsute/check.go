@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/indexer"
-	"github.com/tsute-search/tsute/internal/inspect"
-	"github.com/tsute-search/tsute/internal/schema"
+	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/inspect"
 )
 
 // check is build --check.

@@ -13,19 +13,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
 
-	"github.com/tsute-search/tsute/internal/access"
-	"github.com/tsute-search/tsute/internal/blobs"
-	"github.com/tsute-search/tsute/internal/buildfunc"
-	"github.com/tsute-search/tsute/internal/function"
-	"github.com/tsute-search/tsute/internal/gateway"
-	"github.com/tsute-search/tsute/internal/lambdaenv"
-	"github.com/tsute-search/tsute/internal/remote"
-	"github.com/tsute-search/tsute/internal/searcher"
-	"github.com/tsute-search/tsute/internal/store"
+	"github.com/tsute-search/tsute/functions/lambdatest"
+	"github.com/tsute-search/tsute/internal/server/access"
+	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 func sure[T any](v T, err error) T {
@@ -159,22 +152,9 @@ func serveFront(t *testing.T, location string, flags ...string) front {
 	}
 }
 
-// searchers is Lambda, as far as the merger needs it.
-type searchers struct{ server *remote.Server }
-
-func (s searchers) Invoke(ctx context.Context, in *lambda.InvokeInput, _ ...func(*lambda.Options)) (*lambda.InvokeOutput, error) {
-	payload, err := s.server.Invoke(context.WithoutCancel(ctx), in.Payload)
-	return &lambda.InvokeOutput{Payload: payload}, err
-}
-
 func lambdaFronts(t *testing.T, location string) (merger, builder front) {
-	t.Setenv(lambdaenv.SearcherPrefix, "s-")
-	t.Setenv(lambdaenv.Slots, "1")
-	folder := sure(store.NewFolder(location))
-	base := function.Base{Store: folder, Blobs: blobs.NewCache(folder, blobs.Options{}), Log: function.NewLog(io.Discard, "test")}
-	t.Cleanup(func() { _ = base.Blobs.Close() })
-	aws := searchers{remote.NewServer(searcher.New(base.Blobs), base.Log)}
-	return behindGateway(t, sure(gateway.New(t.Context(), base, aws, nil)).Invoke), behindGateway(t, sure(buildfunc.New(t.Context(), base, aws, nil)).Invoke)
+	mergerFunction, builderFunction := lambdatest.Start(t, sure(store.NewFolder(location)))
+	return behindGateway(t, mergerFunction.Invoke), behindGateway(t, builderFunction.Invoke)
 }
 
 func behindGateway(t *testing.T, invoke func(context.Context, []byte) ([]byte, error)) front {

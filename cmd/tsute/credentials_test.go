@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tsute-search/tsute/internal/search"
+	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
 // callers are the columns of routeTable. The first four are keys: all reads every index and the others have

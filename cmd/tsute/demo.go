@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/access"
+	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/base/scratch"
 	"github.com/tsute-search/tsute/internal/community"
-	"github.com/tsute-search/tsute/internal/indexer"
-	"github.com/tsute-search/tsute/internal/scratch"
+	"github.com/tsute-search/tsute/internal/server/access"
 )
 
 func (a *app) demoCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
-	"github.com/tsute-search/tsute/internal/store/storetest"
+	"github.com/tsute-search/tsute/internal/testkit/storetest"
 )
 
 func TestExportThroughS3(t *testing.T) {

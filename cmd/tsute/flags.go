@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tsute-search/tsute/internal/catalog"
-	"github.com/tsute-search/tsute/internal/indexer"
-	"github.com/tsute-search/tsute/internal/store"
+	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 // Flags that several commands have are declared here, once each.

@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tsute-search/tsute/internal/database"
-	"github.com/tsute-search/tsute/internal/follow"
-	"github.com/tsute-search/tsute/internal/follow/tail"
-	"github.com/tsute-search/tsute/internal/source"
+	"github.com/tsute-search/tsute/internal/ingest/database"
+	"github.com/tsute-search/tsute/internal/ingest/follow"
+	"github.com/tsute-search/tsute/internal/ingest/follow/tail"
+	"github.com/tsute-search/tsute/internal/ingest/source"
 )
 
 // following is what tsute follow was asked to do.

@@ -8,17 +8,17 @@ import (
 	"math"
 	"os"
 
-	"github.com/tsute-search/tsute/internal/catalog"
-	"github.com/tsute-search/tsute/internal/database"
-	"github.com/tsute-search/tsute/internal/follow"
-	"github.com/tsute-search/tsute/internal/follow/logfile"
-	"github.com/tsute-search/tsute/internal/follow/tail"
-	"github.com/tsute-search/tsute/internal/indexer"
-	"github.com/tsute-search/tsute/internal/query"
-	"github.com/tsute-search/tsute/internal/schema"
-	"github.com/tsute-search/tsute/internal/shardfmt"
-	"github.com/tsute-search/tsute/internal/source"
-	"github.com/tsute-search/tsute/internal/store"
+	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/engine/query"
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/database"
+	"github.com/tsute-search/tsute/internal/ingest/follow"
+	"github.com/tsute-search/tsute/internal/ingest/follow/logfile"
+	"github.com/tsute-search/tsute/internal/ingest/follow/tail"
+	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/shardfmt"
 )
 
 // startFollowing leaves an index that has the position to follow from, and fills

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/follow"
+	"github.com/tsute-search/tsute/internal/ingest/follow"
 )
 
 // watch shows the follower's status whenever it has changed.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 
-	"github.com/tsute-search/tsute/internal/manual"
+	"github.com/tsute-search/tsute/internal/testkit/manual"
 )
 
 // issuer is a hosted login, as its own documentation describes it.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tsute-search/tsute/internal/indexer"
-	"github.com/tsute-search/tsute/internal/job"
+	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/jobs/job"
 )
 
 func (a *app) jobsCommand() *cobra.Command {

@@ -17,7 +17,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tsute-search/tsute/internal/shardfmt"
+	"github.com/tsute-search/tsute/shardfmt"
 )
 
 const (

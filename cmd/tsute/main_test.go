@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/api"
+	"github.com/tsute-search/tsute/internal/server/api"
 )
 
 const example = "../../testdata/example/"

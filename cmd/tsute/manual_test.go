@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tsute-search/tsute/internal/api"
-	"github.com/tsute-search/tsute/internal/manual"
+	"github.com/tsute-search/tsute/internal/server/api"
+	"github.com/tsute-search/tsute/internal/testkit/manual"
 )
 
 // manualCode returns each page's spans of code and the lines of its commands, run in CI or not.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/job"
+	"github.com/tsute-search/tsute/internal/jobs/job"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tsute-search/tsute/internal/access"
-	"github.com/tsute-search/tsute/internal/catalog"
-	"github.com/tsute-search/tsute/internal/store"
+	"github.com/tsute-search/tsute/internal/server/access"
+	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 func (a *app) publicCommand() *cobra.Command {

@@ -12,11 +12,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sfn"
 	"github.com/aws/aws-sdk-go-v2/service/sfn/types"
 
-	"github.com/tsute-search/tsute/internal/awsconfig"
-	"github.com/tsute-search/tsute/internal/deployment"
-	"github.com/tsute-search/tsute/internal/indexer"
-	"github.com/tsute-search/tsute/internal/job"
-	"github.com/tsute-search/tsute/internal/store"
+	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/jobs/deployment"
+	"github.com/tsute-search/tsute/internal/jobs/job"
+	"github.com/tsute-search/tsute/internal/storage/awsconfig"
+	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 // machine is the state machine that runs a deployment's jobs.

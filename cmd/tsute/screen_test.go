@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/indexer"
+	"github.com/tsute-search/tsute/builder/indexer"
 )
 
 func TestTextWidth(t *testing.T) {

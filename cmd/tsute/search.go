@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tsute-search/tsute/internal/api"
+	"github.com/tsute-search/tsute/internal/server/api"
 )
 
 type searchFlags struct {

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/httpserver"
+	"github.com/tsute-search/tsute/internal/server/httpserver"
 )
 
 func (a *app) serveCommand() *cobra.Command {

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/access"
-	"github.com/tsute-search/tsute/internal/api"
-	"github.com/tsute-search/tsute/internal/metrics"
-	"github.com/tsute-search/tsute/internal/store"
+	"github.com/tsute-search/tsute/internal/server/access"
+	"github.com/tsute-search/tsute/internal/server/api"
+	"github.com/tsute-search/tsute/internal/server/metrics"
+	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 // door holds serve's flags on who gets in, and on what is noted of them.

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/metrics"
+	"github.com/tsute-search/tsute/internal/server/metrics"
 )
 
 func get(t *testing.T, url string) string {

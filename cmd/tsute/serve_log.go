@@ -8,7 +8,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/metrics"
+	"github.com/tsute-search/tsute/internal/server/metrics"
 )
 
 // observer counts every request, and logs those that the flags ask for.

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tsute-search/tsute/internal/access"
+	"github.com/tsute-search/tsute/internal/server/access"
 )
 
 // statusOf sends the head of a request as it is written.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/indexer"
+	"github.com/tsute-search/tsute/builder/indexer"
 )
 
 const (

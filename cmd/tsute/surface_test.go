@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tsute-search/tsute/internal/promises"
+	"github.com/tsute-search/tsute/internal/testkit/promises"
 )
 
 func TestSurfaceOfCommands(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tsute-search/tsute/internal/access"
+	"github.com/tsute-search/tsute/internal/server/access"
 )
 
 const jwtSecret = "a secret that is long enough for HS256"

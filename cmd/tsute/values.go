@@ -11,8 +11,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
-	"github.com/tsute-search/tsute/internal/schema"
-	"github.com/tsute-search/tsute/internal/source"
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/source"
 )
 
 // wanted says what a flag's value must be. explainFlagError makes a sentence of it.

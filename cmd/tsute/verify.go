@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tsute-search/tsute/internal/blobs"
-	"github.com/tsute-search/tsute/internal/catalog"
-	"github.com/tsute-search/tsute/internal/indexer"
-	"github.com/tsute-search/tsute/internal/shardfmt"
+	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/storage/blobs"
+	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/shardfmt"
 )
 
 func (a *app) verifyCommand() *cobra.Command {

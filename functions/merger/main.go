@@ -9,9 +9,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
-	"github.com/tsute-search/tsute/internal/awsconfig"
-	"github.com/tsute-search/tsute/internal/function"
-	"github.com/tsute-search/tsute/internal/gateway"
+	"github.com/tsute-search/tsute/functions/internal/function"
+	"github.com/tsute-search/tsute/functions/internal/gateway"
+	"github.com/tsute-search/tsute/internal/storage/awsconfig"
 )
 
 func main() {

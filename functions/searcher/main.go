@@ -6,9 +6,9 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"github.com/tsute-search/tsute/internal/function"
-	"github.com/tsute-search/tsute/internal/remote"
-	"github.com/tsute-search/tsute/internal/searcher"
+	"github.com/tsute-search/tsute/functions/internal/function"
+	"github.com/tsute-search/tsute/functions/internal/remote"
+	"github.com/tsute-search/tsute/internal/engine/searcher"
 )
 
 func main() {

@@ -1,0 +1,116 @@
+// Package buildfunc is the builder function: the route that takes changes, the
+// tasks that take longer than a request may, and the steps and tasks of jobs.
+package buildfunc
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+
+	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/functions/internal/function"
+	"github.com/tsute-search/tsute/functions/internal/gateway"
+	"github.com/tsute-search/tsute/functions/internal/remote"
+	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/jobs/job"
+	"github.com/tsute-search/tsute/internal/server/api"
+)
+
+// handOverTime bounds the delay that starting a tidy adds to an answer.
+const handOverTime = 2 * time.Second
+
+// Function is the handler of the builder function.
+type Function struct {
+	base    function.Base
+	lambda  remote.Lambda
+	writers *indexer.Writers
+	jobs    *job.Board
+	front   *gateway.Front
+}
+
+// New makes the function that the environment describes.
+func New(ctx context.Context, base function.Base, l remote.Lambda, p gateway.Parameters) (_ *Function, err error) {
+	f := &Function{base: base, lambda: l}
+	f.writers, err = indexer.OpenWriters(ctx, indexer.WritersOptions{Store: base.Store.String(), CacheDir: base.Cache.Dir, CacheBytes: base.Cache.Bytes})
+	if err != nil {
+		return nil, err
+	}
+	f.jobs = f.writers.Jobs(f.transform)
+	f.front, err = gateway.NewFront(ctx, base.Store, p, func(o api.Options) http.Handler {
+		o.Changes = f
+		return api.ChangesHandler(o)
+	})
+	return f, err
+}
+
+// Invoke answers one event: an HTTP request, or an object whose only key names a
+// task. API Gateway puts whatever a caller sends inside an event of its own, so
+// tasks are only for those who may invoke the function.
+func (f *Function) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
+	ctx, invocation := f.base.Log.Begin(ctx)
+	defer invocation.End()
+	out, err := f.dispatch(ctx, payload, invocation)
+	if err != nil {
+		invocation.Fail(err)
+	}
+	return out, err
+}
+
+func (f *Function) dispatch(ctx context.Context, payload []byte, invocation *function.Invocation) ([]byte, error) {
+	var request events.APIGatewayV2HTTPRequest
+	if json.Unmarshal(payload, &request) == nil && request.Version == "2.0" {
+		return f.front.Serve(ctx, &request, invocation)
+	}
+	invocation.Unmetered() // a failed task is among Lambda's own Errors
+	var event map[string]json.RawMessage
+	tasks := f.tasks()
+	if json.Unmarshal(payload, &event) == nil && len(event) == 1 {
+		for name, arguments := range event {
+			if run, ok := tasks[name]; ok {
+				invocation.Note(slog.String("route", name))
+				return run(ctx, arguments, invocation)
+			}
+		}
+	}
+	return nil, fmt.Errorf("the event is neither an HTTP request in payload format 2.0 nor an object with one of the keys %q", slices.Sorted(maps.Keys(tasks)))
+}
+
+// Apply commits a batch. Any compaction that is then due goes to another
+// invocation, because this one is frozen as soon as it has answered.
+func (f *Function) Apply(ctx context.Context, index string, changes io.Reader) (*indexer.Applied, error) {
+	applied, err := f.writers.Apply(ctx, index, changes)
+	if err != nil || applied.Unchanged {
+		return applied, err
+	}
+	for _, index := range search.IndexesIn(index, applied.Generation) {
+		f.handOverTidying(ctx, index)
+	}
+	return applied, nil
+}
+
+func (f *Function) handOverTidying(ctx context.Context, index string) {
+	if err := f.tidyIfDue(ctx, index); err != nil {
+		slog.WarnContext(ctx, "tidying is left to the next batch or the schedule", "index", index, "failure", err.Error())
+	}
+}
+
+func (f *Function) tidyIfDue(ctx context.Context, index string) error {
+	ctx, cancel := context.WithTimeout(ctx, handOverTime)
+	defer cancel()
+	w, err := f.writers.Writer(ctx, index)
+	if err != nil {
+		return err
+	}
+	if due, err := w.Due(ctx); err != nil || !due {
+		return err
+	}
+	return f.start(ctx, tidyTask, scope{index})
+}

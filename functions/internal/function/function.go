@@ -1,0 +1,85 @@
+// Package function is what the Lambda functions have in common: their settings,
+// their store and cache, and the one line that each invocation logs.
+package function
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/aws/aws-lambda-go/lambda"
+	"github.com/aws/aws-lambda-go/lambdacontext"
+
+	"github.com/tsute-search/tsute/internal/base/scratch"
+	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
+	"github.com/tsute-search/tsute/internal/storage/blobs"
+	"github.com/tsute-search/tsute/internal/storage/store"
+)
+
+// defaultCacheBytes fits the smallest /tmp that Lambda offers.
+const defaultCacheBytes = 448 << 20
+
+// Base is what a function is built on.
+type Base struct {
+	Store store.Store
+	Blobs *blobs.Cache
+	// Cache is what Blobs was made with.
+	Cache blobs.Options
+	Log   *Log
+}
+
+// Main builds a handler and serves invocations with it. It never returns.
+func Main(build func(context.Context, Base) (lambda.Handler, error)) {
+	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stdout, nil)))
+	handler, err := start(context.Background(), build)
+	if err != nil {
+		slog.Error("cannot start", "error", err)
+		os.Exit(1)
+	}
+	lambda.Start(handler)
+}
+
+func start(ctx context.Context, build func(context.Context, Base) (lambda.Handler, error)) (lambda.Handler, error) {
+	location, err := Text(lambdaenv.Store)
+	if err != nil {
+		return nil, err
+	}
+	cacheBytes, err := Count(lambdaenv.CacheBytes, defaultCacheBytes)
+	if err != nil {
+		return nil, err
+	}
+	s, err := store.Open(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	cache := blobs.Options{Dir: filepath.Join(os.TempDir(), "tsute"), Bytes: int64(cacheBytes)}
+	// Lambda keeps /tmp when it restarts a function that ran out of memory or time, and
+	// what that one left would fill the disk.
+	scratch.Sweep()
+	return build(ctx, Base{s, blobs.NewCache(s, cache), cache, NewLog(os.Stdout, lambdacontext.FunctionName)})
+}
+
+// Text reads a variable that must be set.
+func Text(name string) (string, error) {
+	if text := os.Getenv(name); text != "" {
+		return text, nil
+	}
+	return "", fmt.Errorf("%s is not set", name)
+}
+
+// Count reads a variable that holds a number above zero. It must be set unless
+// there is a fallback above zero.
+func Count(name string, fallback int) (int, error) {
+	text := os.Getenv(name)
+	if text == "" && fallback > 0 {
+		return fallback, nil
+	}
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 {
+		return 0, fmt.Errorf("%s is %q, and must be a whole number above 0", name, text)
+	}
+	return n, nil
+}

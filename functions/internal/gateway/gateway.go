@@ -1,0 +1,92 @@
+// Package gateway puts the HTTP API behind API Gateway's payload format 2.0. With
+// the event that warms the caches, that makes the merger function.
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+
+	"github.com/aws/aws-lambda-go/events"
+
+	"github.com/tsute-search/tsute/functions/internal/function"
+	"github.com/tsute-search/tsute/functions/internal/remote"
+	"github.com/tsute-search/tsute/internal/engine/merger"
+	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
+	"github.com/tsute-search/tsute/internal/server/api"
+	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/internal/storage/store"
+)
+
+// Function is the handler of the merger function.
+type Function struct {
+	base      function.Base
+	backend   backend
+	searchers *remote.Client
+	front     *Front
+}
+
+// backend adds the list of indexes and aliases to what a merger answers.
+type backend struct {
+	*merger.Merger
+	store store.Store
+}
+
+func (b backend) Names(ctx context.Context) ([]string, error) {
+	l, err := catalog.List(ctx, b.store)
+	return l.All(), err
+}
+
+// New makes the function that the environment describes.
+func New(ctx context.Context, base function.Base, l remote.Lambda, p Parameters) (*Function, error) {
+	config, err := searcherSettings(l)
+	if err != nil {
+		return nil, err
+	}
+	searchers := remote.NewClient(config)
+	m, err := merger.New(ctx, merger.Config{Store: base.Store, Blobs: base.Blobs, Searchers: searchers})
+	if err != nil {
+		return nil, err
+	}
+	f := &Function{base: base, backend: backend{m, base.Store}, searchers: searchers}
+	f.front, err = NewFront(ctx, base.Store, p, func(o api.Options) http.Handler { return api.Handler(f.backend, o) })
+	return f, err
+}
+
+func searcherSettings(l remote.Lambda) (c remote.Config, err error) {
+	c.Lambda = l
+	if c.Prefix, err = function.Text(lambdaenv.SearcherPrefix); err != nil {
+		return c, err
+	}
+	c.Slots, err = function.Count(lambdaenv.Slots, 0)
+	return c, err
+}
+
+var errUnknownEvent = errors.New(`the event is neither an HTTP request in payload format 2.0 nor {"warm": {"index": "NAME"}}`)
+
+// Invoke answers one event. Only a direct invocation can ask for warming, since
+// API Gateway puts whatever a caller sends inside an event of its own.
+func (f *Function) Invoke(ctx context.Context, payload []byte) (out []byte, err error) {
+	ctx, invocation := f.base.Log.Begin(ctx)
+	defer invocation.End()
+	var event struct {
+		events.APIGatewayV2HTTPRequest
+		lambdaenv.WarmEvent
+	}
+	switch err = json.Unmarshal(payload, &event); {
+	case err == nil && event.Version == "2.0":
+		out, err = f.front.Serve(ctx, &event.APIGatewayV2HTTPRequest, invocation)
+	case err == nil && event.Warm != nil:
+		invocation.Untimed()
+		invocation.Note(slog.String("route", "warm"), slog.String("index", event.Warm.Index))
+		out, err = f.warm(ctx, event.Warm.Index)
+	default:
+		err = errUnknownEvent
+	}
+	if err != nil {
+		invocation.Fail(err)
+	}
+	return out, err
+}

@@ -1,0 +1,164 @@
+package gateway
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
+	"github.com/tsute-search/tsute/internal/server/access"
+	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/shardfmt"
+	"github.com/tsute-search/tsute/wasm"
+)
+
+const find = "/v1/indexes/people/search"
+
+func TestRequests(t *testing.T) {
+	f := newFixture(t, "")
+	f.expect(f.send(f.key, "GET", find+"?q=%E5%B1%B1%E7%94%B0+%E8%8A%B1", ""), 200, "山田 花子")
+	f.expect(f.send(f.key, "POST", find, `{"q": "花子"}`), 200, `"total":1`)
+	f.expect(f.send(f.key, "GET", "/v1/indexes/p%65ople", ""), 200, `"documents":2`)
+	f.expect(f.send(f.key, "GET", find+"?q=a&q=b", ""), 400, "bad_request")
+	f.expect(f.send(f.key, "GET", "/v1/indexes/people/s%2565arch", ""), 404, "not_found")
+	f.expect(f.send(f.key, "GET", "/100%25", ""), 404, "not_found")
+	f.expect(f.send("", "GET", find, ""), 401, "credentials")
+	f.expect(f.send("", "POST", "/warm", `{"warm": {"index": ""}}`), 401, "credentials")
+	if r := f.send(f.key, "HEAD", find, ""); r.StatusCode != http.StatusOK || len(r.Body) > 0 || r.Headers["Content-Type"] != "application/json" {
+		t.Errorf("HEAD gave %+v", r)
+	}
+}
+
+func TestPageAndGraphRoutes(t *testing.T) {
+	f := newFixture(t, "")
+	f.expect(f.send("", "GET", "/?q=a", ""), 200, "<!doctype html>")
+	f.expect(f.send("", "GET", "/scorer.wasm", ""), 200, string(wasm.Module))
+	f.expect(f.send(f.key, "GET", "/v1/indexes/people/scorer.wasm", ""), 200, string(wasm.Module))
+	f.expect(f.send(f.key, "POST", "/v1/indexes/people/friends", `{"nodes": [0]}`), 404, "without friendships")
+	if h := f.send("", "GET", "/web/client.js", "").Headers; !strings.HasPrefix(h["Content-Type"], "text/javascript") || h["Content-Security-Policy"] == "" {
+		t.Errorf("a module has the headers %v", h)
+	}
+}
+
+func TestAlias(t *testing.T) {
+	f := newFixture(t, "")
+	must(catalog.SetAlias(t.Context(), f.base.Store, "live", shardfmt.Shares{{Index: "people", Percent: 100}}, nil))
+	key := must(access.CreateKey(t.Context(), f.base.Store, "", access.Grant{Indexes: []string{"live"}, Scopes: []access.Scope{access.Read}}))
+	f.expect(f.send(key, "GET", "/v1/indexes/live/search?q=ann", ""), 200, `"total":1,"index":"people"`)
+	f.logged(`"index":"live"`, `"generation":"people:1"`)
+	f.expect(f.send(key, "GET", "/v1/indexes", ""), 200, `"name":"live","alias_of":"people"`)
+	for _, name := range []string{"live", ""} {
+		if out := must(f.function.Invoke(t.Context(), []byte(`{"warm": {"index": "`+name+`"}}`))); string(out) != `{"warmed":["people"]}` {
+			t.Errorf("warming %q gave %s", name, out)
+		}
+	}
+}
+
+func TestLogHoldsQueriesOnlyOnRequest(t *testing.T) {
+	f := newFixture(t, "")
+	for _, query := range []string{"?q=hanako&viewer=hanako", "?filter=hanako+%3D+1", "?hanako=1"} {
+		f.send(f.key, "GET", find+query, "")
+		if line := f.log.String(); strings.Contains(line, "hanako") || strings.Contains(line, f.key) {
+			t.Error(line)
+		}
+		f.logged(`"index":"people"`, `"api_request_id":"gateway-1"`, `"Failures":0`)
+	}
+	t.Setenv(lambdaenv.LogQueries, "true")
+	f.function = must(New(t.Context(), f.base, f, f))
+	f.send(f.key, "GET", find+"?q=hanako", "")
+	f.logged(`"q":"hanako"`)
+}
+
+func TestASlowSearchIsExplainedAndIsNoFailure(t *testing.T) {
+	t.Setenv(lambdaenv.SlowSearchMS, "1")
+	f := newFixture(t, "")
+	f.delay = time.Millisecond
+	f.send(f.key, "GET", find+"?viewer=1&limit=1000", "")
+	f.logged(`"slow":true,"phases_ms":{"prepare":`, `{"shard":0,"segments":1,"ms":`, `"Failures":0`)
+}
+
+func TestSearchersThatStayDown(t *testing.T) {
+	f := newFixture(t, "")
+	f.down = true
+	f.expect(f.send(f.key, "GET", find, ""), 503, "unavailable")
+	f.logged(`"level":"ERROR"`, `"Failures":1`, "the function failed")
+	f.expect(f.send(f.key, "GET", find+"?allow_partial=true", ""), 200, `"missing":["shard `)
+	f.logged(`"level":"WARN"`, `"Failures":1`)
+}
+
+// The clock stands still, so that a busy machine misses no deadline.
+func TestFullPageFitsAResponse(t *testing.T) { synctest.Test(t, testFullPage) }
+
+func testFullPage(t *testing.T) {
+	var rows strings.Builder
+	fmt.Fprintf(&rows, "long,zed %s\n", strings.Repeat("\x01", 900_000))
+	for i := range 50 {
+		fmt.Fprintf(&rows, "s%d,slashes %s\n", i, strings.Repeat(`\`, 50_000))
+	}
+	f := newFixture(t, rows.String())
+	r := f.send(f.key, "GET", find+"?q=slashes&limit=50", "")
+	if f.expect(r, 200, `"next"`); len(r.Body) < 4_000_000 {
+		t.Errorf("the page has only %d bytes", len(r.Body))
+	}
+	for _, f.encodings = range []string{"", "br", "gzip;q=0"} {
+		f.expect(f.send(f.key, "GET", find+"?q=zed", ""), 400, "over Lambda's limit")
+	}
+	f.encodings = "br, GZIP;q=0.5"
+	f.expect(f.send(f.key, "GET", find+"?q=zed", ""), 200, `"zed `+strings.Repeat(`\u0001`, 900_000)+`"`)
+}
+
+func TestWarmReachesHomesAndReplicas(t *testing.T) {
+	f := newFixture(t, "3,Bo\n4,Cy\n5,Di\n")
+	out := must(f.function.Invoke(t.Context(), []byte(`{"warm": {"index": ""}}`)))
+	if slices.Sort(f.invoked); string(out) != `{"warmed":["people"]}` || fmt.Sprint(f.invoked) != "[s-0 s-0 s-1 s-1]" {
+		t.Errorf("got %s from %v", out, f.invoked)
+	}
+	for event, says := range map[string]string{
+		`{"warm": {"index": "pets"}}`: `no index "pets"`,
+		`{"httpMethod": "GET"}`:       "payload format 2.0",
+	} {
+		if _, err := f.function.Invoke(t.Context(), []byte(event)); err == nil || !strings.Contains(err.Error(), says) {
+			t.Errorf("%s: got %v", event, err)
+		}
+	}
+}
+
+func TestSecretComesFromParameterStore(t *testing.T) {
+	f := newFixture(t, "")
+	t.Setenv(access.EnvJWTIssuer, "site")
+	t.Setenv(access.EnvJWTIndexes, "*")
+	t.Setenv(access.EnvJWTAudience, "tsute")
+	t.Setenv(lambdaenv.JWTSecretParameter, "/jwt")
+	f.function = must(New(t.Context(), f.base, f, f))
+
+	encode := base64.RawURLEncoding.EncodeToString
+	claims := fmt.Appendf(nil, `{"iss":"site","aud":"tsute","sub":"1","exp":%d}`, time.Now().Unix()+600)
+	signed := encode([]byte(`{"alg":"HS256","typ":"JWT"}`)) + "." + encode(claims)
+	for secret, status := range map[string]int{jwtSecret: 200, "another": 401} {
+		mac := hmac.New(sha256.New, []byte(secret))
+		mac.Write([]byte(signed))
+		f.expect(f.send(signed+"."+encode(mac.Sum(nil)), "GET", find, ""), status, "{")
+	}
+}
+
+func TestWrongSettingIsNamed(t *testing.T) {
+	f := newFixture(t, "")
+	for name, value := range map[string]string{
+		lambdaenv.SearcherPrefix: "", lambdaenv.Slots: "",
+		lambdaenv.LogQueries: "maybe", lambdaenv.SlowSearchMS: "1s", lambdaenv.JWTSecretParameter: "/absent",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv(name, value)
+			if _, err := New(t.Context(), f.base, f, f); err == nil || !strings.Contains(err.Error(), name) {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}

@@ -1,0 +1,119 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/tsute-search/tsute/internal/engine/searcher"
+	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+const (
+	// A call takes at most this share of the time that is left. The rest is
+	// for the calls that follow it, and for answering without it.
+	callShare = 2.0 / 3
+	// An attempt takes at most this share of its call's time, so that one that
+	// hangs leaves the replica its turn.
+	attemptShare = 2.0 / 5
+	// longestInvocation stands in for the deadline of a caller who has none.
+	longestInvocation = 15 * time.Minute
+)
+
+// Config says where the searchers are.
+type Config struct {
+	Lambda Lambda
+	// Prefix and a number below Slots name each function.
+	Prefix string
+	Slots  int
+}
+
+// Client reaches shard n at slot n mod Slots, its home, or else at the next
+// slot, its replica. None of its goroutines outlives a call.
+type Client struct {
+	lambda Lambda
+	slots  []*slot
+	hedges hedgeBudget
+}
+
+// NewClient returns a client. Slots must be at least 1.
+func NewClient(c Config) *Client {
+	slots := make([]*slot, c.Slots)
+	for i := range slots {
+		slots[i] = &slot{function: lambdaenv.SearcherName(c.Prefix, i), turn: semaphore.NewWeighted(1)}
+	}
+	return &Client{lambda: c.Lambda, slots: slots}
+}
+
+// Search answers a request from a shard.
+func (c *Client) Search(ctx context.Context, shard searcher.Shard, r *searcher.Request) (*searcher.Reply, error) {
+	a, err := c.ask(ctx, question{Operation: opSearch, Shard: shard, Request: r})
+	return a.Reply, err
+}
+
+// Fetch returns the records of the first of the ids, as a searcher does.
+func (c *Client) Fetch(ctx context.Context, shard searcher.Shard, ids []string) ([]shardfmt.Record, error) {
+	a, err := c.ask(ctx, question{Operation: opFetch, Shard: shard, IDs: ids})
+	return a.Records, err
+}
+
+func (c *Client) ask(ctx context.Context, q question) (a answer, err error) {
+	body, err := encode(q)
+	if err != nil {
+		return a, err
+	}
+	budget := time.Duration(callShare * float64(timeLeft(ctx)))
+	ctx, cancel := context.WithTimeout(ctx, budget)
+	defer cancel()
+	home, replica := c.slotsOf(q.Shard)
+	k := call{Client: c, question: body, places: [2]*slot{home, replica}, attemptTime: time.Duration(attemptShare * float64(budget)), brief: true}
+	whole, err := k.allPages(ctx)
+	if err != nil {
+		return a, err
+	}
+	if err := decoding.Unmarshal(whole, &a); err != nil {
+		return answer{}, fmt.Errorf("reading the answer: %w", err)
+	}
+	return a, nil
+}
+
+var errMixedPages = errors.New("the pages of a searcher's answer do not fit together")
+
+// allPages reads pages one after another, so that the instance that has the
+// answer at hand is free to serve the next.
+func (k *call) allPages(ctx context.Context) ([]byte, error) {
+	first, err := k.page(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	k.brief = false
+	whole := slices.Grow(first.Page, first.Size-len(first.Page))
+	for len(whole) < first.Size {
+		next, err := k.page(ctx, len(whole))
+		if err != nil {
+			return nil, err
+		}
+		whole = append(whole, next.Page...)
+	}
+	if xxh3.Hash(whole) != first.Sum {
+		return nil, errMixedPages
+	}
+	return whole, nil
+}
+
+func (c *Client) slotsOf(shard searcher.Shard) (home, replica *slot) {
+	return c.slots[shard.Number%len(c.slots)], c.slots[(shard.Number+1)%len(c.slots)]
+}
+
+func timeLeft(ctx context.Context) time.Duration {
+	if deadline, ok := ctx.Deadline(); ok {
+		return time.Until(deadline)
+	}
+	return longestInvocation
+}

@@ -1,0 +1,51 @@
+package remote
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
+)
+
+func TestRuleBlocksAndOldCursorsReachTheFunctions(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := deploy(t, 2, 3)
+		c := must(d.corpus.With("visibility", "region IN $claims.regions OR age >= $claims.age OR _friend"))
+		publish := func() *plainscan.Scanner {
+			files := must(c.Write(t.TempDir()))
+			must(indexer.Build(t.Context(), indexer.Options{Store: d.store, Schema: files.Schema, Blocks: []string{files.Blocks}}))
+			time.Sleep(time.Second)
+			return plainscan.New(c)
+		}
+		before := publish()
+		r := search.Request{Viewer: c.Edges[0][0], Claims: map[string]any{"regions": []string{"tokyo", "a"}, "age": 30}, Facets: []string{"region"}}
+		first := must(d.remote.Search(t.Context(), "people", &r))
+
+		// These ids alone are more than a payload holds.
+		for i := range 100_000 {
+			c.Blocks = append(c.Blocks, [2]string{r.Viewer, fmt.Sprint(i, strings.Repeat("x", 60))})
+		}
+		for _, blocker := range c.Documents[:200] {
+			c.Blocks = append(c.Blocks, [2]string{blocker.ID, r.Viewer})
+		}
+		now := publish()
+		fresh := must(d.remote.Search(t.Context(), "people", &r))
+		r.Cursor = first.Next
+		second := must(d.remote.Search(t.Context(), "people", &r))
+
+		r.Claims = map[string]any{"regions": []any{"tokyo", "a"}, "age": "30"}
+		for _, err := range []error{before.Check(r, first), now.Check(r, fresh), before.Before(now).CheckAfter(r, first, second)} {
+			if err != nil {
+				t.Error(err)
+			}
+		}
+		if second.Generation != first.Generation || second.Total == 0 || second.Total >= first.Total {
+			t.Errorf("generation %s has %d matches, and then %s has %d", first.Generation, first.Total, second.Generation, second.Total)
+		}
+	})
+}

@@ -1,0 +1,49 @@
+package remote
+
+import (
+	"fmt"
+	"sync/atomic"
+	"testing"
+
+	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/engine/merger"
+	"github.com/tsute-search/tsute/internal/engine/searcher"
+	"github.com/tsute-search/tsute/internal/storage/blobs"
+	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
+	"github.com/tsute-search/tsute/internal/testkit/storetest"
+)
+
+func TestWarmingKeepsAllThatItFetches(t *testing.T) {
+	corpus := must(plainscan.NewGenerator(1).Corpus(plainscan.Size{Documents: 20_000, Words: 6}))
+	files, folder := must(corpus.Write(t.TempDir())), must(store.NewFolder(t.TempDir()))
+	must(indexer.Build(t.Context(), indexer.Options{Store: folder.String(), Schema: files.Schema, Docs: []string{files.Docs}, Shards: 4}))
+	var size int64
+	for _, object := range must(folder.List(t.Context(), "")) {
+		size += object.Size
+	}
+	for _, onLambda := range []bool{false, true} {
+		t.Run(fmt.Sprint("on Lambda: ", onLambda), func(t *testing.T) {
+			var reads atomic.Int64
+			far := storetest.Hooked{Store: folder, Hook: func(call func() error) error { reads.Add(1); return call() }}
+			newCache := func() *blobs.Cache {
+				c := blobs.NewCache(far, blobs.Options{Dir: t.TempDir(), Bytes: size * 3 / 4})
+				t.Cleanup(func() { _ = c.Close() })
+				return c
+			}
+			config := merger.Config{Store: folder, Blobs: newCache()}
+			if config.Searchers = searcher.New(config.Blobs); onLambda {
+				config.Searchers = newFake(searcher.New(newCache())).client(1)
+			}
+			m := must(merger.New(t.Context(), config))
+			t.Cleanup(func() { _ = m.Close() })
+			for _, first := range []bool{true, false} {
+				plan := config.Blobs.Plan()
+				err := m.Warm(t.Context(), plan, corpus.Schema.Name, nil)
+				if n := reads.Swap(0); err != nil || plan.Cold() == 0 || (n > 0) != first {
+					t.Errorf("first run: %t; got %v after %d reads, with %d of %d bytes cold", first, err, n, plan.Cold(), size)
+				}
+			}
+		})
+	}
+}

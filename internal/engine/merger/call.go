@@ -1,0 +1,173 @@
+package merger
+
+import (
+	"context"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/tsute-search/tsute/internal/base/tally"
+	"github.com/tsute-search/tsute/internal/engine/query"
+	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/engine/searcher"
+)
+
+const (
+	defaultLimit      = 10
+	defaultFacetLimit = 20
+)
+
+var errTooDeep = search.Errorf(search.LimitExceeded, "paging past the limit of %d hits takes an API key; narrow the search instead", search.MaxWindow)
+
+// call is one search on its way through the merger.
+type call struct {
+	*generation
+	merger   *Merger
+	request  *search.Request
+	viewerID string
+	query    *query.Query
+	fields   []int
+	page     searcher.Page
+	// next is the next page's cursor, but for its last hit.
+	next cursor
+	// head was current when the call began. A cursor's generation may be older.
+	head  *generation
+	since *since // nil unless it is
+	// rule only spares shards here. It is the searchers who apply it.
+	rule query.Filter
+	// asked are the positions of the shards that can match.
+	asked []int
+
+	start      time.Time
+	phase      tally.Phase
+	phaseBegan time.Duration // since start
+	timing     tally.Timing
+
+	mu      sync.Mutex
+	missing []string
+}
+
+func (m *Merger) newCall(ctx context.Context, index string, r *search.Request) (c *call, err error) {
+	c = &call{merger: m, request: r, viewerID: viewerID(r), missing: []string{}}
+	if c.page, err = pageOf(r); err != nil {
+		return nil, err
+	}
+	if c.generation, err = m.current(ctx, index); err != nil {
+		return nil, err
+	}
+	least, err := leastGeneration(index, r)
+	if err != nil {
+		return nil, err
+	}
+	if c.generation, err = m.atLeast(ctx, c.generation, least); err != nil {
+		return nil, err
+	}
+	c.head = c.generation
+	c.next = cursor{generation: c.Generation, expires: m.config.Now().Add(search.CursorLifetime), offset: r.Offset, passed: r.Offset}
+	if r.Cursor != "" {
+		if err := c.resume(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if c.Generation < least {
+		return nil, search.Errorf(search.CursorExpired, "the cursor stays on generation %d, which is older than min_generation; start again from the first page", c.Generation)
+	}
+	if c.rule, err = query.Rule(c.Schema, r); err != nil {
+		return nil, err
+	}
+	if c.query, err = query.Compile(c.Schema, r); err != nil {
+		return nil, err
+	}
+	c.asked = c.matching(query.And{c.rule, c.query.Filter})
+	if err := c.checkWork(); err != nil {
+		return nil, err
+	}
+	if c.page.After != nil && !fitsSort(c.page.After, c.query.Sort) {
+		return nil, errBadCursor
+	}
+	c.fields, err = query.Projection(c.Schema, r.Fields)
+	return c, err
+}
+
+// checkWork refuses a filter that would take too long on the shards to be asked.
+func (c *call) checkWork() error {
+	if c.query.Filter == nil {
+		return nil
+	}
+	var documents, segments int
+	for _, position := range c.asked {
+		for _, segment := range c.shards[position].Segments {
+			documents += segment.Count
+			segments++
+		}
+	}
+	return searcher.CheckWork(c.Schema, c.query.Filter, documents, segments)
+}
+
+func pageOf(r *search.Request) (searcher.Page, error) {
+	p := searcher.Page{Offset: r.Offset, Limit: defaultLimit, FacetLimit: defaultFacetLimit}
+	if r.Limit != nil {
+		p.Limit = *r.Limit
+	}
+	if r.FacetLimit != nil {
+		p.FacetLimit = *r.FacetLimit
+	}
+	switch {
+	case p.Limit < 0:
+		return p, search.Errorf(search.BadRequest, "limit is negative")
+	case p.Offset < 0:
+		return p, search.Errorf(search.BadRequest, "offset is negative")
+	case p.FacetLimit < 0:
+		return p, search.Errorf(search.BadRequest, "facet_limit is negative")
+	case p.Limit > search.MaxLimit:
+		return p, search.Errorf(search.LimitExceeded, "limit is %d, and the most allowed is %d", p.Limit, search.MaxLimit)
+	case p.FacetLimit > search.MaxFacetLimit:
+		return p, search.Errorf(search.LimitExceeded, "facet_limit is %d, and the most allowed is %d", p.FacetLimit, search.MaxFacetLimit)
+	case p.Offset > search.MaxWindow-p.Limit && search.IsShallow(r):
+		return p, errTooDeep
+	case p.Offset > search.MaxWindow-p.Limit:
+		return p, search.Errorf(search.LimitExceeded, "offset + limit is over the limit of %d; page with cursor to go further", search.MaxWindow)
+	}
+	return p, nil
+}
+
+// resume moves the call to its cursor's place and generation.
+func (c *call) resume(ctx context.Context) error {
+	from, err := c.unseal(c.request)
+	switch {
+	case err != nil:
+		return err
+	case c.merger.config.Now().After(from.expires):
+		return search.Errorf(search.CursorExpired, "the cursor has expired: it lasts %.0f minutes, and is renewed only while its generation is current; start again from the first page", search.CursorLifetime.Minutes())
+	case c.page.Offset != 0 && c.page.Offset != from.offset:
+		return search.Errorf(search.BadRequest, "offset cannot be combined with cursor, which already says where the page starts")
+	}
+	c.page.After, c.page.Offset, c.next.offset, c.next.passed = &from.last, 0, from.offset, from.passed
+	if c.room() <= 0 {
+		return errTooDeep
+	}
+	c.page.Limit = min(c.page.Limit, c.room())
+	if from.generation != c.Generation {
+		// Not renewing it tells garbage collection when the generation is free.
+		c.next.generation, c.next.expires = from.generation, from.expires
+		c.generation, err = c.merger.generation(ctx, c.index, from.generation)
+		if err != nil {
+			return err
+		}
+	}
+	if c.Generation > c.head.Generation {
+		c.head = c.generation // another server saw it first
+	}
+	if claims, err := digestClaims(c.request, c.claims); err != nil || claims != from.claims {
+		return errBadCursor
+	}
+	return nil
+}
+
+// room is how many more hits the caller may page through.
+func (c *call) room() int {
+	if search.IsShallow(c.request) {
+		return search.MaxWindow - c.next.passed
+	}
+	return math.MaxInt
+}

@@ -1,0 +1,173 @@
+package merger
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+// Nodes translates between ids and node numbers. Every error is a *search.Error.
+func (m *Merger) Nodes(ctx context.Context, index string, r *search.NodesRequest) (*search.Nodes, error) {
+	switch {
+	case (r.IDs == nil) == (r.Nodes == nil):
+		return nil, search.Errorf(search.BadRequest, "give either ids or nodes")
+	case len(r.IDs) > search.MaxLookupIDs:
+		return nil, tooMany("ids", len(r.IDs), search.MaxLookupIDs)
+	case len(r.Nodes) > search.MaxLookupNodes:
+		return nil, tooMany("nodes", len(r.Nodes), search.MaxLookupNodes)
+	}
+	g, err := m.withGraph(ctx, index, r.Generation)
+	if err != nil {
+		return nil, err
+	}
+	n := len(r.IDs) + len(r.Nodes)
+	found := &search.Nodes{Generation: g.nameUnder(index), IDs: make([]*string, n), Nodes: make([]*uint32, n)}
+	err = m.readGraph(ctx, g, func(reader *shardfmt.Reader, graph *shardfmt.Graph) {
+		for i, id := range r.IDs {
+			found.IDs[i] = &id
+			if node, ok := graph.Find(reader, id); ok {
+				found.Nodes[i] = &node
+			}
+		}
+		for i, node := range r.Nodes {
+			if found.Nodes[i] = &node; g.hasNode(node) {
+				found.IDs[i] = new(strings.Clone(graph.ID(reader, node)))
+			}
+		}
+	})
+	if err != nil {
+		return nil, classify(err)
+	}
+	return found, nil
+}
+
+// Friends returns friend lists, for a scorer that runs elsewhere. Every error
+// is a *search.Error.
+func (m *Merger) Friends(ctx context.Context, index string, r *search.FriendsRequest) (*search.Friends, error) {
+	longest := search.MaxFriends
+	if r.MaxFriends != nil {
+		longest = min(longest, *r.MaxFriends)
+	}
+	switch {
+	case r.Nodes == nil:
+		return nil, search.Errorf(search.BadRequest, "nodes is missing")
+	case len(r.Nodes) > search.MaxFriendLists:
+		return nil, tooMany("nodes", len(r.Nodes), search.MaxFriendLists)
+	case longest < 0:
+		return nil, search.Errorf(search.BadRequest, "max_friends is negative")
+	}
+	g, err := m.withGraph(ctx, index, r.Generation)
+	if err != nil {
+		return nil, err
+	}
+	for _, node := range r.Nodes {
+		if !g.hasNode(node) {
+			return nil, search.Errorf(search.BadRequest, "there is no node %d: generation %d has %d, numbered from 0", node, g.Generation, g.Graph.Nodes)
+		}
+	}
+	found := &search.Friends{Generation: g.nameUnder(index)}
+	var blocked []string
+	if r.Viewer != "" {
+		if blocked, err = m.config.Blobs.Neighbours(ctx, g.index, g.Blocks, r.Viewer); err != nil {
+			return nil, classify(err)
+		}
+	}
+	err = m.readGraph(ctx, g, func(reader *shardfmt.Reader, graph *shardfmt.Graph) {
+		own := map[uint32][]uint32{}
+		if len(blocked) > 0 {
+			if viewer, ok := graph.Find(reader, r.Viewer); ok {
+				own[viewer] = friendsExcept(reader, graph, viewer, blocked)
+			}
+		}
+		found.Lists, found.Counts = firstLists(reader, graph, r.Nodes, longest, own)
+	})
+	if err != nil {
+		return nil, classify(err)
+	}
+	return found, nil
+}
+
+// readGraph takes a turn as a search does.
+func (m *Merger) readGraph(ctx context.Context, g *generation, read func(*shardfmt.Reader, *shardfmt.Graph)) error {
+	return m.inTurn(ctx, "", func() error {
+		return m.config.Blobs.WithGraph(ctx, g.index, g.Graph, func(graph *shardfmt.Graph) error {
+			return shardfmt.Read(ctx, func(r *shardfmt.Reader) { read(r, graph) })
+		})
+	})
+}
+
+// firstLists reads lists until a page is full. The longest allowed fits in one. Those
+// in own stand in for the graph's.
+func firstLists(r *shardfmt.Reader, g *shardfmt.Graph, nodes []uint32, longest int, own map[uint32][]uint32) (lists [][]uint32, counts []int) {
+	lists, counts = make([][]uint32, 0, len(nodes)), make([]int, 0, len(nodes))
+	bytesPerFriend := len(strconv.Itoa(g.Len())) + len(",")
+	room := (search.MaxPageBytes - envelopeBytes) / bytesPerFriend
+	for _, node := range nodes {
+		list, isOwn := own[node]
+		count := len(list)
+		if !isOwn {
+			count = g.Degree(r, node)
+		}
+		if count > longest {
+			list = nil
+		} else if room -= count; room < 0 {
+			break
+		} else if !isOwn {
+			list = append([]uint32{}, g.Friends(r, node)...) // never nil, and out of the mapping
+		}
+		lists, counts = append(lists, list), append(counts, count)
+	}
+	return lists, counts
+}
+
+func tooMany(name string, n, limit int) error {
+	return search.Errorf(search.LimitExceeded, "%s has %d entries, and the most allowed is %d", name, n, limit)
+}
+
+// withGraph is named for a generation that must have a graph.
+func (m *Merger) withGraph(ctx context.Context, index, name string) (*generation, error) {
+	g, err := m.named(ctx, index, name)
+	if err == nil && g.Graph == nil {
+		return nil, search.Errorf(search.NotFound, "the index %q was built without friendships", index)
+	}
+	return g, err
+}
+
+// named returns the generation that a request names, or else the current one.
+func (m *Merger) named(ctx context.Context, index, name string) (*generation, error) {
+	g, err := m.namedIn(ctx, index, name)
+	if a, ok := errors.AsType[*alias](err); ok {
+		g, err = m.namedThrough(ctx, a, name)
+		err = a.explain(err)
+	}
+	switch {
+	case errors.Is(err, errGenerationGone):
+		return nil, search.Errorf(search.CursorExpired, "generation %s is not in the store; look the ids up again in the current one", name)
+	case err != nil:
+		return nil, classify(err)
+	}
+	return g, nil
+}
+
+func (m *Merger) namedIn(ctx context.Context, index, name string) (*generation, error) {
+	g, err := m.current(ctx, index)
+	if err != nil || name == "" || name == g.nameUnder(index) {
+		return g, err
+	}
+	number, err := strconv.ParseUint(name, 10, 64)
+	if err != nil || number == 0 {
+		return nil, search.Errorf(search.BadRequest, "generation must be that of an earlier answer, not %.60q", name)
+	}
+	return m.generation(ctx, index, number)
+}
+
+// nameUnder is what the generation is called by those who ask for an index or an alias.
+func (g *generation) nameUnder(asked string) string {
+	return search.GenerationUnder(asked, g.index, g.Generation)
+}
+
+func (g *generation) hasNode(node uint32) bool { return int64(node) < int64(g.Graph.Nodes) }

@@ -1,0 +1,127 @@
+// Package merger answers a search from a whole index.
+//
+// It works out who is close to the viewer first, and sends that to a searcher
+// per shard along with the query. Each searcher can then rank exactly, so a
+// close friend with a poor static score is never cut off before the merge. The
+// searchers may be in this process or behind Lambda functions.
+package merger
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/tsute-search/tsute/internal/base/memo"
+	"github.com/tsute-search/tsute/internal/base/tally"
+	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/engine/searcher"
+	"github.com/tsute-search/tsute/internal/server/admission"
+	"github.com/tsute-search/tsute/internal/storage/blobs"
+	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/shardfmt"
+	"github.com/tsute-search/tsute/wasm/wasmhost"
+)
+
+// Searchers reaches the shards. A *searcher.Searcher is one, in this process.
+type Searchers interface {
+	Search(context.Context, searcher.Shard, *searcher.Request) (*searcher.Reply, error)
+	Fetch(ctx context.Context, shard searcher.Shard, ids []string) ([]shardfmt.Record, error)
+	// Home names, for a blobs.Plan, the cache that Warm fills.
+	Home(searcher.Shard) string
+	Warm(context.Context, searcher.Shard, []shardfmt.BlobRef) error
+}
+
+// Config is what a Merger is made of.
+type Config struct {
+	Store     store.Store
+	Blobs     *blobs.Cache
+	Searchers Searchers
+	// MaxSearches bounds the searches at work at once. Zero means no bound.
+	MaxSearches int
+	// Now tells the time, and defaults to time.Now.
+	Now func() time.Time
+}
+
+// Merger searches the indexes of a store. It is safe for concurrent use.
+type Merger struct {
+	config      Config
+	scorer      *wasmhost.Scorer
+	plugins     *plugins
+	queue       *admission.Queue
+	flights     flights
+	generations *memo.Cache[generationKey, *generation]
+	circles     *memo.Cache[circleKey, *circle]
+	profiles    *memo.Cache[profileKey, profile]
+	visible     *memo.Cache[visibleKey, visibleFriends]
+}
+
+// New returns a merger. It reads nothing until it is asked.
+func New(ctx context.Context, c Config) (*Merger, error) {
+	scorer, err := wasmhost.New(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if c.Now == nil {
+		c.Now = time.Now
+	}
+	memory := c.Blobs.Memory()
+	return &Merger{
+		config:      c,
+		scorer:      scorer,
+		plugins:     &plugins{now: c.Now, bySum: map[uint64]*plugin{}},
+		queue:       admission.New(c.MaxSearches),
+		flights:     flights{byKey: map[flightKey][]*flight{}},
+		generations: memo.New[generationKey, *generation](memory),
+		circles:     memo.New[circleKey, *circle](memory),
+		profiles:    memo.New[profileKey, profile](memory),
+		visible:     memo.New[visibleKey, visibleFriends](memory),
+	}, nil
+}
+
+// Close frees the scorers.
+func (m *Merger) Close() error {
+	return errors.Join(m.scorer.Close(context.Background()), m.plugins.closeIdle(0))
+}
+
+// Manifest returns the current generation of an index, which must not be changed.
+func (m *Merger) Manifest(ctx context.Context, index string) (*shardfmt.Manifest, error) {
+	r, err := m.Resolve(ctx, index, "")
+	return r.Manifest, err
+}
+
+// Search answers a request to an index or an alias. Every error is a *search.Error.
+func (m *Merger) Search(ctx context.Context, name string, r *search.Request) (*search.Result, error) {
+	start := time.Now()
+	result, err := m.searchIndex(ctx, name, r, start)
+	if a, ok := errors.AsType[*alias](err); ok {
+		result, err = m.searchAlias(ctx, a, r, start)
+	}
+	if err != nil {
+		return nil, classify(err)
+	}
+	return result, nil
+}
+
+func (m *Merger) searchIndex(ctx context.Context, index string, r *search.Request, start time.Time) (*search.Result, error) {
+	c, err := m.newCall(ctx, index, r)
+	if err != nil {
+		return nil, err
+	}
+	c.start, tally.From(ctx).Search = start, &c.timing
+	result, err := m.flights.share(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	result.Index, result.Generation = index, strconv.FormatUint(c.Generation, 10)
+	result.TookMS = tally.Milliseconds(time.Since(start))
+	return result, nil
+}
+
+// classify blames on the service whatever is not blamed on the request.
+func classify(err error) *search.Error {
+	if known, ok := errors.AsType[*search.Error](err); ok {
+		return known
+	}
+	return search.Errorf(search.Unavailable, "%w", err)
+}

@@ -1,0 +1,107 @@
+package merger
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/engine/searcher"
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+// fillPage finishes hits until the page is full, and returns how many it got
+// through. A page always has room for one.
+func (c *call) fillPage(ctx context.Context, result *search.Result, hits []searcher.Hit, connections []*search.Connection) (int, error) {
+	result.Hits = make([]search.Hit, 0, len(hits))
+	measure, room := c.mayOverflow(hits), search.MaxPageBytes-envelopeBytes
+	if measure {
+		if room -= jsonSize(result.Facets); room < 0 {
+			return 0, search.Errorf(search.LimitExceeded, "the facets alone pass a page's limit of %d MB; ask for fewer or lower facet_limit", search.MaxPageBytes>>20)
+		}
+	}
+	lost := map[int]bool{} // shards that failed to hand over documents
+	p := newPresenter(c)
+	for i := range hits {
+		if hits[i].Record == nil && !lost[hits[i].Shard] {
+			if err := c.fetchRecords(ctx, hits[i:], lost); err != nil {
+				return 0, err
+			}
+		}
+		if hits[i].Record == nil {
+			continue
+		}
+		hit, err := p.present(&hits[i])
+		if err != nil {
+			return 0, err
+		}
+		if hit.Graph = connections[i]; measure {
+			if room -= jsonSize(hit) + 1; room < 0 && len(result.Hits) > 0 {
+				return i, nil
+			}
+		}
+		result.Hits = append(result.Hits, hit)
+	}
+	return len(hits), nil
+}
+
+// envelopeBytes is ample for all of a result but its hits and facets.
+const envelopeBytes = 64 << 10
+
+// mayOverflow spares an ordinary page the cost of being measured.
+func (c *call) mayOverflow(hits []searcher.Hit) bool {
+	// At worst a byte is a six-byte escape, and again in a span of its own.
+	const perByte, perHit, perField, perFacetValue = 48, 8 << 10, 1 << 10, 7 << 10
+	size := envelopeBytes + len(c.query.Facets)*c.page.FacetLimit*perFacetValue
+	for i := range hits {
+		if hits[i].Record == nil {
+			return true
+		}
+		size += perByte*len(hits[i].Record) + perHit + perField*len(c.fields)
+	}
+	return size > search.MaxPageBytes
+}
+
+func jsonSize(v any) int {
+	b, _ := json.Marshal(v) // results hold nothing that can fail
+	return len(b)
+}
+
+// fetchRecords gets the records of the first hits that lack one from each shard.
+func (c *call) fetchRecords(ctx context.Context, hits []searcher.Hit, lost map[int]bool) error {
+	wanting := map[int][]*searcher.Hit{}
+	for i := range hits {
+		if shard := hits[i].Shard; hits[i].Record == nil && !lost[shard] {
+			wanting[shard] = append(wanting[shard], &hits[i])
+		}
+	}
+	g, ctx := errgroup.WithContext(ctx)
+	for shard, hits := range wanting {
+		g.Go(func() error { return c.tolerateShard(ctx, c.shards[shard].Shard, c.fetchFromShard(ctx, shard, hits)) })
+	}
+	err := g.Wait()
+	for shard, hits := range wanting {
+		lost[shard] = hits[0].Record == nil
+	}
+	return err
+}
+
+func (c *call) fetchFromShard(ctx context.Context, shard int, hits []*searcher.Hit) error {
+	ids := make([]string, len(hits))
+	for i, hit := range hits {
+		ids[i] = hit.Key.ID
+	}
+	records, err := c.merger.config.Searchers.Fetch(ctx, c.shards[shard].Shard, ids)
+	if err != nil {
+		return err
+	}
+	for i, rec := range records {
+		if len(rec) == 0 {
+			return fmt.Errorf("the index is %w: the hit %q has no stored document", shardfmt.ErrCorrupt, ids[i])
+		}
+		hits[i].Record = rec
+	}
+	return nil
+}

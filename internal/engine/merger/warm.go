@@ -1,0 +1,87 @@
+package merger
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tsute-search/tsute/internal/storage/blobs"
+	"github.com/tsute-search/tsute/shardfmt"
+	"github.com/tsute-search/tsute/wasm/wasmhost"
+)
+
+// Warm fills the caches for an index, as far as a plan has room: the graph, the blocks
+// and a compiled plug-in here, and each shard where it is searched. It reports each
+// part's bytes as it ends.
+func (m *Merger) Warm(ctx context.Context, plan *blobs.Plan, index string, progress func(done, total int64)) error {
+	const partsAtOnce = 4
+	// Warming often follows a publish at once, so a cached manifest will not do.
+	manifest, err := m.readManifest(ctx, index, 0)
+	if err != nil {
+		return classify(err)
+	}
+	g, err := newGeneration(index, manifest)
+	if err != nil {
+		return err
+	}
+	own, shards := m.planWarming(plan, g)
+	var mu sync.Mutex
+	done, total := int64(0), shardfmt.TotalSize(own)+shardfmt.TotalSize(slices.Concat(shards...))
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(partsAtOnce)
+	start := func(part string, refs []shardfmt.BlobRef, warm func() error) {
+		group.Go(func() error {
+			if err := warm(); err != nil {
+				return fmt.Errorf("warming %s: %w", part, err)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			if done += shardfmt.TotalSize(refs); progress != nil {
+				progress(done, total)
+			}
+			return nil
+		})
+	}
+	start("the graph and the scorer", own, func() error { return m.config.Blobs.Warm(groupCtx, index, own...) })
+	for number, refs := range shards {
+		if len(refs) > 0 {
+			start(shardName(g.shards[number].Shard), refs, func() error { return m.config.Searchers.Warm(groupCtx, g.shards[number].Shard, refs) })
+		}
+	}
+	if err := group.Wait(); err != nil || g.Scorer == nil {
+		return err
+	}
+	return m.withScorer(ctx, g, func(*wasmhost.Scorer) error { return nil })
+}
+
+// planWarming gives room first to the blobs that every search reads.
+func (m *Merger) planWarming(plan *blobs.Plan, g *generation) (own []shardfmt.BlobRef, shards [][]shardfmt.BlobRef) {
+	if g.Scorer != nil {
+		own = plan.Take(blobs.Here, *g.Scorer)
+	}
+	shards = make([][]shardfmt.BlobRef, len(g.shards))
+	take := func(pick func(shardfmt.SegmentRef) shardfmt.BlobRef) {
+		for number, shard := range g.shards {
+			home := m.config.Searchers.Home(g.shards[number].Shard)
+			for _, segment := range shard.Segments {
+				shards[number] = append(shards[number], plan.Take(home, pick(segment))...)
+			}
+		}
+	}
+	own = append(own, plan.Take(blobs.Here, g.Blocks.Blobs()...)...)
+	homes := map[string]bool{blobs.Here: true}
+	for number, shard := range g.shards {
+		if home := m.config.Searchers.Home(shard.Shard); !homes[home] {
+			homes[home], shards[number] = true, plan.Take(home, g.Blocks.Blobs()...)
+		}
+	}
+	take(func(s shardfmt.SegmentRef) shardfmt.BlobRef { return s.Scores })
+	take(func(s shardfmt.SegmentRef) shardfmt.BlobRef { return s.Attributes })
+	take(func(s shardfmt.SegmentRef) shardfmt.BlobRef { return s.Index })
+	own = append(own, plan.Take(blobs.Here, g.Graph.Blobs()...)...)
+	take(func(s shardfmt.SegmentRef) shardfmt.BlobRef { return s.Documents })
+	return own, shards
+}

@@ -1,0 +1,70 @@
+package query
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tsute-search/tsute/internal/base/suggest"
+	"github.com/tsute-search/tsute/internal/engine/schema"
+)
+
+// These stand where a position in the schema would.
+const (
+	IDField    = -1
+	ScoreField = -2
+)
+
+// field is what a name in a request refers to.
+type field struct {
+	schema.Field
+	position int
+}
+
+// The fields that no schema declares.
+var (
+	idField     = field{schema.Field{Name: "id", Type: schema.Keyword}, IDField}
+	ownIDField  = field{schema.Field{Name: "_id", Type: schema.Keyword}, IDField} // reserved, while a schema may take "id"
+	scoreField  = field{schema.Field{Name: "_score", Type: schema.Float}, ScoreField}
+	friendField = field{Field: schema.Field{Name: "_friend", Type: schema.Bool}} // becomes Friend, so has no position
+)
+
+// resolve finds a name among the schema's fields or else the built-in ones
+// given. Nothing it returns tells a hidden field from an absent one.
+func resolve(s *schema.Schema, name string, builtIn ...field) (field, error) {
+	if i := s.FieldIndex(name); i >= 0 {
+		if !s.Fields[i].Hidden {
+			return field{s.Fields[i], i}, nil
+		}
+	} else if i := slices.IndexFunc(builtIn, func(f field) bool { return f.Name == name }); i >= 0 {
+		return builtIn[i], nil
+	}
+
+	switch {
+	case s.FieldIndex(name) >= 0:
+	case name == idField.Name || name == ownIDField.Name || name == scoreField.Name || name == friendField.Name:
+		return field{}, fmt.Errorf("%q cannot be used here", name)
+	case name == s.ID && s.FieldIndex(idField.Name) < 0:
+		return field{}, fmt.Errorf("unknown field %q; in a request, the id column is called %q", name, idField.Name)
+	}
+
+	var known []string
+	for _, f := range s.Fields {
+		if !f.Hidden {
+			known = append(known, f.Name)
+		}
+	}
+	for _, f := range builtIn {
+		if s.FieldIndex(f.Name) < 0 {
+			known = append(known, f.Name)
+		}
+	}
+	return field{}, unknown("field", name, known)
+}
+
+func unknown(kind, name string, known []string) error {
+	name = clip(name)
+	if nearest := suggest.Nearest(name, known); nearest != "" {
+		return fmt.Errorf("unknown %s %q; did you mean %q?", kind, name, nearest)
+	}
+	return fmt.Errorf("unknown %s %q", kind, name)
+}

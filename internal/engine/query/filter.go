@@ -1,0 +1,77 @@
+package query
+
+import (
+	"slices"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+)
+
+// Filter is a condition on a document: an And, Or, Not, Match or Friend.
+type Filter interface{ isFilter() }
+
+// And holds when all of its two or more operands do.
+type And []Filter
+
+// Or holds when any of its two or more operands does.
+type Or []Filter
+
+// Not is the plain complement of its operand.
+type Not struct{ Filter Filter }
+
+// Friend holds for the viewer's friends.
+type Friend struct{}
+
+// Match holds when some value of a field lies in some range, and so never when
+// the value is missing or there are no ranges.
+type Match struct {
+	// Field is a position in the schema, or IDField.
+	Field int
+	// Ranges are in the order written, and may repeat.
+	Ranges []Range
+}
+
+func (And) isFilter()    {}
+func (Or) isFilter()     {}
+func (Not) isFilter()    {}
+func (Friend) isFilter() {}
+func (Match) isFilter()  {}
+
+// Range is an interval of values. An empty Min or Max leaves that side
+// unbounded. Where both are set, Min is at most Max.
+type Range struct {
+	Min, Max         schema.Value
+	MinOpen, MaxOpen bool
+}
+
+// Contains reports whether v, which is not missing, lies in the range.
+func (r Range) Contains(v schema.Value) bool {
+	return (v > r.Min || v == r.Min && !r.MinOpen) &&
+		(r.Max == "" || v < r.Max || v == r.Max && !r.MaxOpen)
+}
+
+// upTo returns r, whose Max is a literal, unless no value can lie in it. The
+// literal "" is below every value, whereas a Max of "" would be above them all.
+func upTo(r Range) []Range {
+	if r.Max == "" || r.Min > r.Max {
+		return nil
+	}
+	return []Range{r}
+}
+
+// matchFriend turns a comparison on _friend, a bool that every document has,
+// into a filter.
+func matchFriend(ranges []Range) Filter {
+	accepts := func(b bool) bool {
+		return slices.ContainsFunc(ranges, func(r Range) bool { return r.Contains(schema.BoolValue(b)) })
+	}
+	switch friends, others := accepts(true), accepts(false); {
+	case friends && others:
+		return Match{Field: IDField, Ranges: []Range{{}}}
+	case friends:
+		return Friend{}
+	case others:
+		return Not{Friend{}}
+	default:
+		return Match{Field: IDField}
+	}
+}

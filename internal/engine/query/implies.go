@@ -1,0 +1,167 @@
+package query
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+)
+
+// HidesAsMuch reports whether the rule of a hides everyone whom the rule of b
+// hides, from every viewer. It goes by the form of the rules, so it may say no of
+// two that mean the same, but never says yes wrongly.
+func HidesAsMuch(a, b *schema.Schema) bool {
+	if b.Visibility == "" {
+		return true
+	}
+	x, ok := ruleFormula(a)
+	if !ok {
+		return false
+	}
+	y, ok := ruleFormula(b)
+	return ok && implies(x, y)
+}
+
+// HidingFields names the fields in which a missing value can pass the rule, as in
+// `private != true`. To lose such a value is to show someone who was hidden.
+func HidingFields(s *schema.Schema) (names []string) {
+	var visit func(formula)
+	visit = func(f formula) {
+		if f.negated && f.field.Name != "" && !slices.Contains(names, f.field.Name) {
+			names = append(names, f.field.Name)
+		}
+		for _, operand := range slices.Concat(f.all, f.any) {
+			visit(operand)
+		}
+	}
+	if rule, ok := ruleFormula(s); ok {
+		visit(rule)
+	}
+	return names
+}
+
+// unbound is a comparison with $viewer or a claim, in a rule that is read for no request.
+type unbound struct {
+	field int
+	// tokens are those after the field's name, without a negation.
+	tokens string
+}
+
+func (unbound) isFilter() {}
+
+// tokensBetween returns a stretch of a rule as unbound has it, if it has a variable.
+func tokensBetween(rule string, start, end int) (tokens string, hasVariable bool) {
+	var words []string
+	for t := scan(rule, start); t.start < end; t = scan(rule, t.end) {
+		word := rule[t.start:t.end]
+		if t.is("!=") {
+			word = "="
+		}
+		words = append(words, word)
+		hasVariable = hasVariable || t.isVariable()
+	}
+	return strings.Join(words, " "), hasVariable
+}
+
+// formula is a rule with every NOT moved inwards, and with fields by name so that
+// two schemas can be compared. It has all, or any, or else is one comparison.
+type formula struct {
+	all, any []formula
+
+	negated bool
+	// field has only a name and a type, and is zero for the id and for _friend.
+	field schema.Field
+	// A comparison with constants has ranges, and any other has its text.
+	ranges []Range
+	text   string
+}
+
+func ruleFormula(s *schema.Schema) (formula, bool) {
+	rule, err := parseRule(s, &binding{checking: true, symbolic: true})
+	if rule == nil || err != nil {
+		return formula{}, false
+	}
+	return newFormula(s, rule, false), true
+}
+
+func newFormula(s *schema.Schema, f Filter, negated bool) formula {
+	fieldAt := func(position int) schema.Field {
+		if position == IDField {
+			return schema.Field{}
+		}
+		f := s.Fields[position]
+		return schema.Field{Name: f.Name, Type: f.Type, Many: f.Many}
+	}
+	join := func(operands []Filter, needsAll bool) formula {
+		var parts []formula
+		for _, operand := range operands {
+			parts = append(parts, newFormula(s, operand, negated))
+		}
+		if needsAll {
+			return formula{all: parts}
+		}
+		return formula{any: parts}
+	}
+	switch f := f.(type) {
+	case And:
+		return join(f, !negated)
+	case Or:
+		return join(f, negated)
+	case Not:
+		return newFormula(s, f.Filter, !negated)
+	case Match:
+		return formula{negated: negated, field: fieldAt(f.Field), ranges: f.Ranges}
+	case unbound:
+		return formula{negated: negated, field: fieldAt(f.field), text: f.tokens}
+	default:
+		return formula{negated: negated, text: friendField.Name}
+	}
+}
+
+// implies reports whether b holds wherever a does.
+func implies(a, b formula) bool {
+	impliesB := func(part formula) bool { return implies(part, b) }
+	followsFromA := func(part formula) bool { return implies(a, part) }
+	switch {
+	case b.all != nil:
+		return every(b.all, followsFromA)
+	case a.any != nil:
+		return every(a.any, impliesB)
+	case a.all != nil || b.any != nil:
+		return slices.ContainsFunc(a.all, impliesB) || slices.ContainsFunc(b.any, followsFromA)
+	case a.field != b.field:
+		return false
+	case a.text != "" || b.text != "":
+		return a.text == b.text && a.negated == b.negated
+	case !a.negated && !b.negated:
+		return covers(b.ranges, a.ranges)
+	case a.negated && b.negated:
+		return covers(a.ranges, b.ranges)
+	default:
+		// `private = false` implies `private != true`. The reverse fails on a missing value.
+		return b.negated && !a.field.Many && disjoint(a.ranges, b.ranges)
+	}
+}
+
+func every[T any](items []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
+}
+
+func covers(outer, inner []Range) bool {
+	return every(inner, func(in Range) bool {
+		return slices.ContainsFunc(outer, func(out Range) bool {
+			startsWithin := in.Min > out.Min || in.Min == out.Min && (in.MinOpen || !out.MinOpen)
+			endsWithin := out.Max == "" || in.Max != "" && (in.Max < out.Max || in.Max == out.Max && (in.MaxOpen || !out.MaxOpen))
+			return startsWithin && endsWithin
+		})
+	})
+}
+
+func disjoint(a, b []Range) bool {
+	isBelow := func(x, y Range) bool {
+		return x.Max != "" && (x.Max < y.Min || x.Max == y.Min && (x.MaxOpen || y.MinOpen))
+	}
+	return every(a, func(x Range) bool {
+		return every(b, func(y Range) bool { return isBelow(x, y) || isBelow(y, x) })
+	})
+}

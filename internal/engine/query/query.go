@@ -1,0 +1,167 @@
+// Package query turns the text of a request (its words, filter, sort, facets
+// and weights) into typed values, checked against a schema. Its errors are
+// *search.Error.
+package query
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/engine/search"
+)
+
+// Query says which documents a request matches, in what order, and what is
+// counted over them.
+type Query struct {
+	Text Text
+	// Filter is nil when there is none.
+	Filter Filter
+	// Sort has at least one key, and no field twice.
+	Sort []SortKey
+	// Facets holds distinct positions in the schema.
+	Facets  []int
+	Weights schema.Weights
+}
+
+// SortKey orders hits by one field.
+type SortKey struct {
+	// Field is a position in the schema, IDField or ScoreField.
+	Field      int
+	Descending bool
+}
+
+// Compile checks a request against a schema.
+func Compile(s *schema.Schema, r *search.Request) (*Query, error) {
+	var q Query
+	var err error
+	if q.Text, err = ParseText(r.Query); err != nil {
+		return nil, err
+	}
+	if q.Filter, err = ParseFilter(s, r.Filter); err != nil {
+		return nil, err
+	}
+	if q.Sort, err = parseSort(s, r.Sort); err != nil {
+		return nil, search.Errorf(search.BadRequest, "sort: %w", err)
+	}
+	if len(q.Sort) > search.MaxSortKeys {
+		return nil, search.Errorf(search.LimitExceeded, "sort has %d keys; the limit is %d", len(q.Sort), search.MaxSortKeys)
+	}
+	if q.Facets, err = parseFacets(s, r.Facets); err != nil {
+		return nil, search.Errorf(search.BadRequest, "facets: %w", err)
+	}
+	if q.Weights, err = override(s.Ranking.Weights, r.Weights); err != nil {
+		return nil, search.Errorf(search.BadRequest, "weights: %w", err)
+	}
+	return &q, nil
+}
+
+// Projection returns the distinct positions in the schema of the named fields
+// or, if fields is nil, of all that are not hidden. Naming the id, which every
+// hit carries anyway, adds nothing.
+func Projection(s *schema.Schema, fields []string) ([]int, error) {
+	positions := make([]int, 0, len(s.Fields))
+	if fields == nil {
+		for i, f := range s.Fields {
+			if !f.Hidden {
+				positions = append(positions, i)
+			}
+		}
+	}
+	for _, name := range fields {
+		f, err := resolve(s, strings.TrimSpace(name), idField, ownIDField)
+		if err != nil {
+			return nil, search.Errorf(search.BadRequest, "fields: %w", err)
+		}
+		if f.position != IDField && !slices.Contains(positions, f.position) {
+			positions = append(positions, f.position)
+		}
+	}
+	return positions, nil
+}
+
+func parseSort(s *schema.Schema, specs []string) ([]SortKey, error) {
+	if len(specs) == 0 {
+		return []SortKey{{Field: ScoreField, Descending: true}}, nil
+	}
+	var keys []SortKey
+	for _, spec := range specs {
+		key, err := parseSortKey(s, strings.TrimSpace(spec))
+		if err != nil {
+			return nil, err
+		}
+		// A field's second key could never break a tie.
+		if !slices.ContainsFunc(keys, func(k SortKey) bool { return k.Field == key.Field }) {
+			keys = append(keys, key)
+		}
+	}
+	return keys, nil
+}
+
+func parseSortKey(s *schema.Schema, spec string) (SortKey, error) {
+	name, direction := spec, "asc"
+	if i := strings.LastIndexByte(spec, ':'); i >= 0 {
+		name, direction = spec[:i], spec[i+1:]
+	} else if spec == scoreField.Name {
+		direction = "desc"
+	}
+	f, err := resolve(s, name, idField, ownIDField, scoreField)
+	switch {
+	case err != nil && (strings.HasPrefix(name, "-") || strings.Contains(name, " ")):
+		return SortKey{}, fmt.Errorf("%w (a direction comes after a colon, as in _score:desc)", err)
+	case err != nil:
+		return SortKey{}, err
+	case f.Type == schema.Text:
+		return SortKey{}, fmt.Errorf("%q is a text field, which has no order", name)
+	case f.Many:
+		return SortKey{}, fmt.Errorf("%q has many values; a sort needs a field of one", name)
+	case direction != "asc" && direction != "desc":
+		return SortKey{}, fmt.Errorf("the direction of %q is asc or desc, not %q", name, clip(direction))
+	}
+	return SortKey{Field: f.position, Descending: direction == "desc"}, nil
+}
+
+func parseFacets(s *schema.Schema, names []string) ([]int, error) {
+	var positions []int
+	for _, name := range names {
+		f, err := resolve(s, strings.TrimSpace(name))
+		if err != nil {
+			return nil, err
+		}
+		if f.Type != schema.Keyword && f.Type != schema.Int && f.Type != schema.Bool {
+			return nil, fmt.Errorf("%q is a %s field; only keyword, int and bool values are counted", f.Name, f.Type)
+		}
+		if !slices.Contains(positions, f.position) {
+			positions = append(positions, f.position)
+		}
+	}
+	return positions, nil
+}
+
+func override(w schema.Weights, overrides map[string]float64) (schema.Weights, error) {
+	if len(overrides) == 0 {
+		return w, nil
+	}
+	byName := map[string]*float64{"static": &w.Static, "graph": &w.Graph, "text": &w.Text, "exact": &w.Exact}
+	for _, name := range slices.Sorted(maps.Keys(overrides)) {
+		weight, value := byName[name], overrides[name]
+		switch {
+		case weight == nil:
+			return w, unknown("weight", name, slices.Sorted(maps.Keys(byName)))
+		case value < 0 || math.IsNaN(value):
+			return w, fmt.Errorf("%s is %v; it must be 0 or more", name, value)
+		case name == "text" && value > 1:
+			return w, fmt.Errorf("text is %v; it must be at most 1", value)
+		}
+		*weight = value
+	}
+	// Twice the sum, since closeness can take G a little past 1.
+	if math.IsInf(2*(w.Static+w.Graph+w.Exact), 0) {
+		return w, errors.New("too large for a score to be a finite number")
+	}
+	return w, nil
+}

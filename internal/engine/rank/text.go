@@ -1,0 +1,66 @@
+package rank
+
+import "github.com/tsute-search/tsute/internal/engine/schema"
+
+// Grade says how good an occurrence of a term is: the number of its field
+// among the text fields, times four, plus its fit. Zero is no occurrence.
+// Indexes store grades, so the encoding is part of the format.
+type Grade uint8
+
+// The fits of an occurrence.
+const (
+	inner Grade = iota + 1
+	leading
+	whole
+)
+
+// NewGrade grades an occurrence by whether it starts and ends at a boundary,
+// and whether the term starts with a Japanese character.
+func NewGrade(textField int, starts, ends, japanese bool) Grade {
+	fit := inner
+	switch {
+	case starts && ends:
+		fit = whole
+	case starts || japanese:
+		fit = leading
+	}
+	return Grade(textField)<<2 | fit
+}
+
+// Qualities gives each Grade's worth under a schema, from 0 to 1.
+type Qualities [256]float64
+
+// NewQualities works out the worth of every grade.
+func NewQualities(s *schema.Schema) *Qualities {
+	largest := 0.0
+	for _, f := range s.Fields {
+		if f.Type == schema.Text {
+			largest = max(largest, f.Weight)
+		}
+	}
+	q, field := new(Qualities), Grade(0)
+	for _, f := range s.Fields {
+		if f.Type != schema.Text {
+			continue
+		}
+		share := 1.0
+		if largest > 0 {
+			share = f.Weight / largest
+		}
+		q[field|inner], q[field|leading], q[field|whole] = share*0.3, share*0.6, share
+		field += 4
+	}
+	return q
+}
+
+// Fields returns a bit for each text field in which an occurrence, described as
+// for NewGrade, has at least some quality above 0.
+func (q *Qualities) Fields(least float64, starts, ends, japanese bool) (fields uint64) {
+	fit := NewGrade(0, starts, ends, japanese)
+	for field := range len(q) / 4 {
+		if q[Grade(field)<<2|fit] >= least {
+			fields |= 1 << field
+		}
+	}
+	return fields
+}

@@ -1,0 +1,100 @@
+package searcher
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tsute-search/tsute/internal/engine/docset"
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+// facet counts the matches by their codes in a column.
+type facet struct {
+	column *shardfmt.Column
+	codes  shardfmt.Codes
+	byCode []uint32
+	chosen []uint32
+}
+
+func newFacet(r *shardfmt.Reader, column *shardfmt.Column) facet {
+	return facet{column: column, codes: column.Codes(r), byCode: make([]uint32, column.Values.Len()+1)}
+}
+
+func (f *facet) count(window int, docs []uint16) {
+	switch base := window << docset.Shift; {
+	case f.column.Values.Len() == 0:
+	case f.codes.U8 != nil:
+		countCodes(f.byCode, f.codes.U8, f.codes.Starts, base, docs)
+	case f.codes.U16 != nil:
+		countCodes(f.byCode, f.codes.U16, f.codes.Starts, base, docs)
+	default:
+		countCodes(f.byCode, f.codes.U32, f.codes.Starts, base, docs)
+	}
+}
+
+func countCodes[T uint8 | uint16 | uint32](byCode []uint32, codes []T, starts []uint32, base int, docs []uint16) {
+	if starts == nil {
+		codes = codes[base:]
+		for _, doc := range docs {
+			byCode[codes[doc]]++
+		}
+		return
+	}
+	starts = starts[base:]
+	// A loop over each document's codes would mispredict its end, and so wait out
+	// every cache miss alone. Instead the first two are counted without a branch,
+	// as code 0 where they do not exist, and only the rest in a loop.
+	last := uint32(len(codes) - 1)
+	var spans [128]struct{ first, end uint32 }
+	for some := range slices.Chunk(docs, len(spans)) {
+		longer := 0
+		for _, doc := range some {
+			first, end := starts[doc], starts[int(doc)+1]
+			byCode[uint32(codes[min(first, last)])*min(end-first, 1)]++
+			byCode[uint32(codes[min(first+1, last)])*min((end-first)/2, 1)]++
+			spans[longer].first, spans[longer].end = first+2, end
+			longer += int(min((end-first)/3, 1))
+		}
+		for _, s := range spans[:longer] {
+			for _, code := range codes[s.first:s.end] {
+				byCode[code]++
+			}
+		}
+	}
+}
+
+// choose picks the codes to report, before any value is read.
+func (f *facet) choose(limit int) error {
+	for code, n := range f.byCode {
+		if n > 0 && code > 0 {
+			f.chosen = append(f.chosen, uint32(code))
+		}
+	}
+	if len(f.chosen) > search.MaxFacetValues {
+		return errTooManyValues
+	}
+	if limit != AllValues {
+		slices.SortFunc(f.chosen, func(a, b uint32) int { return cmp.Or(cmp.Compare(f.byCode[b], f.byCode[a]), cmp.Compare(a, b)) })
+		f.chosen = f.chosen[:min(limit, len(f.chosen))]
+	}
+	return nil
+}
+
+func (f *facet) counts(r *shardfmt.Reader) []Count {
+	counts := make([]Count, len(f.chosen))
+	for i, code := range f.chosen {
+		counts[i] = Count{valueOf(r, f.column, code), int(f.byCode[code])}
+	}
+	return counts
+}
+
+// valueOf copies a code's value out of its blob.
+func valueOf(r *shardfmt.Reader, column *shardfmt.Column, code uint32) schema.Value {
+	if code == 0 {
+		return ""
+	}
+	return schema.Value(strings.Clone(column.Values.At(r, int(code-1))))
+}

@@ -1,0 +1,66 @@
+package searcher
+
+import (
+	"github.com/tsute-search/tsute/internal/engine/query"
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/engine/search"
+)
+
+// A unit of work takes about a quarter of a nanosecond.
+const (
+	// maxWork is the most that a filter may take, unless it is short.
+	maxWork = 500_000_000
+	// One range is tested on many documents at once. A list of values, or a field of
+	// many, is tested a document at a time.
+	fastPass, slowPass = 4, 16
+	// A filter of up to shortFilter slow passes is allowed on an index of any size.
+	shortFilter = 64
+	// In every segment, a pass has to be set up and each value has to be looked up.
+	workPerPass, workPerValue = 1024, 32
+)
+
+// CheckWork refuses a filter that would take too long on so many documents, which
+// lie in so many segments.
+func CheckWork(s *schema.Schema, f query.Filter, documents, segments int) error {
+	w := filterWork{schema: s}
+	w.add(f)
+	work := w.perDocument*documents + (w.passes*workPerPass+w.values*workPerValue)*segments
+	allowed := max(maxWork, shortFilter*(slowPass*documents+(workPerPass+workPerValue)*segments))
+	if work <= allowed {
+		return nil
+	}
+	// The size of the index is not every caller's to know, so the message leaves it out.
+	return search.Errorf(search.LimitExceeded, "the filter's %d comparisons are over the limit on the work of one search in an index of this size; use fewer, or list a field's values with IN", w.passes)
+}
+
+// filterWork adds up the passes over columns that scan.combine makes of a filter.
+type filterWork struct {
+	schema                      *schema.Schema
+	passes, perDocument, values int
+}
+
+func (w *filterWork) add(f query.Filter) {
+	switch f := f.(type) {
+	case query.And:
+		for _, operand := range joinExclusions(f) {
+			w.add(operand)
+		}
+	case query.Or:
+		for _, operand := range joinMatches(f) {
+			w.add(operand)
+		}
+	case query.Not:
+		w.add(f.Filter)
+	case query.Friend:
+		w.passes++
+		w.perDocument += fastPass
+	case query.Match:
+		w.passes++
+		w.values += len(f.Ranges)
+		if len(f.Ranges) > 1 || f.Field != query.IDField && w.schema.Fields[f.Field].Many {
+			w.perDocument += slowPass
+		} else {
+			w.perDocument += fastPass
+		}
+	}
+}

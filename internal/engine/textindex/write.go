@@ -1,0 +1,186 @@
+package textindex
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tsute-search/tsute/internal/base/scratch"
+	"github.com/tsute-search/tsute/internal/engine/docset"
+	"github.com/tsute-search/tsute/internal/engine/rank"
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+const (
+	// batchBytes of documents are inverted in memory at a time.
+	batchBytes = 4 << 20
+	// WorkerBytes is about the most memory that a worker of Write needs.
+	WorkerBytes = 48 * batchBytes
+)
+
+// Write writes the index blob of a segment's records. Workers invert batches
+// into temporary runs, which are then merged; the blob does not depend on how
+// many there are. They report the documents that they finish to progress.
+func Write(ctx context.Context, out io.Writer, s *schema.Schema, records []shardfmt.Record, workers int, progress func(documents int)) (shardfmt.BlobRef, error) {
+	var spills []*spill
+	defer func() {
+		for _, sp := range spills {
+			_ = sp.file.Close()
+		}
+	}()
+	g, workCtx := errgroup.WithContext(ctx)
+	idle := make(chan *batch, workers)
+	for range workers {
+		idle <- &batch{schema: s, qualities: rank.NewQualities(s)}
+	}
+	for first, end := range batches(len(records), batchBytes, func(i int) int { return len(records[i]) }) {
+		sp, b := new(spill), <-idle
+		spills = append(spills, sp)
+		g.Go(func() error {
+			defer func() { idle <- b }()
+			if err := workCtx.Err(); err != nil {
+				return err
+			}
+			defer progress(end - first)
+			return sp.invertDocuments(b, records[first:end], first)
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return shardfmt.BlobRef{}, err
+	}
+
+	w := shardfmt.NewIndexWriter(out, textFields(s))
+	if err := writeGrams(ctx, w, spills); err != nil {
+		return shardfmt.BlobRef{}, err
+	}
+	if _, err := writePart(ctx, w, shardfmt.Pairs, spills); err != nil {
+		return shardfmt.BlobRef{}, err
+	}
+	words, err := writePart(ctx, w, shardfmt.Words, spills)
+	if err != nil {
+		return shardfmt.BlobRef{}, err
+	}
+	// A word has three grams per character, so its batches are smaller.
+	for first, end := range batches(words.Len(), batchBytes/4, func(i int) int { return len(words.Key(i)) }) {
+		sp := new(spill)
+		spills = append(spills, sp)
+		if err := sp.invertWords(words, first, end); err != nil {
+			return shardfmt.BlobRef{}, err
+		}
+	}
+	if _, err := writePart(ctx, w, shardfmt.WordGrams, spills); err != nil {
+		return shardfmt.BlobRef{}, err
+	}
+	return w.Close()
+}
+
+func textFields(s *schema.Schema) (n int) {
+	for _, f := range s.Fields {
+		if f.Type == schema.Text {
+			n++
+		}
+	}
+	return n
+}
+
+// batches cuts n items into ranges of at most a window, whose sizes just reach limit.
+func batches(n, limit int, size func(int) int) func(yield func(first, end int) bool) {
+	return func(yield func(first, end int) bool) {
+		for first, end := 0, 0; first < n; first = end {
+			for sum := 0; end < min(n, first+docset.Size) && sum < limit; end++ {
+				sum += size(end)
+			}
+			if !yield(first, end) {
+				return
+			}
+		}
+	}
+}
+
+// spill holds the runs of one batch.
+type spill struct {
+	file *scratch.File
+	runs map[shardfmt.Part][]byte
+}
+
+func (sp *spill) invertDocuments(b *batch, records []shardfmt.Record, first int) (err error) {
+	var d schema.Document
+	for i, rec := range records {
+		if err := rec.Decode(&d, b.schema.Fields); err != nil {
+			return err
+		}
+		b.add(uint16(i), &d)
+	}
+	if sp.file, err = scratch.New(); err != nil {
+		return err
+	}
+	gramsEnd, pairsEnd := b.writeRuns(sp.file, first)
+	data, err := sp.file.Map()
+	if err != nil {
+		return err
+	}
+	sp.runs = map[shardfmt.Part][]byte{shardfmt.Grams: data[:gramsEnd], shardfmt.Pairs: data[gramsEnd:pairsEnd], shardfmt.Words: data[pairsEnd:]}
+	return nil
+}
+
+func (sp *spill) invertWords(words *shardfmt.DictionaryWriter, first, end int) (err error) {
+	var grams log
+	for word := first; word < end; word++ {
+		runes := []rune(words.Key(word))
+		for i := range runes {
+			for j := i + 1; j <= min(i+maxGram, len(runes)); j++ {
+				grams.add(gramOf(runes[i:j]...), shardfmt.FieldStart(uint16(word-first), 0))
+			}
+		}
+	}
+	if sp.file, err = scratch.New(); err != nil {
+		return err
+	}
+	grams.writeRun(sp.file, first, appendGram)
+	data, err := sp.file.Map()
+	sp.runs = map[shardfmt.Part][]byte{shardfmt.WordGrams: data}
+	return err
+}
+
+func runsOf(part shardfmt.Part, spills []*spill) [][]byte {
+	runs := make([][]byte, len(spills))
+	for i, sp := range spills {
+		runs[i] = sp.runs[part]
+	}
+	return runs
+}
+
+func writePart(ctx context.Context, w *shardfmt.IndexWriter, part shardfmt.Part, spills []*spill) (*shardfmt.DictionaryWriter, error) {
+	d := w.Begin(part)
+	defer d.Close()
+	list := d.NewList()
+	return d, mergeRuns(ctx, runsOf(part, spills), list.Add, func(key []byte) { d.Add(key, list) })
+}
+
+// writeGrams splits each gram's postings, which carry a grade in place of an
+// occurrence, into a list per grade.
+func writeGrams(ctx context.Context, w *shardfmt.IndexWriter, spills []*spill) error {
+	d := w.Begin(shardfmt.Grams)
+	defer d.Close()
+	var lists [len(rank.Qualities{})]*shardfmt.ListWriter
+	for grade := range lists {
+		lists[grade] = d.NewList()
+	}
+	var grades []byte
+	add := func(doc uint32, grade shardfmt.Occurrence) {
+		if lists[grade].Empty() {
+			grades = append(grades, byte(grade))
+		}
+		lists[grade].Add(doc, 0)
+	}
+	return mergeRuns(ctx, runsOf(shardfmt.Grams, spills), add, func(key []byte) {
+		slices.Sort(grades)
+		for _, grade := range grades {
+			d.Add(append(slices.Clip(key), grade), lists[grade])
+		}
+		grades = grades[:0]
+	})
+}

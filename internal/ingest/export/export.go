@@ -1,0 +1,180 @@
+// Package export copies files, a database or an index to a store, as numbered
+// chunks of compressed JSON Lines that a build can read.
+//
+// A plan in the store divides the rows into parts and records each chunk once it
+// is stored, so a run that is stopped anywhere can be repeated. Only what the
+// plan records counts: the rest is copied again, and deleted at the end.
+package export
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/tsute-search/tsute/internal/ingest/database"
+	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
+	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/internal/storage/blobs"
+	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/internal/storage/store"
+)
+
+// The defaults of Options.
+const (
+	DefaultChunkRows = 100_000
+	DefaultWorkers   = 4
+)
+
+// The kinds of row, as they are named in chunks and in flags.
+const (
+	docs   = "docs"
+	edges  = "edges"
+	blocks = "blocks"
+)
+
+// Options say what to export: either Index, or one or both of Docs and Edges.
+type Options struct {
+	Docs, Edges Input
+	// Files says how to read the locations that are not databases.
+	Files source.Options
+	Index *catalog.Index
+	// Cache holds the blocks of an Index that is not in a folder.
+	Cache blobs.Options
+	// With a SinceField, only the documents that have a time from Since on are copied.
+	SinceField string
+	Since      time.Time
+	// ChunkRows is the most rows in a chunk.
+	ChunkRows int64
+	// Workers is how many ranges of a database are read at once.
+	Workers int
+	// RowsPerSecond, if set, limits all workers together.
+	RowsPerSecond float64
+	// Notice is told of what is not wrong but may be unintended.
+	Notice func(string)
+	// Progress is called by one goroutine at a time. A total of 0 is unknown.
+	Progress func(kind string, done, total int64)
+}
+
+// Input is where one kind of row comes from: any files, or one database.
+type Input struct {
+	Locations []string
+	// Query and Key are for a database. Without a Key to divide the rows by, they
+	// are one range.
+	Query, Key string
+}
+
+// table is the rows of one kind.
+type table interface {
+	// copy stores and records those that the plan lacks, and checks their number.
+	copy(ctx context.Context, j *job, kind string) error
+}
+
+// job is the state of one Run.
+type job struct {
+	Options
+	ledger  *ledger
+	limiter *rate.Limiter // nil for no limit
+	meter   meter
+}
+
+// Run starts an export in an empty store, or resumes the one that is there.
+func Run(ctx context.Context, to store.Store, o Options) (*manifest.Manifest, error) {
+	j, err := newJob(ctx, to, o)
+	if err != nil {
+		return nil, err
+	}
+	if o.Index != nil {
+		cache := blobs.NewCache(o.Index.Store(), o.Cache)
+		defer cache.Close()
+		tables, err := j.indexTables(ctx, cache)
+		if err != nil {
+			return nil, err
+		}
+		return j.run(ctx, tables)
+	}
+	var snapshot source.Snapshot
+	defer snapshot.Close()
+	tables := map[string]table{}
+	for kind, in := range o.inputs() {
+		switch {
+		case slices.ContainsFunc(in.Locations, database.Is):
+			tables[kind], err = j.databaseTable(ctx, &snapshot, kind, in)
+		case len(in.Locations) > 0:
+			j.ledger.origins[kind].OfFiles = true
+			tables[kind], err = j.fileTable(ctx, &snapshot, kind, in)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return j.run(ctx, tables)
+}
+
+func newJob(ctx context.Context, to store.Store, o Options) (*job, error) {
+	ledger, err := openLedger(ctx, to, o.settings())
+	if err != nil {
+		return nil, err
+	}
+	o.ChunkRows, o.Workers = cmp.Or(o.ChunkRows, DefaultChunkRows), cmp.Or(o.Workers, DefaultWorkers)
+	j := &job{Options: o, ledger: ledger, limiter: database.NewLimiter(o.RowsPerSecond), meter: meter{report: o.Progress}}
+	if ledger.begun() {
+		j.notice("resuming the export in %s", to)
+	}
+	return j, nil
+}
+
+func (o *Options) inputs() map[string]Input { return map[string]Input{docs: o.Docs, edges: o.Edges} }
+
+// settings returns, by flag, all that decides which rows an export holds.
+func (o *Options) settings() map[string]string {
+	settings := map[string]string{
+		"--since":        o.Since.UTC().Format(time.RFC3339Nano),
+		"--since-field":  o.SinceField,
+		"--encoding":     o.Files.Encoding,
+		"--columns":      fmt.Sprintf("%q", o.Files.Columns),
+		"--edge-columns": fmt.Sprintf("%q", o.Files.EdgeColumns),
+		"--store":        "",
+		"--index":        "",
+	}
+	if o.Index != nil {
+		settings["--store"], settings["--index"] = o.Index.Store().String(), o.Index.Name()
+	}
+	for kind, in := range o.inputs() {
+		var locations []string
+		for _, location := range in.Locations {
+			locations = append(locations, database.Redact(location))
+		}
+		settings["--"+kind] = fmt.Sprintf("%q", locations)
+		settings["--"+kind+"-query"], settings["--"+kind+"-key"] = in.Query, in.Key
+	}
+	return settings
+}
+
+func (j *job) run(ctx context.Context, tables map[string]table) (*manifest.Manifest, error) {
+	for _, kind := range slices.Sorted(maps.Keys(tables)) {
+		if err := tables[kind].copy(ctx, j, kind); err != nil {
+			return nil, err
+		}
+	}
+	return j.ledger.finish(ctx)
+}
+
+// admit waits until another row may be copied, and counts it.
+func (j *job) admit(ctx context.Context) error {
+	j.meter.add()
+	if j.limiter == nil {
+		return nil
+	}
+	return j.limiter.Wait(ctx)
+}
+
+func (j *job) notice(format string, args ...any) {
+	if j.Notice != nil {
+		j.Notice(fmt.Sprintf(format, args...))
+	}
+}

@@ -1,0 +1,69 @@
+package export
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tsute-search/tsute/internal/ingest/source"
+)
+
+// fileTable returns the rows of files. Edges go through the reader of edges,
+// since a list of them need not have a header.
+func (j *job) fileTable(ctx context.Context, snapshot *source.Snapshot, kind string, in Input) (table, error) {
+	if in.Query != "" || in.Key != "" {
+		return nil, fmt.Errorf("--%s-query and --%[1]s-key are for a database, and --%[1]s names none", kind)
+	}
+	if i := slices.IndexFunc(in.Locations, j.liesIn); i >= 0 {
+		return nil, fmt.Errorf("the destination is inside %s, so the export would read itself", in.Locations[i])
+	}
+	o := j.Files
+	if o.Snapshot, o.Notice, o.Origin = snapshot, j.Notice, j.ledger.origins[kind]; kind == edges {
+		o.Kind = source.Edges
+	}
+	// A missing file of edges should not wait until the documents are copied.
+	if _, err := snapshot.Size(ctx, o.Kind, in.Locations); err != nil {
+		return nil, err
+	}
+	if kind == docs {
+		return j.recent(stream{each: func(ctx context.Context, use func([]byte) error) error {
+			return o.EachObject(ctx, in.Locations, use)
+		}}), nil
+	}
+	return stream{each: func(ctx context.Context, use func([]byte) error) error {
+		noDocument := func(string) (bool, error) { return false, nil }
+		return source.ReadEdges(ctx, in.Locations, o, noDocument, edgeObjects(o.EdgeColumns, use))
+	}}, nil
+}
+
+// liesIn reports whether the destination is at or below a location.
+func (j *job) liesIn(location string) bool {
+	if abs, err := filepath.Abs(location); err == nil && !strings.Contains(location, "://") {
+		location = abs
+	}
+	asFolder := func(name string) string { return strings.TrimSuffix(filepath.ToSlash(name), "/") + "/" }
+	return strings.HasPrefix(asFolder(j.ledger.store.String()), asFolder(location))
+}
+
+// edgeObjects adapts use to edges, whose ends get the given names or else
+// "from" and "to".
+func edgeObjects(names []string, use func(object []byte) error) func(from, to []byte) error {
+	if len(names) != 2 {
+		names = []string{"from", "to"}
+	}
+	var object []byte
+	return func(from, to []byte) (err error) {
+		object = object[:0]
+		for i, text := range [...][]byte{[]byte(names[0]), from, []byte(names[1]), to} {
+			if object, err = jsontext.AppendQuote(append(object, "{:,:"[i]), text); err != nil {
+				return err
+			}
+		}
+		object = append(object, '}')
+		return use(object)
+	}
+}

@@ -1,0 +1,121 @@
+package follow
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/tsute-search/tsute/internal/ingest/source"
+)
+
+// deadLetters is the path of a file of lines that did not fit, in the form of a
+// build's rejects. It is opened for each write, so it can be moved away at any time.
+//
+// Letters are written before the position moves past them, and so each is tagged
+// with the position that its batch began at. Those tagged with the position that
+// reading resumes from will be met again, and are taken back first.
+type deadLetters string
+
+func batchTag(index, log, position string) string {
+	return fmt.Sprintf("%016x", xxh3.HashString(index+"\x00"+log+"\x00"+position))
+}
+
+// check finds out at the start whether the file could be written.
+func (d deadLetters) check() error {
+	file, err := os.OpenFile(string(d), os.O_RDWR, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		if file, err = os.OpenFile(string(d), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+			defer os.Remove(string(d))
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("the dead letters cannot be written, so name another file with --dead-letters: %w", err)
+	}
+	return file.Close()
+}
+
+// add appends letters durably.
+func (d deadLetters) add(tag string, misfits []*source.RowError) error {
+	file, err := os.OpenFile(string(d), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	w := bufio.NewWriter(file)
+	for _, misfit := range misfits {
+		if err := misfit.WriteRejected(w, tag); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(w.Flush(), syncRegular(file)); err != nil {
+		return err
+	}
+	if folder, err := os.Open(filepath.Dir(string(d))); err == nil {
+		defer folder.Close()
+		_ = folder.Sync() // not every system can
+	}
+	return nil
+}
+
+// syncRegular leaves alone such files as /dev/stderr, which cannot be synced.
+func syncRegular(file *os.File) error {
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	return file.Sync()
+}
+
+// takeBack removes the last letters if they have a tag, and one that a kill has
+// cut short.
+func (d deadLetters) takeBack(tag string) error {
+	if info, err := os.Stat(string(d)); err != nil || !info.Mode().IsRegular() {
+		return nil // there are none, and add will report any other fault
+	}
+	file, err := os.OpenFile(string(d), os.O_RDWR, 0) // Windows would not truncate it under O_APPEND
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var size, keep int64
+	ended := true
+	for r := bufio.NewReader(file); ; {
+		line, err := r.ReadBytes('\n')
+		last := errors.Is(err, io.EOF)
+		if err != nil && !last {
+			return err
+		}
+		size += int64(len(line))
+		if !hasTag(line, tag) && (!last || !isTorn(line)) {
+			keep, ended = size, !last
+		}
+		if last {
+			break
+		}
+	}
+	if keep < size {
+		err = file.Truncate(keep)
+	}
+	if err == nil && !ended {
+		_, err = file.WriteAt([]byte("\n"), keep)
+	}
+	return err
+}
+
+func hasTag(line []byte, tag string) bool {
+	var letter struct{ Batch string }
+	return bytes.Contains(line, []byte(tag)) && json.Unmarshal(line, &letter) == nil && letter.Batch == tag
+}
+
+func isTorn(line []byte) bool {
+	const opening = `{"file":`
+	n := min(len(line), len(opening))
+	return string(line[:n]) == opening[:n] && !json.Valid(line)
+}

@@ -1,0 +1,166 @@
+package logfile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/tsute-search/tsute/internal/base/pause"
+	"github.com/tsute-search/tsute/internal/ingest/follow"
+)
+
+// tail is an open log. It leaves a file only for a later one that has something
+// in it, because until then the writer may still be using the old one.
+type tail struct {
+	*Source
+	// file is nil until there is one to read. The next will then be the oldest
+	// that was modified after since.
+	file  *file
+	since time.Time
+	// searched is the folder as it was when it last had no copy of the file.
+	searched []member
+	// idle is set once the log has said that it is caught up.
+	idle bool
+}
+
+// errUnsettled means that files are being rotated, and another look will tell more.
+var errUnsettled = errors.New("the log is being rotated")
+
+func (t *tail) Next(ctx context.Context) (follow.Entry, error) {
+	for {
+		e, err := t.poll()
+		switch {
+		case errors.Is(err, errUnsettled):
+		case err != nil:
+			return e, err
+		case !e.CaughtUp || !t.idle:
+			t.idle = e.CaughtUp
+			return e, nil
+		}
+		if err := pause.For(ctx, pollInterval); err != nil {
+			return follow.Entry{}, err
+		}
+	}
+}
+
+// poll returns some lines, or an entry that is caught up.
+func (t *tail) poll() (follow.Entry, error) {
+	for {
+		e, err := t.read(false)
+		truncated := errors.Is(err, errTruncated)
+		if !truncated && (err != nil || e.Lines != nil) {
+			return e, err
+		}
+		if e.CaughtUp = true; !truncated && t.atCurrent() {
+			return e, nil
+		}
+		files, err := t.list()
+		if err != nil {
+			return e, err
+		}
+		if t.file != nil && (truncated || t.file.indexIn(files) < 0) {
+			if moved, err := t.recover(files, truncated); err != nil {
+				return e, err
+			} else if moved {
+				continue
+			}
+		}
+		later := t.later(files)
+		if len(later) == 0 {
+			return e, nil
+		}
+		if t.file != nil && time.Since(t.file.info.ModTime()).Abs() < t.settle {
+			return e, errUnsettled
+		}
+		if e, err = t.read(true); err != nil || e.Lines != nil {
+			return e, err
+		}
+		next, err := later[0].open()
+		if err != nil {
+			return e, err
+		}
+		t.use(next)
+		next.ahead = sizeOf(later[1:])
+	}
+}
+
+func (t *tail) read(finished bool) (e follow.Entry, err error) {
+	if t.file == nil {
+		return e, nil
+	}
+	e.File, e.Line = t.file.path, t.file.lines+1
+	if e.Lines, err = t.file.read(finished); e.Lines != nil {
+		e.Position = t.file.mark().String()
+	}
+	e.Behind = t.file.unread() + t.file.ahead
+	return e, err
+}
+
+func (t *tail) atCurrent() bool {
+	current, err := os.Stat(t.path)
+	return err == nil && t.file != nil && os.SameFile(current, t.file.info)
+}
+
+// recover moves on from a file that has been truncated or has left the folder,
+// to a copy of it if there is one. A file that has left can still be read.
+func (t *tail) recover(files []member, truncated bool) (moved bool, err error) {
+	if !truncated && slices.EqualFunc(files, t.searched, sameMember) {
+		return false, nil
+	}
+	copied, err := t.locate(files, t.file.mark())
+	if err == nil && copied == nil && truncated {
+		copied, err = t.locateAside(files, t.file.mark())
+	}
+	switch {
+	case err != nil:
+		return false, err
+	case copied != nil:
+		t.use(copied)
+		return true, nil
+	case !truncated:
+		t.searched = files
+		return false, nil
+	case !t.file.drained:
+		return false, fmt.Errorf("%w: %s was truncated after %d of its lines had been read, and no copy lies beside it", follow.ErrPositionLost, t.file.path, t.file.lines)
+	}
+	t.notice(fmt.Sprintf("warning: %s was truncated and no whole copy lies beside it, so any line written in the moment before is lost", t.file.path))
+	for _, m := range files {
+		if m.path != t.path && m.ModTime().After(t.since) {
+			t.since = m.ModTime()
+		}
+	}
+	t.use(nil)
+	return true, nil
+}
+
+// later returns the files that are still to be read and have something in them.
+func (t *tail) later(files []member) (later []member) {
+	at, since := -1, t.since
+	if t.file != nil {
+		at, since = t.file.indexIn(files), t.file.info.ModTime()
+	}
+	for _, m := range files[at+1:] {
+		if m.Size() > 0 && (at >= 0 || m.path == t.path || m.ModTime().After(since)) {
+			later = append(later, m)
+		}
+	}
+	return later
+}
+
+func (t *tail) use(f *file) {
+	if t.file != nil {
+		t.file.close()
+	}
+	t.file, t.searched = f, nil
+}
+
+// Acknowledge does nothing: a log's files are its writer's to delete.
+func (t *tail) Acknowledge(context.Context, string) error { return nil }
+
+func (t *tail) Close() error {
+	t.use(nil)
+	return nil
+}

@@ -1,0 +1,139 @@
+package follow
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+// overheadBytes is about what a line takes besides its text.
+const overheadBytes = 100
+
+// step is what one line of a log comes to: a change, or else a misfit.
+type step struct {
+	change shardfmt.Change
+	// line is kept for a put that the limit on partitions may yet make a misfit.
+	line   *line
+	misfit *misfit
+}
+
+// line is a change as the log has it. Its number is 0 in a database's log.
+type line struct {
+	text   []byte
+	file   string
+	number int
+}
+
+// misfit is a dead letter, and the changes that are applied in its place.
+type misfit struct {
+	letter   *source.RowError
+	standIns []shardfmt.Change
+}
+
+func newMisfit(l line, fault *source.RowError, standIns []shardfmt.Change) step {
+	fault.File = l.file
+	fault.Line = l.number
+	fault.Row = string(l.text)
+	return step{misfit: &misfit{letter: fault, standIns: standIns}}
+}
+
+// refusedPut is the misfit for a put that fits the schema, but not the index.
+func refusedPut(l line, id string, fault *source.RowError) step {
+	return newMisfit(l, fault, []shardfmt.Change{{Op: shardfmt.Withhold, ID: id}})
+}
+
+func (s *step) size() int {
+	switch {
+	case s.misfit != nil:
+		return len(s.misfit.letter.Row) + len(s.misfit.letter.Value) + overheadBytes
+	case s.line != nil:
+		return s.change.Size() + len(s.line.text) + overheadBytes
+	}
+	return s.change.Size() + len(s.change.Line)
+}
+
+func changesOf(steps []step) []shardfmt.Change {
+	changes := make([]shardfmt.Change, 0, len(steps))
+	for _, s := range steps {
+		if s.misfit != nil {
+			changes = append(changes, s.misfit.standIns...)
+		} else {
+			changes = append(changes, s.change)
+		}
+	}
+	return changes
+}
+
+func misfitsOf(steps []step) []*source.RowError {
+	var letters []*source.RowError
+	for _, s := range steps {
+		if s.misfit != nil {
+			letters = append(letters, s.misfit.letter)
+		}
+	}
+	return letters
+}
+
+// lineParser turns the lines of a log into steps.
+type lineParser struct {
+	schema  *schema.Schema
+	changes *source.ChangeParser
+	logName string
+	// maxBytes is the size of the largest change that the index takes.
+	maxBytes int
+}
+
+func newLineParser(s *schema.Schema, logName string, maxBytes int) *lineParser {
+	return &lineParser{schema: s, changes: source.NewChangeParser(s), logName: logName, maxBytes: maxBytes}
+}
+
+func (p *lineParser) steps(e Entry) []step {
+	steps := make([]step, 0, len(e.Lines))
+	for i, text := range e.Lines {
+		l := line{text: text, file: cmp.Or(e.File, p.logName)}
+		if e.Line > 0 {
+			l.number = e.Line + i
+		}
+		change, fault := p.changes.Parse(text)
+		if fault == nil {
+			steps = p.appendChange(steps, l, change)
+		} else {
+			steps = p.appendFragments(steps, l)
+		}
+	}
+	return steps
+}
+
+// appendFragments takes a line that does not fit, which may be several run together.
+func (p *lineParser) appendFragments(steps []step, l line) []step {
+	for _, text := range source.SplitChanges(l.text) {
+		l.text = text
+		change, fault := p.changes.Parse(text)
+		if fault == nil {
+			steps = p.appendChange(steps, l, change)
+		} else {
+			steps = append(steps, newMisfit(l, fault, source.StandIns(p.schema, text)))
+		}
+	}
+	return steps
+}
+
+func (p *lineParser) appendChange(steps []step, l line, change shardfmt.Change) []step {
+	if change.Op == shardfmt.Put {
+		change.Line = l.text
+	}
+	switch {
+	case change.Op == 0:
+		return steps
+	case change.Size() > p.maxBytes:
+		cause := fmt.Errorf("the document's fields come to more than the limit of %d bytes for a batch", p.maxBytes)
+		return append(steps, refusedPut(l, change.ID, &source.RowError{Cause: cause}))
+	case change.Op == shardfmt.Put && p.schema.Partition != nil:
+		kept := l
+		return append(steps, step{change: change, line: &kept})
+	}
+	return append(steps, step{change: change})
+}

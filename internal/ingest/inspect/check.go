@@ -1,0 +1,111 @@
+// Package inspect looks at input without building from it: it guesses a schema
+// from a sample, and finds out how well all of the input fits a schema.
+package inspect
+
+import (
+	"context"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/source"
+)
+
+// Report says how input fits a schema.
+type Report struct {
+	Documents, Edges, Blocks Rows
+	// Repeated counts the documents that a later one with the same id replaces.
+	Repeated int64
+	// Fields describe the documents that fit, in the schema's order.
+	Fields    []FieldReport
+	SelfLoops int64
+}
+
+// FieldReport describes the values of one field.
+type FieldReport struct {
+	schema.Field
+	Missing int64
+	// Least and Most bound the values or, for text and keywords, their lengths
+	// in bytes as ints. They are empty if every value is missing.
+	Least, Most schema.Value
+}
+
+// ByLength reports whether Least and Most are lengths.
+func (f *FieldReport) ByLength() bool { return f.Type == schema.Text || f.Type == schema.Keyword }
+
+func (f *FieldReport) add(values []schema.Value) {
+	if len(values) == 0 {
+		f.Missing++
+	}
+	for _, v := range values {
+		if f.ByLength() {
+			v = schema.IntValue(int64(len(v)))
+		}
+		if f.Least == "" || v < f.Least {
+			f.Least = v
+		}
+		f.Most = max(f.Most, v)
+	}
+}
+
+// Checker reads input as a build does, but goes on past every row that does not
+// fit. Documents must be read before edges and blocks.
+type Checker struct {
+	Report
+	schema *schema.Schema
+	ids    idSet
+}
+
+// NewChecker returns a Checker, which must be closed.
+func NewChecker(s *schema.Schema) *Checker {
+	c := &Checker{schema: s}
+	for _, f := range s.Fields {
+		c.Fields = append(c.Fields, FieldReport{Field: f})
+	}
+	return c
+}
+
+// Close deletes the temporary files.
+func (c *Checker) Close() { c.ids.close() }
+
+// Read adds rows of o.Kind to the report.
+func (c *Checker) Read(ctx context.Context, locations []string, o source.Options) error {
+	return [...]func(context.Context, []string, source.Options) error{
+		source.Documents: c.ReadDocuments, source.Edges: c.ReadEdges, source.Blocks: c.readBlocks,
+	}[o.Kind](ctx, locations, o)
+}
+
+// ReadDocuments adds documents to the report. After an error the report holds
+// what came before it, except for Repeated.
+func (c *Checker) ReadDocuments(ctx context.Context, locations []string, o source.Options) error {
+	o.Reject = c.Documents.reject
+	err := source.ReadDocuments(ctx, locations, c.schema, o, func(d *schema.Document) error {
+		c.Documents.Fit++
+		for i, values := range d.Values {
+			c.Fields[i].add(values)
+		}
+		return c.ids.add(d.ID)
+	})
+	if err == nil {
+		c.Repeated, err = c.ids.seal(ctx)
+	}
+	return err
+}
+
+// ReadEdges adds edges to the report.
+func (c *Checker) ReadEdges(ctx context.Context, locations []string, o source.Options) error {
+	o.Reject = c.Edges.reject
+	return source.ReadEdges(ctx, locations, o, c.ids.has, func(from, to []byte) error {
+		c.Edges.Fit++
+		if string(from) == string(to) {
+			c.SelfLoops++
+		}
+		return nil
+	})
+}
+
+func (c *Checker) readBlocks(ctx context.Context, locations []string, o source.Options) error {
+	o.Reject = c.Blocks.reject
+	return source.ReadEdges(ctx, locations, o, c.ids.has, func(_, _ []byte) error {
+		c.Blocks.Fit++
+		return nil
+	})
+}

@@ -1,0 +1,167 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/database"
+	"github.com/tsute-search/tsute/internal/ingest/source"
+)
+
+// Guess returns the commented YAML of a schema that fits the first rows of the
+// documents. With no name, the index is named after the first location.
+func Guess(ctx context.Context, locations []string, o source.Options, name string, rows int) ([]byte, error) {
+	s, err := takeSample(ctx, locations, o, rows)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.columns) > 0 && looksWhole.MatchString(s.columns[0].path) && o.Notice != nil {
+		o.Notice("the first column is named by a number; if the file has no header, name its columns with --columns")
+	}
+	d := draft{sample: s, name: cmp.Or(name, indexName(locations[0]))}
+	if d.id, d.idNote = s.chooseID(); d.id == nil {
+		return nil, errors.New("no column can be the id, which needs a value in every row and a different one for each document")
+	}
+	for _, c := range s.columns {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		// A handle or a name that serves as the id is still searched for.
+		if (c != d.id || c.name.is(namedName)) && (!c.nested || len(c.cells) > 0) {
+			d.fields = append(d.fields, guessField(c))
+		}
+	}
+	if !slices.ContainsFunc(d.fields, func(g *guess) bool { return !g.omitted }) {
+		d.fields = append(d.fields, &guess{column: d.id, trial: d.id.try(schema.Field{Type: schema.Keyword}), note: "a schema needs a field"})
+	}
+	d.nameFields()
+	d.keepLimits()
+	return d.yaml(), nil
+}
+
+// draft is a guessed schema.
+type draft struct {
+	*sample
+	name   string
+	id     *column
+	idNote string
+	fields []*guess
+}
+
+var notInIndexName = regexp.MustCompile(`[^a-z0-9]+`)
+
+func indexName(location string) string {
+	base, _, _ := strings.Cut(filepath.Base(location), ".")
+	name := strings.Trim(notInIndexName.ReplaceAllString(strings.ToLower(base), "-"), "-")
+	// A database's URL may hold a password.
+	if database.Is(location) || schema.CheckName(name) != nil {
+		return "people"
+	}
+	return name
+}
+
+// chooseID returns the best column for the id, if any will do, and any doubt about it.
+func (s *sample) chooseID() (id *column, note string) {
+	best := 0
+	for _, c := range s.columns {
+		if rank, doubt := s.rankAsID(c); rank > best {
+			best, id, note = rank, c, doubt
+		}
+	}
+	return id, note
+}
+
+func (s *sample) rankAsID(c *column) (rank int, doubt string) {
+	unfit := func(cell []byte) bool {
+		return len(cell) > schema.MaxIDBytes || strings.IndexByte("[tf", cell[0]) >= 0
+	}
+	different := distinct(c.texts)
+	if c.nested || strings.TrimSpace(c.path) == "" || 2*different <= s.rows || slices.ContainsFunc(c.cells, unfit) || c.secret() {
+		return 0, ""
+	}
+	missing, repeated := s.rows-len(c.cells), len(c.cells)-different
+	perfect := missing <= 0 && repeated == 0
+	switch {
+	case missing > 0:
+		doubt = fmt.Sprintf("missing in %d of the rows, which a build will refuse", missing)
+	case repeated > 0:
+		doubt = fmt.Sprintf("repeated in %d of the rows; the last row with an id is the one kept", repeated)
+	}
+	// The ids of other things, such as company.id, are unique only by chance.
+	own := c.name.leaf == c.name.path
+	switch n := c.name; {
+	case own && n.is(namedID) && perfect:
+		return 9, ""
+	case namedPersonID.MatchString(n.path) && perfect:
+		return 8, ""
+	case own && n.is(namedID), namedPersonID.MatchString(n.path):
+		return 7, doubt
+	case c.contact() && perfect:
+		return 1, "looks like contact details, and whoever searches sees the id"
+	case c.contact():
+		return 0, ""
+	case n.is(namedCode) && !n.is(namedPostcode) && perfect:
+		return 6, ""
+	case n.is(namedHandle) && perfect:
+		return 5, ""
+	case n.is(namedCode) && !n.is(namedPostcode), n.is(namedHandle):
+		return 4, doubt
+	case perfect:
+		return 2, "unique in the sample, but is it what the edges call a document?"
+	}
+	return 0, ""
+}
+
+// plainName needs no quotes in a filter, a URL or a list of facets.
+var plainName = regexp.MustCompile(`^\pL[\pL\pM\pN_]*$`)
+
+// nameFields gives each field its column's name or, failing that, a plain one like it.
+func (d *draft) nameFields() {
+	// In a request, id stands for the id column, and the others are operators.
+	taken := map[string]bool{"id": true, "and": true, "or": true, "not": true, "in": true, "to": true}
+	for _, g := range d.fields {
+		if path := g.column.path; plainName.MatchString(path) && !taken[strings.ToLower(path)] {
+			g.field.Name, taken[strings.ToLower(path)] = path, true
+		}
+	}
+	taken[d.id.path] = true
+	for _, g := range d.fields {
+		if g.field.Name != "" {
+			continue
+		}
+		base := strings.Join(words(g.column.path), "_")
+		if !plainName.MatchString(base) {
+			base = strings.TrimSuffix("column_"+base, "_")
+		}
+		name := base
+		for n := 2; taken[name]; n++ {
+			name = base + "_" + strconv.Itoa(n)
+		}
+		g.field.Name, taken[name] = name, true
+	}
+}
+
+func (d *draft) keepLimits() {
+	fields, texts := 0, 0
+	for _, g := range d.fields {
+		switch {
+		case g.omitted:
+		case fields == schema.MaxFields:
+			g.omit(fmt.Sprintf("past the limit of %d fields", schema.MaxFields))
+		case g.field.Type == schema.Text && texts == schema.MaxTextFields:
+			g.omit(fmt.Sprintf("past the limit of %d text fields", schema.MaxTextFields))
+		case g.field.Type == schema.Text:
+			fields, texts = fields+1, texts+1
+		default:
+			fields++
+		}
+	}
+}

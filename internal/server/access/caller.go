@@ -1,0 +1,95 @@
+package access
+
+import (
+	"slices"
+
+	"github.com/tsute-search/tsute/internal/engine/search"
+)
+
+// Kind says how a caller was let in.
+type Kind string
+
+// The kinds of caller.
+const (
+	KindTrusted Kind = "trusted" // needs no credentials
+	KindKey     Kind = "key"
+	KindJWT     Kind = "token"
+	KindPublic  Kind = "public" // has none that count
+)
+
+// Caller is whoever sent a request. Its zero value may do nothing.
+type Caller struct {
+	Kind Kind
+	// KeyID names an API key, and is no secret.
+	KeyID string
+
+	grant  Grant
+	viewer string
+	claims map[string]any
+}
+
+// Trusted returns a caller that may do all that any key may.
+func Trusted() Caller { return Caller{Kind: KindTrusted, grant: Grant{[]string{AllIndexes}, scopes}} }
+
+// IsServer reports whether the caller has the standing of a key, and so may see
+// what a browser may not.
+func (c Caller) IsServer() bool { return c.Kind == KindKey || c.Kind == KindTrusted }
+
+// ReadsEverything reports whether the caller is a server that may read every index.
+func (c Caller) ReadsEverything() bool { return c.IsServer() && c.grant.allows(Read, AllIndexes) }
+
+// IsUnrestricted reports whether the caller may ask to search past the visibility rule and blocks.
+func (c Caller) IsUnrestricted() bool { return slices.Contains(c.grant.Scopes, Unrestricted) }
+
+// Viewer returns the id that a JWT names, and nothing for other callers.
+func (c Caller) Viewer() string { return c.viewer }
+
+// Confine refuses what the caller may not ask for, and fills in what its
+// credentials decide.
+func (c Caller) Confine(r *search.Request) error {
+	switch {
+	case r.Unrestricted && !c.IsUnrestricted():
+		return search.Errorf(search.Forbidden, "unrestricted takes an API key that has the scope of that name")
+	case c.IsServer():
+		return nil
+	case r.Viewer != "" && c.Kind != KindJWT:
+		return search.Errorf(search.Forbidden, "a public search has no viewer; naming one takes an API key for this index")
+	case r.Viewer != "" && r.Viewer != c.viewer:
+		return search.Errorf(search.Forbidden, "a JWT names its own viewer; leave viewer out")
+	case len(r.Claims) > 0:
+		return search.Errorf(search.Forbidden, "passing claims takes an API key for this index; a JWT brings its own")
+	case r.Explain:
+		return search.Errorf(search.Forbidden, "explain takes an API key for this index, because it can reveal hidden fields")
+	case len(r.Weights) > 0:
+		return search.Errorf(search.Forbidden, "weights takes an API key for this index, because it can reveal hidden fields")
+	}
+	r.Viewer, r.Claims = c.viewer, c.claims
+	*r = search.Shallow(*r)
+	return nil
+}
+
+// Scope is one thing that can be done with an index. None implies another.
+type Scope string
+
+// The scopes.
+const (
+	Read  Scope = "read"
+	Write Scope = "write"
+	// Unrestricted lets a key that may read ask to search past the visibility rule and blocks.
+	Unrestricted Scope = "unrestricted"
+)
+
+var scopes = []Scope{Read, Write, Unrestricted}
+
+// AllIndexes stands for every index, future ones included.
+const AllIndexes = "*"
+
+// Grant allows each of its scopes on each of its indexes.
+type Grant struct {
+	Indexes []string `json:"indexes"`
+	Scopes  []Scope  `json:"scopes"`
+}
+
+func (g Grant) allows(scope Scope, index string) bool {
+	return slices.Contains(g.Scopes, scope) && (slices.Contains(g.Indexes, index) || slices.Contains(g.Indexes, AllIndexes))
+}

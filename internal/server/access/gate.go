@@ -1,0 +1,141 @@
+// Package access decides who a caller is and what they may do. A server shows
+// an API key, a browser shows a JWT, and anyone may read a public index.
+//
+// Keys and the list of public indexes are kept in the store, so that every
+// server of that store agrees on them. Nothing here runs in the background,
+// because Lambda freezes a process between requests.
+package access
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/storage/store"
+)
+
+const (
+	// rulesMaxAge bounds how long a revoked key goes on working.
+	rulesMaxAge = 2 * time.Second
+	// rulesPause bounds how often refused callers make the store be read.
+	rulesPause = 100 * time.Millisecond
+)
+
+// ErrNoCredentials is the same for every index, whether or not it exists.
+var ErrNoCredentials = search.Errorf(search.Unauthorized, "credentials are required: send an API key or a JWT as Authorization: Bearer")
+
+// Gate checks credentials. It is safe for concurrent use, and every error of
+// its methods is a *search.Error.
+type Gate struct {
+	config Config
+	rules  *recent[*Rules]
+	jwks   *recent[keySet]
+	now    func() time.Time
+	// guarded is set for good once the store is seen to have rules.
+	guarded atomic.Bool
+}
+
+// New returns a gate for a store. It reads nothing until it is asked.
+func New(_ context.Context, s store.Store, c Config) (*Gate, error) {
+	if err := c.Check(); err != nil {
+		return nil, err
+	}
+	c.JWTSecret = c.secret()
+	return newGate(s, c), nil
+}
+
+// Default returns a gate that knows only the store's keys and public indexes.
+func Default(s store.Store) *Gate { return newGate(s, Config{}) }
+
+func newGate(s store.Store, c Config) *Gate {
+	g := &Gate{config: c, now: time.Now}
+	g.rules = newRecent(rulesPause, func(ctx context.Context) (*Rules, error) { return g.loadRules(ctx, s) })
+	g.jwks = newRecent(jwksPause, func(ctx context.Context) (keySet, error) { return fetchKeySet(ctx, c.JWKSURL) })
+	return g
+}
+
+// Identify verifies an API key or a JWT.
+func (g *Gate) Identify(ctx context.Context, token string) (Caller, error) {
+	if !strings.HasPrefix(token, keyPrefix) {
+		return g.verifyJWT(ctx, token)
+	}
+	var key *Key
+	found, err := g.consult(ctx, func(r *Rules) bool {
+		key = r.keyWithSecret(token)
+		return key != nil
+	})
+	switch {
+	case err != nil:
+		return Caller{}, err
+	case !found:
+		return Caller{}, search.Errorf(search.Unauthorized, "the API key is unknown or has been revoked")
+	case key.Expired(g.now()):
+		return Caller{}, search.Errorf(search.Unauthorized, "the API key has been replaced, and expired at %s", key.Expires.Format(time.RFC3339))
+	}
+	return Caller{Kind: KindKey, KeyID: key.ID, grant: key.Grant}, nil
+}
+
+// Admit returns who the caller counts as for one use of an index: themselves,
+// or the public if that is all that lets them in. It never looks at the index,
+// so a refusal cannot tell whether there is one.
+func (g *Gate) Admit(ctx context.Context, c Caller, scope Scope, index string) (Caller, error) {
+	if c.grant.allows(scope, index) {
+		return c, nil
+	}
+	public, err := g.consult(ctx, func(r *Rules) bool { return scope == Read && slices.Contains(r.Public, index) })
+	switch {
+	case err != nil:
+		return c, err
+	case public:
+		return Caller{Kind: KindPublic, KeyID: c.KeyID}, nil
+	case c.Kind == KindPublic:
+		return c, ErrNoCredentials
+	}
+	return c, search.Errorf(search.Forbidden, "these credentials may not %s an index named %.80q", scope, index)
+}
+
+// Readable returns a test for the indexes that the caller may read. A caller
+// without credentials is refused unless some index is public.
+func (g *Gate) Readable(ctx context.Context, c Caller) (func(index string) bool, error) {
+	if c.grant.allows(Read, AllIndexes) {
+		return func(string) bool { return true }, nil
+	}
+	var public []string
+	admitted, err := g.consult(ctx, func(r *Rules) bool {
+		public = r.Public
+		return len(public) > 0 || c.Kind != KindPublic
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case !admitted:
+		return nil, ErrNoCredentials
+	}
+	return func(index string) bool { return c.grant.allows(Read, index) || slices.Contains(public, index) }, nil
+}
+
+// consult asks the rules a question. Before it takes no for an answer it reads
+// them again, so that a new key works at once. Rules that cannot be read let
+// nobody in.
+func (g *Gate) consult(ctx context.Context, question func(*Rules) bool) (bool, error) {
+	for _, maxAge := range []time.Duration{rulesMaxAge, 0} {
+		rules, err := g.rules.get(ctx, g.now, maxAge)
+		if err != nil {
+			return false, search.Errorf(search.Unavailable, "credentials cannot be checked: %w", err)
+		}
+		if question(rules) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// AwaitGates waits out the pause in which a gate may still refuse what has just
+// been granted.
+func AwaitGates() { time.Sleep(rulesPause) }
+
+// Origins returns the sites whose pages may call the API.
+func (g *Gate) Origins() []string { return g.config.Origins }

@@ -1,0 +1,91 @@
+package access
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+const (
+	// rulesKey begins as no index's name can.
+	rulesKey     = "_access.json"
+	rulesVersion = 1
+)
+
+// Rules is what a store says about who may use it.
+type Rules struct {
+	Version int   `json:"version"`
+	Keys    []Key `json:"keys,omitempty"`
+	// Public lists the indexes that anyone may read.
+	Public []string `json:"public,omitempty"`
+
+	stored store.Version
+	exists bool
+}
+
+// Load reads the rules of a store. A store without any lets nobody in.
+func Load(ctx context.Context, s store.Store) (*Rules, error) {
+	data, stored, err := s.Get(ctx, rulesKey)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &Rules{Version: rulesVersion}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	r := &Rules{stored: stored, exists: true}
+	if err := shardfmt.DecodeVersioned(fmt.Sprintf("%s in %s", rulesKey, s), data, rulesVersion, r); errors.Is(err, shardfmt.ErrCorrupt) {
+		return nil, fmt.Errorf("%w; delete it and create the keys again, since a backup would bring back the keys revoked after it", err)
+	} else if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// errUnchanged tells update to write nothing, since the file alone makes a store guarded.
+var errUnchanged = errors.New("the rules are as they should be")
+
+// update changes the rules, starting over if another writer comes between.
+func update(ctx context.Context, s store.Store, change func(*Rules) error) error {
+	for {
+		r, err := Load(ctx, s)
+		if err != nil {
+			return err
+		}
+		if err := change(r); errors.Is(err, errUnchanged) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		data, err := json.MarshalIndent(r, "", "  ")
+		if err != nil {
+			return err
+		}
+		if err := s.Swap(ctx, rulesKey, append(data, '\n'), r.stored); !errors.Is(err, store.ErrConflict) {
+			return err
+		}
+	}
+}
+
+// SetPublic lets anyone read an index, or ends that.
+func SetPublic(ctx context.Context, s store.Store, index string, public bool) error {
+	if err := schema.CheckName(index); err != nil {
+		return err
+	}
+	return update(ctx, s, func(r *Rules) error {
+		if slices.Contains(r.Public, index) == public {
+			return errUnchanged
+		}
+		r.Public = slices.DeleteFunc(r.Public, func(name string) bool { return name == index })
+		if public {
+			r.Public = append(r.Public, index)
+			slices.Sort(r.Public)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,57 @@
+package api
+
+import (
+	"bytes"
+	"io/fs"
+	"mime"
+	"net/http"
+	"path"
+	"strings"
+	"testing"
+
+	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/wasm"
+	"github.com/tsute-search/tsute/web"
+)
+
+func TestFilesAreOpenToAll(t *testing.T) {
+	if err := mime.AddExtensionType(".js", "text/plain"); err != nil { // as some Windows machines have it
+		t.Fatal(err)
+	}
+	types := map[string]string{
+		"": "text/html", ".html": "text/html", ".css": "text/css", ".js": "text/javascript",
+		".svg": "image/svg+xml", ".json": "application/json", ".wasm": "application/wasm",
+	}
+	files := map[string][]byte{"/?q=a": must(fs.ReadFile(web.Files, "index.html")), "/scorer.wasm": wasm.Module, "/openapi.json": openAPI}
+	for _, name := range must(fs.Glob(web.Files, "*")) {
+		files["/web/"+name] = must(fs.ReadFile(web.Files, name))
+	}
+	s := newSite(t)
+	for target, content := range files {
+		w := s.send("none", "GET "+target)
+		mediaType, _, _ := strings.Cut(w.Header().Get("Content-Type"), ";")
+		if w.Code != http.StatusOK || mediaType != types[path.Ext(target)] || !bytes.Equal(w.Body.Bytes(), content) {
+			t.Errorf("%s: got %d, %d bytes and %v", target, w.Code, w.Body.Len(), w.Header())
+		}
+		policy := w.Header().Get("Content-Security-Policy")
+		if !strings.HasPrefix(policy, "default-src 'none';") || strings.Contains(policy, "'unsafe-") {
+			t.Errorf("%s: the policy is %q", target, policy)
+		}
+		if again := s.send("none", "GET "+target, "If-None-Match", w.Header().Get("ETag")); again.Code != http.StatusNotModified {
+			t.Errorf("%s: its own ETag got %d", target, again.Code)
+		}
+	}
+	otherTag := s.send("none", "GET /").Header().Get("ETag")
+	if w := s.send("none", "GET /scorer.wasm", "If-None-Match", otherTag); w.Code != http.StatusOK {
+		t.Errorf("another file's ETag got %d", w.Code)
+	}
+	for _, name := range []string{"web.go", "%2e", "..%2fgo.mod"} {
+		wantError(t, s.send("none", "GET /web/"+name), 404, search.NotFound, "no file")
+	}
+}
+
+func TestSharedCachesKeepNoPlugIn(t *testing.T) {
+	if got := newSite(t).send("key", "GET /v1/indexes/people/scorer.wasm").Header().Get("Cache-Control"); got != "private, no-cache" {
+		t.Errorf("Cache-Control is %q", got)
+	}
+}

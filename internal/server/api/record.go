@@ -1,0 +1,134 @@
+package api
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/tsute-search/tsute/internal/base/tally"
+	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/server/access"
+)
+
+// DefaultSlow is the usual Options.Slow.
+const DefaultSlow = 500 * time.Millisecond
+
+// maxMethodBytes keeps a caller from filling the log with a method of their own.
+const maxMethodBytes = 20
+
+// Record describes a finished request. It holds no credentials, and nothing
+// that a user typed except in Query and Filter.
+type Record struct {
+	Method string
+	// Route is the pattern that matched, such as /v1/indexes/{index}/search.
+	Route, Index string
+	Status       int
+	// Code is that of the error, if there was one.
+	Code search.Code
+	// Failure is the cause of a status of 500 or more.
+	Failure  string
+	Duration time.Duration
+	// Caller is trusted, key, token or public. It is empty if no credentials were looked
+	// at, or if they were refused.
+	Caller string
+	KeyID  string
+	// Total and Generation are those of a search that was answered, and Missing
+	// is what it lacked. For a batch of changes, Total counts them.
+	Total         int
+	Generation    string
+	Missing       []string
+	Query, Filter string
+	// Shared marks a search that got the answer of an identical one, and Slow
+	// one whose Attrs say where its time went.
+	Shared, Slow bool
+
+	timing *tally.Timing
+}
+
+// Level is how much the request matters to whoever runs the server.
+func (r Record) Level() slog.Level {
+	switch {
+	case r.Failure != "":
+		return slog.LevelError
+	case len(r.Missing) > 0, r.Code == search.Overloaded:
+		return slog.LevelWarn
+	}
+	return slog.LevelInfo
+}
+
+// Attrs returns the parts of a log line that apply. Query and Filter are among
+// them only withQuery.
+func (r Record) Attrs(withQuery bool) []slog.Attr {
+	attrs := []slog.Attr{slog.Int("status", r.Status), slog.Float64("duration_ms", tally.Milliseconds(r.Duration))}
+	add := func(key, value string) {
+		if value != "" {
+			attrs = append(attrs, slog.String(key, value))
+		}
+	}
+	add("method", r.Method)
+	add("route", r.Route)
+	add("index", r.Index)
+	add("caller", r.Caller)
+	add("key_id", r.KeyID)
+	add("code", string(r.Code))
+	add("failure", r.Failure)
+	if r.Generation != "" {
+		attrs = append(attrs, slog.String("generation", r.Generation), slog.Int("total", r.Total))
+	}
+	if len(r.Missing) > 0 {
+		attrs = append(attrs, slog.Any("missing", r.Missing))
+	}
+	if r.Shared {
+		attrs = append(attrs, slog.Bool("shared", true))
+	}
+	if r.Slow {
+		attrs = append(attrs, slog.Bool("slow", true))
+		if r.timing != nil { // it got as far as having a query
+			attrs = append(attrs, r.timing.Attrs()...)
+		}
+	}
+	if withQuery {
+		add("q", r.Query)
+		add("filter", r.Filter)
+	}
+	return attrs
+}
+
+func logFailure(r *http.Request, record Record) {
+	if record.Failure != "" {
+		slog.LogAttrs(r.Context(), record.Level(), "request failed", record.Attrs(false)...)
+	}
+}
+
+// exchange gathers what is learnt about a request while it is answered.
+type exchange struct {
+	http.ResponseWriter
+	Record
+	caller   access.Caller
+	searched bool
+}
+
+type exchangeKey struct{}
+
+func exchangeOf(r *http.Request) *exchange { return r.Context().Value(exchangeKey{}).(*exchange) }
+
+func (x *exchange) WriteHeader(status int) {
+	x.Status = status
+	x.ResponseWriter.WriteHeader(status)
+}
+
+func observed(observe func(*http.Request, Record), slow time.Duration, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		start := time.Now()
+		x := &exchange{ResponseWriter: w}
+		x.Method = strings.Clone(r.Method[:min(len(r.Method), maxMethodBytes)])
+		ctx, counts := tally.With(r.Context())
+		next.ServeHTTP(x, r.WithContext(context.WithValue(ctx, exchangeKey{}, x)))
+		x.Duration, x.Caller, x.KeyID = time.Since(start), string(x.caller.Kind), x.caller.KeyID
+		x.timing, x.Slow = counts.Search, x.searched && x.Duration >= slow && x.Code != search.Overloaded
+		x.Shared = x.timing != nil && x.timing.Shared
+		observe(r, x.Record)
+	})
+}

@@ -1,0 +1,98 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+
+	"github.com/tsute-search/tsute/internal/engine/search"
+)
+
+// methodNotAllowed is a failure that only HTTP has.
+const methodNotAllowed search.Code = "method_not_allowed"
+
+// WriteBody writes v as the body of a response: one line of JSON.
+func WriteBody(w io.Writer, v any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
+
+// ErrorBody returns what a response holds in place of a result.
+func ErrorBody(err error) any {
+	return map[string]*search.Error{"error": {Code: codeOf(err), Message: err.Error()}}
+}
+
+func codeOf(err error) search.Code {
+	if e, ok := errors.AsType[*search.Error](err); ok {
+		return e.Code
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return search.Unavailable
+	}
+	return search.Internal
+}
+
+func statusOf(err error) int {
+	if errors.Is(err, errTooLarge) {
+		return http.StatusRequestEntityTooLarge
+	}
+	switch codeOf(err) {
+	case search.BadRequest, search.BadFilter, search.BadCursor, search.BadChange, search.LimitExceeded:
+		return http.StatusBadRequest
+	case search.Unauthorized:
+		return http.StatusUnauthorized
+	case search.Forbidden:
+		return http.StatusForbidden
+	case search.NotFound:
+		return http.StatusNotFound
+	case methodNotAllowed:
+		return http.StatusMethodNotAllowed
+	case search.CursorExpired:
+		return http.StatusGone
+	case search.Overloaded:
+		return http.StatusTooManyRequests
+	case search.Unavailable:
+		return http.StatusServiceUnavailable
+	default:
+		return http.StatusInternalServerError
+	}
+}
+
+func respond(w http.ResponseWriter, r *http.Request, status int, v any) {
+	var body bytes.Buffer
+	if err := WriteBody(&body, v); err != nil {
+		fail(w, r, err)
+		return
+	}
+	header := w.Header()
+	header.Set("Content-Type", "application/json")
+	header.Set("Content-Length", strconv.Itoa(body.Len()))
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Cache-Control", "no-store") // answers are personal
+	w.WriteHeader(status)
+	_, _ = body.WriteTo(w) // fails only when the caller has left
+}
+
+func fail(w http.ResponseWriter, r *http.Request, err error) {
+	x, status := exchangeOf(r), statusOf(err)
+	x.Code = codeOf(err)
+	switch {
+	case status == http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", challenge(r))
+	case status == http.StatusTooManyRequests:
+		w.Header().Set("Retry-After", "1") // the least that it can say; the queue is shorter
+	case status >= http.StatusInternalServerError:
+		if !errors.Is(r.Context().Err(), context.Canceled) { // a caller's leaving is no failure
+			x.Failure = err.Error()
+		}
+		if !x.caller.IsServer() { // the cause may name buckets, paths and other indexes
+			err = search.Errorf(x.Code, "the server cannot answer just now; its log names the cause")
+		}
+	}
+	respond(w, r, status, ErrorBody(err))
+}

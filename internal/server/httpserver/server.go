@@ -1,0 +1,113 @@
+// Package httpserver runs an HTTP server that slow, idle or oversized requests
+// can neither fill nor stall.
+//
+// Three things are bounded: connections, long requests, and answers that are not
+// yet taken. When one runs out, the connection that has held it longest is closed.
+// Timeouts alone would not do, since whoever times out can connect again.
+package httpserver
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/tsute-search/tsute/internal/engine/search"
+)
+
+const (
+	readTimeout  = 30 * time.Second
+	writeTimeout = time.Minute
+	idleTimeout  = 2 * time.Minute
+	// After a signal, requests under way get all the time that they ever would.
+	shutdownGrace = writeTimeout
+
+	// maxHeadBytes is well past the limit, so that it is the API that refuses a long URL.
+	maxHeadBytes = 2 * search.MaxRequestBytes
+)
+
+// Serve answers requests until ctx ends, and then lets those under way finish.
+func Serve(ctx context.Context, l net.Listener, handler http.Handler, errorLog *log.Logger) error {
+	p := newPool()
+	reclaiming, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	go p.reclaimSlots(reclaiming)
+
+	server := &http.Server{
+		ErrorLog:                     errorLog,
+		Handler:                      tracked(handler),
+		ReadTimeout:                  readTimeout,
+		WriteTimeout:                 writeTimeout,
+		IdleTimeout:                  idleTimeout,
+		MaxHeaderBytes:               maxHeadBytes,
+		DisableGeneralOptionsHandler: true, // it would bypass tracked
+		ConnContext:                  func(_ context.Context, c net.Conn) context.Context { return c.(*conn).ctx },
+		ConnState:                    func(c net.Conn, state http.ConnState) { c.(*conn).enter(state) },
+	}
+	stopped := make(chan error, 1)
+	go func() { stopped <- server.Serve(listener{l, p}) }()
+	select {
+	case err := <-stopped:
+		return err
+	case <-ctx.Done():
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	defer cancel()
+	if err := server.Shutdown(ctx); err != nil {
+		return errors.Join(err, server.Close())
+	}
+	return nil
+}
+
+// listener puts each connection in the pool. While it waits for room, further
+// callers wait in the system's backlog.
+type listener struct {
+	net.Listener
+	pool *pool
+}
+
+func (l listener) Accept() (net.Conn, error) {
+	socket, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	c := newConn(socket, l.pool)
+	for !l.pool.add(c) {
+		time.Sleep(retryInterval)
+	}
+	return c, nil
+}
+
+// tracked tells a connection when its request has all arrived, and ends
+// connections that should not be kept alive.
+func tracked(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		c := r.Context().Value(connKey{}).(*conn)
+		if !c.mayStayOpen() {
+			w.Header().Set("Connection", "close")
+		}
+		if r.Body == http.NoBody {
+			c.markReceived()
+		} else {
+			r = r.WithContext(r.Context()) // a copy, since net/http looks at the type of its own body
+			r.Body = trackedBody{r.Body, c}
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+type trackedBody struct {
+	io.ReadCloser
+	conn *conn
+}
+
+func (b trackedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if errors.Is(err, io.EOF) {
+		b.conn.markReceived()
+	}
+	return n, err
+}

@@ -1,0 +1,101 @@
+package blobs
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+const (
+	// Records are read in runs of this many, or of fewer if they are large.
+	runRecords = 16 << 10
+	runBytes   = 16 << 20
+	runNodes   = 4 << 10
+)
+
+// EachRecord calls use with each record of a segment that is neither deleted nor
+// among except. A record lasts until the next call. The blobs are taken anew for
+// each run of them, so the cache stays within its budget.
+func (c *Cache) EachRecord(ctx context.Context, index string, ref shardfmt.SegmentRef, except []uint32, use func(shardfmt.Record) error) error {
+	excepted := shardfmt.Deletions{}.With(except)
+	var run, rec shardfmt.Record
+	var ends []int
+	for first, end := 0, 0; first < ref.Count; first = end {
+		err := c.WithSegments(ctx, index, []shardfmt.SegmentRef{ref}, func(segments []*Segment) error {
+			return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
+				run, ends = run[:0], ends[:0]
+				for end = first; end < min(first+runRecords, ref.Count) && len(run) < runBytes; end++ {
+					if doc := uint32(end); !segments[0].Deleted.Has(doc) && !excepted.Has(doc) {
+						rec = segments[0].Documents.Record(r, rec, doc)
+						run = append(run, rec...)
+						ends = append(ends, len(run))
+					}
+				}
+			})
+		})
+		for i, start := 0, 0; i < len(ends) && err == nil; i++ {
+			err, start = use(run[start:ends[i]]), ends[i]
+		}
+		if err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// EachEdge calls use with the ids of each edge of the nodes from first up to end.
+// An undirected one is taken from its lower node alone. The ids last until the next call.
+func (c *Cache) EachEdge(ctx context.Context, index string, ref *shardfmt.GraphRef, directed bool, first, end int, use func(from, to []byte) error) error {
+	var text []byte
+	var ends []int
+	for end = min(end, ref.Nodes); first < end; first += runNodes {
+		err := c.WithGraph(ctx, index, ref, func(g *shardfmt.Graph) error {
+			return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
+				text, ends = text[:0], append(ends[:0], 0)
+				for node := uint32(first); int(node) < min(first+runNodes, end); node++ {
+					from := g.ID(r, node)
+					for _, friend := range g.Friends(r, node) {
+						if directed || friend > node {
+							middle := len(text) + len(from)
+							text = append(append(text, from...), g.ID(r, friend)...)
+							ends = append(ends, middle, len(text))
+						}
+					}
+				}
+			})
+		})
+		for i := 2; i < len(ends) && err == nil; i += 2 {
+			err = use(text[ends[i-2]:ends[i-1]], text[ends[i-1]:ends[i]])
+		}
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Neighbours returns the ids at the other end of someone's edges, in either
+// direction and in order. A nil graph has none.
+func (c *Cache) Neighbours(ctx context.Context, index string, ref *shardfmt.GraphRef, id string) (ids []string, err error) {
+	if ref == nil {
+		return nil, nil
+	}
+	err = c.WithGraph(ctx, index, ref, func(g *shardfmt.Graph) error {
+		return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
+			ids = nil
+			if node, ok := g.Find(r, id); ok {
+				for _, other := range slices.Concat(g.Friends(r, node), g.Followers(r, node)) {
+					ids = append(ids, strings.Clone(g.ID(r, other)))
+				}
+			}
+		})
+	})
+	slices.Sort(ids)
+	return slices.Compact(ids), err
+}

@@ -1,0 +1,84 @@
+package blobs
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/tsute-search/tsute/internal/storage/store"
+)
+
+const (
+	// Live changes bring thousands of small blobs, and Linux allows a process 65,530 mappings.
+	maxMappings = 8192
+	// A copy that is not whole takes a file descriptor, of which Lambda allows 1,024.
+	maxOpenCopies = 256
+	// Copies that are not open are bounded in number too, as bytes alone would
+	// allow a million. They are counted each time that half as many have been opened.
+	maxClosedCopies = 2048
+
+	deletionCheckInterval = time.Minute
+)
+
+// limits are the constants above, which tests lower.
+type limits struct{ mappings, openCopies, closedCopies int }
+
+// makeRoom unmaps the longest unused blobs, so that one more may be opened.
+func (c *Cache) makeRoom() {
+	if len(c.entries) < min(c.limits.mappings, c.limits.openCopies) {
+		return
+	}
+	var oldest, oldestCopy *entry
+	copies := 0
+	for _, e := range c.entries {
+		if e.hasFile {
+			copies++
+		}
+		if e.holds > 0 {
+			continue
+		}
+		if oldest == nil || e.usedTick < oldest.usedTick {
+			oldest = e
+		}
+		if e.hasFile && (oldestCopy == nil || e.usedTick < oldestCopy.usedTick) {
+			oldestCopy = e
+		}
+	}
+	if copies >= c.limits.openCopies && oldestCopy != nil {
+		c.drop(oldestCopy)
+	}
+	if len(c.entries) >= c.limits.mappings && oldest != nil {
+		c.drop(oldest)
+	}
+}
+
+// watchDeletions sees to it that a folder's deleted blobs are unmapped even if
+// nobody searches, since a mapping keeps their bytes on the disk.
+func (c *Cache) watchDeletions() {
+	if folder, ok := c.store.(*store.Folder); ok && !c.watching && len(c.entries) > 0 {
+		c.watching = true
+		time.AfterFunc(deletionCheckInterval, func() { c.dropDeleted(folder) })
+	}
+}
+
+func (c *Cache) dropDeleted(folder *store.Folder) {
+	c.mu.Lock()
+	entries := slices.Collect(maps.Values(c.entries))
+	c.mu.Unlock()
+	deleted := slices.DeleteFunc(entries, func(e *entry) bool {
+		_, err := os.Stat(folder.Path(e.key.String()))
+		return !errors.Is(err, fs.ErrNotExist)
+	})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, e := range deleted {
+		if !e.dropped {
+			c.drop(e)
+		}
+	}
+	c.watching = false
+	c.watchDeletions()
+}

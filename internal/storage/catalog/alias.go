@@ -1,0 +1,172 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+// An alias lies in NAME/manifest.json, so one read tells what a name stands for,
+// and one conditional write decides between an alias and an index that want the
+// same name. Deleting has no condition, so a removed alias leaves an empty one.
+
+// AliasError is what looking for an index gives when the name is an alias.
+type AliasError struct {
+	Name string
+	*shardfmt.Alias
+	version store.Version
+}
+
+func (e *AliasError) Error() string {
+	return fmt.Sprintf("%s is an alias, and this needs the name of an index, such as %s", e.Name, strings.Join(e.Shares.Indexes(), " or "))
+}
+
+// vacancy is the ErrNoIndex of a name that is free. To take it is to swap this version.
+type vacancy struct {
+	name    string
+	version store.Version
+	// former is the shares of a removed alias that had the name.
+	former shardfmt.Shares
+}
+
+func (e *vacancy) Error() string { return fmt.Sprintf("%v %q", ErrNoIndex, e.name) }
+
+func (e *vacancy) Unwrap() error { return ErrNoIndex }
+
+// whyNoHead explains a manifest.json that holds an alias.
+func (x *Index) whyNoHead(data []byte, version store.Version) error {
+	alias, err := shardfmt.DecodeAlias(x.headKey(), data)
+	switch {
+	case errors.Is(err, shardfmt.ErrCorrupt):
+		return fmt.Errorf("%w; delete that file and run `tsute alias` again", err)
+	case err != nil:
+		return err
+	case len(alias.Shares) == 0:
+		return &vacancy{x.name, version, alias.Former}
+	}
+	return &AliasError{x.name, alias, version}
+}
+
+// Resolved is the generation that serves someone under a name.
+type Resolved struct {
+	*shardfmt.Manifest
+	Index string
+	// Shares is nil unless the name is an alias.
+	Shares shardfmt.Shares
+}
+
+// Behind returns the indexes that a name stands for: those of an alias, or else
+// the one that Pick finds.
+func Behind(ctx context.Context, s store.Store, name string) ([]string, error) {
+	x, err := Pick(ctx, s, name)
+	if alias, ok := errors.AsType[*AliasError](err); ok {
+		return alias.Shares.Indexes(), nil
+	} else if err != nil {
+		return nil, err
+	}
+	return []string{x.name}, nil
+}
+
+// ReadAlias returns the shares of an alias.
+func ReadAlias(ctx context.Context, s store.Store, name string) (shardfmt.Shares, error) {
+	x, err := Open(s, name)
+	if err != nil {
+		return nil, err
+	}
+	alias, _, err := x.alias(ctx)
+	if err == nil && alias.Shares == nil {
+		err = fmt.Errorf("there is no alias %q in %s", name, s)
+	}
+	return alias.Shares, err
+}
+
+// SwitchCheck refuses an alias's move from some shares to others.
+type SwitchCheck func(ctx context.Context, before, after shardfmt.Shares) error
+
+// SetAlias points a name at published indexes, all at once, unless check is given
+// and refuses. It returns the shares that it replaced, if any.
+func SetAlias(ctx context.Context, s store.Store, name string, shares shardfmt.Shares, check SwitchCheck) (before shardfmt.Shares, err error) {
+	if err := cmp.Or(schema.CheckName(name), shares.Check()); err != nil {
+		return nil, err
+	}
+	for _, share := range shares {
+		if _, err := Pick(ctx, s, share.Index); err != nil {
+			return nil, err
+		}
+	}
+	return swapAlias(ctx, s, name, shares, check)
+}
+
+// RemoveAlias frees the name of an alias, and returns the shares that it had.
+func RemoveAlias(ctx context.Context, s store.Store, name string) (before shardfmt.Shares, err error) {
+	if _, err := ReadAlias(ctx, s, name); err != nil {
+		return nil, err
+	}
+	return swapAlias(ctx, s, name, nil, nil)
+}
+
+// swapAlias starts over if another writer comes between, so that racing switches
+// take effect one after the other.
+func swapAlias(ctx context.Context, s store.Store, name string, shares shardfmt.Shares, check SwitchCheck) (before shardfmt.Shares, err error) {
+	for x := (&Index{store: s, name: name}); ; {
+		old, version, err := x.alias(ctx)
+		if err != nil || slices.Equal(old.Shares, shares) {
+			return old.Shares, err
+		}
+		if check != nil {
+			// An alias has either shares or former ones.
+			if err := check(ctx, slices.Concat(old.Shares, old.Former), shares); err != nil {
+				return nil, err
+			}
+		}
+		data, err := shardfmt.EncodeAlias(switched(old, shares))
+		if err != nil {
+			return nil, err
+		}
+		if err := s.Swap(ctx, x.headKey(), data, version); !errors.Is(err, store.ErrConflict) {
+			return old.Shares, err
+		}
+	}
+}
+
+// switched returns an alias with other shares, or with none if it is removed.
+func switched(old shardfmt.Alias, shares shardfmt.Shares) *shardfmt.Alias {
+	if shares == nil {
+		return &shardfmt.Alias{Former: old.Shares}
+	}
+	next := &shardfmt.Alias{Shares: shares, CursorKey: old.CursorKey, Switches: old.Switches + 1, Joined: map[string]uint64{}}
+	if old.Shares == nil {
+		next.CursorKey = make([]byte, cursorKeyBytes)
+		_, _ = rand.Read(next.CursorKey) // it never fails
+	}
+	for _, index := range shares.Indexes() {
+		next.Joined[index] = next.Switches
+		if slices.Contains(old.Shares.Indexes(), index) {
+			next.Joined[index] = old.Joined[index]
+		}
+	}
+	return next
+}
+
+// alias reads the name as an alias, which is empty if the name is free.
+func (x *Index) alias(ctx context.Context) (shardfmt.Alias, store.Version, error) {
+	_, err := x.Head(ctx)
+	if found, ok := errors.AsType[*AliasError](err); ok {
+		return *found.Alias, found.version, nil
+	}
+	if free, ok := errors.AsType[*vacancy](err); ok {
+		return shardfmt.Alias{Former: free.former}, free.version, nil
+	}
+	if err == nil {
+		err = fmt.Errorf("%s is an index, not an alias, and the two cannot share a name", x.name)
+	}
+	return shardfmt.Alias{}, "", err
+}

@@ -1,0 +1,152 @@
+// Package catalog keeps the generations of the indexes in a store. It publishes
+// them, finds them, rolls them back and collects their garbage. It also keeps
+// the aliases of indexes.
+//
+// An index is laid out as
+//
+//	INDEX/manifest.json       the current generation
+//	INDEX/generations/N.json  the generations that it replaced
+//	INDEX/blobs/N-LABEL-SUM   a blob, first written for generation N
+//	INDEX/journal/N-SUM-SUM   the N-th batch of changes
+//
+// Nothing is locked. Writers stay out of each other's way by four rules:
+//
+//   - manifest.json changes only by a conditional swap, after everything that
+//     it names is stored. Of two drafts of one generation, one is published.
+//   - A draft's blobs carry a number above that of its base. Garbage collection
+//     leaves those of the current generation's drafts, and of any that is held.
+//   - Collection records in the manifest's Upkeep, by a swap, what it is about to
+//     delete, and a draft is published only over an Upkeep that leaves it whole.
+//     Whichever of the two swaps second has to look again.
+//   - Every batch of changes is also in the journal. Long work that finds its
+//     base replaced by changes replays them, and so loses none.
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+// The failures that callers tell apart.
+var (
+	ErrNoIndex  = errors.New("no index")
+	ErrGone     = errors.New("no longer kept")
+	ErrLostRace = errors.New("another writer published first")
+)
+
+// Index is one index of a store. It need not have been published yet.
+type Index struct {
+	store store.Store
+	name  string
+}
+
+// Head is the current generation, as it was when read.
+type Head struct {
+	*shardfmt.Manifest
+	version store.Version
+}
+
+func (h *Head) number() uint64 {
+	if h.Manifest == nil {
+		return 0
+	}
+	return h.Generation
+}
+
+// Open returns the named index without reading anything.
+func Open(s store.Store, name string) (*Index, error) {
+	if err := schema.CheckName(name); err != nil {
+		return nil, fmt.Errorf("%w by that name: %w", ErrNoIndex, err)
+	}
+	return &Index{store: s, name: name}, nil
+}
+
+// Name returns the index's name.
+func (x *Index) Name() string { return x.name }
+
+// Store returns the store that holds the index.
+func (x *Index) Store() store.Store { return x.store }
+
+// Head reads the current generation. It gives ErrNoIndex if there is none, and
+// an *AliasError if the name is an alias.
+func (x *Index) Head(ctx context.Context) (*Head, error) {
+	data, version, err := x.store.Get(ctx, x.headKey())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, &vacancy{name: x.name}
+	}
+	if err != nil {
+		return nil, err
+	}
+	m, err := shardfmt.DecodeManifest(x.headKey(), data)
+	if err != nil && shardfmt.IsAlias(data) {
+		return nil, x.whyNoHead(data, version)
+	}
+	if errors.Is(err, shardfmt.ErrCorrupt) {
+		return nil, &damagedHead{err, version}
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Folders on macOS and Windows ignore case, so one index could replace another.
+	if held := m.Schema.Name; held != x.name && strings.EqualFold(held, x.name) {
+		return nil, fmt.Errorf("%w %q, and this store cannot tell that name from %q", ErrNoIndex, x.name, held)
+	}
+	return &Head{m, version}, nil
+}
+
+// Generation reads the manifest of generation n. It gives ErrGone for one that
+// the index does not have.
+func (x *Index) Generation(ctx context.Context, n uint64) (*shardfmt.Manifest, error) {
+	head, err := x.Head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return x.generation(ctx, head, n)
+}
+
+func (x *Index) generation(ctx context.Context, head *Head, n uint64) (*shardfmt.Manifest, error) {
+	switch {
+	case n == head.Generation:
+		return head.Manifest, nil
+	case n > head.Generation:
+		return nil, fmt.Errorf("generation %d of %s was never published or is %w: the newest is %d", n, x.name, ErrGone, head.Generation)
+	case !head.Upkeep.Keeps(n):
+		return nil, x.gone(n)
+	}
+	return x.readArchive(ctx, n)
+}
+
+func (x *Index) readArchive(ctx context.Context, n uint64) (*shardfmt.Manifest, error) {
+	data, _, err := x.store.Get(ctx, x.archiveKey(n))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, x.gone(n)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return shardfmt.DecodeManifest(x.archiveKey(n), data)
+}
+
+func (x *Index) gone(n uint64) error {
+	return fmt.Errorf("generation %d of %s is %w", n, x.name, ErrGone)
+}
+
+// damagedHead is the error for a manifest.json that cannot be decoded. It keeps
+// the file's version, so that a rollback can replace exactly that.
+type damagedHead struct {
+	cause   error
+	version store.Version
+}
+
+func (e *damagedHead) Error() string {
+	return e.cause.Error() + "; run `tsute rollback` to return to the generation before, or delete that file and build again"
+}
+
+func (e *damagedHead) Unwrap() error { return e.cause }

@@ -1,0 +1,160 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/tsute-search/tsute/internal/base/pause"
+	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+var errDraftClosed = errors.New("the draft is closed")
+
+// Draft is the next generation of an index while it is being written. Readers
+// see nothing of it before Publish.
+type Draft struct {
+	index      *Index
+	base       Head // its Manifest is nil when there is none to replace
+	generation uint64
+	// origin is the first base, or 0, and source the generation whose blobs the
+	// draft uses. They differ only in a rollback.
+	origin, source uint64
+	hold           *hold // nil for brief work
+	former         shardfmt.Shares
+	closed         atomic.Bool
+}
+
+// Begin starts work on the next generation. Work that may be long should Hold
+// the draft next. Other work first waits for any of those that has the turn.
+func (x *Index) Begin(ctx context.Context) (*Draft, error) {
+	for backoff := 10 * time.Millisecond; ; backoff = min(2*backoff, 200*time.Millisecond) {
+		head, err := x.Head(ctx)
+		if free, ok := errors.AsType[*vacancy](err); ok {
+			archived, err := x.archived(ctx)
+			if err != nil {
+				return nil, err
+			}
+			d := x.draftWithoutBase(archived, free.version)
+			d.former = free.former
+			return d, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !turnIsTaken(head) {
+			return &Draft{index: x, base: *head, generation: head.Generation + 1, origin: head.Generation, source: head.Generation}, nil
+		}
+		if err := pause.For(ctx, backoff); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// draftWithoutBase begins a new index, or one that lost its manifest.json. The
+// lost generation was at most one past the newest archived one, and its number
+// is not used again because running servers may remember it.
+func (x *Index) draftWithoutBase(archived []uint64, version store.Version) *Draft {
+	d := &Draft{index: x, base: Head{version: version}, generation: 1}
+	if len(archived) > 0 {
+		d.generation = archived[0] + 2
+	}
+	return d
+}
+
+// Base returns the generation that the draft will replace, or nil.
+func (d *Draft) Base() *shardfmt.Manifest { return d.base.Manifest }
+
+// Predecessors returns, for a draft without a base, what its name last stood for: the
+// indexes of a removed alias, or the newest generation left of an index that has lost
+// its manifest.json. The new index inherits their callers.
+func (d *Draft) Predecessors(ctx context.Context) (all []*shardfmt.Manifest, err error) {
+	for _, name := range d.former.Indexes() {
+		m, err := HeadIfAny(ctx, d.index.store, name)
+		if err != nil {
+			return nil, err
+		}
+		if m != nil {
+			all = append(all, m)
+		}
+	}
+	archived, err := d.index.archived(ctx)
+	if err != nil {
+		return nil, err
+	}
+	newest, err := d.index.newestWhole(ctx, archived)
+	if newest != nil {
+		all = append(all, newest)
+	}
+	return all, err
+}
+
+// Generation returns the number that the draft will have if its base stays.
+func (d *Draft) Generation() uint64 { return d.generation }
+
+// Advance makes the current generation the base. The caller has to bring its
+// own manifest up to that one's Journal.
+func (d *Draft) Advance(ctx context.Context) error {
+	head, err := d.index.Head(ctx)
+	if err != nil {
+		return err
+	}
+	if d.Base() == nil || head.Built != d.base.Built {
+		return d.lostTo(head.Manifest)
+	}
+	d.base, d.generation = *head, head.Generation+1
+	return d.checkKept(head)
+}
+
+// Explain returns ErrLostRace in place of a failure, if the base has been replaced.
+// Garbage collection takes the files of a draft that has lost, even while they are
+// being written, so such a draft can fail in any way.
+func (d *Draft) Explain(ctx context.Context, failure error) error {
+	if failure == nil || errors.Is(failure, ErrLostRace) {
+		return failure
+	}
+	if head, err := d.index.Head(ctx); err == nil && !samePublication(head.Manifest, d.Base()) {
+		return d.lostTo(head.Manifest)
+	}
+	return failure
+}
+
+// lostTo returns the ErrLostRace of a draft that another generation came before.
+func (d *Draft) lostTo(m *shardfmt.Manifest) error {
+	return fmt.Errorf("%w: %s is now at generation %d (%s), and this work was not published; run it again", ErrLostRace, d.index.name, m.Generation, m.Cause)
+}
+
+// PutBlob stores a blob, and returns ref with its Name filled in. It is safe
+// for concurrent use.
+func (d *Draft) PutBlob(ctx context.Context, label string, file io.ReaderAt, ref shardfmt.BlobRef) (shardfmt.BlobRef, error) {
+	if d.closed.Load() {
+		return shardfmt.BlobRef{}, errDraftClosed
+	}
+	ref.Name = fmt.Sprintf("%d-%s-%016x", d.generation, label, ref.Sum)
+	if err := d.index.store.Put(ctx, BlobKey(d.index.name, ref), file, ref.Size); err != nil {
+		return shardfmt.BlobRef{}, err
+	}
+	return ref, nil
+}
+
+// checkKept makes sure that garbage collection has left all that the draft uses.
+func (d *Draft) checkKept(head *Head) error {
+	if !d.hold.standsIn(head) {
+		return fmt.Errorf("this work was idle for too long, or while deleted people were erased, so what it needs is %w; start it again", ErrGone)
+	}
+	if !head.Upkeep.Keeps(d.source) {
+		return d.index.gone(d.source)
+	}
+	return nil
+}
+
+// Close ends the draft. It deletes nothing, since a rival draft of the same
+// input has the same blobs: Collect takes whatever was not published.
+func (d *Draft) Close() error {
+	d.closed.Store(true)
+	return d.hold.release()
+}

@@ -1,0 +1,60 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+// BlobKey returns where a blob of an index lies in its store.
+func BlobKey(index string, ref shardfmt.BlobRef) string {
+	return index + "/blobs/" + ref.Name
+}
+
+// A job's folder under JobPrefix has its record, and what its tasks pass on.
+const (
+	JobFile   = "job.json"
+	JobChunks = "chunks/"
+)
+
+// JobPrefix returns where the jobs of an index lie.
+func JobPrefix(index string) string { return index + "/jobs/" }
+
+func (x *Index) blobPrefix() string    { return BlobKey(x.name, shardfmt.BlobRef{}) }
+func (x *Index) archivePrefix() string { return x.name + "/generations/" }
+func (x *Index) journalPrefix() string { return x.name + "/journal/" }
+func (x *Index) headKey() string       { return x.name + "/manifest.json" }
+
+func (x *Index) archiveKey(n uint64) string {
+	return fmt.Sprintf("%s%d.json", x.archivePrefix(), n)
+}
+
+// numberBetween returns the generation in a key of the form prefix, number,
+// after, and then anything.
+func numberBetween(key, prefix, after string) (uint64, bool) {
+	rest, hasPrefix := strings.CutPrefix(key, prefix)
+	digits, _, hasAfter := strings.Cut(rest, after)
+	n, err := strconv.ParseUint(digits, 10, 64)
+	return n, hasPrefix && hasAfter && err == nil
+}
+
+// archived lists the generations that have a file of their own, newest first.
+func (x *Index) archived(ctx context.Context) ([]uint64, error) {
+	objects, err := x.store.List(ctx, x.archivePrefix())
+	if err != nil {
+		return nil, err
+	}
+	var numbers []uint64
+	for _, object := range objects {
+		if n, ok := numberBetween(object.Key, x.archivePrefix(), ".json"); ok && object.Key == x.archiveKey(n) {
+			numbers = append(numbers, n)
+		}
+	}
+	slices.Sort(numbers)
+	slices.Reverse(numbers)
+	return numbers, nil
+}

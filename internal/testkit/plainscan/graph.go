@@ -1,0 +1,125 @@
+package plainscan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/engine/search"
+)
+
+// poolUnit is the pool score of a closeness of 1.
+const poolUnit = 1 << 22
+
+// graph holds each person's set of friends.
+type graph map[string]map[string]bool
+
+type viewer struct {
+	id      string
+	friends map[string]bool
+	pool    map[string]int64
+	sees    map[string]bool
+	// underRule says that only the friends whom they see count as mutual.
+	underRule bool
+}
+
+// newViewer takes out of the viewer's own list whoever is behind a block.
+func (s *Scanner) newViewer(r search.Request, sees map[string]bool) viewer {
+	g := maps.Clone(s.friends)
+	g[r.Viewer] = s.friendsOf(r)
+	hasRule := s.schema.Visibility != "" || s.now != nil && s.now.schema.Visibility != ""
+	return viewer{r.Viewer, g[r.Viewer], g.pool(r.Viewer, s.schema.Graph), sees, hasRule && !r.Unrestricted}
+}
+
+func (s *Scanner) friendsOf(r search.Request) map[string]bool {
+	friends := maps.Clone(s.friends[r.Viewer])
+	maps.DeleteFunc(friends, func(id string, _ bool) bool { return !r.Unrestricted && s.blocks[r.Viewer][id] })
+	return friends
+}
+
+func newGraph(edges [][2]string, directed bool) graph {
+	g := graph{}
+	link := func(from, to string) {
+		if g[from] == nil {
+			g[from] = map[string]bool{}
+		}
+		if from != to {
+			g[from][to] = true
+		}
+	}
+	for _, edge := range edges {
+		link(edge[0], edge[1])
+		if !directed {
+			link(edge[1], edge[0])
+		}
+	}
+	return g
+}
+
+func (g graph) pool(viewer string, p schema.Graph) map[string]int64 {
+	pool := g.round(map[string]int64{viewer: 100 * poolUnit}, viewer, p)
+	if len(g[viewer]) > int(p.MaxFanout) {
+		return pool
+	}
+	for _, keep := range p.Keep {
+		pool = g.round(pool, viewer, p)
+		g.cut(pool, viewer, int(keep))
+	}
+	return pool
+}
+
+func (g graph) round(pool map[string]int64, viewer string, p schema.Graph) map[string]int64 {
+	next := maps.Clone(pool)
+	for member, score := range pool {
+		if member != viewer && len(g[member]) > int(p.MaxFanout) {
+			continue
+		}
+		for friend := range g[member] {
+			if share := score / (int64(len(g[member])) + int64(p.Alpha)); share > 0 {
+				next[friend] += share
+			}
+		}
+	}
+	return next
+}
+
+func (g graph) cut(pool map[string]int64, viewer string, keep int) {
+	isOther := func(member string) bool { return member != viewer && !g[viewer][member] }
+	var others []int64
+	for member, score := range pool {
+		if isOther(member) {
+			others = append(others, score)
+		}
+	}
+	if len(others) > keep {
+		slices.Sort(others)
+		slices.Reverse(others)
+		maps.DeleteFunc(pool, func(member string, score int64) bool { return isOther(member) && score <= others[keep] })
+	}
+}
+
+func (s *Scanner) connection(v viewer, id string) *search.Connection {
+	g := s.friends
+	var mutual []string
+	for friend := range v.friends {
+		if g[friend][id] && (v.sees[friend] || !v.underRule) {
+			mutual = append(mutual, friend)
+		}
+	}
+	slices.Sort(mutual)
+	named := slices.DeleteFunc(slices.Clone(mutual), func(friend string) bool { return !v.sees[friend] })
+	c := &search.Connection{Mutual: len(mutual), Via: named[:min(3, len(named))]}
+	switch {
+	case id == v.id:
+		return nil
+	case v.friends[id]:
+		c.Hops = 1
+	case len(mutual) > 0:
+		c.Hops = 2
+	case v.pool[id] > 0:
+		c.Hops = 3
+	default:
+		return nil
+	}
+	return c
+}

@@ -1,0 +1,165 @@
+package plainscan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/tsute-search/tsute/internal/engine/fold"
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/engine/search"
+)
+
+// Request makes up a valid request for a corpus that the generator made.
+func (g Generator) Request(c *Corpus) search.Request {
+	// Terms mostly come from one document, so that several can match at once.
+	r := search.Request{Query: g.query(c, g.document(c)), Explain: g.oneIn(2), Highlight: g.oneIn(4)}
+	if !g.oneIn(3) {
+		r.Viewer = pick(g, g.edge(c)[0], g.edge(c)[1], g.document(c).ID, personID(g.IntN(10)), "nobody")
+	}
+	if g.oneIn(3) {
+		r.Filter = g.filter(c, g.IntN(3))
+	}
+	if g.oneIn(3) {
+		r.Weights = g.weights()
+	}
+	if !g.oneIn(4) {
+		r.Limit = new(pick(g, 0, 1, 1, 2, 3, 5, 30, 200))
+	}
+	if g.oneIn(4) {
+		r.Offset = pick(g, 1, 2, 7, 40, 900)
+	}
+	if g.oneIn(3) {
+		keys := append(fieldNames(c, func(f schema.Field) bool { return f.Type != schema.Text && !f.Many }), "id", "_score", "_score")
+		for _, key := range g.few(keys) {
+			r.Sort = append(r.Sort, key+pick(g, ":asc", ":desc"))
+		}
+	}
+	if g.oneIn(3) {
+		r.Facets = g.few(fieldNames(c, func(f schema.Field) bool {
+			return f.Type == schema.Keyword || f.Type == schema.Int || f.Type == schema.Bool
+		}))
+		r.FacetLimit = pick(g, nil, new(1), new(3), new(search.MaxFacetLimit))
+	}
+	if g.oneIn(5) {
+		r.Fields = g.few(fieldNames(c, func(schema.Field) bool { return true }))[1:]
+	}
+	return r
+}
+
+func (g Generator) document(c *Corpus) Document {
+	if len(c.Documents) == 0 {
+		return Document{ID: "nobody", Values: make([][]any, len(c.Schema.Fields))}
+	}
+	return pick(g, c.Documents...)
+}
+
+func (g Generator) edge(c *Corpus) [2]string {
+	if len(c.Edges) == 0 {
+		return [2]string{"no", "one"}
+	}
+	return pick(g, c.Edges...)
+}
+
+func fieldNames(c *Corpus, fits func(schema.Field) bool) []string {
+	var names []string
+	for _, f := range c.Schema.Fields {
+		if !f.Hidden && fits(f) {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
+// few picks one to three different names.
+func (g Generator) few(names []string) []string {
+	var chosen []string
+	for range 1 + g.IntN(3) {
+		if name := pick(g, names...); !slices.Contains(chosen, name) {
+			chosen = append(chosen, name)
+		}
+	}
+	return chosen
+}
+
+func (g Generator) query(c *Corpus, d Document) string {
+	if whole := g.textOf(c, d); g.oneIn(8) && len(whole) < 100 && len(strings.Fields(whole)) <= search.MaxQueryTerms {
+		return pick(g, whole, `"`+whole+`"`)
+	}
+	var words []string
+	for range pick(g, 0, 1, 1, 1, 1, 2, 2, 3) {
+		switch g.IntN(10) {
+		case 0:
+			words = append(words, "-"+g.term(c, g.document(c)))
+		case 1, 2:
+			words = append(words, g.term(c, d), "OR", pick(g, "", "", "-")+g.term(c, g.document(c)))
+		default:
+			words = append(words, g.term(c, d))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func (g Generator) textOf(c *Corpus, d Document) string {
+	name := pick(g, fieldNames(c, func(f schema.Field) bool { return f.Type == schema.Text })...)
+	if values := d.Values[c.Schema.FieldIndex(name)]; len(values) > 0 && !g.oneIn(10) {
+		return values[0].(string)
+	}
+	return g.text(2)
+}
+
+func (g Generator) term(c *Corpus, d Document) string {
+	text := g.textOf(c, d)
+	if words := strings.Fields(text); len(words) > 0 && g.oneIn(4) {
+		return `"` + pick(g, words...) + `"`
+	}
+	runes := []rune(pick(g, text, fold.String(text)+"a"))
+	runes = runes[g.IntN(len(runes)):]
+	runes = runes[:min(len(runes), pick(g, 1, 1, 2, 2, 2, 3, 3, 4, 5, 7, 12, 40))]
+	if g.oneIn(10) {
+		// A near miss, which has most of the n-grams of a real text.
+		runes[g.IntN(len(runes))] = pick(g, runes...)
+	}
+	if strings.ContainsFunc(string(runes), unicode.IsSpace) || g.oneIn(4) {
+		return `"` + string(runes) + `"`
+	}
+	return string(runes)
+}
+
+func (g Generator) filter(c *Corpus, depth int) string {
+	if depth > 0 {
+		return pick(g, "", "", "NOT ") + "(" + g.filter(c, depth-1) + pick(g, " AND ", " OR ") + g.filter(c, g.IntN(depth)) + ")"
+	}
+	if g.oneIn(10) {
+		return "_friend = " + pick(g, "true", "true", "false")
+	}
+	name := pick(g, append(fieldNames(c, func(f schema.Field) bool { return f.Type != schema.Text }), "id")...)
+	value := func() string { return g.literal(c, name) }
+	switch g.IntN(6) {
+	case 0:
+		return pick(g, "", "NOT ") + name + " EXISTS"
+	case 1:
+		return fmt.Sprintf("%s %s [%s, %s, %s]", name, pick(g, "IN", "NOT IN"), value(), value(), value())
+	case 2:
+		return fmt.Sprintf("%s %s TO %s", name, value(), value())
+	}
+	return fmt.Sprintf("%s %s %s", name, pick(g, "=", "=", "!=", "<", "<=", ">", ">="), value())
+}
+
+// literal writes a value of the named field, most often one that is in use.
+func (g Generator) literal(c *Corpus, name string) string {
+	d := g.document(c)
+	value := any(pick(g, d.ID, d.ID, g.edge(c)[1], "5x"))
+	if i := c.Schema.FieldIndex(name); i >= 0 {
+		value = pick(g, append([]any{g.value(c.Schema.Fields[i].Type)}, d.Values[i]...)...)
+	}
+	switch value := value.(type) {
+	case string:
+		return quoted(value)
+	case time.Time:
+		return value.Format(time.RFC3339Nano)
+	}
+	return fmt.Sprint(value)
+}

@@ -1,0 +1,80 @@
+package plainscan
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tsute-search/tsute/internal/engine/query"
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/engine/search"
+)
+
+func (s *Scanner) rank(q *query.Query, d *document, quality float64, v viewer) *match {
+	p := search.Explanation{Static: d.static, Text: quality, Exact: oneIf(isExact(q.Text, d.texts))}
+	if d.ID != v.id {
+		p.Closeness = float64(v.pool[d.ID]) / poolUnit
+		p.Graph = math.Log(1+1000*p.Closeness) / math.Log(100001)
+		p.Boost = s.boost(d, s.byID[v.id])
+	}
+	w := q.Weights
+	return &match{d, (1-w.Text*(1-p.Text))*(1+w.Static*p.Static+w.Graph*p.Graph+p.Boost) + w.Exact*p.Exact, p}
+}
+
+func (s *Scanner) boost(d, viewer *document) float64 {
+	if viewer == nil {
+		return 0
+	}
+	sum := 0.0
+	for _, boost := range s.schema.Ranking.Boosts {
+		field := s.schema.FieldIndex(boost.Same)
+		if slices.ContainsFunc(d.Values[field], func(a any) bool {
+			return slices.ContainsFunc(viewer.Values[field], func(b any) bool { return compare(a, b) == 0 })
+		}) {
+			sum += boost.Weight
+		}
+	}
+	return sum
+}
+
+func (s *Scanner) static(d Document) float64 {
+	sum, weights := 0.0, 0.0
+	for _, signal := range s.schema.Ranking.Signals {
+		values := []any{int64(len(s.settled[d.ID]))}
+		if signal.Field != schema.DegreeField {
+			values = d.Values[s.schema.FieldIndex(signal.Field)]
+		}
+		best := 0.0
+		for _, value := range values {
+			best = max(best, s.signal(signal, value))
+		}
+		sum, weights = sum+signal.Weight*best, weights+signal.Weight
+	}
+	if weights == 0 {
+		return 0
+	}
+	return sum / weights
+}
+
+func (s *Scanner) signal(signal schema.Signal, value any) float64 {
+	if signal.Values != nil {
+		return signal.Values[fmt.Sprint(value)]
+	}
+	var x float64
+	switch value := value.(type) {
+	case time.Time:
+		// Centuries do not fit a time.Duration.
+		asOf := s.schema.AsOf
+		age := float64(asOf.Unix()-value.Unix()) + float64(asOf.Nanosecond()-value.Nanosecond())/1e9
+		return math.Exp2(-max(0, age) / signal.HalfLife.Seconds())
+	case int64:
+		x = float64(value)
+	case float64:
+		x = value
+	}
+	if x <= 0 {
+		return 0
+	}
+	return x / (x + signal.Half)
+}

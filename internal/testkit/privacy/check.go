@@ -1,0 +1,123 @@
+package privacy
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
+)
+
+// view is an index's content, ready to be searched by a plain scan.
+type view struct {
+	*content
+	corpus  *plainscan.Corpus
+	scanner *plainscan.Scanner
+}
+
+func (l *life) newView(c *content) view {
+	corpus := l.corpus(c)
+	return view{c.clone(), corpus, plainscan.New(corpus)}
+}
+
+// check fails unless searches give exactly the model's answers, so it finds someone
+// who is missing as well as someone who should be. The model does not move when a
+// command is refused, so neither may the answers.
+func (l *life) check() {
+	views := map[*index]view{}
+	for _, x := range l.indexes {
+		l.settle(x)
+		v := l.newView(x.content)
+		views[x] = v
+		everyone := l.newRequest(v, l.anyID())
+		everyone.Unrestricted = true
+		l.compare(x.name, v, everyone)
+		l.compare(x.name, v, l.newRequest(v, l.anyID()))
+		l.checkHiddenFields(x, v)
+	}
+	for _, viewer := range []string{"", l.anyID(), l.anyID(), l.anyID()} {
+		v := views[l.serving(viewer)]
+		l.compare(Alias, v, l.newRequest(v, viewer))
+	}
+	l.checkCursors()
+	viewer := l.anyID()
+	l.openCursor(l.serving(viewer), views[l.serving(viewer)], viewer)
+}
+
+// settle finds out which of their allowed rows people have.
+func (l *life) settle(x *index) {
+	if len(x.choices) == 0 {
+		return
+	}
+	stored := l.stored(x)
+	for _, id := range slices.Sorted(maps.Keys(x.choices)) {
+		got := stored.people[id]
+		if !slices.ContainsFunc(x.allowed(id), func(r row) bool { return maps.Equal(r, got) }) {
+			l.Fatalf("%s has %s as %v, and should have one of %v", x.name, id, got, x.allowed(id))
+		}
+		if got == nil && x.people[id] == nil {
+			l.happened("someone is withheld whose put lacks a field")
+		}
+		x.set(id, got)
+	}
+}
+
+// newRequest asks for everyone, and for every facet.
+func (l *life) newRequest(v view, viewer string) search.Request {
+	teams := pick(l, []any{"red", "blue"}, []any{"red", "green"})
+	r := search.Request{Viewer: viewer, Claims: object{"teams": teams}, Limit: new(100)}
+	for _, c := range columns {
+		if f, found := v.design.fields[c.name]; found && !f.hidden && f.kind != "time" {
+			r.Facets = append(r.Facets, c.name)
+		}
+	}
+	return r
+}
+
+func (l *life) compare(name string, v view, r search.Request) *search.Result {
+	l.Helper()
+	got, err := l.site.Search(name, r, v.corpus)
+	if err == nil {
+		err = v.scanner.Check(r, got)
+	}
+	if err != nil {
+		l.Fatalf("%s gave a wrong answer to %s\n%v\nthe answer: %s\nthe model: %+v", name, plainscan.JSON(r), err, plainscan.JSON(got), *v.content)
+	}
+	l.count("answers checked")
+	if got.Total > 0 && got.Total < len(v.people) {
+		l.count("answers checked that show some people and hide others")
+	}
+	return got
+}
+
+// checkHiddenFields tries to get at a field by naming it.
+func (l *life) checkHiddenFields(x *index, v view) {
+	name := l.anyColumn().name
+	if !x.design.fields[name].hidden {
+		return
+	}
+	r := l.newRequest(v, l.anyID())
+	switch l.IntN(4) {
+	case 0:
+		r.Fields = []string{name}
+	case 1:
+		r.Facets = []string{name}
+	case 2:
+		r.Sort = []string{name}
+	default:
+		r.Filter = name + " EXISTS"
+	}
+	_, err := l.site.Search(x.name, r, v.corpus)
+	if code := codeOf(err); code != search.BadRequest && code != search.BadFilter {
+		l.Fatalf("%s hides %s, and %s gave the error %v", x.name, name, plainscan.JSON(r), err)
+	}
+	l.count("requests refused that name a hidden field")
+}
+
+func codeOf(err error) search.Code {
+	if known, ok := errors.AsType[*search.Error](err); ok {
+		return known.Code
+	}
+	return ""
+}

@@ -1,0 +1,144 @@
+package privacy
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
+)
+
+func (l *life) newFolder() string {
+	dir, err := os.MkdirTemp(l.dir, "")
+	l.must(err)
+	return dir
+}
+
+func (l *life) writeFile(name, text string) string {
+	path := filepath.Join(l.newFolder(), name)
+	l.must(os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+// date sets when the files of a build were last written, well apart from any change.
+func (l *life) date(w *work, isOld bool) {
+	written := time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)
+	if isOld {
+		written = written.AddDate(-120, 0, 0)
+	}
+	for _, path := range []string{w.Docs, w.Edges, w.Blocks} {
+		if path != "" {
+			l.must(os.Chtimes(path, written, written))
+		}
+	}
+}
+
+func (l *life) writeSchema(index string, d design) string {
+	return l.writeFile("schema.yaml", plainscan.JSON(d.schema(index)))
+}
+
+// writeDocs writes CSV or JSON Lines, without the column that is lacking.
+func (l *life) writeDocs(c *content, lacking string) string {
+	var text strings.Builder
+	if l.oneIn(2) {
+		for _, id := range c.ids() {
+			fmt.Fprintln(&text, documentJSON(id, c.people[id]))
+		}
+		return l.writeFile("docs.jsonl", text.String())
+	}
+	header := []string{"name", "seen"}
+	for _, column := range columns {
+		if column.name != lacking {
+			header = append(header, column.name)
+		}
+	}
+	fmt.Fprintln(&text, "id,"+strings.Join(header, ","))
+	for _, id := range c.ids() {
+		cells := []string{id}
+		for _, name := range header {
+			cells = append(cells, c.people[id][name])
+		}
+		fmt.Fprintln(&text, strings.Join(cells, ","))
+	}
+	return l.writeFile("docs.csv", text.String())
+}
+
+func (l *life) writePairs(pairs map[pair]bool) string {
+	text := "from,to\n"
+	for _, p := range sortedPairs(pairs) {
+		text += p[0] + "," + p[1] + "\n"
+	}
+	return l.writeFile("pairs.csv", text)
+}
+
+// documentJSON has the id first, so that a line that is cut short mostly has it.
+func documentJSON(id string, r row) string {
+	text := fmt.Sprintf(`{"id":%q`, id)
+	for _, name := range slices.Sorted(maps.Keys(r)) {
+		text += fmt.Sprintf(",%q:%q", name, r[name])
+	}
+	return text + "}"
+}
+
+func (c change) line() string {
+	switch c.op {
+	case "put":
+		return fmt.Sprintf(`{"op":"put","doc":%s}`+"\n", documentJSON(c.id, c.row))
+	case "delete":
+		return fmt.Sprintf(`{"op":"delete","id":%q}`+"\n", c.id)
+	}
+	return fmt.Sprintf(`{"op":%q,"from":%q,"to":%q}`+"\n", c.op, c.id, c.to)
+}
+
+// stored returns what an index really holds, hidden fields included.
+func (l *life) stored(x *index) *content {
+	dir := l.newFolder()
+	l.must(l.site.Export(x.name, dir))
+	c := newContent(x.design)
+	for _, r := range l.readExport(dir, "docs") {
+		id := r["id"]
+		delete(r, "id")
+		c.people[id] = r
+	}
+	for _, r := range l.readExport(dir, "edges") {
+		c.edges[friendship(r["from"], r["to"])] = true
+	}
+	for _, r := range l.readExport(dir, "blocks") {
+		c.blocks[pair{r["from"], r["to"]}] = true
+	}
+	return c
+}
+
+func (l *life) readExport(dir, kind string) []row {
+	chunks, err := filepath.Glob(filepath.Join(dir, kind+"-*.zst"))
+	l.must(err)
+	// The shared decoder of zstd.DecodeTo would outlive a test's synctest bubble.
+	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
+	l.must(err)
+	defer decoder.Close()
+	var rows []row
+	for _, chunk := range chunks {
+		packed, err := os.ReadFile(chunk)
+		l.must(err)
+		lines, err := decoder.DecodeAll(packed, nil)
+		l.must(err)
+		for line := range bytes.Lines(lines) {
+			var values object
+			l.must(json.Unmarshal(line, &values))
+			r := row{}
+			for name, value := range values {
+				r[name] = fmt.Sprint(value)
+			}
+			rows = append(rows, r)
+		}
+	}
+	return rows
+}

@@ -1,0 +1,105 @@
+package promises
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
+	"github.com/tsute-search/tsute/wasm"
+	"github.com/tsute-search/tsute/wasm/wasmhost"
+)
+
+// poolsFile has a graph on its first line, and then runs on it.
+const poolsFile = "pools.jsonl"
+
+type run struct {
+	Viewer    uint32   `json:"viewer"`
+	Alpha     uint32   `json:"alpha"`
+	MaxFanout uint32   `json:"max_fanout"`
+	Keep      []uint32 `json:"keep"`
+	Nodes     []uint32 `json:"nodes"`
+	Scores    []uint32 `json:"scores"`
+}
+
+type friendLists [][]uint32
+
+func (g friendLists) Len() uint32 { return uint32(len(g)) }
+
+func (g friendLists) Friends(_ context.Context, nodes []uint32) (lists [][]uint32, _ error) {
+	for _, node := range nodes {
+		lists = append(lists, g[node])
+	}
+	return lists, nil
+}
+
+func scorerDir(abi int) string { return filepath.Join(frozenDir, fmt.Sprint("scorer-", abi)) }
+
+func TestFreezeScorer(t *testing.T) {
+	files := map[string][]byte{"builtin.wasm": wasm.Module, poolsFile: plainPools()}
+	checkScorers(t, freezeInto(t, scorerDir(wasmhost.ABIVersion), files))
+}
+
+func TestFrozenScorers(t *testing.T) {
+	for _, dir := range released(t, scorerDir, wasmhost.ABIVersion) {
+		checkScorers(t, dir)
+	}
+}
+
+// checkScorers holds a folder's modules, and today's built-in one, to its pools.
+func checkScorers(t *testing.T, dir string) {
+	lines := slices.Collect(bytes.Lines(sure(os.ReadFile(filepath.Join(dir, poolsFile)))))
+	scorers := map[string]*wasmhost.Scorer{"the built-in scorer": sure(wasmhost.New(t.Context()))}
+	for _, path := range sure(filepath.Glob(filepath.Join(dir, "*.wasm"))) {
+		plugin := sure(os.ReadFile(path))
+		must(t, wasmhost.CheckPlugin(t.Context(), plugin, wasmhost.Params{Alpha: 1, MaxFanout: 2000, Keep: []uint32{1000, 3000}}))
+		scorers[path] = sure(wasmhost.NewPlugin(t.Context(), plugin))
+	}
+	if len(scorers) < 2 || len(lines) < 2 {
+		t.Fatalf("%s lacks a module or pools", dir)
+	}
+	graph := sure(decode[friendLists](lines[0]))
+	for name, scorer := range scorers {
+		for _, line := range lines[1:] {
+			want := sure(decode[run](line))
+			got, err := scorer.Pool(t.Context(), graph, want.Viewer, wasmhost.Params{Alpha: want.Alpha, MaxFanout: want.MaxFanout, Keep: want.Keep})
+			if err != nil || !slices.Equal(got.Nodes, want.Nodes) || !slices.Equal(got.Scores, want.Scores) {
+				t.Errorf("%s gives %v, %v; want %s", name, got, err, line)
+			}
+		}
+		must(t, scorer.Close(t.Context()))
+	}
+}
+
+func plainPools() []byte {
+	const people = 60
+	dice, graph := rand.New(rand.NewPCG(1, 0)), make(friendLists, people)
+	var edges [][2]string
+	for from := range people {
+		graph[from] = []uint32{}
+		for to := range uint32(people) {
+			if int(to) != from && dice.IntN(people) < from%12 {
+				graph[from], edges = append(graph[from], to), append(edges, [2]string{fmt.Sprint(from), fmt.Sprint(to)})
+			}
+		}
+	}
+	file := append(sure(json.Marshal(graph)), '\n')
+	for viewer := range uint32(24) {
+		r := run{Viewer: viewer, Alpha: viewer % 5, MaxFanout: []uint32{2000, 7}[viewer%2], Keep: [][]uint32{{1000, 3000}, {4, 9}, {6}, {}, {9, 4}}[dice.IntN(5)]}
+		pool := plainscan.Pool(edges, fmt.Sprint(viewer), schema.Graph{Directed: true, Alpha: r.Alpha, MaxFanout: r.MaxFanout, Keep: r.Keep})
+		for node := range uint32(people) {
+			if score, ok := pool[fmt.Sprint(node)]; ok {
+				r.Nodes, r.Scores = append(r.Nodes, node), append(r.Scores, uint32(score))
+			}
+		}
+		file = append(append(file, sure(json.Marshal(r))...), '\n')
+	}
+	return file
+}

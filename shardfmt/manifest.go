@@ -1,0 +1,211 @@
+package shardfmt
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"slices"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+)
+
+// Manifest describes one generation of an index: everything a reader needs to
+// find and trust its blobs.
+type Manifest struct {
+	// Generation counts up from 1 with every publication.
+	Generation uint64    `json:"generation"`
+	Created    time.Time `json:"created"`
+	// Cause says what made the generation, such as "build" or "rollback to 3".
+	Cause string `json:"cause"`
+	// Built is the generation of the last build or rollback. Those since have only
+	// applied changes or compacted.
+	Built uint64 `json:"built"`
+	// Job names the job that made that build, if one did.
+	Job string `json:"job,omitempty"`
+	// Previous is the generation that a rollback returns to, or 0.
+	Previous uint64 `json:"previous,omitempty"`
+	// CursorKey seals cursors. It is made once per index.
+	CursorKey []byte `json:"cursor_key"`
+	Upkeep    Upkeep `json:"upkeep"`
+
+	// Journal is the last batch of changes that the generation includes.
+	Journal JournalMark `json:"journal,omitzero"`
+	// Positions says, for each change log by name, how far it has been applied.
+	Positions map[string]string `json:"positions,omitempty"`
+	// Logs has, by the same names, what builds have done to those positions.
+	Logs map[string]Log `json:"logs,omitempty"`
+	// Loaded says, for the documents, the edges and the blocks, when the input was
+	// read that a build last replaced them with.
+	Loaded  map[string]time.Time `json:"loaded,omitempty"`
+	Deletes RecentDeletes        `json:"deletes,omitzero"`
+	// Retained is the latest time that retention has taken for the present.
+	Retained time.Time `json:"retained,omitzero"`
+	// Compacted is when nothing was last left for a full compaction to do.
+	Compacted time.Time `json:"compacted"`
+	// Unerased says that someone has been deleted since then.
+	Unerased bool `json:"unerased,omitempty"`
+
+	Schema *schema.Schema `json:"schema"`
+	// AsOf is the "now" of the static scores.
+	AsOf   time.Time `json:"as_of"`
+	Shards []Shard   `json:"shards"`
+	// Graph is nil for an index without friendships.
+	Graph *GraphRef `json:"graph,omitempty"`
+	// Blocks is a directed graph of who has blocked whom, or nil.
+	Blocks *GraphRef `json:"blocks,omitempty"`
+	// Scorer is a plug-in, or nil for the built-in scorer.
+	Scorer *BlobRef `json:"scorer,omitempty"`
+}
+
+// Log says whether the index still agrees with its position in a change log.
+type Log struct {
+	// Stale lists the parts of the index that may lack changes from before the position,
+	// until the follower has repaired them: "documents", "edges" or "blocks" after a
+	// build from files, and NewFields after a rebuild.
+	Stale []string `json:"stale,omitempty"`
+	// Agreed is the last generation in which the documents were not stale.
+	Agreed uint64 `json:"agreed,omitempty"`
+	// Snapshot is the generation that the last snapshot for this log replaced.
+	Snapshot uint64 `json:"snapshot,omitempty"`
+}
+
+// NewFields is stale when a rebuild has added a field by which the visibility rule hides people.
+const NewFields = "new fields"
+
+// Shard holds the documents whose ids hash to it. An empty one has no segments.
+// An id is in at most one of them, not counting where it is deleted.
+type Shard struct {
+	Segments []SegmentRef `json:"segments"`
+}
+
+// SegmentRef names the blobs of one immutable run of documents.
+type SegmentRef struct {
+	// Partition names that of all its documents, if the schema has partitions.
+	Partition string `json:"partition,omitempty"`
+	// Count includes the documents that are Deleted.
+	Count      int     `json:"count"`
+	Deleted    int     `json:"deleted,omitempty"`
+	Index      BlobRef `json:"index"`
+	Attributes BlobRef `json:"attributes"`
+	Scores     BlobRef `json:"scores"`
+	Documents  BlobRef `json:"documents"`
+	// Deletions is zero unless some are deleted.
+	Deletions BlobRef `json:"deletions,omitzero"`
+}
+
+// GraphRef names the pieces of a graph, in order of id, and the layers over them,
+// oldest first. Nodes and Edges count with the layers.
+type GraphRef struct {
+	Nodes  int       `json:"nodes"`
+	Edges  int64     `json:"edges"`
+	Pieces []BlobRef `json:"pieces,omitempty"`
+	Layers []BlobRef `json:"layers,omitempty"`
+}
+
+// BlobRef locates a blob and pins its contents.
+type BlobRef struct {
+	// Name is the blob's file name among its index's blobs.
+	Name string `json:"name"`
+	Size int64  `json:"size"`
+	// Tail is how many bytes at the end a reader fetches to open the blob.
+	Tail int64 `json:"tail"`
+	// Sum is the checksum of the table of contents, which holds the checksum
+	// of every block.
+	Sum uint64 `json:"sum,string"`
+}
+
+// Live returns the number of documents that are not deleted.
+func (s SegmentRef) Live() int { return s.Count - s.Deleted }
+
+// Blobs lists the segment's blobs.
+func (s SegmentRef) Blobs() []BlobRef {
+	refs := []BlobRef{s.Index, s.Attributes, s.Scores, s.Documents, s.Deletions}
+	if s.Deleted == 0 {
+		return refs[:4]
+	}
+	return refs
+}
+
+// Blobs lists the shard's blobs.
+func (s Shard) Blobs() (refs []BlobRef) {
+	for _, segment := range s.Segments {
+		refs = append(refs, segment.Blobs()...)
+	}
+	return refs
+}
+
+// Blobs lists the graph's blobs, of which a nil graph has none.
+func (g *GraphRef) Blobs() []BlobRef {
+	if g == nil {
+		return nil
+	}
+	return slices.Concat(g.Pieces, g.Layers)
+}
+
+// Sum is the same only for the same blobs.
+func (g *GraphRef) Sum() uint64 {
+	var sums []byte
+	for _, ref := range g.Blobs() {
+		sums = binary.LittleEndian.AppendUint64(sums, ref.Sum)
+	}
+	return xxh3.Hash(sums)
+}
+
+// TotalSize returns the bytes that some blobs take.
+func TotalSize(refs []BlobRef) (size int64) {
+	for _, ref := range refs {
+		size += ref.Size
+	}
+	return size
+}
+
+// Blobs lists every blob that the generation needs.
+func (m *Manifest) Blobs() []BlobRef {
+	var refs []BlobRef
+	for _, shard := range m.Shards {
+		refs = append(refs, shard.Blobs()...)
+	}
+	refs = slices.Concat(refs, m.Graph.Blobs(), m.Blocks.Blobs())
+	if m.Scorer != nil {
+		refs = append(refs, *m.Scorer)
+	}
+	return refs
+}
+
+// Count returns the number of documents.
+func (m *Manifest) Count() int {
+	n := 0
+	for _, shard := range m.Shards {
+		for _, segment := range shard.Segments {
+			n += segment.Live()
+		}
+	}
+	return n
+}
+
+// Segments returns the number of segments.
+func (m *Manifest) Segments() int {
+	n := 0
+	for _, shard := range m.Shards {
+		n += len(shard.Segments)
+	}
+	return n
+}
+
+// Identity is the same for all the generations of an index, wherever its store is
+// copied, and for no other index. It is no secret.
+func (m *Manifest) Identity() string {
+	sum := sha256.Sum256(append([]byte("identity "), m.CursorKey...))
+	return hex.EncodeToString(sum[:16])
+}
+
+// Clone returns a copy whose fields and Shards can be assigned to. It shares
+// whatever those point to.
+func (m *Manifest) Clone() *Manifest {
+	clone := *m
+	clone.Shards = slices.Clone(m.Shards)
+	return &clone
+}

@@ -1,0 +1,181 @@
+package shardfmt
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/tsute-search/tsute/internal/engine/docset"
+)
+
+// A posting list is a Roaring bitmap whose containers lie end to end, each
+// behind its own header, so that a rare gram costs four bytes a container and
+// a scan needs no directory:
+//
+//	window  u16: the documents' upper bits, plus 1<<15 if there is a spill
+//	count   u16: the number of documents, less one
+//	docs    their lower bits, u16 each, or a bitmap of 8 KB for over 4,096
+//
+// In a list with positions, each container goes on:
+//
+//	marks   per document, u16: its one occurrence, or 0xFFFF for "see spill"
+//	spill   u32 count, then the Occurrences of the documents that have several,
+//	        or one that does not fit a mark
+//
+// A mark is an Occurrence's field in as many upper bits as the index needs for
+// one, and its position and flags in the rest.
+const (
+	maxArray    = 4096
+	bitmapBytes = docset.Size / 8
+	spillFlag   = 1 << 15
+	spilled     = 0xFFFF
+)
+
+// List reads a posting list, forwards. A copy keeps its own place.
+type List struct {
+	rest  []byte
+	shift markShift
+}
+
+// Size returns the bytes left, a measure of the work that reading them takes.
+func (l List) Size() int { return len(l.rest) }
+
+// Count returns the number of documents left.
+func (l List) Count() int {
+	n := 0
+	for len(l.rest) > 0 {
+		n += l.count()
+		l.rest = l.rest[l.containerSize():]
+	}
+	return n
+}
+
+// Window returns the next window that has documents, or false at the end.
+func (l *List) Window() (int, bool) {
+	if len(l.rest) == 0 {
+		return 0, false
+	}
+	return int(binary.LittleEndian.Uint16(l.rest) &^ spillFlag), true
+}
+
+// Seek moves on to a window and reports whether the list has documents there.
+// If so, the methods that read a window's documents may be called.
+func (l *List) Seek(window int) bool {
+	for {
+		at, ok := l.Window()
+		if !ok || at >= window {
+			return ok && at == window
+		}
+		l.rest = l.rest[l.containerSize():]
+	}
+}
+
+func (l *List) count() int { return int(binary.LittleEndian.Uint16(l.rest[2:])) + 1 }
+
+func (l *List) hasSpill() bool { return binary.LittleEndian.Uint16(l.rest)&spillFlag != 0 }
+
+func (l *List) docsEnd() int { return 4 + min(2*l.count(), bitmapBytes) }
+
+func (l *List) containerSize() int {
+	size := l.docsEnd()
+	if l.shift != 0 {
+		size += 2 * l.count()
+	}
+	if l.hasSpill() {
+		size += 4 + 8*int(binary.LittleEndian.Uint32(l.rest[size:]))
+	}
+	return size
+}
+
+// docs returns the window's documents in one of their two forms.
+func (l *List) docs() ([]uint16, *docset.Set) {
+	b := l.rest[4:l.docsEnd()]
+	if l.count() > maxArray {
+		return nil, (*docset.Set)(view[uint64](b))
+	}
+	return view[uint16](b), nil
+}
+
+// AddTo adds the window's documents to set.
+func (l *List) AddTo(set *docset.Set) {
+	array, bitmap := l.docs()
+	if bitmap != nil {
+		set.Or(bitmap)
+	}
+	for _, doc := range array {
+		set.Add(doc)
+	}
+}
+
+// CountWithin returns how many of the window's documents are within a set. It may
+// overwrite spare.
+func (l *List) CountWithin(within, spare *docset.Set) (n int) {
+	array, bitmap := l.docs()
+	if bitmap != nil {
+		*spare = *within
+		spare.And(bitmap)
+		return spare.Count()
+	}
+	for _, doc := range array {
+		n += int(within[doc>>6] >> (doc & 63) & 1)
+	}
+	return n
+}
+
+// AppendDocs appends those of the window's documents that are within a set.
+func (l *List) AppendDocs(docs []uint16, within *docset.Set) []uint16 {
+	array, bitmap := l.docs()
+	for _, doc := range array {
+		if within.Has(doc) {
+			docs = append(docs, doc)
+		}
+	}
+	if bitmap != nil {
+		for i, word := range bitmap {
+			for word &= within[i]; word != 0; word &= word - 1 {
+				docs = append(docs, uint16(i<<6+bits.TrailingZeros64(word)))
+			}
+		}
+	}
+	return docs
+}
+
+// AppendOccurrences appends, in order, the occurrences that pass a sieve in those
+// of the window's documents that are within a set.
+func (l *List) AppendOccurrences(found []Occurrence, within *docset.Set, sieve Sieve) []Occurrence {
+	array, bitmap := l.docs()
+	shift, marksEnd := l.shift&31, l.docsEnd()+2*l.count()
+	marks := view[uint16](l.rest[l.docsEnd():marksEnd])
+	var spill []Occurrence
+	if l.hasSpill() {
+		spill = view[Occurrence](l.rest[marksEnd+4 : l.containerSize()])
+	}
+	add := func(doc, mark uint16) {
+		if mark != spilled {
+			if sieve.passes(uint(mark)>>shift, Occurrence(mark)) {
+				found = append(found, shift.unpack(doc, mark))
+			}
+			return
+		}
+		for ; len(spill) > 0 && spill[0].Doc() <= doc; spill = spill[1:] {
+			if o := spill[0]; o.Doc() == doc && sieve.passes(uint(o.Field()), o) {
+				found = append(found, o)
+			}
+		}
+	}
+	for i, doc := range array {
+		if within.Has(doc) {
+			add(doc, marks[i])
+		}
+	}
+	if bitmap != nil {
+		before := 0
+		for i, word := range bitmap {
+			for both := word & within[i]; both != 0; both &= both - 1 {
+				bit := bits.TrailingZeros64(both)
+				add(uint16(i<<6+bit), marks[before+bits.OnesCount64(word&(1<<bit-1))])
+			}
+			before += bits.OnesCount64(word)
+		}
+	}
+	return found
+}
