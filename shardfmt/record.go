@@ -63,7 +63,7 @@ func (rec Record) Decode(d *schema.Document, fields []schema.Field) error {
 			}
 			end := n + int(tag/2)
 			if v := schema.Value(text(rest[n:end])); v != "" {
-				if !fields[i].Type.Holds(v) || len(d.Values[i]) > 0 && !fields[i].Many {
+				if !fields[i].Type.Valid(v) || len(d.Values[i]) > 0 && !fields[i].Many {
 					return errRecord
 				}
 				d.Values[i] = append(d.Values[i], v)

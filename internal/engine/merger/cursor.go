@@ -116,6 +116,6 @@ func (g *generation) unseal(r *search.Request) (*cursor, error) {
 // proves only that whoever made it could read the manifest.
 func fitsSort(last *searcher.Key, sort []query.SortKey) bool {
 	return slices.EqualFunc(last.Values, sort, func(v schema.Value, key query.SortKey) bool {
-		return key.Field != query.ScoreField || schema.Float.Holds(v)
+		return key.Field != query.ScoreField || schema.Float.Valid(v)
 	})
 }

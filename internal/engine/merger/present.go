@@ -26,7 +26,7 @@ type presenter struct {
 func newPresenter(c *call) *presenter {
 	p := &presenter{call: c}
 	if c.request.Highlight {
-		p.terms = c.query.Text.Wanted()
+		p.terms = c.query.Text.PositiveTerms()
 	}
 	return p
 }
@@ -102,7 +102,7 @@ func (c *call) facets(reply *searcher.Reply) (map[string][]search.FacetCount, er
 		field := &c.Schema.Fields[position]
 		counts := make([]search.FacetCount, len(reply.Facets[i]))
 		for j, count := range reply.Facets[i] {
-			if !field.Type.Holds(count.Value) {
+			if !field.Type.Valid(count.Value) {
 				return nil, fmt.Errorf("the column of %q is %w: a value is not of its type", field.Name, shardfmt.ErrCorrupt)
 			}
 			counts[j] = search.FacetCount{Value: field.Type.Decode(count.Value), Count: count.Count}

@@ -48,11 +48,11 @@ func FuzzParseText(f *testing.F) {
 		if err != nil || !reflect.DeepEqual(text.Clauses, want) {
 			t.Fatalf("got %v, %v, want %v", text.Clauses, err, want)
 		}
-		if text.Whole != "" && len(text.Wanted()) != len(text.Clauses) {
+		if text.Whole != "" && len(text.PositiveTerms()) != len(text.Clauses) {
 			t.Errorf("%v can match exactly", text.Clauses)
 		}
 		at := 0
-		for _, m := range fold.Find(q, text.Wanted()) {
+		for _, m := range fold.Find(q, text.PositiveTerms()) {
 			if m[0] < at || m[1] <= m[0] || !utf8.ValidString(q[m[0]:m[1]]) && utf8.ValidString(q) {
 				t.Fatalf("the highlight %v follows one up to %d", m, at)
 			}

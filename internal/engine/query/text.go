@@ -60,17 +60,17 @@ func ParseText(q string) (Text, error) {
 	return text, nil
 }
 
-// Wanted returns the folded terms that are not excluded.
-func (t Text) Wanted() []string {
-	var wanted []string
+// PositiveTerms returns the folded terms that are not excluded.
+func (t Text) PositiveTerms() []string {
+	var terms []string
 	for _, clause := range t.Clauses {
 		for _, term := range clause {
 			if !term.Exclude {
-				wanted = append(wanted, term.Folded)
+				terms = append(terms, term.Folded)
 			}
 		}
 	}
-	return wanted
+	return terms
 }
 
 // word is a term or an OR as typed, less its minus sign and quotes.

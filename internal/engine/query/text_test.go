@@ -43,7 +43,7 @@ func TestTextCases(t *testing.T) {
 			if found != (i < len(c.Finds)) {
 				t.Errorf("%s: %q finds %q: %v", c.Why, c.Q, field, found)
 			}
-			if found && fold.Find(field, text.Wanted()) == nil {
+			if found && fold.Find(field, text.PositiveTerms()) == nil {
 				t.Errorf("%s: %q highlights nothing in %q", c.Why, c.Q, field)
 			}
 		}
@@ -103,10 +103,10 @@ func TestParseText(t *testing.T) {
 	}
 }
 
-func TestWanted(t *testing.T) {
+func TestPositiveTerms(t *testing.T) {
 	text, err := ParseText("A -b C OR -d")
-	if got := text.Wanted(); err != nil || !slices.Equal(got, []string{"a", "c"}) {
-		t.Errorf("Wanted() = %q, %v", got, err)
+	if got := text.PositiveTerms(); err != nil || !slices.Equal(got, []string{"a", "c"}) {
+		t.Errorf("PositiveTerms() = %q, %v", got, err)
 	}
 }
 

@@ -77,8 +77,8 @@ func (v Value) Time() time.Time {
 
 var earliestTime, latestTime = TimeValue(time.Time{}), TimeValue(time.Date(10000, 1, 1, 0, 0, 0, -1, time.UTC))
 
-// Holds reports whether v is the encoding of a value of the type, and so safe to decode.
-func (t Type) Holds(v Value) bool {
+// Valid reports whether v is the encoding of a value of the type, and so safe to decode.
+func (t Type) Valid(v Value) bool {
 	switch t {
 	case Int:
 		return v != "" && len(v) == 1+v.intSize()
