@@ -94,7 +94,7 @@ func TestEveryFieldSurvives(t *testing.T) {
 func TestEmptyAndAbsentStayApart(t *testing.T) {
 	checkRoundTrip(t, searcher.Request{
 		Search: &search.Request{Limit: new(0), Fields: []string{}, Weights: map[string]float64{"graph": 0}},
-		Viewer: searcher.Viewer{Circle: &searcher.Circle{}, Values: [][]schema.Value{nil, {}, {""}}},
+		Viewer: searcher.Viewer{Pool: &searcher.Pool{}, Values: [][]schema.Value{nil, {}, {""}}},
 		Page:   searcher.Page{After: &searcher.Key{}},
 	})
 	checkRoundTrip(t, searcher.Request{Search: &search.Request{}})
@@ -159,9 +159,9 @@ func TestLargestRequestFits(t *testing.T) {
 		}
 		return list
 	}
-	circle := func(pool int) *searcher.Circle {
+	circle := func(pool int) *searcher.Pool {
 		nodes := slices.Sorted(slices.Values(numbers(pool, 200_000_000)))
-		return &searcher.Circle{Nodes: nodes, Scores: numbers(pool, 1<<14), Friends: nodes[:search.MaxFriends]}
+		return &searcher.Pool{Nodes: nodes, Scores: numbers(pool, 1<<14), Friends: nodes[:search.MaxFriends]}
 	}
 	const usualPool = search.MaxFriends + 3000
 	newcomers := circle(usualPool)
@@ -183,13 +183,13 @@ func TestLargestRequestFits(t *testing.T) {
 				Claims: map[string]any{"rest": slices.Repeat([]any{json.Number("1")}, (search.MaxRequestBytes-search.MaxFilterBytes)/len("1,"))},
 			},
 			Viewer: searcher.Viewer{
-				Circle: circle(usualPool),
+				Pool:   circle(usualPool),
 				Values: [][]schema.Value{slices.Repeat([]schema.Value{schema.Value(strings.Repeat("v", 1<<10))}, 1<<10)},
 			},
-			Current: &searcher.Current{Circle: &searcher.Circle{Friends: circle(usualPool).Friends}},
+			Current: &searcher.Current{Pool: &searcher.Pool{Friends: circle(usualPool).Friends}},
 		},
-		"friends who are all new, with UUIDs": {Viewer: searcher.Viewer{Circle: newcomers}},
-		"a pool of 600,000":                   {Viewer: searcher.Viewer{Circle: circle(600_000)}},
+		"friends who are all new, with UUIDs": {Viewer: searcher.Viewer{Pool: newcomers}},
+		"a pool of 600,000":                   {Viewer: searcher.Viewer{Pool: circle(600_000)}},
 	} {
 		sent = r
 		if _, err := f.client(1).Search(t.Context(), searcher.Shard{}, r); err != nil {
@@ -197,7 +197,7 @@ func TestLargestRequestFits(t *testing.T) {
 		}
 	}
 	calls := len(f.slots)
-	_, err := f.client(1).Search(t.Context(), searcher.Shard{}, &searcher.Request{Viewer: searcher.Viewer{Circle: circle(1_500_000)}})
+	_, err := f.client(1).Search(t.Context(), searcher.Shard{}, &searcher.Request{Viewer: searcher.Viewer{Pool: circle(1_500_000)}})
 	if !errors.Is(err, errLongQuestion) || len(f.slots) != calls {
 		t.Errorf("a far larger pool: got %v after %d calls", err, len(f.slots)-calls)
 	}

@@ -17,7 +17,7 @@ import (
 
 // circle is a viewer's place in the graph.
 type circle struct {
-	searcher.Circle
+	searcher.Pool
 	node uint32
 	// anyone says that the pool is a plug-in's, whose members need not be within three hops.
 	anyone bool

@@ -86,7 +86,7 @@ func TestPoolIsComputedOncePerViewerAndGraph(t *testing.T) {
 		t.Errorf("with new documents: %d, led by %s", got.Total, ids(got))
 	}
 	for _, r := range f.spy.requests {
-		if r.Viewer.Circle != f.spy.requests[0].Viewer.Circle {
+		if r.Viewer.Pool != f.spy.requests[0].Viewer.Pool {
 			t.Fatal("the pool was computed again")
 		}
 	}

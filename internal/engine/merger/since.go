@@ -21,7 +21,7 @@ type since struct {
 	head *generation
 	// shards are those of head that its rule leaves.
 	shards []int
-	circle *searcher.Circle
+	circle *searcher.Pool
 	// untouched are the older generation's segments.
 	untouched map[contents]bool
 	resharded bool
@@ -58,7 +58,7 @@ func (c *call) lookAhead(ctx context.Context) (*since, error) {
 	}
 	now, err := c.circle(ctx, c.head)
 	if now != nil {
-		s.circle = &searcher.Circle{Key: "friends " + now.Key, Friends: now.Friends, Newcomers: now.Newcomers}
+		s.circle = &searcher.Pool{Key: "friends " + now.Key, Friends: now.Friends, Newcomers: now.Newcomers}
 	}
 	return s, c.tolerateCircle(ctx, rule, err)
 }
@@ -76,7 +76,7 @@ func (s *since) current(old searcher.Shard) *searcher.Current {
 	if s == nil {
 		return nil
 	}
-	now := &searcher.Current{Shard: searcher.Shard{Index: old.Index, Schema: s.head.Schema, Blocks: s.head.Blocks}, Circle: s.circle}
+	now := &searcher.Current{Shard: searcher.Shard{Index: old.Index, Schema: s.head.Schema, Blocks: s.head.Blocks}, Pool: s.circle}
 	own := func(c contents) bool {
 		return slices.ContainsFunc(old.Segments, func(segment shardfmt.SegmentRef) bool { return contentsOf(segment) == c })
 	}

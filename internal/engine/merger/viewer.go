@@ -34,7 +34,7 @@ func (c *call) viewer(ctx context.Context) (v viewer, err error) {
 	v.circle, err = c.circle(ctx, c.generation)
 	fetching.Wait()
 	if v.circle != nil {
-		v.Circle = &v.circle.Circle
+		v.Pool = &v.circle.Pool
 	}
 	return v, cmp.Or(c.tolerateCircle(ctx, c.rule, err), c.tolerateShard(ctx, c.home(v.ID), profileErr))
 }

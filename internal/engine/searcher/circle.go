@@ -9,11 +9,11 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// localCircle is the part of a Circle that has documents in one segment.
+// localCircle is the part of a Pool that has documents in one segment.
 type localCircle struct {
 	members []member // in order of document
 	friends oneOf
-	places  []uint32 // of each of those in Circle.Friends
+	places  []uint32 // of each of those in Pool.Friends
 }
 
 type member struct {
@@ -31,7 +31,7 @@ type circleKey struct {
 var nobody = new(localCircle)
 
 func (s *scan) localCircle(ctx context.Context, r *shardfmt.Reader) (*localCircle, error) {
-	circle := s.viewer.Circle
+	circle := s.viewer.Pool
 	if circle == nil {
 		return nobody, nil
 	}
@@ -56,7 +56,7 @@ func (s *scan) localCircle(ctx context.Context, r *shardfmt.Reader) (*localCircl
 func (s *scan) locate(r *shardfmt.Reader, nodes []uint32, found func(i int, doc uint32)) {
 	s.segment.Scores.Links(r).Locate(nodes, found)
 	for i, node := range slices.Backward(nodes) {
-		id, isNew := s.viewer.Circle.Newcomers[node]
+		id, isNew := s.viewer.Pool.Newcomers[node]
 		if !isNew {
 			return
 		}

@@ -32,21 +32,21 @@ type Request struct {
 // shard. A document shows only if the viewer may see its id there too.
 type Current struct {
 	Shard
-	// Circle has no pool, and is nil unless the rule asks for friends.
-	Circle *Circle
+	// Pool has no pool, and is nil unless the rule asks for friends.
+	Pool *Pool
 }
 
 // Viewer is what is known of whoever is searching. It is zero for nobody.
 type Viewer struct {
 	ID string
-	// Circle is nil for someone who is not in the graph.
-	Circle *Circle
+	// Pool is nil for someone who is not in the graph.
+	Pool *Pool
 	// Values holds, for each boost, the viewer's own values of its field.
 	Values [][]schema.Value
 }
 
-// Circle is the people around a viewer, as ascending nodes of the graph.
-type Circle struct {
+// Pool is the people around a viewer, as ascending nodes of the graph.
+type Pool struct {
 	// Key is the same only for the same circle.
 	Key string
 	// Nodes and Scores are the pool, without the viewer.
@@ -84,7 +84,7 @@ type Reply struct {
 	Hits  []Hit
 	// Facets has an entry for each of the query's.
 	Facets [][]Count
-	// Friends are the places in Circle.Friends of those whom the viewer may see,
+	// Friends are the places in Pool.Friends of those whom the viewer may see,
 	// whether or not they match.
 	Friends []uint32
 }

@@ -52,7 +52,7 @@ func (s *Searcher) Search(ctx context.Context, shard Shard, r *Request) (reply *
 	}
 	refs, n := shard.Segments, len(shard.Segments)
 	if now := r.Current; now != nil {
-		refs, j.current = slices.Concat(refs, now.Segments), &current{job: &job{caches: s.caches, viewer: &Viewer{Circle: now.Circle}}}
+		refs, j.current = slices.Concat(refs, now.Segments), &current{job: &job{caches: s.caches, viewer: &Viewer{Pool: now.Pool}}}
 		if j.current.job.sight, err = s.sightOf(ctx, now.Shard, r.Search); err != nil {
 			return nil, err
 		}
