@@ -24,7 +24,7 @@ import (
 // drawnPools runs what the picture runs, worker and all, and takes the last score of everyone in it.
 const drawnPools = `(async (viewers) => {
 	const { Client } = await import("/web/client.js");
-	const { NetworkSource } = await import("/web/network-source.js");
+	const { NetworkSource } = await import("/web/page/network/source.js");
 	const client = new Client();
 	const source = new NetworkSource(client, await client.index("people"));
 	const pools = [];
@@ -67,7 +67,7 @@ func TestThePagesPoolHonoursABlock(t *testing.T) {
 	// By closeness, the pool of the page and the hits of a search, once the closest friend is blocked.
 	const closenesses = `(async (viewer) => {
 		const { Client } = await import("/web/client.js");
-		const { NetworkSource } = await import("/web/network-source.js");
+		const { NetworkSource } = await import("/web/page/network/source.js");
 		const { closeness } = await import("/web/scorer.js");
 		const client = new Client();
 		const friends = { viewer, filter: "_friend", explain: true, limit: 1000 };

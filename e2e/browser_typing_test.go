@@ -76,7 +76,7 @@ func testIME(t *testing.T, c client) {
 	b := openPage(t, relay.url+"/?q=")
 	b.expectHits(c.page(tsute.Request{}))
 	// Timers of one length fire in order, so a search that a draft set off is sent before this ends.
-	const afterAnySearch = `import("/web/latest.js")
+	const afterAnySearch = `import("/web/page/requests/latest.js")
 		.then(({TYPING_PAUSE}) => new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE)))
 		.then(() => fetch("/healthz")).then((response) => response.ok)`
 	composeIn := func(selector string, drafts ...string) {

@@ -32,7 +32,7 @@ resource "aws_apigatewayv2_route" "changes" {
 
 # The page asks for these dozens at a time. They occupy no searcher, so they are throttled apart from searches.
 resource "aws_apigatewayv2_route" "page" {
-  for_each = toset(["GET /web/{file}", "POST /v1/indexes/{index}/nodes", "POST /v1/indexes/{index}/friends"])
+  for_each = toset(["GET /web/{file}", "GET /web/page/{file+}", "POST /v1/indexes/{index}/nodes", "POST /v1/indexes/{index}/friends"])
 
   api_id    = aws_apigatewayv2_api.this.id
   route_key = each.key

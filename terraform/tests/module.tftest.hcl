@@ -79,7 +79,7 @@ run "defaults" {
   }
 
   assert {
-    condition     = one([for route in aws_apigatewayv2_stage.default.route_settings : route.throttling_burst_limit if route.route_key == "GET /web/{file}"]) >= 100
+    condition     = one([for route in aws_apigatewayv2_stage.default.route_settings : route.throttling_burst_limit if route.route_key == "GET /web/page/{file+}"]) >= 100
     error_message = "The page loads dozens of files at once."
   }
 

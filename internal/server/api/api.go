@@ -68,7 +68,7 @@ func (s *server) routes() []route {
 	get, post := []string{http.MethodGet, http.MethodHead}, []string{http.MethodPost}
 	return []route{
 		{"/{$}", anyone, get, page},
-		{"/web/{file}", anyone, get, pageFile},
+		{"/web/{file...}", anyone, get, pageFile},
 		{builtInScorer, anyone, get, file{"scorer.wasm", wasm.Module}.answer},
 		{"/openapi.json", anyone, get, file{"openapi.json", openAPI}.answer},
 		{"/healthz", anyone, get, noQuery(health)},
@@ -178,9 +178,13 @@ func noQuery(next answer) answer {
 	}
 }
 
+// openAPIWildcards writes ServeMux's {name...} as {name}, which is how
+// openapi.json, the logs and the metrics name a route.
+func openAPIWildcards(pattern string) string { return strings.Replace(pattern, "...}", "}", 1) }
+
 func (a answer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x := exchangeOf(r)
-	x.Route = r.Pattern
+	x.Route = openAPIWildcards(r.Pattern)
 	defer func() {
 		if cause := recover(); cause != nil {
 			fail(w, r, fmt.Errorf("internal error: %v", cause))

@@ -23,8 +23,10 @@ func TestFilesAreOpenToAll(t *testing.T) {
 		".svg": "image/svg+xml", ".json": "application/json", ".wasm": "application/wasm",
 	}
 	files := map[string][]byte{"/?q=a": must(fs.ReadFile(web.Files, "index.html")), "/scorer.wasm": wasm.Module, "/openapi.json": openAPI}
-	for _, name := range must(fs.Glob(web.Files, "*")) {
-		files["/web/"+name] = must(fs.ReadFile(web.Files, name))
+	for _, pattern := range []string{"*.*", "page/*.*", "page/*/*"} {
+		for _, name := range must(fs.Glob(web.Files, pattern)) {
+			files["/web/"+name] = must(fs.ReadFile(web.Files, name))
+		}
 	}
 	s := newSite(t)
 	for target, content := range files {
@@ -45,7 +47,7 @@ func TestFilesAreOpenToAll(t *testing.T) {
 	if w := s.send("none", "GET /scorer.wasm", "If-None-Match", otherTag); w.Code != http.StatusOK {
 		t.Errorf("another file's ETag got %d", w.Code)
 	}
-	for _, name := range []string{"web.go", "%2e", "..%2fgo.mod"} {
+	for _, name := range []string{"web.go", "%2e", "..%2fgo.mod", "", "page", "page/", "page/absent.js", "page/..%2fclient.js"} {
 		wantError(t, s.send("none", "GET /web/"+name), 404, search.NotFound, "no file")
 	}
 }

@@ -1,6 +1,6 @@
 // Paints a layout at a moment of the spread: the rings, the ties and everyone's dot.
 
-/** @import { Layout, Person } from "./network-layout.js" */
+/** @import { Layout, Person } from "./layout.js" */
 
 /** @typedef {{x: number, y: number}} Point */
 /** @typedef {Pick<Person, "angle" | "radius">} Place */

@@ -1,7 +1,7 @@
 // Places a viewer's network in rings. Everyone hangs from one person in the ring inside theirs,
 // and each such family has a wedge to itself, so the lines between them never cross families.
 
-/** @import { FriendList, Pool } from "./scorer.js" */
+/** @import { FriendList, Pool } from "../../scorer.js" */
 
 /**
  * @typedef {object} Person

@@ -2,7 +2,7 @@
 
 import { oneOf } from "./filter.js";
 
-/** @import { Client, Description, Hit, SearchResult, SearchParams } from "./client.js" */
+/** @import { Client, Description, Hit, SearchResult, SearchParams } from "../../client.js" */
 
 /** @typedef {{id: string, name: string, detail: string}} Person */
 

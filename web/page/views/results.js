@@ -1,17 +1,17 @@
 // The lists of hits, with what stands above and below them.
 
-import { button, byId, h, refill } from "./dom.js";
-import { hitItem } from "./hit-view.js";
-import { fieldLabel, t } from "./i18n.js";
-import { scored } from "./score.js";
-import { countFilters, LAST_PAGE, NO_FILTERS, PAGE_SIZE } from "./state.js";
+import { button, byId, h, refill } from "../dom.js";
+import { fieldLabel, t } from "../i18n.js";
+import { scored } from "../score.js";
+import { countFilters, LAST_PAGE, NO_FILTERS, PAGE_SIZE } from "../state.js";
+import { hitItem } from "./hit.js";
 
-/** @import { Answer, Ranking } from "./answer.js" */
-/** @import { Move } from "./hit-view.js" */
-/** @import { Scored } from "./score.js" */
-/** @import { Session } from "./session.js" */
-/** @import { Store } from "./store.js" */
-/** @import { Refinement } from "./survey.js" */
+/** @import { Answer, Ranking } from "../requests/answer.js" */
+/** @import { Session } from "../requests/session.js" */
+/** @import { Refinement } from "../requests/survey.js" */
+/** @import { Scored } from "../score.js" */
+/** @import { Store } from "../store.js" */
+/** @import { Move } from "./hit.js" */
 
 export class ResultsView {
   #sort = byId("sort", HTMLSelectElement);

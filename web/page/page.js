@@ -1,20 +1,20 @@
 // Joins the state, the requests and the views.
 
-import { fetchAnswer } from "./answer.js";
 import { button, byId } from "./dom.js";
-import { clearNotice, showFailure, showNotice } from "./failure.js";
-import { FiltersView } from "./filters-view.js";
 import { t } from "./i18n.js";
-import { Latest, TYPING_PAUSE } from "./latest.js";
-import { QueryView } from "./query-view.js";
-import { ResultsView } from "./results-view.js";
+import { fetchAnswer } from "./requests/answer.js";
+import { Latest, TYPING_PAUSE } from "./requests/latest.js";
 import { address } from "./state.js";
-import { WhyView } from "./why-view.js";
+import { clearNotice, showFailure, showNotice } from "./views/failure.js";
+import { FiltersView } from "./views/filters.js";
+import { QueryView } from "./views/query.js";
+import { ResultsView } from "./views/results.js";
+import { WhyView } from "./views/why.js";
 
-/** @import { Answer } from "./answer.js" */
-/** @import { Session } from "./session.js" */
+/** @import { Answer } from "./requests/answer.js" */
+/** @import { Session } from "./requests/session.js" */
+/** @import { Refinement } from "./requests/survey.js" */
 /** @import { Store } from "./store.js" */
-/** @import { Refinement } from "./survey.js" */
 
 export class Page {
   #latest = new Latest();

@@ -1,8 +1,8 @@
 // The ranking formula, taken apart so that the page can draw it and try other settings.
 
-import { graphPart } from "./scorer.js";
+import { graphPart } from "../scorer.js";
 
-/** @import { Explanation, Hit, Weights } from "./client.js" */
+/** @import { Explanation, Hit, Weights } from "../client.js" */
 
 export const PARTS = /** @type {const} */ (["words", "standing", "closeness", "boost"]);
 

@@ -1,12 +1,12 @@
 // The search box, the choice of viewer, and the suggestions beneath them.
 
-import { button, byId, h, onTyped } from "./dom.js";
-import { t } from "./i18n.js";
-import { Latest } from "./latest.js";
+import { button, byId, h, onTyped } from "../dom.js";
+import { t } from "../i18n.js";
+import { Latest } from "../requests/latest.js";
 import { ViewerPicker } from "./picker.js";
 
-/** @import { Person, Session } from "./session.js" */
-/** @import { Store } from "./store.js" */
+/** @import { Person, Session } from "../requests/session.js" */
+/** @import { Store } from "../store.js" */
 
 export class QueryView {
   #input = byId("q", HTMLInputElement);

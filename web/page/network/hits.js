@@ -1,8 +1,8 @@
 // Finds a search's hits in a layout, and the paths that lead to them from the viewer.
 
-/** @import { Connection } from "./client.js" */
-/** @import { Place } from "./network-canvas.js" */
-/** @import { Layout, Person } from "./network-layout.js" */
+/** @import { Connection } from "../../client.js" */
+/** @import { Place } from "./canvas.js" */
+/** @import { Layout, Person } from "./layout.js" */
 
 /** @typedef {{id: string, label: string, graph?: Connection}} Hit */
 

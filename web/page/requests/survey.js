@@ -1,9 +1,9 @@
 // Looks at an index's values once, to learn which fields are worth offering as filters.
 
-import { hasCode } from "./failure.js";
+import { hasCode } from "../views/failure.js";
 
+/** @import { Field } from "../../client.js" */
 /** @import { Session } from "./session.js" */
-/** @import { Field } from "./client.js" */
 
 /** The most values that a facet lists, and that an int may have and still be one. */
 export const FACET_VALUES = 50;

@@ -1,17 +1,17 @@
 // Opens an index and starts the page on it.
 
-import { ApiError, Client } from "./client.js";
-import { askForSecret, offerCredentials, secret } from "./credentials.js";
+import { ApiError, Client } from "../client.js";
 import { button, byId } from "./dom.js";
-import { showFailure, showNotice } from "./failure.js";
 import { language, t, translatePage } from "./i18n.js";
 import { Page } from "./page.js";
-import { showRule } from "./rule-view.js";
-import { Session } from "./session.js";
+import { Session } from "./requests/session.js";
+import { suggest } from "./requests/suggestions.js";
+import { survey } from "./requests/survey.js";
 import { changeSetting, isBare, parseClaims, setting, settings } from "./state.js";
 import { Store } from "./store.js";
-import { suggest } from "./suggestions.js";
-import { survey } from "./survey.js";
+import { askForSecret, offerCredentials, secret } from "./views/credentials.js";
+import { showFailure, showNotice } from "./views/failure.js";
+import { showRule } from "./views/rule.js";
 
 const reload = () => location.reload();
 

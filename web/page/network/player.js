@@ -1,8 +1,8 @@
 // The clock of the spread, with its buttons: one that plays and pauses, and one for each round.
 
-import { h } from "./dom.js";
+import { h } from "../dom.js";
 
-/** @import { Translate } from "./network.js" */
+/** @import { Translate } from "./view.js" */
 
 const ROUND_MILLISECONDS = 1000;
 

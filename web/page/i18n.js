@@ -1,10 +1,10 @@
 // The visitor's language: texts, and how values are written in it.
 
 import { messages } from "./messages.js";
-import { messages as networkMessages } from "./network.js";
+import { messages as networkMessages } from "./network/view.js";
 import { setting } from "./state.js";
 
-/** @import { Value } from "./client.js" */
+/** @import { Value } from "../client.js" */
 
 export const language = /^ja\b/.test(setting("lang") ?? navigator.language) ? "ja" : "en";
 

@@ -1,9 +1,9 @@
 // Finds viewers and words in the data itself that show what ranking by closeness does.
 
-import { language } from "./i18n.js";
+import { language } from "../i18n.js";
 
+/** @import { Hit } from "../../client.js" */
 /** @import { Person, Session } from "./session.js" */
-/** @import { Hit } from "./client.js" */
 
 const PROMINENT = 1000;
 const CANDIDATES = 8;

@@ -1,13 +1,13 @@
 // Puts the picture together from its canvas, marks, player and legend, and keeps them in step.
 
-import { paint } from "./network-canvas.js";
-import { h } from "./dom.js";
-import { Marks } from "./network-marks.js";
-import { Player } from "./network-player.js";
+import { h } from "../dom.js";
+import { paint } from "./canvas.js";
+import { Marks } from "./marks.js";
+import { Player } from "./player.js";
 
-/** @import { Mark } from "./network-hits.js" */
-/** @import { Layout } from "./network-layout.js" */
-/** @import { Translate } from "./network.js" */
+/** @import { Mark } from "./hits.js" */
+/** @import { Layout } from "./layout.js" */
+/** @import { Translate } from "./view.js" */
 
 /** @typedef {{layout: Layout, marks: Mark[], viewerName: string}} Scene */
 

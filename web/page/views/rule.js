@@ -1,8 +1,8 @@
 // Tells a key's holder the index's visibility rule, and takes the claims that it names.
 
-import { byId } from "./dom.js";
-import { t } from "./i18n.js";
-import { changeSetting, parseClaims, setting } from "./state.js";
+import { byId } from "../dom.js";
+import { t } from "../i18n.js";
+import { changeSetting, parseClaims, setting } from "../state.js";
 
 /** @param {string | undefined} rule */
 export function showRule(rule = "") {

@@ -1,7 +1,7 @@
 // The key or token. It lives in the tab's session storage and never in the URL.
 
-import { byId } from "./dom.js";
-import { t } from "./i18n.js";
+import { byId } from "../dom.js";
+import { t } from "../i18n.js";
 
 const ITEM = "tsute.secret";
 

@@ -1,12 +1,12 @@
 // One hit in a list.
 
-import { button, h } from "./dom.js";
-import { fieldLabel, formatCount, formatValue, t } from "./i18n.js";
-import { PARTS } from "./score.js";
+import { button, h } from "../dom.js";
+import { fieldLabel, formatCount, formatValue, t } from "../i18n.js";
+import { PARTS } from "../score.js";
 
-/** @import { Connection, Hit } from "./client.js" */
-/** @import { Parts, Scored } from "./score.js" */
-/** @import { Session } from "./session.js" */
+/** @import { Connection, Hit } from "../../client.js" */
+/** @import { Session } from "../requests/session.js" */
+/** @import { Parts, Scored } from "../score.js" */
 
 const MOST_FACTS = 6;
 

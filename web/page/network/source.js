@@ -1,10 +1,10 @@
 // Computes networks in one generation of an index, with a worker that it ends if the scorer hangs.
 
-import { FriendLists, ScorerError } from "./scorer.js";
+import { FriendLists, ScorerError } from "../../scorer.js";
 
-/** @import { Client, Description } from "./client.js" */
-/** @import { Layout } from "./network-layout.js" */
-/** @import { Job, Report } from "./network-worker.js" */
+/** @import { Client, Description } from "../../client.js" */
+/** @import { Layout } from "./layout.js" */
+/** @import { Job, Report } from "./worker.js" */
 
 /** How long the worker may stay silent. Time spent fetching lists does not count. */
 export const TIME_LIMIT_SECONDS = 5;
@@ -107,7 +107,7 @@ export class NetworkSource {
    * @returns {Promise<Worker>}
    */
   #startWorker() {
-    const worker = new Worker(new URL("network-worker.js", import.meta.url), { type: "module" });
+    const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
     return new Promise((resolve, reject) => {
       worker.onmessage = () => resolve(worker);
       worker.onerror = () => {

@@ -1,15 +1,15 @@
 // The panel that explains the order: the viewer's network, and sliders that re-rank the loaded hits.
 
-import { byId, h } from "./dom.js";
-import { t } from "./i18n.js";
-import { NetworkView } from "./network.js";
-import { PARTS, scored } from "./score.js";
+import { byId, h } from "../dom.js";
+import { t } from "../i18n.js";
+import { NetworkView } from "../network/view.js";
+import { PARTS, scored } from "../score.js";
 
-/** @import { Answer } from "./answer.js" */
-/** @import { Description } from "./client.js" */
-/** @import { Scored } from "./score.js" */
-/** @import { Session } from "./session.js" */
-/** @import { Store } from "./store.js" */
+/** @import { Description } from "../../client.js" */
+/** @import { Answer } from "../requests/answer.js" */
+/** @import { Session } from "../requests/session.js" */
+/** @import { Scored } from "../score.js" */
+/** @import { Store } from "../store.js" */
 
 export class WhyView {
   /** @type {Answer | undefined} */

@@ -1,13 +1,13 @@
 // The panel of facets and ranges.
 
-import { button, byId, h, refill } from "./dom.js";
-import { picked } from "./filter.js";
-import { fieldLabel, formatCount, formatValue, t } from "./i18n.js";
-import { countFilters, NO_FILTERS } from "./state.js";
+import { button, byId, h, refill } from "../dom.js";
+import { fieldLabel, formatCount, formatValue, t } from "../i18n.js";
+import { picked } from "../requests/filter.js";
+import { countFilters, NO_FILTERS } from "../state.js";
 
-/** @import { FacetCount } from "./client.js" */
-/** @import { Store } from "./store.js" */
-/** @import { Refinement } from "./survey.js" */
+/** @import { FacetCount } from "../../client.js" */
+/** @import { Refinement } from "../requests/survey.js" */
+/** @import { Store } from "../store.js" */
 
 const FOLDED_VALUES = 6;
 

@@ -1,10 +1,10 @@
 // The "searching as" combobox.
 
-import { byId, h, isComposing, onTyped } from "./dom.js";
-import { t } from "./i18n.js";
-import { Latest, TYPING_PAUSE } from "./latest.js";
+import { byId, h, isComposing, onTyped } from "../dom.js";
+import { t } from "../i18n.js";
+import { Latest, TYPING_PAUSE } from "../requests/latest.js";
 
-/** @import { Person, Session } from "./session.js" */
+/** @import { Person, Session } from "../requests/session.js" */
 
 export class ViewerPicker {
   #input = byId("viewer", HTMLInputElement);

@@ -1,10 +1,10 @@
 // Marks the viewer and the hits over the picture: a dot, a label and the paths between them.
 
-import { clamp, pointAt, tie } from "./network-canvas.js";
-import { h } from "./dom.js";
+import { h } from "../dom.js";
+import { clamp, pointAt, tie } from "./canvas.js";
 
-/** @import { Place, Point } from "./network-canvas.js" */
-/** @import { Mark } from "./network-hits.js" */
+/** @import { Place, Point } from "./canvas.js" */
+/** @import { Mark } from "./hits.js" */
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Box */
 

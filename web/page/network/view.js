@@ -1,17 +1,17 @@
 // The picture of a viewer's network, computed in the browser by the index's own scorer.
 
-import { ApiError } from "./client.js";
-import { h } from "./dom.js";
-import { markHits } from "./network-hits.js";
-import { Picture } from "./network-picture.js";
-import { NetworkSource, TIME_LIMIT_SECONDS } from "./network-source.js";
-import { closeness, ScorerError } from "./scorer.js";
+import { ApiError } from "../../client.js";
+import { closeness, ScorerError } from "../../scorer.js";
+import { h } from "../dom.js";
+import { markHits } from "./hits.js";
+import { Picture } from "./picture.js";
+import { NetworkSource, TIME_LIMIT_SECONDS } from "./source.js";
 
-export { messages } from "./network-messages.js";
+export { messages } from "./messages.js";
 
-/** @import { Client, Description } from "./client.js" */
-/** @import { Hit } from "./network-hits.js" */
-/** @import { Layout } from "./network-layout.js" */
+/** @import { Client, Description } from "../../client.js" */
+/** @import { Hit } from "./hits.js" */
+/** @import { Layout } from "./layout.js" */
 
 /** @typedef {(key: string, values?: Record<string, string | number>) => string} Translate */
 /** @typedef {{index: Description, viewer: string, viewerName?: string, hits?: Hit[], alpha?: number}} Subject */

@@ -1,11 +1,11 @@
 // Runs the scorer and lays out its pool, away from the page's thread. The page fetches the lists,
 // so its credentials stay with it and its cache outlives a worker that has to be ended.
 
-import { layOut } from "./network-layout.js";
-import { spread } from "./scorer.js";
+import { spread } from "../../scorer.js";
+import { layOut } from "./layout.js";
 
-/** @import { Layout } from "./network-layout.js" */
-/** @import { FriendList, Pool, Settings } from "./scorer.js" */
+/** @import { FriendList, Pool, Settings } from "../../scorer.js" */
+/** @import { Layout } from "./layout.js" */
 
 /** @typedef {{bytes: BufferSource, viewer: number, settings: Settings}} Job Comes with a port for its reports. */
 

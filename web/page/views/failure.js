@@ -1,12 +1,12 @@
 // Tells the visitor what went wrong, and what to do about it.
 
-import { ApiError } from "./client.js";
+import { ApiError } from "../../client.js";
+import { button, byId, h } from "../dom.js";
+import { t } from "../i18n.js";
+import { settings } from "../state.js";
 import { askForSecret } from "./credentials.js";
-import { button, byId, h } from "./dom.js";
-import { t } from "./i18n.js";
-import { settings } from "./state.js";
 
-/** @import { Caller } from "./client.js" */
+/** @import { Caller } from "../../client.js" */
 
 /**
  * @param {unknown} error

@@ -1,7 +1,7 @@
 // Writes the filter language. Every name and value is quoted, whatever it holds.
 
-/** @import { State } from "./state.js" */
-/** @import { Field } from "./client.js" */
+/** @import { Field } from "../../client.js" */
+/** @import { State } from "../state.js" */
 
 /** @param {string} text */
 const quote = (text) => `"${text.replace(/["\\]/g, "\\$&")}"`;

@@ -1,14 +1,14 @@
 // Fetches all that one state of the page shows.
 
-import { hasCode } from "./failure.js";
+import { PAGE_SIZE } from "../state.js";
+import { hasCode } from "../views/failure.js";
 import { filterOf, pickedFields } from "./filter.js";
-import { PAGE_SIZE } from "./state.js";
 import { FACET_VALUES } from "./survey.js";
 
+/** @import { Description, FacetCount, Hit, SearchResult, SearchParams } from "../../client.js" */
+/** @import { State } from "../state.js" */
 /** @import { Session } from "./session.js" */
-/** @import { State } from "./state.js" */
 /** @import { Refinement } from "./survey.js" */
-/** @import { Description, FacetCount, Hit, SearchResult, SearchParams } from "./client.js" */
 
 /** How many places of each ranking are fetched to tell how far a hit moved. */
 const COMPARED_PLACES = 1000;
