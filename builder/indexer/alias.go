@@ -81,7 +81,7 @@ func (c switchChecker) checkMove(ctx context.Context, fromName, toName string) e
 		return err
 	})
 	if err == nil && lacking > 0 {
-		return refuseExposure("%s lacks %s of %s, which `tsute export` and `tsute build --blocks` can bring over", toName, english.Plural(lacking, "block", ""), fromName)
+		return refuseExposure("%s lacks %s of %s, which `tsute export` and `tsute build` with the option Blocks can bring over", toName, english.Plural(lacking, "block", ""), fromName)
 	}
 	return err
 }

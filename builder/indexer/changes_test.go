@@ -266,7 +266,7 @@ func TestRollbackAndChanges(t *testing.T) {
 	w := writerOf(t, o)
 	commit(t, w, `{"op":"delete","id":"1"}`)
 	commit(t, w, `{"op":"delete","id":"2"}`)
-	if _, err := Rollback(t.Context(), w.index, RollbackOptions{}); err == nil || !strings.Contains(err.Error(), "--discard-changes") {
+	if _, err := Rollback(t.Context(), w.index, RollbackOptions{}); err == nil || !strings.Contains(err.Error(), "the option DiscardChanges") {
 		t.Errorf("with one build: %v", err)
 	}
 	if err := os.WriteFile(filepath.Join(o.Store, "people", "manifest.json"), []byte("{"), 0o600); err != nil {

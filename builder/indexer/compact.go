@@ -48,7 +48,7 @@ func (c *Compacted) ClockWarning() string {
 	if c.RetentionLag == 0 {
 		return ""
 	}
-	return fmt.Sprintf("this machine's clock is %.0f days past the time that the retention of %s has reached, so that catches up only slowly; if the clock is right, run `tsute compact --trust-clock`",
+	return fmt.Sprintf("this machine's clock is %.0f days past the time that the retention of %s has reached, so that catches up only slowly; if the clock is right, run `tsute compact` with the option TrustClock",
 		math.Ceil(c.RetentionLag.Hours()/24), c.Index)
 }
 

@@ -14,7 +14,7 @@ import (
 
 // refuseExposure is the error of work that would show what the index hides.
 func refuseExposure(format string, args ...any) error {
-	return fmt.Errorf(format+"; if that is meant, allow it with --allow-exposure", args...)
+	return fmt.Errorf(format+"; if that is meant, allow it with the option AllowExposure", args...)
 }
 
 // checkHidesAsMuch refuses a schema that may show a person or a field that another
@@ -62,7 +62,7 @@ func (b *build) checkExposure(ctx context.Context) error {
 	base := b.draft.Base()
 	getsBlocks := len(b.Blocks) > 0 || base != nil && base.Blocks != nil
 	if !getsBlocks && b.input.HasExportedBlocks() && !b.input.ExportedFrom(base) {
-		return refuseExposure("the export has blocks and the index would have none, unless --blocks names the export too")
+		return refuseExposure("the export has blocks and the index would have none, unless the option Blocks names the export too")
 	}
 	if base != nil {
 		return checkHidesAsMuch(b.schema, "this schema", base.Schema, "the index")

@@ -45,7 +45,7 @@ func TestASchemaThatShowsMoreNeedsLeave(t *testing.T) {
 				first.AllowExposure = true
 				s.ok(s.build(first))
 				if refusal != "" {
-					s.refused(change(false), refusal, "--allow-exposure")
+					s.refused(change(false), refusal, "the option AllowExposure")
 					s.sees("", "ann")
 				}
 				s.ok(change(refusal != ""))
@@ -220,7 +220,7 @@ func TestARollbackThatCannotKeepTheRuleIsRefused(t *testing.T) {
 		s := newSite(t)
 		s.ok(s.build(s.input(schema, docs)))
 		s.ok(s.build(s.input(guardedSchema, members)))
-		s.refused(s.rollback(RollbackOptions{}), "--allow-exposure")
+		s.refused(s.rollback(RollbackOptions{}), "the option AllowExposure")
 		s.sees("", "ann|cy")
 		s.ok(s.rollback(RollbackOptions{AllowExposure: true}))
 	}
@@ -247,17 +247,17 @@ func TestAnAliasMovesNobodyToAnIndexThatHidesLess(t *testing.T) {
 	}
 	for _, index := range []string{"ruleless", "unhidden", "unblocked", "otherwise"} {
 		s.ok(point(index, 0, false))
-		s.refused(point(index, 1, false), index, "--allow-exposure")
+		s.refused(point(index, 1, false), index, "the option AllowExposure")
 		s.sees("ann", "ann")
 		s.ok(point(index, 50, true))
-		s.refused(point(index, 100, false), "--allow-exposure")
+		s.refused(point(index, 100, false), "the option AllowExposure")
 		s.ok(point(index, 0, true))
 	}
 	s.ok(point("same", 100, false))
 
 	// The name keeps its callers when the alias is removed.
 	must(catalog.RemoveAlias(t.Context(), s.store, "people"))
-	s.refused(point("ruleless", 100, false), "--allow-exposure")
+	s.refused(point("ruleless", 100, false), "the option AllowExposure")
 	s.refused(s.build(s.input(guardedSchema, members)), "has blocks")
 	o := s.input(openSchema, members)
 	o.Blocks = s.files("blocks.csv", "from,to\nann,cy\n")
@@ -333,7 +333,7 @@ func TestATransformThatLosesTheFieldThatHidesPeople(t *testing.T) {
 		p := must(s.writers.ProposeRebuild(t.Context(), RebuildOptions{Transform: "forgetful", AllowExposure: allow}))
 		return must(board.RunHere(t.Context(), must(p.Start(t.Context(), board, 1)))).Outcome
 	}
-	s.refused(errors.New(transform(false)), `left out the field "private"`, "--allow-exposure")
+	s.refused(errors.New(transform(false)), `left out the field "private"`, "the option AllowExposure")
 	s.sees("", "ann|cy")
 	transform(true)
 	s.sees("", "ann|bo|cy")
@@ -362,10 +362,10 @@ func TestInputThatWasCutShort(t *testing.T) {
 				return o
 			}
 			s.ok(s.build(with(2002)))
-			s.refused(s.build(with(1000)), "1,000 "+kind.String(), "2,002", "--allow-shrink")
+			s.refused(s.build(with(1000)), "1,000 "+kind.String(), "2,002", "the option AllowShrink")
 			s.ok(s.build(with(1001))) // half
 			cut := with(1)
-			s.refused(s.build(cut), "--allow-shrink")
+			s.refused(s.build(cut), "the option AllowShrink")
 			s.ok(s.build(with(1000)))
 			s.ok(s.build(cut)) // 999
 			s.ok(s.build(with(2002)))

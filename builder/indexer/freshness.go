@@ -43,7 +43,7 @@ func (in inputs) has(kind source.Kind) bool {
 	return ok
 }
 
-const discardAdvice = "use newer input or, if deleted people and old privacy settings may come back, add --discard-changes"
+const discardAdvice = "use newer input or, if deleted people and old privacy settings may come back, add the option DiscardChanges"
 
 // dateInputs works out the freshness of the input against the draft's base. It
 // refuses an export that cannot be brought up to date.

@@ -94,8 +94,8 @@ func TestAnExportThatCannotCatchUpIsRefused(t *testing.T) {
 		s.ok(s.build(files))
 		ofIndex, ofFiles := s.export(nil), s.export(&files)
 		erase(s)
-		s.refused(s.build(ofIndex), "no longer keeps", "--discard-changes")
-		s.refused(s.build(ofFiles), "no longer keeps", "--discard-changes")
+		s.refused(s.build(ofIndex), "no longer keeps", "the option DiscardChanges")
+		s.refused(s.build(ofFiles), "no longer keeps", "the option DiscardChanges")
 		s.sees("ann", "ann|flo")
 
 		// What was collected before an export is no obstacle to it.

@@ -44,11 +44,11 @@ func (o *Options) rowsOf(kind source.Kind, input *source.Snapshot) ([]string, so
 // findInput settles which files will be read and tries the queries, so that a
 // fault in naming the edges does not wait until the documents are done.
 func (o *Options) findInput(ctx context.Context, input *source.Snapshot) error {
-	if err := errors.Join(CheckQuery("--docs", o.Docs, o.DocsQuery), CheckQuery("--edges", o.Edges, o.EdgesQuery), CheckQuery("--blocks", o.Blocks, o.BlocksQuery)); err != nil {
+	if err := errors.Join(CheckQuery(source.Documents, o.Docs, o.DocsQuery), CheckQuery(source.Edges, o.Edges, o.EdgesQuery), CheckQuery(source.Blocks, o.Blocks, o.BlocksQuery)); err != nil {
 		return err
 	}
 	if !(o.RowsPerSecond >= 0) {
-		return errors.New("--rate must be a number of rows a second, or 0 for no limit")
+		return errors.New("the option RowsPerSecond must be a number of rows a second, or 0 for no limit")
 	}
 	for _, kind := range source.Kinds {
 		locations, options := o.rowsOf(kind, input)
@@ -68,12 +68,12 @@ func (o *Options) findInput(ctx context.Context, input *source.Snapshot) error {
 }
 
 // CheckQuery refuses a database without a query, and a query without a database.
-func CheckQuery(flag string, locations []string, query string) error {
+func CheckQuery(kind source.Kind, locations []string, query string) error {
 	switch i := slices.IndexFunc(locations, database.Is); {
 	case i >= 0 && query == "":
-		return fmt.Errorf("%s is a database, so %s-query must say what to read", database.Redact(locations[i]), flag)
+		return fmt.Errorf("%s is a database, so the option %sQuery must say what to read", database.Redact(locations[i]), kind.Option())
 	case i < 0 && query != "":
-		return fmt.Errorf("%s-query needs the URL of a database in %[1]s", flag)
+		return fmt.Errorf("the option %sQuery needs the URL of a database in the option %[1]s", kind.Option())
 	}
 	return nil
 }

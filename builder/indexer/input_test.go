@@ -36,10 +36,10 @@ func TestNewRejectsAreNotReadAsEdges(t *testing.T) {
 func TestDatabaseOptionsAreCheckedBeforeConnecting(t *testing.T) {
 	const url = "postgres://me:hunter2@db.invalid/people"
 	for want, change := range map[string]func(*Options){
-		"--docs-query must say":    func(o *Options) { o.Docs = []string{url} },
-		"--edges-query must say":   func(o *Options) { o.Edges = []string{url} },
-		"of a database in --edges": func(o *Options) { o.EdgesQuery = "select 1" },
-		"--rate":                   func(o *Options) { o.RowsPerSecond = -1 },
+		"the option DocsQuery must say":     func(o *Options) { o.Docs = []string{url} },
+		"the option EdgesQuery must say":    func(o *Options) { o.Edges = []string{url} },
+		"of a database in the option Edges": func(o *Options) { o.EdgesQuery = "select 1" },
+		"the option RowsPerSecond":          func(o *Options) { o.RowsPerSecond = -1 },
 	} {
 		o := people(t, peopleSchema)
 		change(&o)

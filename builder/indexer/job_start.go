@@ -32,9 +32,9 @@ func (s *Writers) ProposeBuild(ctx context.Context, o Options) (_ *Proposal, err
 		return nil, err
 	}
 	if o.MaxRejects > 0 {
-		return nil, errors.New("a job keeps no rejects; find the rows that do not fit with --check, or build without --workers and --on")
+		return nil, errors.New("a job keeps no rejects; check the input to find the rows that do not fit, or build directly")
 	}
-	if err := CheckQuery("--blocks", o.Blocks, o.BlocksQuery); err != nil {
+	if err := CheckQuery(source.Blocks, o.Blocks, o.BlocksQuery); err != nil {
 		return nil, err
 	}
 	o.Docs, o.Edges = absolute(o.Docs), absolute(o.Edges)

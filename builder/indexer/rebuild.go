@@ -43,7 +43,7 @@ type RebuildOptions struct {
 func (s *Writers) ProposeRebuild(ctx context.Context, o RebuildOptions) (*Proposal, error) {
 	switch {
 	case o.Transform == "" && (o.Where != "" || o.OrderBy != "" || o.Batch != 0):
-		return nil, errors.New("--where, --order-by and --batch choose documents for --transform, which is missing")
+		return nil, errors.New("the option Where, the option OrderBy and the option Batch choose documents for the option Transform, which is missing")
 	case o.Transform != "" && (o.Schema != "" || o.Shards != 0):
 		return nil, errors.New("a transform keeps the schema and the shards; change those in a rebuild of their own")
 	case o.Batch < 0 || o.Batch > MaxBatch:

@@ -73,9 +73,9 @@ func (w *work) checkBuildClock(m *shardfmt.Manifest, allowed allowances) error {
 	}
 	jump := fmt.Sprintf("this machine's clock is %d days past the last that retention used", m.AsOf.Sub(m.Retained)/(24*time.Hour))
 	if before := w.draft.Base().Count(); 2*m.Count() < before && !allowed.AllowShrink && !allowed.AllowEmpty {
-		return job.Permanent(fmt.Errorf("%s, and by it the index would go from %d documents to %d; if the clock is right, allow that with --allow-shrink", jump, before, m.Count()))
+		return job.Permanent(fmt.Errorf("%s, and by it the index would go from %d documents to %d; if the clock is right, allow that with the option AllowShrink", jump, before, m.Count()))
 	}
-	w.notice("warning: " + jump + "; if it is right, run `tsute compact --trust-clock` once")
+	w.notice("warning: " + jump + "; if it is right, run `tsute compact` once with the option TrustClock")
 	return nil
 }
 

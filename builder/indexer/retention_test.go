@@ -88,7 +88,7 @@ func TestAClockThatJumpsEmptiesNoIndex(t *testing.T) {
 			s.tidyAfter(0)
 			s.tidyAfter(time.Hour)
 			s.sees("", "1|2|9")
-			s.noticed("--trust-clock")
+			s.noticed("the option TrustClock")
 			s.expectErased("leaver")
 		})
 		s.withClock(36*time.Hour, func(s *site) { // put right

@@ -37,10 +37,10 @@ func checkShrink(base, m *shardfmt.Manifest, allowed allowances) error {
 		}
 		// A file of blocks with only its header is the way to lift a few.
 		if before > 0 && after == 0 && kind != source.Blocks {
-			return fmt.Errorf("the input has no %s%s to replace the index's %d with; if that is meant, allow it with --allow-empty", kind, leftOut, before)
+			return fmt.Errorf("the input has no %s%s to replace the index's %d with; if that is meant, allow it with the option AllowEmpty", kind, leftOut, before)
 		}
 		if lost := before - after; lost >= leastShrink && lost > after && !allowed.AllowShrink {
-			return fmt.Errorf("the input has %s %s%s to replace the index's %s with, which loses over half; if that is meant, allow it with --allow-shrink",
+			return fmt.Errorf("the input has %s %s%s to replace the index's %s with, which loses over half; if that is meant, allow it with the option AllowShrink",
 				humanize.Comma(after), kind, leftOut, humanize.Comma(before))
 		}
 	}

@@ -152,7 +152,7 @@ func fill(ctx context.Context, deliveries []*delivery, progress func(Progress), 
 			c.Line = nil
 		}
 		if d.size += c.Size(); d.size > MaxBatchBytes {
-			return search.Errorf(search.LimitExceeded, "change %d takes the batch past the limit of %d MiB; split it, or use tsute follow --until-caught-up", len(d.Changes)+1, MaxBatchBytes>>20)
+			return search.Errorf(search.LimitExceeded, "change %d takes the batch past the limit of %d MiB; split it, or use `tsute follow` with the option UntilCaughtUp", len(d.Changes)+1, MaxBatchBytes>>20)
 		}
 		if n := len(d.Changes); n == cap(d.Changes) { // append's small steps would leave four times as much behind
 			d.Changes = append(make([]shardfmt.Change, 0, 2*n+1), d.Changes...)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -26,7 +27,10 @@ Columns that look like secrets or contact details are left commented out.`,
 			}
 			o.Notice = a.status.say
 			text, err := indexer.GuessSchema(ctx, o, name, rows)
-			a.out.printf("%s", text)
+			heading, rest, _ := strings.Cut(string(text), "\n") // the rest quotes the documents
+			if err == nil {
+				a.out.printf("%s\n%s", a.status.flags.spell(heading), rest)
+			}
 			return err
 		}),
 	}

@@ -44,6 +44,7 @@ type app struct {
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	a := &app{out: newScreen(stdout), status: newStatus(newScreen(stderr))}
 	root := a.rootCommand()
+	a.status.flags = flagsOf(root)
 	root.SetArgs(args)
 	root.SetOut(a.out)
 	root.SetErr(stderr)

@@ -21,6 +21,7 @@ const (
 type status struct {
 	mu     sync.Mutex
 	screen *screen
+	flags  flagNames
 	stages map[string]bool
 	shown  time.Time
 	live   bool // the cursor is at the end of a progress line
@@ -28,12 +29,12 @@ type status struct {
 
 func newStatus(s *screen) *status { return &status{screen: s, stages: map[string]bool{}} }
 
-// say prints a message that stays.
+// say prints a message that stays. Every error and notice passes through here.
 func (s *status) say(message string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.erase()
-	for line := range strings.SplitSeq(message, "\n") {
+	for line := range strings.SplitSeq(s.flags.spell(message), "\n") {
 		s.screen.printf("%s\n", printable(line))
 	}
 }

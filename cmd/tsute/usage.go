@@ -12,6 +12,7 @@ import (
 
 	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/base/suggest"
+	"github.com/tsute-search/tsute/internal/ingest/source"
 )
 
 // misuse marks a mistake in the command line that a command found itself.
@@ -99,10 +100,11 @@ func checkRequired(cmd *cobra.Command) (err error) {
 
 // checkQueries holds each query that a command takes to the locations that it is for.
 func checkQueries(cmd *cobra.Command) (err error) {
-	for _, name := range []string{"docs", "edges", "blocks"} {
+	for _, kind := range source.Kinds {
+		name := flagName(kind.Option())
 		if query := cmd.Flag(name + "-query"); query != nil {
 			locations := cmd.Flag(name).Value.(pflag.SliceValue).GetSlice()
-			err = cmp.Or(err, indexer.CheckQuery("--"+name, locations, query.Value.String()))
+			err = cmp.Or(err, indexer.CheckQuery(kind, locations, query.Value.String()))
 		}
 	}
 	return err

@@ -79,8 +79,8 @@ func inTime(ctx context.Context, work func(context.Context) error) error {
 	defer cancel()
 	err := work(ctx)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return fmt.Errorf("stopped after %s, just short of Lambda's deadline; give it less to do (smaller files, or a smaller --batch), "+
-			"raise memory_mb.builder, or resume without --on aws: %w", allowed.Round(time.Second), err)
+		return fmt.Errorf("stopped after %s, just short of Lambda's deadline; give it less to do (smaller files, or a lower value of the option Batch), "+
+			"raise memory_mb.builder, or resume without the option On: %w", allowed.Round(time.Second), err)
 	}
 	return err
 }

@@ -36,7 +36,7 @@ func Rule(s *schema.Schema, r *search.Request) (Filter, error) {
 	}
 	rule, err := parseRule(s, &binding{viewer: r.Viewer, claims: r.Claims})
 	if known, _ := errors.AsType[*search.Error](err); err != nil && known.Code != search.Forbidden {
-		return nil, search.Errorf(search.Internal, "the index's visibility rule is not valid; `tsute build --check` with its schema says why")
+		return nil, search.Errorf(search.Internal, "the index's visibility rule is not valid; a check of its schema by `tsute build` says why")
 	}
 	return rule, err
 }

@@ -28,7 +28,7 @@ func (j *job) databaseTable(ctx context.Context, snapshot *source.Snapshot, kind
 	case in.Query == "":
 		return nil, fmt.Errorf("a database needs --%s-query: SQL, or a MongoDB collection", kind)
 	case kind == edges && len(j.Files.EdgeColumns) > 0:
-		return nil, errors.New("a database's columns are all copied, so give --edge-columns to the build instead")
+		return nil, errors.New("a database's columns are all copied, so give the option EdgeColumns to the build instead")
 	}
 	session, err := snapshot.Session(ctx, in.Locations[0], database.Options{RowsPerSecond: j.RowsPerSecond, Notice: j.Notice})
 	if err != nil {

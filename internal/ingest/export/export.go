@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -130,7 +131,16 @@ func newJob(ctx context.Context, to store.Store, o Options) (*job, error) {
 
 func (o *Options) inputs() map[string]Input { return map[string]Input{docs: o.Docs, edges: o.Edges} }
 
-// settings returns, by flag, all that decides which rows an export holds.
+// optionName spells the key of a setting as an option: "--since-field" is SinceField.
+func optionName(key string) (name string) {
+	for word := range strings.SplitSeq(strings.TrimPrefix(key, "--"), "-") {
+		name += strings.ToUpper(word[:1]) + word[1:]
+	}
+	return name
+}
+
+// settings returns all that decides which rows an export holds. The keys look like
+// flags, and must stay so, because they are stored in the plan of an unfinished export.
 func (o *Options) settings() map[string]string {
 	settings := map[string]string{
 		"--since":        o.Since.UTC().Format(time.RFC3339Nano),

@@ -299,11 +299,11 @@ func TestRefusals(t *testing.T) {
 		"other file": {func(o *Options, _ *store.Folder) error {
 			o.Docs.Locations = []string{writeFile(t, "b.jsonl", rows...)}
 			return nil
-		}, "a different --docs;"},
+		}, "the option Docs;"},
 		"other time": {func(o *Options, _ *store.Folder) error {
 			o.Since, o.SinceField = time.Now(), "seen"
 			return nil
-		}, "a different --since;"},
+		}, "the option Since;"},
 		"chunk deleted": {func(_ *Options, to *store.Folder) error {
 			paths, _ := filepath.Glob(to.Path("docs-*"))
 			return os.Remove(paths[0])

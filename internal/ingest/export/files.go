@@ -16,7 +16,7 @@ import (
 // since a list of them need not have a header.
 func (j *job) fileTable(ctx context.Context, snapshot *source.Snapshot, kind string, in Input) (table, error) {
 	if in.Query != "" || in.Key != "" {
-		return nil, fmt.Errorf("--%s-query and --%[1]s-key are for a database, and --%[1]s names none", kind)
+		return nil, fmt.Errorf("the option %s.Query and the option %[1]s.Key are for a database, and the option %[1]s names none", optionName(kind))
 	}
 	if i := slices.IndexFunc(in.Locations, j.liesIn); i >= 0 {
 		return nil, fmt.Errorf("the destination is inside %s, so the export would read itself", in.Locations[i])

@@ -102,7 +102,7 @@ func openLedger(ctx context.Context, s store.Store, settings map[string]string) 
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Command)) {
 		if l.Command[name] != earlier.Command[name] {
-			return nil, fmt.Errorf("the unfinished export in %s was begun with a different %s; repeat that command or, %s", s, name, startAfresh)
+			return nil, fmt.Errorf("the unfinished export in %s was begun with another value of the option %s; repeat that command or, %s", s, optionName(name), startAfresh)
 		}
 	}
 	l.plan = earlier

@@ -22,7 +22,7 @@ func (o *Options) recent(s stream) stream {
 			rows++
 			times, fault := parse(object)
 			if fault != nil {
-				return fmt.Errorf("row %d: field %q: %.80q is %w; --since reads the times that need no format in a schema", rows, field, fault.Value, fault.Cause)
+				return fmt.Errorf("row %d: field %q: %.80q is %w; the option Since reads the times that need no format in a schema", rows, field, fault.Value, fault.Cause)
 			}
 			if len(times) == 0 {
 				return nil
@@ -33,7 +33,7 @@ func (o *Options) recent(s stream) stream {
 			return use(object)
 		})
 		if err == nil && rows > 0 && timed == 0 {
-			return fmt.Errorf("no row has a time in %q, which --since-field names", field)
+			return fmt.Errorf("no row has a time in %q, which the option SinceField names", field)
 		}
 		return err
 	}}

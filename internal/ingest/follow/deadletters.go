@@ -37,7 +37,7 @@ func (d deadLetters) check() error {
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("the dead letters cannot be written, so name another file with --dead-letters: %w", err)
+		return fmt.Errorf("the dead letters cannot be written, so name another file with the option DeadLetters: %w", err)
 	}
 	return file.Close()
 }

@@ -48,7 +48,7 @@ func (f *Follower) repair(ctx context.Context) error {
 		f.Notice("checked it against the whole log")
 		return nil
 	}
-	f.dispute = fmt.Errorf("the files of the last build disagree with %s in the log, and whoever either hides is hidden; if the log is the one that is right, run once with --start-over",
+	f.dispute = fmt.Errorf("the files of the last build disagree with %s in the log, and whoever either hides is hidden; if the log is the one that is right, run once with the option StartOver",
 		english.Plural(disputed, "change", ""))
 	f.Notice("warning: " + f.dispute.Error())
 	return nil

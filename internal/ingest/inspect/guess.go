@@ -24,7 +24,7 @@ func Guess(ctx context.Context, locations []string, o source.Options, name strin
 		return nil, err
 	}
 	if len(s.columns) > 0 && looksWhole.MatchString(s.columns[0].path) && o.Notice != nil {
-		o.Notice("the first column is named by a number; if the file has no header, name its columns with --columns")
+		o.Notice("the first column is named by a number; if the file has no header, name its columns with the option Columns")
 	}
 	d := draft{sample: s, name: cmp.Or(name, indexName(locations[0]))}
 	if d.id, d.idNote = s.chooseID(); d.id == nil {

@@ -196,5 +196,5 @@ func TestGuessDoubtsAHeaderOfValues(t *testing.T) {
 	if _, err := Guess(t.Context(), []string{write(t, "a.csv", "1,Ann\n2,Bo\n")}, o, "", 10); err != nil {
 		t.Fatal(err)
 	}
-	wantText(t, said, "--columns")
+	wantText(t, said, "the option Columns")
 }

@@ -38,7 +38,7 @@ func (c *corrected) read(r *row) error {
 		line, err := c.peekLine()
 		for _, kind := range Kinds {
 			if errors.Is(err, io.EOF) && c.others[kind] > 0 {
-				c.options.notice("%s: left out the rows that are for %s: %d", c.path, kind.Flag(), c.others[kind])
+				c.options.notice("%s: left out the rows that are for the option %s: %d", c.path, kind.Option(), c.others[kind])
 			}
 		}
 		if err != nil {

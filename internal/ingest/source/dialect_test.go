@@ -36,7 +36,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 func TestAmbiguousTablesAreRefused(t *testing.T) {
 	for content, want := range map[string]string{
 		"id,Age,AGE\n1,2,3\n":          `:1: the header has two columns called "age"`,
-		"1,a\n2,b\n":                   "--columns",
+		"1,a\n2,b\n":                   "the option Columns",
 		"id,seen\n1,01/02/2026\n":      `:2: field "seen": "01/02/2026" is ambiguous`,
 		"id;age\n1;1.000\n":            "format: decimal_comma",
 		"id,name,age\n1,a,2\nTotal,,2": ":3: the last row looks like a row of totals",

@@ -56,7 +56,7 @@ func (d *documentReader) read(ctx context.Context, in *input, rows reader, c *co
 
 // useHeader learns a file's columns ahead of its rows.
 func (c *converter) useHeader(table *delimited) error {
-	const advice = "name the id's column with id: in the schema, or give a file that has no header --columns"
+	const advice = "name the id's column with id: in the schema, or, if the file has no header, use the option Columns"
 	if _, err := table.requireColumn(c.id.name, advice); err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	errUnnamedColumn = errors.New("the first column has no name; say which two hold the ids with --edge-columns")
+	errUnnamedColumn = errors.New("the first column has no name; say which two hold the ids with the option EdgeColumns")
 	errSpacedIDs     = errors.New("the row has more words than the others; ids that hold spaces need quotes, or tabs or commas between them")
 	errWideRow       = errors.New("the row has more cells than the file's first, as when files are joined without a line end between them")
 	errMixedEnds     = errors.New("a line ends inside the row, in another way than the file's first line; give files that were joined one by one")

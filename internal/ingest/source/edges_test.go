@@ -57,7 +57,7 @@ func TestEdges(t *testing.T) {
 		{name: "a.csv", content: "doc,1\n" + "1,2\r2,3\r", want: "doc>1", said: "a.csv:2: a line ends inside the row"},
 		{name: "a.csv", content: "doc,1\r1,2\r" + "2,3\n3,4\n", want: "doc>1 1>2", said: "a line ends inside the row"},
 		{name: "a.txt", content: "doc 1\n" + "1 2\r2 3\r", want: "doc>1", said: "a.txt:2: a line ends inside the row"},
-		{name: "a.csv", content: ",a,b\n0,1,2\n", said: "--edge-columns"},
+		{name: "a.csv", content: ",a,b\n0,1,2\n", said: "the option EdgeColumns"},
 		{name: "a.csv", content: "a,b\n1,2\n\ufeffb,a\n3,4\n", columns: "a b", want: "1>2", said: "a.csv:3: the row repeats the header"},
 		{name: "a.csv", content: "a,b\n", columns: "a c", said: `no column "c"`},
 		{name: "a.csv", content: "a,b\n", columns: "a a", said: "two different columns"},

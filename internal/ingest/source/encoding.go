@@ -14,7 +14,7 @@ import (
 
 const byteOrderMark = "\ufeff"
 
-var errUndecodable = errors.New("the row has bytes that are not in the encoding that --encoding names")
+var errUndecodable = errors.New("the row has bytes that are not in the encoding that the option Encoding names")
 
 // decode returns an input's text as UTF-8. The encoding given does not apply to
 // text with a byte order mark, nor to exports and rejects, which tsute wrote.
@@ -50,7 +50,7 @@ func textDecoder(name string) (transform.Transformer, error) {
 	}
 	switch encoding, err := htmlindex.Get(name); {
 	case err != nil:
-		return nil, fmt.Errorf("--encoding %s is not known; use a name such as shift_jis, euc-jp, gbk, big5, euc-kr, windows-1252 or utf-16le", quote(name))
+		return nil, fmt.Errorf("the option Encoding %s is not known; use a name such as shift_jis, euc-jp, gbk, big5, euc-kr, windows-1252 or utf-16le", quote(name))
 	case encoding == unicode.UTF8:
 		return transform.Nop, nil
 	default:
@@ -59,5 +59,5 @@ func textDecoder(name string) (transform.Transformer, error) {
 }
 
 func withEncodingAdvice(cause error) error {
-	return fmt.Errorf("%w; if the text is in another encoding, name it, as in --encoding shift_jis", cause)
+	return fmt.Errorf("%w; if the text is in another encoding, name it with the option Encoding, such as shift_jis", cause)
 }

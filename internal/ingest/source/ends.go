@@ -72,9 +72,9 @@ func (e *edgeReader) findEnds(table *delimited) error {
 	if _, err := e.columnsOf(table, e.names...); err != nil {
 		return err
 	}
-	advice := "without --edge-columns the first two hold the ids"
+	advice := "without the option EdgeColumns the first two hold the ids"
 	if e.Kind == Blocks {
-		advice = "blocks need the header from,to, or else --block-columns"
+		advice = "blocks need the header from,to, or else the option BlockColumns"
 	}
 	from, err := table.requireColumn(e.names[0], advice)
 	if err != nil {

@@ -34,7 +34,7 @@ func (o *Options) newReader(w *window) (reader, error) {
 		w.newline = '\r'
 	}
 	if bytes.IndexByte(first, 0) >= 0 {
-		return nil, w.errorf("not UTF-8 text: the file is binary, compressed with neither gzip nor zstd, or in an encoding that --encoding must name")
+		return nil, w.errorf("not UTF-8 text: the file is binary, compressed with neither gzip nor zstd, or in an encoding that the option Encoding must name")
 	}
 	extension, isObject := formatExtension(w.path), bytes.HasPrefix(first, []byte("{"))
 	if isObject {

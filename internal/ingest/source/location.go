@@ -31,8 +31,8 @@ const (
 // Kinds lists them all.
 var Kinds = []Kind{Documents, Edges, Blocks}
 
-// Flag returns the name of the flag that says where such rows are.
-func (k Kind) Flag() string { return [...]string{"--docs", "--edges", "--blocks"}[k] }
+// Option returns the name of a build's option that says where such rows are.
+func (k Kind) Option() string { return [...]string{"Docs", "Edges", "Blocks"}[k] }
 
 func (k Kind) String() string { return [...]string{"documents", "edges", "blocks"}[k] }
 

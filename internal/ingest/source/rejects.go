@@ -44,7 +44,7 @@ func (r *Rejects) Add(e *RowError) error {
 		return e
 	}
 	if r.count == r.limit {
-		return fmt.Errorf("more rows than --max-rejects %d do not fit; the earlier ones are in %s, and the next is %w", r.limit, r.path, e)
+		return fmt.Errorf("more rows than the option MaxRejects %d do not fit; the earlier ones are in %s, and the next is %w", r.limit, r.path, e)
 	}
 	if err := r.open(); err != nil {
 		return err

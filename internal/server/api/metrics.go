@@ -14,7 +14,7 @@ func (s *server) operators(next answer) answer {
 		case x.caller.Kind == access.KindPublic:
 			return nil, access.ErrNoCredentials
 		case !x.caller.ReadsEverything():
-			return nil, search.Errorf(search.Forbidden, "metrics take an API key that reads every index: tsute keys create --index '*'")
+			return nil, search.Errorf(search.Forbidden, "metrics take an API key that reads every index: make one for the index '*' with `tsute keys create`")
 		}
 		return next(r, x)
 	})

@@ -95,7 +95,7 @@ func (c *Cache) reserveDisk(size int64) error {
 		}
 	}
 	if !c.disk.fits(size) {
-		return fmt.Errorf("%w: the work in hand needs more than its %d bytes; raise --cache-size, or disk_mb on Lambda", errFull, c.disk.budget)
+		return fmt.Errorf("%w: the work in hand needs more than its %d bytes; raise the option WithCache, or disk_mb on Lambda", errFull, c.disk.budget)
 	}
 	c.disk.reserved += size
 	return nil

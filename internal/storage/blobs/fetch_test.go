@@ -161,7 +161,7 @@ func TestBudgetHoldsAcrossGenerations(t *testing.T) {
 	if _, err := os.Stat(bystander); err != nil {
 		t.Error(err)
 	}
-	if err := f.read(t.Context(), f.cache(listBytes), f.publish(9), 1, 9); !errors.Is(err, errFull) || !strings.Contains(err.Error(), "--cache-size") {
+	if err := f.read(t.Context(), f.cache(listBytes), f.publish(9), 1, 9); !errors.Is(err, errFull) || !strings.Contains(err.Error(), "the option WithCache") {
 		t.Errorf("with too small a budget: %v", err)
 	}
 }

@@ -47,7 +47,7 @@ func (x *Index) BeginRollback(ctx context.Context, to uint64) (*Rollback, error)
 func (x *Index) rollbackTarget(ctx context.Context, head *Head, to uint64) (*shardfmt.Manifest, error) {
 	switch to = cmp.Or(to, head.Previous); {
 	case to == 0 && head.Journal.Sequence > 0:
-		return nil, fmt.Errorf("%s has no earlier build to roll back to; to undo changes, name one with --generation and add --discard-changes", x.name)
+		return nil, fmt.Errorf("%s has no earlier build to roll back to; to undo changes, name one with the option RollbackOptions.To and add the option DiscardChanges", x.name)
 	case to == 0:
 		return nil, fmt.Errorf("%s has no earlier generation to roll back to", x.name)
 	case to == head.Generation:

@@ -14,7 +14,9 @@ type objection struct {
 	optional bool
 }
 
-func exposure(reason string) objection { return objection{reason: reason, says: "--allow-exposure"} }
+func exposure(reason string) objection {
+	return objection{reason: reason, says: "the option AllowExposure"}
+}
 
 func exposures(reasons []string) []objection {
 	var objections []objection

@@ -62,7 +62,7 @@ func testAlter(s site, create func(table, columns string)) {
 				"ALTER TABLE folk RENAME COLUMN spare TO gone; ALTER TABLE folk RENAME COLUMN x TO spare", "folk.gone"},
 			"given another type":  {retype, "folk.gone"},
 			"an id replaced":      {"ALTER TABLE folk DROP id; ALTER TABLE folk ADD id int DEFAULT 9", "folk.id"},
-			"a first end dropped": {"ALTER TABLE pals DROP a; INSERT INTO pals VALUES (1, 2)", "--edge-columns"},
+			"a first end dropped": {"ALTER TABLE pals DROP a; INSERT INTO pals VALUES (1, 2)", "the option EdgeColumns"},
 		} {
 			s.try(name+" while "+when, func(s site) {
 				r := start(s, running)

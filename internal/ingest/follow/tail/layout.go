@@ -70,7 +70,7 @@ func errColumnChanged(t table, column string) error {
 }
 
 func errFirstColumnsChanged(t table) error {
-	return fatalf("the first two columns of %s may no longer be the ends of an edge; name those with --edge-columns", t.name)
+	return fatalf("the first two columns of %s may no longer be the ends of an edge; name those with the option EdgeColumns", t.name)
 }
 
 // firstOfEach returns the names in a server's list of columns.

@@ -36,7 +36,7 @@ func newMongo(a database.Address, tables []table) (*mongoServer, error) {
 	config.ReadConcern = nil // the URL's is for the snapshot; a stream has only what a majority has
 	for _, t := range tables {
 		if len(t.keys) == 0 {
-			return nil, fmt.Errorf("say which two fields of %s hold the ids with --edge-columns", t.name)
+			return nil, fmt.Errorf("say which two fields of %s hold the ids with the option EdgeColumns", t.name)
 		}
 	}
 	return &mongoServer{config, a.Database(), tables}, nil

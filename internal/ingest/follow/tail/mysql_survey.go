@@ -131,7 +131,7 @@ func (c *mysqlCatalog) checkColumns(t mysqlTable) (layout, error) {
 		case hidden && t.holdsDocuments():
 			return l, fatalf("%s.%s is an invisible column, which a snapshot would leave out; make it visible", t.name, column[0])
 		case hidden && t.isPositional():
-			return l, fatalf("%s has the invisible column %s among its first two; say which hold the ids with --edge-columns", t.name, column[0])
+			return l, fatalf("%s has the invisible column %s among its first two; say which hold the ids with the option EdgeColumns", t.name, column[0])
 		}
 	}
 	return l, nil

@@ -125,7 +125,7 @@ func testBinlog(s site, compress string) {
 	s.try("invisible columns", func(s site) {
 		create("veiled", "n int INVISIBLE, a int, b int")
 		s.refuses(s.source(Tables{Docs: "veiled", ID: "a", Columns: []string{"n"}}), "veiled.n is an invisible column")
-		s.refuses(s.source(Tables{Edges: "veiled"}), "--edge-columns")
+		s.refuses(s.source(Tables{Edges: "veiled"}), "the option EdgeColumns")
 		r := s.follow(Tables{Edges: "veiled", EdgeColumns: []string{"a", "b"}})
 		s.run("INSERT INTO veiled VALUES (1, 2)")
 		r.want(pair("link", "1", "2"))

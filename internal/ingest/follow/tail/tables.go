@@ -118,7 +118,7 @@ func (t Tables) list() (all []table, err error) {
 		all = append(all, one)
 	}
 	if len(all) == 0 {
-		return nil, errors.New("name a table or collection to follow, with --docs-table, --edges-table or --blocks-table")
+		return nil, errors.New("name a table or collection to follow, with the option Tables.Docs, the option Tables.Edges or the option Tables.Blocks")
 	}
 	return all, nil
 }

@@ -39,12 +39,12 @@ func TestOpenRefuses(t *testing.T) {
 		tables   Tables
 		want     string
 	}{
-		{"postgres://ann:secret@db/app", Tables{}, "--docs-table"},
+		{"postgres://ann:secret@db/app", Tables{}, "the option Tables.Docs"},
 		{"postgres://ann:secret@db/app", Tables{Edges: "e", EdgeColumns: []string{"a", "a"}}, "two different columns"},
 		{"postgres://ann:secret@db/app?slot=A'b", docs, "a slot's name"},
 		{"postgres://ann:secret/x@db/app", docs, "not a URL"},
 		{"mysql://ann:secret@db", docs, "names no database"},
-		{"mongodb://ann:secret@db/app", Tables{Edges: "e"}, "--edge-columns"},
+		{"mongodb://ann:secret@db/app", Tables{Edges: "e"}, "the option EdgeColumns"},
 	} {
 		_, err := Open(c.location, c.tables)
 		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "secret") {
