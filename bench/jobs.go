@@ -101,7 +101,7 @@ func waitAndEdit(_ context.Context, program string, lines []byte) ([]byte, error
 func timeJob(ctx context.Context, store string, workers int, propose func(*indexer.Writers) (*indexer.Proposal, error)) (time.Duration, error) {
 	start := time.Now()
 	err := withJob(ctx, store, workers, propose, func(board *job.Board, ref job.Ref) error {
-		step, err := board.RunHere(ctx, ref)
+		step, err := board.RunLocally(ctx, ref)
 		if err == nil && step.State != job.Done {
 			return errors.New(step.Outcome)
 		}

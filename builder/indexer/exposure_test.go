@@ -142,7 +142,7 @@ func TestAPutKeepsANewFieldWheneverTheBuildComes(t *testing.T) {
 				if calls.Add(1) == at {
 					ref = must(must(s.writers.ProposeBuild(t.Context(), s.input(guardedSchema, members))).Start(t.Context(), board, 1))
 					if ends {
-						must(board.RunHere(t.Context(), ref))
+						must(board.RunLocally(t.Context(), ref))
 					}
 				}
 				return call()
@@ -150,7 +150,7 @@ func TestAPutKeepsANewFieldWheneverTheBuildComes(t *testing.T) {
 			must(slow.Apply(t.Context(), "people", strings.NewReader(`{"op":"put","doc":{"id":"cy","private":true}}`+"\n"+`{"op":"put","doc":{"id":"di"}}`)))
 			s.ok(slow.Close())
 			if reached = calls.Load() >= at; reached {
-				must(board.RunHere(t.Context(), ref))
+				must(board.RunLocally(t.Context(), ref))
 				s.sees("", "ann|di")
 				s.expect(search.Request{Unrestricted: true}, "ann|bo|cy|di")
 			}
@@ -331,7 +331,7 @@ func TestATransformThatLosesTheFieldThatHidesPeople(t *testing.T) {
 	})
 	transform := func(allow bool) string {
 		p := must(s.writers.ProposeRebuild(t.Context(), RebuildOptions{Transform: "forgetful", AllowExposure: allow}))
-		return must(board.RunHere(t.Context(), must(p.Start(t.Context(), board, 1)))).Outcome
+		return must(board.RunLocally(t.Context(), must(p.Start(t.Context(), board, 1)))).Outcome
 	}
 	s.refused(errors.New(transform(false)), `left out the field "private"`, "the option AllowExposure")
 	s.sees("", "ann|cy")

@@ -45,8 +45,8 @@ func (l *life) runJob(p *Proposal, transformer Transformer, between func()) {
 			l.Fatal(err)
 		}
 		if deaths > 0 {
-			_, _ = l.writers(l.faultyWithin(90)).Jobs(transformer).RunHere(l.Context(), ref)
-		} else if step := must(board.RunHere(l.Context(), ref)); step.State != job.Done {
+			_, _ = l.writers(l.faultyWithin(90)).Jobs(transformer).RunLocally(l.Context(), ref)
+		} else if step := must(board.RunLocally(l.Context(), ref)); step.State != job.Done {
 			l.Fatal(step.Outcome)
 		}
 	}
@@ -223,7 +223,7 @@ func TestTransformGoesInOrderAndSetsFailuresAside(t *testing.T) {
 			return birthdays(ctx, "", lines)
 		})
 		ref := must(must(writers.ProposeRebuild(t.Context(), RebuildOptions{Transform: "x", OrderBy: "age:desc", Batch: 20})).Start(t.Context(), board, 1))
-		step := must(board.RunHere(t.Context(), ref))
+		step := must(board.RunLocally(t.Context(), ref))
 		if step.State != job.Failed || !strings.Contains(step.Outcome, "1 of 25 tasks") || !strings.Contains(step.Outcome, "77 is unlucky") {
 			t.Fatalf("got %+v", step)
 		}
@@ -234,7 +234,7 @@ func TestTransformGoesInOrderAndSetsFailuresAside(t *testing.T) {
 		if err := board.Resume(t.Context(), ref, 2); err != nil {
 			t.Fatal(err)
 		}
-		if step := must(board.RunHere(t.Context(), ref)); step.Outcome != "transformed 500 documents" || len(seen) != 500 {
+		if step := must(board.RunLocally(t.Context(), ref)); step.Outcome != "transformed 500 documents" || len(seen) != 500 {
 			t.Errorf("got %+v after %d documents", step, len(seen))
 		}
 	})
@@ -249,7 +249,7 @@ func TestTransformReadsWhatProgramsWrite(t *testing.T) {
 		return []byte("\ufeff" + strings.NewReplacer("{", "{\r\n  \"nickname\": 1,\r\n", "}", "\r\n}").Replace(string(lines))), err
 	})
 	ref := must(must(writers.ProposeRebuild(t.Context(), RebuildOptions{Transform: "x", Batch: 200})).Start(t.Context(), board, 1))
-	must(board.RunHere(t.Context(), ref))
+	must(board.RunLocally(t.Context(), ref))
 	for id := range want {
 		want[id] += 100
 	}
@@ -279,7 +279,7 @@ func TestJobsThatCannotEnd(t *testing.T) {
 			ref := must(p.Start(t.Context(), board, 2))
 			meanwhile()
 			before := published(t, o).Generation
-			if step := must(board.RunHere(t.Context(), ref)); step.State != job.Failed || !strings.Contains(step.Outcome, want) {
+			if step := must(board.RunLocally(t.Context(), ref)); step.State != job.Failed || !strings.Contains(step.Outcome, want) {
 				t.Errorf("got %+v, want %q", step, want)
 			}
 			if err := board.Cancel(t.Context(), ref); err != nil {
@@ -318,7 +318,7 @@ func TestAJobBuildsTheSameBlobs(t *testing.T) {
 		writers := must(OpenWriters(t.Context(), WritersOptions{Store: o.Store}))
 		defer writers.Close()
 		board := writers.Jobs(nil)
-		step := must(board.RunHere(t.Context(), must(must(writers.ProposeBuild(t.Context(), o)).Start(t.Context(), board, 2))))
+		step := must(board.RunLocally(t.Context(), must(must(writers.ProposeBuild(t.Context(), o)).Start(t.Context(), board, 2))))
 		if !slices.Equal(contents(t, o), contents(t, plain)) || published(t, o).Graph.Edges != published(t, plain).Graph.Edges || !strings.Contains(step.Outcome, "100 rows were replaced") {
 			t.Errorf("the blobs or the counts differ, after %+v", step)
 		}

@@ -175,7 +175,7 @@ func TestAJobThatNobodyRunsDelaysNoErasure(t *testing.T) {
 				err := board.Resume(s.Context(), ref, 0)
 				if c.resumable {
 					s.ok(err)
-					must(board.RunHere(s.Context(), ref))
+					must(board.RunLocally(s.Context(), ref))
 					s.sees("", "ann|bo|cy")
 					return
 				}

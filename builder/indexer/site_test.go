@@ -96,7 +96,7 @@ func (s *site) run(p *Proposal, err error, meanwhile func()) error {
 		return err
 	}
 	meanwhile()
-	if step := must(board.RunHere(s.Context(), ref)); step.State != job.Done {
+	if step := must(board.RunLocally(s.Context(), ref)); step.State != job.Done {
 		return errors.New(step.Outcome)
 	}
 	s.notices = append(s.notices, must(board.Get(s.Context(), ref)).Notices...)

@@ -98,7 +98,7 @@ func (j *jobs) run(ctx context.Context, ref job.Ref) error {
 			w.Maintain(aside, func(err error) { j.status.warn("compaction failed, and will be tried again: %v", err) })
 		})
 	}
-	_, err = j.board.RunHere(ctx, ref)
+	_, err = j.board.RunLocally(ctx, ref)
 	stop()
 	helping.Wait()
 	if err != nil {

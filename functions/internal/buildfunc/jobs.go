@@ -16,7 +16,7 @@ import (
 )
 
 // The events of the state machine in terraform/jobs.asl.json, which is to AWS what
-// job.Board.RunHere is to one machine.
+// job.Board.RunLocally is to one machine.
 const (
 	buildTask    = "build"
 	stepTask     = "step"

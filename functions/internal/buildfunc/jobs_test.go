@@ -159,14 +159,14 @@ func TestScheduledBuilds(t *testing.T) {
 	}
 
 	first, second := must(begin("plugin.yaml", "s3://input/in/people.csv")), must(begin("schema.yaml", "s3://input/in/people.csv"))
-	if ended := must(f.jobs.RunHere(t.Context(), first.Job)); ended.State != job.Done {
+	if ended := must(f.jobs.RunLocally(t.Context(), first.Job)); ended.State != job.Done {
 		t.Fatalf("the first build ended as %+v", ended)
 	}
 	if s := must(f.step(t.Context(), second.Job)); !s.Overtaken {
 		t.Fatalf("the second build is at %+v", s.Step)
 	}
 	again := must(f.build(t.Context(), second))
-	if lost, ended := must(f.jobs.Get(t.Context(), second.Job)), must(f.jobs.RunHere(t.Context(), again.Job)); lost.State != job.Cancelled || ended.State != job.Done {
+	if lost, ended := must(f.jobs.Get(t.Context(), second.Job)), must(f.jobs.RunLocally(t.Context(), again.Job)); lost.State != job.Cancelled || ended.State != job.Done {
 		t.Errorf("the build that lost is %s, and the next try ended as %+v", lost.State, ended)
 	}
 	if again.Tries++; again.Tries != maxTries {

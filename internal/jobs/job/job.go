@@ -2,7 +2,7 @@
 //
 // It has no scheduler. A runner calls Step, runs the tasks that it names by
 // calling Task, calls SetAside for any that keeps failing, and begins again.
-// RunHere does that with goroutines, and a state machine does it on AWS. Every
+// RunLocally does that with goroutines, and a state machine does it on AWS. Every
 // call can be repeated, and may overlap with its repeat.
 //
 // A job is laid out as

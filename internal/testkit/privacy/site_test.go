@@ -144,7 +144,7 @@ func (s *site) runJob(proposal *indexer.Proposal, meanwhile func()) error {
 		return err
 	}
 	meanwhile()
-	step, err := board.RunHere(s.Context(), ref)
+	step, err := board.RunLocally(s.Context(), ref)
 	if err == nil && step.State != job.Done {
 		return errors.New(step.Outcome)
 	}

@@ -223,7 +223,7 @@ func resumeJob(s *site) {
 }
 
 func (s *site) finish(board *job.Board, ref job.Ref) {
-	if step := sure(board.RunHere(s.Context(), ref)); step.State != job.Done {
+	if step := sure(board.RunLocally(s.Context(), ref)); step.State != job.Done {
 		s.Fatalf("the job is %s: %s", step.State, step.Outcome)
 	}
 }

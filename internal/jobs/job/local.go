@@ -16,9 +16,9 @@ const (
 	firstPause = 2 * time.Second
 )
 
-// RunHere runs a job in this process, until it is no longer Running. If ctx ends
+// RunLocally runs a job in this process, until it is no longer Running. If ctx ends
 // first, the job can be resumed.
-func (b *Board) RunHere(ctx context.Context, ref Ref) (*Step, error) {
+func (b *Board) RunLocally(ctx context.Context, ref Ref) (*Step, error) {
 	for {
 		var step *Step
 		err := retry(ctx, func() (err error) {
