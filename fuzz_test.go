@@ -14,7 +14,7 @@ import (
 	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/testkit/fuzztest"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -114,8 +114,8 @@ func spoilRecords(t *testing.T, folder string, segment shardfmt.SegmentRef, scri
 	return out.Bytes(), ref
 }
 
-func openIndex(t *testing.T, folder string) (*catalog.Index, *blobs.Cache) {
-	s, err := store.NewFolder(folder)
+func openIndex(t *testing.T, dir string) (*catalog.Index, *blobs.Cache) {
+	s, err := folder.Open(dir)
 	check(t, err)
 	index, err := catalog.Open(s, "people")
 	check(t, err)

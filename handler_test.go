@@ -7,7 +7,7 @@ import (
 
 	"github.com/tsute-search/tsute"
 	"github.com/tsute-search/tsute/internal/server/access"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 )
 
 func TestWhomAHandlerLetsIn(t *testing.T) {
@@ -47,7 +47,7 @@ func TestWhomAHandlerLetsIn(t *testing.T) {
 	want("loopback", 200, "", tsute.WithLoopbackTrust())
 	want("loopback beside JWTs", 401, "", tsute.WithLoopbackTrust(), tsute.WithGate(gate))
 
-	folder, err := store.NewFolder(dir)
+	folder, err := folder.Open(dir)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/internal/server/api"
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
@@ -119,7 +120,7 @@ func Open(ctx context.Context, location string, opts ...Option) (*Store, error) 
 	for _, apply := range opts {
 		apply(&o)
 	}
-	s, err := store.Open(ctx, location)
+	s, err := storage.Open(ctx, location)
 	if err != nil {
 		return nil, err
 	}

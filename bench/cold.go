@@ -12,6 +12,7 @@ import (
 
 	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/base/tally"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
@@ -73,7 +74,7 @@ func measureCold(ctx context.Context, dir string, data dataset, o options) (stri
 		table([]string{"query", "rounds of reads", "GETs", "MB", "of the store", "ms"}, lines) + "\n" + warm, err
 }
 
-func shardedStore(ctx context.Context, dir string, data dataset, o options) (*store.Folder, int64, error) {
+func shardedStore(ctx context.Context, dir string, data dataset, o options) (*folder.Store, int64, error) {
 	size, _, err := keep(dir, o.reuse, func() (int64, error) {
 		log.Printf("building %d shards", o.shards)
 		r, err := indexer.Build(ctx, indexer.Options{
@@ -87,7 +88,7 @@ func shardedStore(ctx context.Context, dir string, data dataset, o options) (*st
 	if err != nil {
 		return nil, 0, err
 	}
-	folder, err := store.NewFolder(dir)
+	folder, err := folder.Open(dir)
 	return folder, size, err
 }
 

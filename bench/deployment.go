@@ -14,6 +14,7 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/merger"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -35,7 +36,7 @@ type calls struct{ searches, fetches []time.Duration }
 
 func deploy(ctx context.Context, s store.Store, shards int) (d *deployment, err error) {
 	d = &deployment{cores: make(chan struct{}, shards)}
-	if _, neverWaits := s.(*store.Folder); neverWaits {
+	if _, neverWaits := s.(*folder.Store); neverWaits {
 		d.cores = make(chan struct{}, runtime.GOMAXPROCS(0))
 	}
 	if d.dir, err = os.MkdirTemp("", "tsute-bench"); err != nil {

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tsute-search/tsute/internal/storage"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
@@ -16,7 +18,7 @@ const s3Delay = 30 * time.Millisecond
 
 // slowS3 reads a folder through the real S3 client, from a local server that
 // waits before each answer. Ranged GETs of files are all that a search asks for.
-func slowS3(ctx context.Context, folder *store.Folder) (s store.Store, stop func(), err error) {
+func slowS3(ctx context.Context, folder *folder.Store) (s store.Store, stop func(), err error) {
 	files := http.StripPrefix("/bucket", http.FileServer(http.Dir(folder.String())))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(s3Delay)
@@ -32,7 +34,7 @@ func slowS3(ctx context.Context, folder *store.Folder) (s store.Store, stop func
 			return nil, nil, err
 		}
 	}
-	if s, err = store.Open(ctx, "s3://bucket"); err != nil {
+	if s, err = storage.Open(ctx, "s3://bucket"); err != nil {
 		server.Close()
 	}
 	return s, server.Close, err

@@ -9,14 +9,14 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
 // measureLatency times personalised searches of a warm, sharded index: the usual
 // kinds together, and then the worst cases.
 func measureLatency(ctx context.Context, dir string, data dataset, o options) (_ string, err error) {
-	folder, err := store.NewFolder(dir)
+	folder, err := folder.Open(dir)
 	if err != nil {
 		return "", err
 	}

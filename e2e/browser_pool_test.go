@@ -13,9 +13,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
-	stores "github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/internal/testkit/wasmtest"
 	"github.com/tsute-search/tsute/shardfmt"
 	"github.com/tsute-search/tsute/wasm/wasmhost"
@@ -106,7 +106,7 @@ func comparePools(t *testing.T, s store, scorer *wasmhost.Scorer, count int) {
 // serverPools reads the graph from the store itself, for viewers from all over it.
 func serverPools(t *testing.T, s store, scorer *wasmhost.Scorer, count int) (viewers []string, pools []scores) {
 	ctx := t.Context()
-	folder, err := stores.Open(ctx, string(s))
+	folder, err := storage.Open(ctx, string(s))
 	must(t, err)
 	index, err := catalog.Open(folder, "people")
 	must(t, err)

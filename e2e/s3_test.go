@@ -18,6 +18,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tsute-search/tsute/internal/storage"
 	objects "github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/internal/testkit/storetest"
 )
@@ -42,7 +43,7 @@ func inBucket(t *testing.T) store { return store("s3://bucket/" + t.Name()) }
 
 func (s store) open(t *testing.T) objects.Store {
 	t.Helper()
-	opened, err := objects.Open(t.Context(), string(s))
+	opened, err := storage.Open(t.Context(), string(s))
 	must(t, err)
 	return opened
 }

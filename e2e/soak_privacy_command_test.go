@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
-	stores "github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/internal/testkit/privacy"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -101,7 +101,7 @@ func (s *soakSite) checkClock(published *shardfmt.Manifest) {
 
 // head returns an empty manifest for an index that has yet to be built.
 func (s *soakSite) head(index string) *shardfmt.Manifest {
-	st, err := stores.Open(s.Context(), string(s.store))
+	st, err := storage.Open(s.Context(), string(s.store))
 	must(s.T, err)
 	for {
 		began := time.Now()

@@ -20,7 +20,7 @@ func sampleManifest() *Manifest {
 	segment := SegmentRef{Partition: "30", Count: 7, Deleted: 1, Index: blob, Attributes: blob, Scores: blob, Documents: blob, Deletions: blob}
 	return &Manifest{
 		Generation: 3, Created: time.Unix(1e9, 0).UTC(), CursorKey: []byte("key"), Schema: &s, Positions: map[string]string{"log": "1"},
-		Upkeep: Upkeep{Spared: []uint64{1}, Holds: []Hold{{Name: "a", Work: "build"}}}, Journal: JournalMark{1, 2},
+		Upkeep: Upkeep{Spared: []uint64{1}, Leases: []Lease{{Name: "a", Work: "build"}}}, Journal: JournalMark{1, 2},
 		Shards: []Shard{{}, {Segments: []SegmentRef{segment}}},
 		Graph:  &GraphRef{Nodes: 2, Edges: 1, Pieces: []BlobRef{blob}, Layers: []BlobRef{blob}}, Scorer: &blob,
 	}

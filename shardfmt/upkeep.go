@@ -20,12 +20,12 @@ type Upkeep struct {
 	ErasedBatch uint64 `json:"erased_batch,omitempty"`
 	// Trimmed is when the newest batch was written that has been collected.
 	Trimmed time.Time `json:"trimmed,omitzero"`
-	Holds   []Hold    `json:"holds,omitempty"`
+	Leases  []Lease   `json:"holds,omitempty"`
 }
 
-// Hold keeps for long work the generation that it started from, the journal
+// Lease keeps for long work the generation that it started from, the journal
 // since then, and the blobs that it has written.
-type Hold struct {
+type Lease struct {
 	Name string `json:"name"`
 	// Work says what is running, such as "build".
 	Work       string    `json:"work"`

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 )
 
 // sample is one run of a program.
@@ -58,7 +58,7 @@ func (b *bench) export(ctx context.Context, source []string, rows int) (s sample
 	}
 	s.took, s.cpu = time.Since(start), cpuTime(cmd)
 
-	folder, err := store.NewFolder(to)
+	folder, err := folder.Open(to)
 	if err != nil {
 		return s, err
 	}

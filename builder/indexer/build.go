@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -50,7 +51,7 @@ func BuildAt(ctx context.Context, o Options, positions map[string]string) (*Repo
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	st, err := store.Open(ctx, o.Store)
+	st, err := storage.Open(ctx, o.Store)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +72,7 @@ func buildIn(ctx context.Context, st store.Store, o Options, positions map[strin
 		return nil, err
 	}
 	defer draft.Close()
-	if err := draft.Hold(ctx, "build", s); err != nil {
+	if err := draft.Lease(ctx, "build", s); err != nil {
 		return nil, err
 	}
 	// A database's snapshot comes after the hold, so that no change falls between them.

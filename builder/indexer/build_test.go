@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/tsute-search/tsute/internal/storage/catalog"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -62,7 +62,7 @@ func people(t *testing.T, schema string) Options {
 }
 
 func published(t *testing.T, o Options) *shardfmt.Manifest {
-	return must(must(catalog.Open(must(store.NewFolder(o.Store)), "people")).Head(t.Context())).Manifest
+	return must(must(catalog.Open(must(folder.Open(o.Store)), "people")).Head(t.Context())).Manifest
 }
 
 // contents identifies the bytes of the published blobs.

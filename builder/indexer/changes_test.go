@@ -248,8 +248,8 @@ func TestAChangeThatDoesNotFitFailsTheBuild(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), `document "new": field "name": "words" is not a whole number`) {
 		t.Errorf("got %v", err)
 	}
-	if m := published(t, o); m.Count() != 501 || len(m.Upkeep.Holds) != 0 {
-		t.Errorf("the index has %d documents and the holds %v", m.Count(), m.Upkeep.Holds)
+	if m := published(t, o); m.Count() != 501 || len(m.Upkeep.Leases) != 0 {
+		t.Errorf("the index has %d documents and the holds %v", m.Count(), m.Upkeep.Leases)
 	}
 	must(Build(t.Context(), during(o, func() {
 		commit(t, w, put("new", "other words"))

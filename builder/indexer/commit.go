@@ -142,7 +142,7 @@ func (w *Writer) try(ctx context.Context, group []*queued, turn time.Duration) (
 	}
 	defer work.draft.Close()
 	if turn > 0 {
-		if err := work.draft.HoldTurn(ctx, "batch", turn); err != nil {
+		if err := work.draft.LeaseWithTurn(ctx, "batch", turn); err != nil {
 			return nil, false, err
 		}
 		work.schema = work.draft.Base().Schema

@@ -104,7 +104,7 @@ func compact(ctx context.Context, index *catalog.Index, full bool, o CompactOpti
 		return nil, err
 	}
 	defer c.draft.Close()
-	if err := c.draft.Hold(ctx, catalog.Compaction, nil); err != nil {
+	if err := c.draft.Lease(ctx, catalog.Compaction, nil); err != nil {
 		return nil, err
 	}
 	c.meter.report = o.Progress

@@ -9,13 +9,13 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/ingest/export"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
 // export copies the index, or else the input of a build, and returns a build from the copy.
 func (s *site) export(files *Options) Options {
-	to := must(store.NewFolder(s.TempDir()))
+	to := must(folder.Open(s.TempDir()))
 	o := export.Options{Index: s.index()}
 	if files != nil {
 		o = export.Options{Docs: export.Input{Locations: files.Docs}, Edges: export.Input{Locations: files.Edges}}

@@ -18,6 +18,7 @@ import (
 	"github.com/tsute-search/tsute/internal/jobs/job"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
@@ -162,7 +163,7 @@ func birthdays(_ context.Context, _ string, lines []byte) (out []byte, err error
 func peopleLife(t *testing.T, seed uint64) (*life, *Writer) {
 	o := people(t, peopleSchema)
 	must(Build(t.Context(), o))
-	l := &life{T: t, g: plainscan.NewGenerator(seed), size: plainscan.Size{Documents: 500}, store: must(store.NewFolder(o.Store))}
+	l := &life{T: t, g: plainscan.NewGenerator(seed), size: plainscan.Size{Documents: 500}, store: must(folder.Open(o.Store))}
 	l.index = must(catalog.Open(l.store, "people"))
 	return l, writerOf(t, o)
 }
@@ -195,7 +196,7 @@ func TestTransformLandsOnceAndYieldsToLiveChanges(t *testing.T) {
 			if got := ages(t, w); !maps.Equal(got, want) {
 				t.Errorf("seed %d: got %v\nwant %v", seed, got, want)
 			}
-			if holds := l.head().Upkeep.Holds; len(holds) > 0 {
+			if holds := l.head().Upkeep.Leases; len(holds) > 0 {
 				t.Errorf("the job still holds %v", holds)
 			}
 		})
@@ -286,8 +287,8 @@ func TestJobsThatCannotEnd(t *testing.T) {
 				t.Fatal(err)
 			}
 			files := must(writers.store.List(t.Context(), catalog.JobPrefix("people")+ref.ID))
-			if m := published(t, o); m.Generation != before || len(m.Upkeep.Holds) > 0 || len(files) != 1 {
-				t.Errorf("%s: left generation %d, holds %v and files %v", want, m.Generation, m.Upkeep.Holds, files)
+			if m := published(t, o); m.Generation != before || len(m.Upkeep.Leases) > 0 || len(files) != 1 {
+				t.Errorf("%s: left generation %d, holds %v and files %v", want, m.Generation, m.Upkeep.Leases, files)
 			}
 		}
 		for lines, want := range map[string]string{

@@ -18,6 +18,7 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/source"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 	"github.com/tsute-search/tsute/internal/testkit/storetest"
@@ -47,7 +48,7 @@ type life struct {
 }
 
 func newLife(t *testing.T, seed uint64, size plainscan.Size) *life {
-	l := &life{T: t, g: plainscan.NewGenerator(seed), size: size, store: must(store.NewFolder(t.TempDir()))}
+	l := &life{T: t, g: plainscan.NewGenerator(seed), size: size, store: must(folder.Open(t.TempDir()))}
 	l.index = must(catalog.Open(l.store, "people"))
 	cache := blobs.NewCache(l.store, blobs.Options{})
 	l.merger = must(merger.New(t.Context(), merger.Config{Store: l.store, Blobs: cache, Searchers: searcher.New(cache)}))

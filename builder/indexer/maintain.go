@@ -35,7 +35,7 @@ func (w *Writer) Tidy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !catalog.IsHeld(m, catalog.Compaction) || anyPartition(m, func(segments []shardfmt.SegmentRef) bool { return len(segments) > crowded }) {
+	if !catalog.IsLeased(m, catalog.Compaction) || anyPartition(m, func(segments []shardfmt.SegmentRef) bool { return len(segments) > crowded }) {
 		err = w.Compact(ctx, CompactOptions{IfDue: true})
 	}
 	// The compaction may have failed for want of the room that this frees.
@@ -75,7 +75,7 @@ func (w *Writer) collectIfDue(ctx context.Context, m *shardfmt.Manifest) error {
 // Due reports whether there is compaction to do that nobody has begun.
 func (w *Writer) Due(ctx context.Context) (bool, error) {
 	m, err := w.Head(ctx)
-	return err == nil && !catalog.IsHeld(m, catalog.Compaction) && (dueInFull(m) || dueInTiers(m)), err
+	return err == nil && !catalog.IsLeased(m, catalog.Compaction) && (dueInFull(m) || dueInTiers(m)), err
 }
 
 // Maintain calls Tidy after this writer's commits and from time to time, until

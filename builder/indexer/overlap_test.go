@@ -38,7 +38,7 @@ func TestAKilledCompactionDelaysNoErasure(t *testing.T) {
 	w := writerOf(t, o)
 	commit(t, w, put("leaver", "zyzzyva"))
 	commit(t, w, `{"op":"delete","id":"leaver"}`)
-	if err := must(w.index.Begin(t.Context())).Hold(t.Context(), catalog.Compaction, nil); err != nil {
+	if err := must(w.index.Begin(t.Context())).Lease(t.Context(), catalog.Compaction, nil); err != nil {
 		t.Fatal(err)
 	}
 	commit(t, w, `{"op":"delete","id":"leaver"}`)
@@ -94,7 +94,7 @@ func TestACancelledJobNeverSeemsToHaveFailed(t *testing.T) {
 	if err := canceller.Jobs(nil).Cancel(t.Context(), ref); err != nil {
 		t.Fatal(err)
 	}
-	if j, holds := must(runner.Get(t.Context(), ref)), published(t, o).Upkeep.Holds; j.State != job.Cancelled || len(holds) > 0 {
+	if j, holds := must(runner.Get(t.Context(), ref)), published(t, o).Upkeep.Leases; j.State != job.Cancelled || len(holds) > 0 {
 		t.Errorf("the job is %s, and leaves %v", j.State, holds)
 	}
 }

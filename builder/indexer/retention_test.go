@@ -138,7 +138,7 @@ func TestErasureOutlastsAWrongClock(t *testing.T) {
 			// Work that is killed there leaves its hold and its turn.
 			draft := must(s.index().Begin(s.Context()))
 			ctx, kill := context.WithCancel(s.Context())
-			s.ok(draft.HoldTurn(ctx, "build", time.Minute))
+			s.ok(draft.LeaseWithTurn(ctx, "build", time.Minute))
 			kill()
 		})
 		s.withClock(now, func(s *site) {

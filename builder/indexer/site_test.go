@@ -11,6 +11,7 @@ import (
 	"github.com/tsute-search/tsute/internal/jobs/job"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -34,7 +35,7 @@ type site struct {
 }
 
 func newSite(t *testing.T) *site {
-	s := &site{T: t, store: must(store.NewFolder(t.TempDir()))}
+	s := &site{T: t, store: must(folder.Open(t.TempDir()))}
 	s.writers = newWriters(s.store, blobs.Options{})
 	s.writers.notice = s.notice
 	t.Cleanup(func() { _ = s.writers.Close() })

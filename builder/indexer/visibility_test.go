@@ -15,7 +15,7 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 	"github.com/tsute-search/tsute/internal/testkit/storetest"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -248,7 +248,7 @@ func TestBlocksNeedTheirHeader(t *testing.T) {
 
 func TestAFaultyRuleIsRefusedBeforeAnyWork(t *testing.T) {
 	o := people(t, "name: people\nfields: {name: {type: text}}\nvisibility: tenant = $claims.org\n")
-	writers := (&life{T: t}).writers(must(store.NewFolder(t.TempDir())))
+	writers := (&life{T: t}).writers(must(folder.Open(t.TempDir())))
 	_, build := Build(t.Context(), o)
 	_, check := Check(t.Context(), o)
 	_, job := writers.ProposeBuild(t.Context(), o)

@@ -14,6 +14,7 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -66,7 +67,7 @@ func begin(ctx context.Context, index *catalog.Index, cache *blobs.Cache) (*work
 // searches' cache.
 func temporaryCache(s store.Store) (cache *blobs.Cache, closeCache func()) {
 	dir, remove := "", func() {}
-	if _, inPlace := s.(*store.Folder); !inPlace {
+	if _, inPlace := s.(*folder.Store); !inPlace {
 		dir, remove = scratch.Dir()
 	}
 	cache = blobs.NewCache(s, blobs.Options{Dir: dir, Bytes: math.MaxInt64})

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
@@ -43,7 +44,7 @@ type Writers struct {
 
 // OpenWriters opens a store for writing. Indexes are read when they are first used.
 func OpenWriters(ctx context.Context, o WritersOptions) (*Writers, error) {
-	s, err := store.Open(ctx, o.Store)
+	s, err := storage.Open(ctx, o.Store)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/server/access"
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -34,7 +35,7 @@ Without indexes, show the alias; without a name, show them all.`,
 			if remove && len(args) != 1 {
 				return misusef("--remove takes the name of one alias, and nothing else")
 			}
-			s, err := store.Open(ctx, location)
+			s, err := storage.Open(ctx, location)
 			switch {
 			case err != nil:
 				return err

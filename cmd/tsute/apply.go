@@ -10,8 +10,8 @@ import (
 
 	"github.com/tsute-search/tsute"
 	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
-	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 func (a *app) applyCommand() *cobra.Command {
@@ -38,7 +38,7 @@ func (a *app) applyCommand() *cobra.Command {
 }
 
 func (a *app) apply(ctx context.Context, t target, files indexer.ChangeFiles) error {
-	s, err := store.Open(ctx, t.store)
+	s, err := storage.Open(ctx, t.store)
 	if err != nil {
 		return err
 	}

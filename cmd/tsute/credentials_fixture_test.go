@@ -18,7 +18,7 @@ import (
 
 	"github.com/tsute-search/tsute/functions/lambdatest"
 	"github.com/tsute-search/tsute/internal/server/access"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 )
 
 func sure[T any](v T, err error) T {
@@ -153,7 +153,7 @@ func serveFront(t *testing.T, location string, flags ...string) front {
 }
 
 func lambdaFronts(t *testing.T, location string) (merger, builder front) {
-	mergerFunction, builderFunction := lambdatest.Start(t, sure(store.NewFolder(location)))
+	mergerFunction, builderFunction := lambdatest.Start(t, sure(folder.Open(location)))
 	return behindGateway(t, mergerFunction.Invoke), behindGateway(t, builderFunction.Invoke)
 }
 

@@ -10,8 +10,8 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/ingest/export"
 	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
-	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 const maxExportWorkers = 64
@@ -90,7 +90,7 @@ func (f *exportFlags) parse() error {
 
 func (a *app) export(ctx context.Context, f *exportFlags) error {
 	start := time.Now()
-	to, err := store.Open(ctx, f.to)
+	to, err := storage.Open(ctx, f.to)
 	if err != nil {
 		return err
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
-	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 // Flags that several commands have are declared here, once each.
@@ -30,7 +30,7 @@ func (t *target) addFlags(cmd *cobra.Command) {
 }
 
 func (t *target) completeIndex(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-	s, err := store.Open(cmd.Context(), t.store)
+	s, err := storage.Open(cmd.Context(), t.store)
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError
 	}
@@ -42,7 +42,7 @@ func (t *target) completeIndex(cmd *cobra.Command, _ []string, _ string) ([]stri
 }
 
 func (t *target) open(ctx context.Context) (*catalog.Index, error) {
-	s, err := store.Open(ctx, t.store)
+	s, err := storage.Open(ctx, t.store)
 	if err != nil {
 		return nil, err
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/follow/logfile"
 	"github.com/tsute-search/tsute/internal/ingest/follow/tail"
 	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
-	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -68,7 +68,7 @@ func (f *following) findIndex(ctx context.Context) (head *shardfmt.Manifest, exi
 			return nil, false, misusef("--index is %s, but the schema is that of %s", f.index, name)
 		}
 	}
-	s, err := store.Open(ctx, f.store)
+	s, err := storage.Open(ctx, f.store)
 	if err != nil {
 		return nil, false, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tsute-search/tsute/internal/server/access"
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
@@ -26,7 +27,7 @@ func keyCommand(use, short string, args cobra.PositionalArgs, work func(context.
 		Short: short,
 		Args:  args,
 		RunE: action(func(ctx context.Context, args []string) error {
-			s, err := store.Open(ctx, location)
+			s, err := storage.Open(ctx, location)
 			if err != nil {
 				return err
 			}

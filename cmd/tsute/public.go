@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tsute-search/tsute/internal/server/access"
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
-	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 func (a *app) publicCommand() *cobra.Command {
@@ -25,7 +25,7 @@ func (a *app) setPublicCommand(verb, short string, public bool) *cobra.Command {
 		Short: short,
 		Args:  onlyFlags,
 		RunE: action(func(ctx context.Context, _ []string) error {
-			s, err := store.Open(ctx, t.store)
+			s, err := storage.Open(ctx, t.store)
 			if err != nil {
 				return err
 			}

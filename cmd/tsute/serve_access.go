@@ -15,7 +15,7 @@ import (
 	"github.com/tsute-search/tsute/internal/server/access"
 	"github.com/tsute-search/tsute/internal/server/api"
 	"github.com/tsute-search/tsute/internal/server/metrics"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage"
 )
 
 // door holds serve's flags on who gets in, and on what is noted of them.
@@ -88,7 +88,7 @@ func (d *door) handler(ctx context.Context, s *tsute.Store, log *slog.Logger, lo
 	if err != nil {
 		return nil, err
 	}
-	watched, err := store.Open(ctx, location)
+	watched, err := storage.Open(ctx, location)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (d *door) warnings(ctx context.Context, location, host string) (warnings []
 	if !access.IsLoopback(host) {
 		warnings = append(warnings, "this is plain HTTP, so credentials and results can be read on their way; put a proxy with TLS in front")
 	}
-	s, err := store.Open(ctx, location)
+	s, err := storage.Open(ctx, location)
 	if err != nil {
 		return append(warnings, err.Error())
 	}

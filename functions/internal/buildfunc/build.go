@@ -14,7 +14,7 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/jobs/deployment"
 	"github.com/tsute-search/tsute/internal/jobs/job"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage"
 )
 
 // maxTries ends a build that others keep overtaking, so that someone hears of it.
@@ -86,7 +86,7 @@ func (f *Function) startBuild(ctx context.Context, o buildOptions) (ref job.Ref,
 // fetchSchema copies a schema, and any scorer that it names, to a folder.
 func fetchSchema(ctx context.Context, location, dir string) (file string, err error) {
 	folder, name := path.Split(location)
-	from, err := store.Open(ctx, folder)
+	from, err := storage.Open(ctx, folder)
 	if err != nil {
 		return "", err
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/tsute-search/tsute/functions/internal/function"
 	"github.com/tsute-search/tsute/internal/server/access"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 )
 
 func must[T any](v T, err error) T {
@@ -33,7 +33,7 @@ func must[T any](v T, err error) T {
 type fixture struct {
 	t        *testing.T
 	function *Function
-	folder   *store.Folder
+	folder   *folder.Store
 	keys     map[access.Scope]string
 	log      bytes.Buffer
 	queue    []string
@@ -42,7 +42,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) *fixture {
-	f := &fixture{t: t, folder: must(store.NewFolder(t.TempDir())), keys: map[access.Scope]string{}}
+	f := &fixture{t: t, folder: must(folder.Open(t.TempDir())), keys: map[access.Scope]string{}}
 	for _, name := range []string{"people", "staff"} {
 		schema, docs := filepath.Join(t.TempDir(), "schema.yaml"), filepath.Join(t.TempDir(), "docs.csv")
 		if err := errors.Join(

@@ -22,7 +22,7 @@ import (
 	"github.com/tsute-search/tsute/internal/jobs/deployment"
 	"github.com/tsute-search/tsute/internal/jobs/job"
 	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/testkit/storetest"
 )
 
@@ -60,7 +60,7 @@ func deployed(t *testing.T, files map[string]string) *Function {
 		bucket, key, _ := strings.Cut(name, "/")
 		must(backend.PutObject(bucket, key, map[string]string{}, strings.NewReader(text), int64(len(text)), nil))
 	}
-	base := function.Base{Store: must(store.Open(t.Context(), "s3://store")), Log: function.NewLog(io.Discard, "jobs")}
+	base := function.Base{Store: must(storage.Open(t.Context(), "s3://store")), Log: function.NewLog(io.Discard, "jobs")}
 	base.Cache.Dir = t.TempDir()
 	f := must(New(t.Context(), base, nil, nil))
 	t.Cleanup(func() { _ = f.writers.Close() })

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tsute-search/tsute/internal/base/scratch"
 	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
@@ -51,7 +52,7 @@ func start(ctx context.Context, build func(context.Context, Base) (lambda.Handle
 	if err != nil {
 		return nil, err
 	}
-	s, err := store.Open(ctx, location)
+	s, err := storage.Open(ctx, location)
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,7 @@ import (
 	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
 	"github.com/tsute-search/tsute/internal/server/access"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 )
 
 const jwtSecret = "a secret that is long enough to be accepted"
@@ -70,7 +70,7 @@ func newFixtureOf(t *testing.T, fields, docs, edges string) *fixture {
 		path := filepath.Join(t.TempDir(), name)
 		return must(path, os.WriteFile(path, []byte(text), 0o600))
 	}
-	folder := must(store.NewFolder(t.TempDir()))
+	folder := must(folder.Open(t.TempDir()))
 	o := indexer.Options{Store: folder.String(), Schema: file("schema.yaml", "name: people\nid: id\nfields: "+fields), Docs: []string{file("docs.csv", docs)}, Shards: 2}
 	if edges != "" {
 		o.Edges = []string{file("edges.csv", edges)}

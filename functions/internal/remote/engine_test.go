@@ -14,7 +14,7 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
@@ -30,7 +30,7 @@ type deployment struct {
 func deploy(t *testing.T, seed uint64, shards int) *deployment {
 	d := &deployment{Generator: plainscan.NewGenerator(seed)}
 	d.corpus = must(d.Corpus(plainscan.Size{Documents: 400, Words: 6}))
-	files, folder := must(d.corpus.Write(t.TempDir())), must(store.NewFolder(t.TempDir()))
+	files, folder := must(d.corpus.Write(t.TempDir())), must(folder.Open(t.TempDir()))
 	d.store = folder.String()
 	o := indexer.Options{Store: d.store, Schema: files.Schema, Docs: []string{files.Docs}, Shards: shards}
 	if len(d.corpus.Edges) > 0 {

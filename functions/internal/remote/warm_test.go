@@ -9,14 +9,14 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/merger"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 	"github.com/tsute-search/tsute/internal/testkit/storetest"
 )
 
 func TestWarmingKeepsAllThatItFetches(t *testing.T) {
 	corpus := must(plainscan.NewGenerator(1).Corpus(plainscan.Size{Documents: 20_000, Words: 6}))
-	files, folder := must(corpus.Write(t.TempDir())), must(store.NewFolder(t.TempDir()))
+	files, folder := must(corpus.Write(t.TempDir())), must(folder.Open(t.TempDir()))
 	must(indexer.Build(t.Context(), indexer.Options{Store: folder.String(), Schema: files.Schema, Docs: []string{files.Docs}, Shards: 4}))
 	var size int64
 	for _, object := range must(folder.List(t.Context(), "")) {

@@ -15,7 +15,7 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -38,7 +38,7 @@ func must[T any](v T, err error) T {
 type fixture struct {
 	*Merger
 	t      testing.TB
-	folder *store.Folder
+	folder *folder.Store
 	now    time.Time
 	spy    spy
 	plugin []byte // the scorer of what is published next, if not the built-in one
@@ -72,7 +72,7 @@ func (s *spy) Fetch(ctx context.Context, shard searcher.Shard, ids []string) ([]
 }
 
 func newFixture(t testing.TB, shards int, docs, edges string) *fixture {
-	f := &fixture{t: t, folder: must(store.NewFolder(t.TempDir())), now: time.Now().Truncate(time.Second)}
+	f := &fixture{t: t, folder: must(folder.Open(t.TempDir())), now: time.Now().Truncate(time.Second)}
 	f.publish(shards, docs, edges)
 	cache := blobs.NewCache(f.folder, blobs.Options{})
 	f.spy.Searchers = searcher.New(cache)

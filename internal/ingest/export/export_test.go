@@ -19,6 +19,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/internal/testkit/storetest"
 )
@@ -39,9 +40,9 @@ func wantError(t *testing.T, err error, part string) {
 	}
 }
 
-func newFolder(t *testing.T) *store.Folder {
+func newFolder(t *testing.T) *folder.Store {
 	t.Helper()
-	folder, err := store.NewFolder(t.TempDir())
+	folder, err := folder.Open(t.TempDir())
 	check(t, err)
 	return folder
 }
@@ -62,7 +63,7 @@ func people(n int) (rows []string) {
 
 // stored returns the rows of every chunk file of a kind, as a shell's glob would
 // find them, having checked that the manifest lists just those.
-func stored(t *testing.T, folder *store.Folder, kind string) (rows []string) {
+func stored(t *testing.T, folder *folder.Store, kind string) (rows []string) {
 	t.Helper()
 	m, err := manifest.Read(t.Context(), folder)
 	check(t, err)
@@ -285,30 +286,30 @@ func TestPlanOfVersion1Resumes(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	rows := people(50)
-	rewrite := func(lines ...string) func(*Options, *store.Folder) error {
-		return func(o *Options, _ *store.Folder) error {
+	rewrite := func(lines ...string) func(*Options, *folder.Store) error {
+		return func(o *Options, _ *folder.Store) error {
 			return os.WriteFile(o.Docs.Locations[0], []byte(strings.Join(lines, "\n")), 0o600)
 		}
 	}
 	for name, c := range map[string]struct {
-		change func(*Options, *store.Folder) error
+		change func(*Options, *folder.Store) error
 		want   string
 	}{
 		"edited":    {rewrite(rows[1:]...), "the source has changed"},
 		"shortened": {rewrite(rows[:5]...), "the source has changed"},
-		"other file": {func(o *Options, _ *store.Folder) error {
+		"other file": {func(o *Options, _ *folder.Store) error {
 			o.Docs.Locations = []string{writeFile(t, "b.jsonl", rows...)}
 			return nil
 		}, "the option Docs;"},
-		"other time": {func(o *Options, _ *store.Folder) error {
+		"other time": {func(o *Options, _ *folder.Store) error {
 			o.Since, o.SinceField = time.Now(), "seen"
 			return nil
 		}, "the option Since;"},
-		"chunk deleted": {func(_ *Options, to *store.Folder) error {
+		"chunk deleted": {func(_ *Options, to *folder.Store) error {
 			paths, _ := filepath.Glob(to.Path("docs-*"))
 			return os.Remove(paths[0])
 		}, "was deleted or changed"},
-		"finished": {func(o *Options, to *store.Folder) error { return exporting(*o)(t.Context(), to) }, "already holds a finished export"},
+		"finished": {func(o *Options, to *folder.Store) error { return exporting(*o)(t.Context(), to) }, "already holds a finished export"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o, to := Options{Docs: Input{Locations: []string{writeFile(t, "a.jsonl", rows...)}}, ChunkRows: 10}, newFolder(t)
@@ -324,7 +325,7 @@ func TestDestination(t *testing.T) {
 	from := func(location string) func(context.Context, store.Store) error {
 		return exporting(Options{Docs: Input{Locations: []string{location}}})
 	}
-	taken, err := store.NewFolder(filepath.Dir(file))
+	taken, err := folder.Open(filepath.Dir(file))
 	check(t, err)
 	wantError(t, from(file)(t.Context(), taken), "is not empty: it holds a.jsonl")
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
@@ -17,7 +18,7 @@ const rangeBytes = 16 << 20
 // findInBucket takes bucket/key for an object, a folder or a pattern, in that order.
 func (k Kind) findInBucket(ctx context.Context, location string) ([]input, error) {
 	name, key, _ := strings.Cut(location, "/")
-	bucket, err := store.Open(ctx, "s3://"+name)
+	bucket, err := storage.Open(ctx, "s3://"+name)
 	if err != nil {
 		return nil, err
 	}

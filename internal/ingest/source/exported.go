@@ -11,13 +11,13 @@ import (
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage"
 )
 
 // findInExport returns the chunks that an export's manifest lists, and so none
 // that an interrupted run left behind.
 func (k Kind) findInExport(ctx context.Context, l listing, folder string) ([]input, error) {
-	s, err := store.Open(ctx, l.at(folder))
+	s, err := storage.Open(ctx, l.at(folder))
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tsute-search/tsute/internal/ingest/database"
 	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
@@ -125,7 +126,7 @@ func (k Kind) findAtPath(ctx context.Context, name string) ([]input, error) {
 	if err != nil || !file.local.IsDir() {
 		return []input{file}, err
 	}
-	folder, err := store.NewFolder(name)
+	folder, err := folder.Open(name)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ import (
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/testkit/storetest"
 )
 
@@ -34,7 +34,7 @@ func newBucket(t *testing.T) string {
 
 func put(t *testing.T, root string, files map[string]string) {
 	t.Helper()
-	s, err := store.Open(t.Context(), root)
+	s, err := storage.Open(t.Context(), root)
 	if err != nil {
 		t.Fatal(err)
 	}

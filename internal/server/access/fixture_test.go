@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/internal/engine/search"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/testkit/storetest"
 )
 
@@ -23,14 +23,14 @@ func must[T any](v T, err error) T {
 type fixture struct {
 	*Gate
 	t      *testing.T
-	folder *store.Folder
+	folder *folder.Store
 	clock  time.Time
 	reads  int
 	outage error
 }
 
 func newFixture(t *testing.T, c Config) *fixture {
-	f := &fixture{t: t, folder: must(store.NewFolder(t.TempDir())), clock: time.Now()}
+	f := &fixture{t: t, folder: must(folder.Open(t.TempDir())), clock: time.Now()}
 	f.Gate = must(New(t.Context(), storetest.Hooked{Store: f.folder, Hook: func(call func() error) error {
 		if f.reads++; f.outage != nil {
 			return f.outage

@@ -20,7 +20,7 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/server/access"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 )
 
 func must[T any](v T, err error) T {
@@ -36,7 +36,7 @@ type site struct {
 	t       *testing.T
 	backend Backend // the site itself, unless it is replaced
 	options Options
-	folder  *store.Folder
+	folder  *folder.Store
 	headers map[string]string // Authorization, by kind
 	records []Record
 	applied batches
@@ -70,7 +70,7 @@ func newSite(t *testing.T) *site {
 	t.Cleanup(issuer.Close)
 	claims := map[string]any{"iss": "login", "aud": "search", "sub": "42", "org": "a", "exp": time.Now().Add(time.Hour).Unix()}
 	token := "Bearer " + must(jwt.Signed(must(jose.NewSigner(jose.SigningKey{Algorithm: jose.EdDSA, Key: signing}, nil))).Claims(claims).Serialize())
-	s := &site{t: t, folder: must(store.NewFolder(t.TempDir()))}
+	s := &site{t: t, folder: must(folder.Open(t.TempDir()))}
 	key := func(scope access.Scope, index string) string {
 		return must(access.CreateKey(t.Context(), s.folder, "", access.Grant{Indexes: []string{index}, Scopes: []access.Scope{scope}}))
 	}

@@ -178,14 +178,14 @@ func (c *Cache) reserve(key entryKey) (e *entry, fresh bool, err error) {
 
 // InPlace reports whether blobs are mapped where they lie, so that no read waits for a fetch.
 func (c *Cache) InPlace() bool {
-	_, ok := c.store.(*store.Folder)
+	_, ok := c.store.(store.Local)
 	return ok
 }
 
 // open maps a blob in place or, failing that, as remote does.
 func (c *Cache) open(ctx context.Context, e *entry, remote func(*entry) (shardfmt.Source, error)) (err error) {
 	var source shardfmt.Source
-	if folder, ok := c.store.(*store.Folder); ok {
+	if folder, ok := c.store.(store.Local); ok {
 		e.mapping, err = mapInPlace(folder.Path(e.key.String()))
 	} else {
 		source, err = remote(e)

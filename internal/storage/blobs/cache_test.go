@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/internal/storage/catalog"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -32,7 +32,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) *fixture {
-	f := &fixture{Cache: NewCache(must(store.NewFolder(t.TempDir())), Options{}), t: t, friends: slices.Repeat([]uint32{7}, 100_000)}
+	f := &fixture{Cache: NewCache(must(folder.Open(t.TempDir())), Options{}), t: t, friends: slices.Repeat([]uint32{7}, 100_000)}
 	t.Cleanup(func() { _ = f.Close() })
 	var out bytes.Buffer
 	w := shardfmt.NewGraphWriter(&out, 1, func(int) string { return "a" })

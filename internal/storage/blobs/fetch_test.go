@@ -17,6 +17,7 @@ import (
 
 	"github.com/tsute-search/tsute/internal/base/tally"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -37,7 +38,7 @@ type faraway struct {
 }
 
 func newFaraway(t *testing.T) *faraway {
-	return &faraway{Store: must(store.NewFolder(t.TempDir())), t: t, dir: t.TempDir()}
+	return &faraway{Store: must(folder.Open(t.TempDir())), t: t, dir: t.TempDir()}
 }
 
 func (f *faraway) ReadAt(ctx context.Context, key string, p []byte, off int64) error {

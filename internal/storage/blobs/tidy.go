@@ -58,13 +58,13 @@ func (c *Cache) makeRoom() {
 // watchDeletions sees to it that a folder's deleted blobs are unmapped even if
 // nobody searches, since a mapping keeps their bytes on the disk.
 func (c *Cache) watchDeletions() {
-	if folder, ok := c.store.(*store.Folder); ok && !c.watching && len(c.entries) > 0 {
+	if folder, ok := c.store.(store.Local); ok && !c.watching && len(c.entries) > 0 {
 		c.watching = true
 		time.AfterFunc(deletionCheckInterval, func() { c.dropDeleted(folder) })
 	}
 }
 
-func (c *Cache) dropDeleted(folder *store.Folder) {
+func (c *Cache) dropDeleted(folder store.Local) {
 	c.mu.Lock()
 	entries := slices.Collect(maps.Values(c.entries))
 	c.mu.Unlock()

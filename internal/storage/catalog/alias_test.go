@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -96,7 +97,7 @@ func TestDamagedAliasIsNamed(t *testing.T) {
 	s := twoIndexes(t)
 	_, err := SetAlias(t.Context(), s, "live", only("v1"), nil)
 	succeed(t, err)
-	path := s.(*store.Folder).Path("live/manifest.json")
+	path := s.(*folder.Store).Path("live/manifest.json")
 	data, err := os.ReadFile(path)
 	succeed(t, err)
 	for _, c := range []struct {

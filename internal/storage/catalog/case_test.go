@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 )
 
 func TestAFolderThatIgnoresCaseKeepsIndexesApart(t *testing.T) {
@@ -19,7 +19,7 @@ func TestAFolderThatIgnoresCaseKeepsIndexesApart(t *testing.T) {
 	succeed(t, err)
 	m.Schema.Name = x.name
 	succeed(t, d.Publish(t.Context(), m))
-	if err := os.Symlink(x.name, x.store.(*store.Folder).Path("People")); !errors.Is(err, fs.ErrExist) {
+	if err := os.Symlink(x.name, x.store.(*folder.Store).Path("People")); !errors.Is(err, fs.ErrExist) {
 		succeed(t, err)
 	}
 

@@ -11,13 +11,13 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
 func newIndex(t *testing.T, contents ...string) *Index {
 	t.Helper()
-	s, err := store.Open(t.Context(), t.TempDir())
+	s, err := storage.Open(t.Context(), t.TempDir())
 	succeed(t, err)
 	x := &Index{store: s, name: "people"}
 	for _, content := range contents {
@@ -33,7 +33,7 @@ func build(ctx context.Context, x *Index, content string) error {
 		return err
 	}
 	defer d.Close()
-	if err := d.Hold(ctx, "build", nil); err != nil {
+	if err := d.Lease(ctx, "build", nil); err != nil {
 		return err
 	}
 	m, err := fill(ctx, d, content)

@@ -37,22 +37,22 @@ func (p *collectionPlan) record(head *Head) error {
 	if head.Built != p.head.Built || now.Oldest != then.Oldest || !slices.Equal(now.Spared, then.Spared) {
 		return errStalePlan
 	}
-	for _, h := range now.Holds {
-		isNewJob := h.Work == jobWork && !slices.ContainsFunc(then.Holds, func(old shardfmt.Hold) bool { return old.Name == h.Name })
+	for _, h := range now.Leases {
+		isNewJob := h.Work == jobWork && !slices.ContainsFunc(then.Leases, func(old shardfmt.Lease) bool { return old.Name == h.Name })
 		if isNewJob || h.Sequence < p.sequence && isLive(h, head) {
 			return errStalePlan // it needs chunks or batches that the plan takes for garbage
 		}
 	}
-	for _, lapsed := range then.Holds {
-		isSame := func(h shardfmt.Hold) bool { return reflect.DeepEqual(h, lapsed) }
-		if slices.ContainsFunc(p.upkeep.Holds, isSame) {
+	for _, lapsed := range then.Leases {
+		isSame := func(h shardfmt.Lease) bool { return reflect.DeepEqual(h, lapsed) }
+		if slices.ContainsFunc(p.upkeep.Leases, isSame) {
 			continue
 		}
-		i := slices.IndexFunc(now.Holds, isSame)
+		i := slices.IndexFunc(now.Leases, isSame)
 		if i < 0 {
 			return errStalePlan // its work may have come back to life
 		}
-		now.Holds = slices.Delete(now.Holds, i, i+1)
+		now.Leases = slices.Delete(now.Leases, i, i+1)
 	}
 	now.Oldest, now.Spared = p.upkeep.Oldest, p.upkeep.Spared
 	if p.upkeep.Trimmed.After(now.Trimmed) || IsAhead(now.Trimmed) {
@@ -67,13 +67,13 @@ func (x *Index) planCollection(ctx context.Context, head *Head, known map[uint64
 		return nil, err
 	}
 	p := &collectionPlan{head: head, needed: map[string]bool{}, sequence: head.Journal.Sequence}
-	p.swept, p.upkeep.Holds = head.Generation, liveHolds(head)
+	p.swept, p.upkeep.Leases = head.Generation, liveLeases(head)
 	p.recentAfter = max(head.Upkeep.ErasedBatch, p.sequence-min(p.sequence, maxReplay))
 	if o.ExpireCursors {
 		p.recentAfter = p.sequence
 	}
 	reasons := rollbackTargets(history, o)
-	for _, h := range p.upkeep.Holds {
+	for _, h := range p.upkeep.Leases {
 		reasons[h.Generation] = "a running " + h.Work + " started from it"
 		p.swept, p.sequence = min(p.swept, h.Generation), min(p.sequence, h.Sequence)
 	}
@@ -155,7 +155,7 @@ func (x *Index) findGarbage(ctx context.Context, p *collectionPlan) error {
 func (p *collectionPlan) leftByJob(x *Index, object store.Object) bool {
 	rest, ok := strings.CutPrefix(object.Key, JobPrefix(x.name))
 	id, name, _ := strings.Cut(rest, "/")
-	if !ok || slices.ContainsFunc(p.upkeep.Holds, func(h shardfmt.Hold) bool { return h.Name == id }) {
+	if !ok || slices.ContainsFunc(p.upkeep.Leases, func(h shardfmt.Lease) bool { return h.Name == id }) {
 		return false
 	}
 	switch {
@@ -164,6 +164,6 @@ func (p *collectionPlan) leftByJob(x *Index, object store.Object) bool {
 	case strings.HasPrefix(name, JobChunks) && id != p.head.Job:
 		return true // they hold documents, so an erasure cannot wait for them
 	default:
-		return time.Since(object.Modified) > holdTime // its runner may be taking its last step
+		return time.Since(object.Modified) > leaseTime // its runner may be taking its last step
 	}
 }

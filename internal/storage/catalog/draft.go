@@ -24,12 +24,12 @@ type Draft struct {
 	// origin is the first base, or 0, and source the generation whose blobs the
 	// draft uses. They differ only in a rollback.
 	origin, source uint64
-	hold           *hold // nil for brief work
+	lease          *lease // nil for brief work
 	former         shardfmt.Shares
 	closed         atomic.Bool
 }
 
-// Begin starts work on the next generation. Work that may be long should Hold
+// Begin starts work on the next generation. Work that may be long should Lease
 // the draft next. Other work first waits for any of those that has the turn.
 func (x *Index) Begin(ctx context.Context) (*Draft, error) {
 	for backoff := 10 * time.Millisecond; ; backoff = min(2*backoff, 200*time.Millisecond) {
@@ -143,7 +143,7 @@ func (d *Draft) PutBlob(ctx context.Context, label string, file io.ReaderAt, ref
 
 // checkKept makes sure that garbage collection has left all that the draft uses.
 func (d *Draft) checkKept(head *Head) error {
-	if !d.hold.standsIn(head) {
+	if !d.lease.standsIn(head) {
 		return fmt.Errorf("this work was idle for too long, or while deleted people were erased, so what it needs is %w; start it again", ErrGone)
 	}
 	if !head.Upkeep.Keeps(d.source) {
@@ -156,5 +156,5 @@ func (d *Draft) checkKept(head *Head) error {
 // input has the same blobs: Collect takes whatever was not published.
 func (d *Draft) Close() error {
 	d.closed.Store(true)
-	return d.hold.release()
+	return d.lease.release()
 }

@@ -59,23 +59,23 @@ func (d *Draft) Amend(ctx context.Context, m *shardfmt.Manifest) error {
 			m.Upkeep = head.Upkeep
 			m.Upkeep.Erased = max(own.Erased, head.Upkeep.Erased)
 			m.Upkeep.ErasedBatch = max(own.ErasedBatch, head.Upkeep.ErasedBatch)
-			m.Upkeep.Holds = d.hold.others(head)
+			m.Upkeep.Leases = d.lease.others(head)
 		}
 		swapErr := x.swap(ctx, m, head.version)
 		if swapErr == nil {
-			d.hold.end()
+			d.lease.end()
 			return nil
 		}
 		var err error
 		switch head, err = x.Head(ctx); {
 		case err == nil && samePublication(head.Manifest, m):
-			d.hold.end()
+			d.lease.end()
 			return nil // the swap took effect, and only its reply was lost
 		case !errors.Is(swapErr, store.ErrConflict):
 			return swapErr
 		case err != nil:
 			return errors.Join(swapErr, err)
-		case !samePublication(head.Manifest, d.Base()), d.hold == nil && turnIsTaken(head):
+		case !samePublication(head.Manifest, d.Base()), d.lease == nil && turnIsTaken(head):
 			return d.lostTo(head.Manifest)
 		}
 		// Only the upkeep has changed.

@@ -34,7 +34,7 @@ func (x *Index) BeginRollback(ctx context.Context, to uint64) (*Rollback, error)
 		return nil, err
 	}
 	var target *shardfmt.Manifest
-	if err = d.Hold(ctx, "rollback", nil); err == nil {
+	if err = d.Lease(ctx, "rollback", nil); err == nil {
 		target, err = x.rollbackTarget(ctx, &d.base, to)
 	}
 	if err != nil {

@@ -23,16 +23,16 @@ type Saved struct {
 	Base       *shardfmt.Manifest `json:"base"`
 	Version    store.Version      `json:"version"`
 	Generation uint64             `json:"generation"`
-	Hold       string             `json:"hold"`
+	Lease      string             `json:"hold"`
 }
 
-// Save holds a draft for a job, and ends its use here. The schema is as for Hold.
+// Save holds a draft for a job, and ends its use here. The schema is as for Lease.
 func (d *Draft) Save(ctx context.Context, job string, upcoming *schema.Schema) (*Saved, error) {
-	entry := shardfmt.Hold{Name: job, Work: jobWork, Idle: time.Now().UTC().Add(idleTime), Schema: upcoming}
+	entry := shardfmt.Lease{Name: job, Work: jobWork, Idle: time.Now().UTC().Add(idleTime), Schema: upcoming}
 	if err := d.place(ctx, entry, SavedTime); err != nil {
 		return nil, err
 	}
-	d.hold.end()
+	d.lease.end()
 	return &Saved{d.Base(), d.base.version, d.generation, job}, nil
 }
 
@@ -41,12 +41,12 @@ func (x *Index) Restore(s *Saved) *Draft {
 	d := &Draft{index: x, base: Head{s.Base, s.Version}, generation: s.Generation}
 	if s.Base != nil {
 		d.origin, d.source = s.Base.Generation, s.Base.Generation
-		d.hold = &hold{index: x, entry: shardfmt.Hold{Name: s.Hold}, stop: func() {}}
+		d.lease = &lease{index: x, entry: shardfmt.Lease{Name: s.Lease}, stop: func() {}}
 	}
 	return d
 }
 
-// Renew extends the hold of a restored draft, and gives ErrLostRace or ErrGone if
+// Renew extends the lease of a restored draft, and gives ErrLostRace or ErrGone if
 // the draft can no longer be published.
 func (d *Draft) Renew(ctx context.Context) error {
 	head, err := d.index.Head(ctx)
@@ -58,13 +58,13 @@ func (d *Draft) Renew(ctx context.Context) error {
 	case d.Base() == nil || head.Built != d.base.Built:
 		return d.lostTo(head.Manifest)
 	}
-	fresh := func(h shardfmt.Hold) bool {
-		return h.Name == d.hold.entry.Name && pending(h.Idle.Add(-idleTime/2), idleTime/2)
+	fresh := func(h shardfmt.Lease) bool {
+		return h.Name == d.lease.entry.Name && pending(h.Idle.Add(-idleTime/2), idleTime/2)
 	}
-	if err := d.checkKept(head); err != nil || slices.ContainsFunc(head.Upkeep.Holds, fresh) {
+	if err := d.checkKept(head); err != nil || slices.ContainsFunc(head.Upkeep.Leases, fresh) {
 		return err
 	}
-	return d.hold.update(ctx, func(h *shardfmt.Hold) {
+	return d.lease.update(ctx, func(h *shardfmt.Lease) {
 		h.Until = time.Now().UTC().Add(SavedTime)
 		h.Idle = time.Now().UTC().Add(idleTime)
 	})
@@ -73,5 +73,5 @@ func (d *Draft) Renew(ctx context.Context) error {
 // Suspend says that nobody is working on a restored draft until the next Renew. An
 // erasure meanwhile ends it.
 func (d *Draft) Suspend(ctx context.Context) error {
-	return d.hold.update(ctx, func(h *shardfmt.Hold) { h.Idle = time.Time{} })
+	return d.lease.update(ctx, func(h *shardfmt.Lease) { h.Idle = time.Time{} })
 }

@@ -1,13 +1,12 @@
-// Package store keeps named objects in one place, and offers the conditional
-// write on which publishing rests. It knows nothing of what the objects hold.
+// Package store defines what tsute needs of the place where an index is kept:
+// objects under keys, and the compare-and-swap on which publishing rests. It knows
+// nothing of what the objects hold. Packages folder and s3 implement it.
 package store
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"strings"
 	"time"
 )
 
@@ -52,23 +51,18 @@ type Store interface {
 	String() string
 }
 
-// Open returns the store at a location, which is s3://bucket/prefix or the path
-// of a folder. A folder is not made until something is written to it.
-func Open(ctx context.Context, location string) (Store, error) {
-	if location == "" {
-		return nil, errors.New("no store given: name a folder or s3://bucket/prefix")
-	}
-	if scheme, rest, ok := strings.Cut(location, "://"); ok && strings.EqualFold(scheme, "s3") {
-		return openBucket(ctx, rest)
-	} else if ok {
-		return nil, fmt.Errorf("%s:// stores are not supported: name a folder or s3://bucket/prefix", scheme)
-	}
-	if strings.HasPrefix(strings.ToLower(location), "s3:") {
-		return nil, errors.New("write a bucket as s3://bucket/prefix, with two slashes")
-	}
-	folder, err := NewFolder(location)
-	if err != nil {
-		return nil, err
-	}
-	return folder, nil
+// Local is a Store whose objects are files on this machine.
+type Local interface {
+	Store
+	// Path returns the file of an object, so that a reader can map it in place.
+	Path(key string) string
 }
+
+// A folder keeps two kinds of file beside its objects. Every store knows their
+// names, since a folder may be copied to a bucket as it is.
+const (
+	// LockSuffix ends the file that a Swap locks. It is never listed.
+	LockSuffix = ".lock"
+	// PartialSuffix ends a file that is being written. It is listed as Partial.
+	PartialSuffix = ".partial"
+)

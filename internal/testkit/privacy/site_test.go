@@ -22,6 +22,7 @@ import (
 	"github.com/tsute-search/tsute/internal/jobs/job"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -50,7 +51,7 @@ func must[T any](value T, err error) T {
 
 func newSite(t *testing.T) *site {
 	// The clock of synctest starts in 2000, and a slow one must come after that.
-	return &site{store: must(store.NewFolder(t.TempDir())), now: time.Date(2002, 1, 1, 0, 0, 0, 0, time.UTC)}
+	return &site{store: must(folder.Open(t.TempDir())), now: time.Date(2002, 1, 1, 0, 0, 0, 0, time.UTC)}
 }
 
 // WithClock leaves the server's clock right, so that cursors last.
@@ -195,7 +196,7 @@ func (untidyIndex) Maintain(context.Context, func(error)) {}
 
 func (s *site) Export(index, dir string) error {
 	o := exporter.Options{Index: s.index(index), Workers: 1, ChunkRows: exporter.DefaultChunkRows}
-	_, err := exporter.Run(s.Context(), must(store.NewFolder(dir)), o)
+	_, err := exporter.Run(s.Context(), must(folder.Open(dir)), o)
 	return err
 }
 

@@ -19,8 +19,8 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/export"
 	"github.com/tsute-search/tsute/internal/jobs/job"
 	"github.com/tsute-search/tsute/internal/server/access"
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
-	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
 	"github.com/tsute-search/tsute/wasm"
 )
@@ -58,7 +58,7 @@ func freezeFormat(s *site) map[string][]byte {
 	all, shares := histories(), shardfmt.Shares{{Index: "people", Percent: 60}, {Index: "follows", Percent: 40}}
 	for name, h := range all {
 		s.live(name, h)
-		sure(export.Run(s.Context(), sure(store.Open(s.Context(), s.export(name))), export.Options{Index: s.index(name)}))
+		sure(export.Run(s.Context(), sure(storage.Open(s.Context(), s.export(name))), export.Options{Index: s.index(name)}))
 	}
 	sure(catalog.SetAlias(s.Context(), s.open(), frozenAlias, shares, nil))
 	s.grantAccess()

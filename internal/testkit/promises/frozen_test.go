@@ -16,6 +16,7 @@ import (
 
 	"github.com/tsute-search/tsute"
 	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
@@ -142,7 +143,7 @@ func (s *site) source(index, file string) string { return filepath.Join(s.dir, "
 
 func (s *site) export(index string) string { return filepath.Join(s.dir, "export", index) }
 
-func (s *site) open() store.Store { return sure(store.Open(s.Context(), s.store)) }
+func (s *site) open() store.Store { return sure(storage.Open(s.Context(), s.store)) }
 
 func (s *site) index(name string) *catalog.Index { return sure(catalog.Open(s.open(), name)) }
 

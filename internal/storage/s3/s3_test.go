@@ -1,4 +1,4 @@
-package store_test
+package s3_test
 
 import (
 	"bytes"
@@ -20,9 +20,20 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tsute-search/tsute/internal/storage"
+	"github.com/tsute-search/tsute/internal/storage/s3"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/internal/testkit/storetest"
 )
+
+func open(t *testing.T, location string) store.Store {
+	t.Helper()
+	s, err := storage.Open(t.Context(), location)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
 
 func wantErr(t *testing.T, got, want error) {
 	t.Helper()
@@ -69,7 +80,7 @@ func TestS3(t *testing.T) {
 
 func TestS3ReadsAreRightOrFail(t *testing.T) {
 	s, p := newS3(t)
-	store.Shrink(s, partBytes, 100*time.Millisecond)
+	s3.Shrink(s, partBytes, 100*time.Millisecond)
 	data := noise(100_000)
 	wantErr(t, put(t.Context(), s, "blob", data), nil)
 	for name, c := range map[string]struct {
@@ -285,7 +296,7 @@ func TestS3ExplainsRefusals(t *testing.T) {
 	down.Close()
 	storetest.UseEndpoint(t, down.URL)
 	s = open(t, "s3://bucket")
-	store.Shrink(s, partBytes, time.Minute)
+	s3.Shrink(s, partBytes, time.Minute)
 	check(s, "cannot reach "+down.Listener.Addr().String())
 }
 
@@ -298,7 +309,7 @@ func TestS3Locations(t *testing.T) {
 	}
 	refused := func(location, text string) {
 		t.Helper()
-		_, err := store.Open(t.Context(), location)
+		_, err := storage.Open(t.Context(), location)
 		wantFailure(t, err, text)
 	}
 	refused("s3:/b", "two slashes")
@@ -319,7 +330,7 @@ func TestS3GrowsPatientWithASlowServer(t *testing.T) {
 	s, p := newS3(t)
 	wantErr(t, put(t.Context(), s, "blob", []byte("x")), nil)
 	const stall = 100 * time.Millisecond
-	store.Shrink(s, partBytes, stall)
+	s3.Shrink(s, partBytes, stall)
 	p.inject(always(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		time.Sleep(stall * 3 / 2)
 		server.ServeHTTP(w, r)

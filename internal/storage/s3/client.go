@@ -1,4 +1,4 @@
-package store
+package s3
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package store_test
+package folder_test
 
 import (
 	"errors"
@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tsute-search/tsute/internal/storage"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/internal/testkit/storetest"
 )
@@ -27,7 +29,7 @@ func child(t *testing.T, folder string) *exec.Cmd {
 
 func open(t *testing.T, folder string) store.Store {
 	t.Helper()
-	s, err := store.Open(t.Context(), folder)
+	s, err := storage.Open(t.Context(), folder)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -125,11 +127,11 @@ func TestDeleteLeavesNoLock(t *testing.T) {
 
 func TestPathStaysInside(t *testing.T) {
 	root := t.TempDir()
-	folder, err := store.NewFolder(root)
+	s, err := folder.Open(root)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := folder.Path("a/../../../b"), filepath.Join(root, "b"); got != want {
+	if got, want := s.Path("a/../../../b"), filepath.Join(root, "b"); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -140,7 +142,7 @@ func TestOpenRefuses(t *testing.T) {
 		"gs://bucket/prefix": "gs:// stores are not supported",
 		"folder_test.go":     "is a file",
 	} {
-		if _, err := store.Open(t.Context(), location); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := storage.Open(t.Context(), location); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Open(%q) = %v, want %q", location, err, want)
 		}
 	}
@@ -149,23 +151,23 @@ func TestOpenRefuses(t *testing.T) {
 // A folder with something in it can be renamed but not deleted, like a mapped file on Windows.
 func TestFolderSetsAsideWhatItCannotDelete(t *testing.T) {
 	dir := t.TempDir()
-	folder, err := store.NewFolder(dir)
+	s, err := folder.Open(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, key := range []string{"busy/inside", "free"} {
-		if err := folder.Put(t.Context(), key, strings.NewReader("x"), 1); err != nil {
+		if err := s.Put(t.Context(), key, strings.NewReader("x"), 1); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if err := folder.Delete(t.Context(), "busy", "free"); err == nil || !strings.Contains(err.Error(), "in use") {
+	if err := s.Delete(t.Context(), "busy", "free"); err == nil || !strings.Contains(err.Error(), "in use") {
 		t.Errorf("got %v", err)
 	}
-	left, err := folder.Folders(t.Context())
+	left, err := s.Folders(t.Context())
 	if err != nil || len(left) != 1 || !strings.HasPrefix(left[0], "busy.") {
 		t.Fatalf("left %q, %v", left, err)
 	}
-	if err := folder.Delete(t.Context(), left[0]); err == nil {
+	if err := s.Delete(t.Context(), left[0]); err == nil {
 		t.Error("a second try reported success")
 	}
 	if entries, err := os.ReadDir(dir); err != nil || len(entries) != 1 || entries[0].Name() != left[0] {

@@ -1,4 +1,4 @@
-package store_test
+package s3_test
 
 import (
 	"fmt"
@@ -15,6 +15,7 @@ import (
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
+	"github.com/tsute-search/tsute/internal/storage/s3"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/internal/testkit/storetest"
 )
@@ -43,7 +44,7 @@ func newS3(t *testing.T) (store.Store, *proxy) {
 	url := strings.Replace(listener.URL, "127.0.0.1", "localhost", 1)
 	storetest.UseEndpoint(t, url)
 	s := open(t, "s3://bucket/some/prefix")
-	store.Shrink(s, partBytes, time.Minute)
+	s3.Shrink(s, partBytes, time.Minute)
 	return s, p
 }
 

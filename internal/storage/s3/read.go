@@ -1,4 +1,4 @@
-package store
+package s3
 
 import (
 	"cmp"
@@ -12,6 +12,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 // downloadAttempts bounds the retries that the SDK leaves to its caller: those
@@ -25,10 +27,10 @@ var (
 	errStalled     = fmt.Errorf("%w: the server went silent", errBrokenReply)
 )
 
-// Get implements Store.
-func (b *bucket) Get(ctx context.Context, key string) (data []byte, version Version, err error) {
+// Get implements store.Store.
+func (b *bucket) Get(ctx context.Context, key string) (data []byte, version store.Version, err error) {
 	err = b.download(ctx, key, nil, func(out *s3.GetObjectOutput) (err error) {
-		if version = Version(aws.ToString(out.ETag)); version == "" {
+		if version = store.Version(aws.ToString(out.ETag)); version == "" {
 			return errors.New("the server sent no ETag")
 		}
 		data, err = io.ReadAll(out.Body)
@@ -40,7 +42,7 @@ func (b *bucket) Get(ctx context.Context, key string) (data []byte, version Vers
 	return data, version, nil
 }
 
-// ReadAt implements Store.
+// ReadAt implements store.Store.
 func (b *bucket) ReadAt(ctx context.Context, key string, p []byte, off int64) error {
 	if len(p) == 0 {
 		return ctx.Err() // HTTP has no empty range

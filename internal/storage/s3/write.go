@@ -1,4 +1,4 @@
-package store
+package s3
 
 import (
 	"bytes"
@@ -16,6 +16,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 const (
@@ -36,9 +38,9 @@ func (b *bucket) bears(ctx context.Context, key string, m mark) bool {
 	return err == nil && now.Metadata[markKey] == m[markKey]
 }
 
-// Swap implements Store. If a reply is lost, the retry may be refused because of
+// Swap implements store.Store. If a reply is lost, the retry may be refused because of
 // the first attempt's own write, so it then looks at whose write is there.
-func (b *bucket) Swap(ctx context.Context, key string, data []byte, expect Version) error {
+func (b *bucket) Swap(ctx context.Context, key string, data []byte, expect store.Version) error {
 	in, err := b.putInput(key, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
 	if err != nil {
 		return b.explain("write", key, err)
@@ -64,7 +66,7 @@ func (b *bucket) Swap(ctx context.Context, key string, data []byte, expect Versi
 			err = errors.New("a reply was lost and the object has changed since, so this write may or may not have taken effect")
 		}
 	} else if conflict {
-		return fmt.Errorf("%s was %w", b.url(key), ErrConflict)
+		return fmt.Errorf("%s was %w", b.url(key), store.ErrConflict)
 	}
 	return b.explain("write", key, err)
 }
@@ -82,7 +84,7 @@ func (r *swapRetryer) IsErrorRetryable(err error) bool {
 	return reply.status == http.StatusConflict || r.Retryer.IsErrorRetryable(err)
 }
 
-// Put implements Store.
+// Put implements store.Store.
 func (b *bucket) Put(ctx context.Context, key string, r io.ReaderAt, size int64) error {
 	if size > b.partBytes {
 		return b.explain("write", key, b.putParts(ctx, key, r, size))

@@ -1,4 +1,6 @@
-package store
+// Package s3 keeps a store in an S3 bucket, or in any server that has S3's
+// conditional writes.
+package s3
 
 import (
 	"context"
@@ -14,6 +16,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 const parallelDeletes = 16
@@ -28,8 +32,8 @@ type bucket struct {
 	stall     time.Duration // a read that is silent for this long starts again, with twice the patience
 }
 
-// openBucket opens a location of the form bucket/prefix.
-func openBucket(ctx context.Context, location string) (Store, error) {
+// Open opens a location of the form bucket/prefix.
+func Open(ctx context.Context, location string) (store.Store, error) {
 	name, prefix, _ := strings.Cut(location, "/")
 	folders := strings.FieldsFunc(prefix, func(r rune) bool { return r == '/' })
 	switch {
@@ -58,16 +62,16 @@ func (b *bucket) url(key string) string { return "s3://" + b.name + "/" + b.pref
 
 func (b *bucket) key(key string) *string { return new(b.prefix + key) }
 
-// List implements Store. A bucket that was copied from a folder may hold that
+// List implements store.Store. A bucket that was copied from a folder may hold that
 // folder's locks and partial files, and they are listed as they were there.
-func (b *bucket) List(ctx context.Context, prefix string) ([]Object, error) {
-	var objects []Object
+func (b *bucket) List(ctx context.Context, prefix string) ([]store.Object, error) {
+	var objects []store.Object
 	err := b.pages(ctx, prefix, nil, func(page *s3.ListObjectsV2Output) {
 		for _, o := range page.Contents {
 			// A key that ends in a slash is how consoles draw an empty folder.
-			if key := aws.ToString(o.Key); !strings.HasSuffix(key, "/") && !strings.HasSuffix(key, lockSuffix) {
+			if key := aws.ToString(o.Key); !strings.HasSuffix(key, "/") && !strings.HasSuffix(key, store.LockSuffix) {
 				key = strings.TrimPrefix(key, b.prefix)
-				objects = append(objects, Object{key, aws.ToInt64(o.Size), aws.ToTime(o.LastModified), strings.HasSuffix(key, partialSuffix)})
+				objects = append(objects, store.Object{Key: key, Size: aws.ToInt64(o.Size), Modified: aws.ToTime(o.LastModified), Partial: strings.HasSuffix(key, store.PartialSuffix)})
 			}
 		}
 	})
@@ -75,11 +79,11 @@ func (b *bucket) List(ctx context.Context, prefix string) ([]Object, error) {
 		return nil, err
 	}
 	// Not every server lists in order.
-	slices.SortFunc(objects, func(a, b Object) int { return strings.Compare(a.Key, b.Key) })
+	slices.SortFunc(objects, func(a, b store.Object) int { return strings.Compare(a.Key, b.Key) })
 	return objects, nil
 }
 
-// Folders implements Store.
+// Folders implements store.Store.
 func (b *bucket) Folders(ctx context.Context) ([]string, error) {
 	var names []string
 	err := b.pages(ctx, "", new("/"), func(page *s3.ListObjectsV2Output) {
@@ -106,7 +110,7 @@ func (b *bucket) pages(ctx context.Context, prefix string, delimiter *string, us
 	return nil
 }
 
-// Delete implements Store. It sends a request per key, which costs nothing,
+// Delete implements store.Store. It sends a request per key, which costs nothing,
 // because servers disagree on the checksum that a batch needs.
 func (b *bucket) Delete(ctx context.Context, keys ...string) error {
 	group, ctx := errgroup.WithContext(ctx)
@@ -114,7 +118,10 @@ func (b *bucket) Delete(ctx context.Context, keys ...string) error {
 	for _, key := range keys {
 		group.Go(func() error {
 			_, err := b.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &b.name, Key: b.key(key)})
-			return ignoreAbsent(b.explain("delete", key, err))
+			if replyOf(err).code == "NoSuchKey" {
+				return nil
+			}
+			return b.explain("delete", key, err)
 		})
 	}
 	return group.Wait()

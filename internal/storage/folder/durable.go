@@ -1,4 +1,4 @@
-package store
+package folder
 
 import (
 	"context"
@@ -12,11 +12,12 @@ import (
 	"runtime"
 
 	"github.com/rogpeppe/go-internal/robustio"
+
+	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 const (
-	partialSuffix = ".partial"
-	copyChunk     = 8 << 20
+	copyChunk = 8 << 20
 
 	// The umask decides who else may read a store.
 	fileMode = 0o666
@@ -24,7 +25,7 @@ const (
 )
 
 func partialName(name string) string {
-	return name + "." + rand.Text() + partialSuffix
+	return name + "." + rand.Text() + store.PartialSuffix
 }
 
 // replace writes a file under the name temp and then renames it, so that after

@@ -1,4 +1,5 @@
-package store
+// Package folder keeps a store in the file system.
+package folder
 
 import (
 	"bytes"
@@ -20,21 +21,22 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/rogpeppe/go-internal/robustio"
+
+	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 const (
-	lockSuffix = ".lock"
-	lockRetry  = 2 * time.Millisecond
+	lockRetry = 2 * time.Millisecond
 )
 
-// Folder is a Store in the file system, with a file per object. Readers take
+// Store is a store.Local in the file system, with a file per object. Readers take
 // no locks and write nothing, so they can use a read-only folder.
-type Folder struct {
+type Store struct {
 	root string
 }
 
-// NewFolder returns the store in a folder, which need not exist yet.
-func NewFolder(root string) (*Folder, error) {
+// Open returns the store in a folder, which need not exist yet.
+func Open(root string) (*Store, error) {
 	abs, err := filepath.Abs(root)
 	if err != nil {
 		return nil, fmt.Errorf("store %s: %w", root, err)
@@ -42,19 +44,19 @@ func NewFolder(root string) (*Folder, error) {
 	if info, err := os.Stat(abs); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("store %s is a file, not a folder", root)
 	}
-	return &Folder{root: abs}, nil
+	return &Store{root: abs}, nil
 }
 
-func (f *Folder) String() string { return f.root }
+func (f *Store) String() string { return f.root }
 
 // Path returns the file of an object, so that a reader can map it in place. No
 // key leads out of the folder.
-func (f *Folder) Path(key string) string {
+func (f *Store) Path(key string) string {
 	return filepath.Join(f.root, filepath.Clean(filepath.FromSlash("/"+key)))
 }
 
-// Get implements Store.
-func (f *Folder) Get(ctx context.Context, key string) ([]byte, Version, error) {
+// Get implements store.Store.
+func (f *Store) Get(ctx context.Context, key string) ([]byte, store.Version, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, "", err
 	}
@@ -63,17 +65,17 @@ func (f *Folder) Get(ctx context.Context, key string) ([]byte, Version, error) {
 		return nil, "", err
 	}
 	sum := sha256.Sum256(data)
-	return data, Version(hex.EncodeToString(sum[:])), nil
+	return data, store.Version(hex.EncodeToString(sum[:])), nil
 }
 
-// Swap implements Store. Writers take turns by locking a file beside the
+// Swap implements store.Store. Writers take turns by locking a file beside the
 // object, which the operating system unlocks if its holder dies.
-func (f *Folder) Swap(ctx context.Context, key string, data []byte, expect Version) (err error) {
+func (f *Store) Swap(ctx context.Context, key string, data []byte, expect store.Version) (err error) {
 	name := f.Path(key)
 	if err := makeDir(filepath.Dir(name)); err != nil {
 		return err
 	}
-	lock := flock.New(name+lockSuffix, flock.SetPermissions(fileMode))
+	lock := flock.New(name+store.LockSuffix, flock.SetPermissions(fileMode))
 	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
 		return fmt.Errorf("lock %s: %w", name, err)
 	}
@@ -84,12 +86,12 @@ func (f *Folder) Swap(ctx context.Context, key string, data []byte, expect Versi
 		return err
 	}
 	if version != expect {
-		return fmt.Errorf("%s was %w", name, ErrConflict)
+		return fmt.Errorf("%s was %w", name, store.ErrConflict)
 	}
 	// Under the lock one temporary name will do, and each Swap then reuses
 	// whatever a killed one left.
 	return withSpareRoom(lock.Path(), 2*len(data), func() error {
-		return replace(ctx, name, name+partialSuffix, bytes.NewReader(data), int64(len(data)))
+		return replace(ctx, name, name+store.PartialSuffix, bytes.NewReader(data), int64(len(data)))
 	})
 }
 
@@ -107,8 +109,8 @@ func withSpareRoom(spare string, size int, write func() error) error {
 	return err
 }
 
-// Put implements Store.
-func (f *Folder) Put(ctx context.Context, key string, r io.ReaderAt, size int64) error {
+// Put implements store.Store.
+func (f *Store) Put(ctx context.Context, key string, r io.ReaderAt, size int64) error {
 	name := f.Path(key)
 	if err := makeDir(filepath.Dir(name)); err != nil {
 		return err
@@ -116,8 +118,8 @@ func (f *Folder) Put(ctx context.Context, key string, r io.ReaderAt, size int64)
 	return replace(ctx, name, partialName(name), r, size)
 }
 
-// ReadAt implements Store.
-func (f *Folder) ReadAt(ctx context.Context, key string, p []byte, off int64) error {
+// ReadAt implements store.Store.
+func (f *Store) ReadAt(ctx context.Context, key string, p []byte, off int64) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -132,34 +134,34 @@ func (f *Folder) ReadAt(ctx context.Context, key string, p []byte, off int64) er
 	return errors.Join(err, file.Close())
 }
 
-// List implements Store.
-func (f *Folder) List(ctx context.Context, prefix string) ([]Object, error) {
+// List implements store.Store.
+func (f *Store) List(ctx context.Context, prefix string) ([]store.Object, error) {
 	dir, _ := path.Split(prefix)
-	var objects []Object
+	var objects []store.Object
 	err := fs.WalkDir(os.DirFS(f.Path(dir)), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return ignoreAbsent(err)
 		}
 		key := dir + name
-		if entry.IsDir() || !strings.HasPrefix(key, prefix) || strings.HasSuffix(key, lockSuffix) {
+		if entry.IsDir() || !strings.HasPrefix(key, prefix) || strings.HasSuffix(key, store.LockSuffix) {
 			return nil
 		}
 		info, err := os.Stat(f.Path(key))
 		if err != nil {
 			return ignoreAbsent(err)
 		}
-		objects = append(objects, Object{key, info.Size(), info.ModTime(), strings.HasSuffix(key, partialSuffix)})
+		objects = append(objects, store.Object{Key: key, Size: info.Size(), Modified: info.ModTime(), Partial: strings.HasSuffix(key, store.PartialSuffix)})
 		return nil
 	})
 	if err := errors.Join(err, ctx.Err()); err != nil {
 		return nil, fmt.Errorf("list %s: %w", f.Path(dir), err)
 	}
-	slices.SortFunc(objects, func(a, b Object) int { return strings.Compare(a.Key, b.Key) })
+	slices.SortFunc(objects, func(a, b store.Object) int { return strings.Compare(a.Key, b.Key) })
 	return objects, nil
 }
 
-// Folders implements Store.
-func (f *Folder) Folders(ctx context.Context) ([]string, error) {
+// Folders implements store.Store.
+func (f *Store) Folders(ctx context.Context) ([]string, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -177,13 +179,13 @@ func (f *Folder) Folders(ctx context.Context) ([]string, error) {
 	return names, nil
 }
 
-// Delete implements Store. A file that cannot be deleted does not keep the others.
-func (f *Folder) Delete(ctx context.Context, keys ...string) (err error) {
+// Delete implements store.Store. A file that cannot be deleted does not keep the others.
+func (f *Store) Delete(ctx context.Context, keys ...string) (err error) {
 	for _, key := range keys {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		err = cmp.Or(err, remove(f.Path(key)), ignoreAbsent(os.Remove(f.Path(key)+lockSuffix)))
+		err = cmp.Or(err, remove(f.Path(key)), ignoreAbsent(os.Remove(f.Path(key)+store.LockSuffix)))
 	}
 	return err
 }
@@ -192,7 +194,7 @@ func (f *Folder) Delete(ctx context.Context, keys ...string) (err error) {
 // mapped it then finds it gone and lets go, and it is listed as Partial.
 func remove(name string) error {
 	err := ignoreAbsent(os.Remove(name))
-	if err != nil && !strings.HasSuffix(name, partialSuffix) && os.Rename(name, partialName(name)) == nil {
+	if err != nil && !strings.HasSuffix(name, store.PartialSuffix) && os.Rename(name, partialName(name)) == nil {
 		return fmt.Errorf("%w; it is in use, so try again in a minute", err)
 	}
 	return err
