@@ -11,7 +11,7 @@ import (
 
 	"github.com/tsute-search/tsute/functions/internal/buildfunc"
 	"github.com/tsute-search/tsute/functions/internal/function"
-	"github.com/tsute-search/tsute/functions/internal/gateway"
+	"github.com/tsute-search/tsute/functions/internal/mergerfunc"
 	"github.com/tsute-search/tsute/functions/internal/remote"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
@@ -29,7 +29,7 @@ func Start(t *testing.T, s store.Store) (merger, builder lambda.Handler) {
 	base := function.Base{Store: s, Blobs: blobs.NewCache(s, blobs.Options{}), Log: NewLog(io.Discard, "test")}
 	t.Cleanup(func() { _ = base.Blobs.Close() })
 	aws := searchers{remote.NewServer(searcher.New(base.Blobs), base.Log)}
-	merger, err := gateway.New(t.Context(), base, aws, nil)
+	merger, err := mergerfunc.New(t.Context(), base, aws, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

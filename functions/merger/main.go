@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
 	"github.com/tsute-search/tsute/functions/internal/function"
-	"github.com/tsute-search/tsute/functions/internal/gateway"
+	"github.com/tsute-search/tsute/functions/internal/mergerfunc"
 	"github.com/tsute-search/tsute/internal/storage/awsconfig"
 )
 
@@ -20,6 +20,6 @@ func main() {
 		if err != nil {
 			return nil, err
 		}
-		return gateway.New(ctx, base, lambda.NewFromConfig(aws), ssm.NewFromConfig(aws))
+		return mergerfunc.New(ctx, base, lambda.NewFromConfig(aws), ssm.NewFromConfig(aws))
 	})
 }

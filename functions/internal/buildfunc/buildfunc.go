@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
 
 	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/functions/internal/function"
 	"github.com/tsute-search/tsute/functions/internal/gateway"
-	"github.com/tsute-search/tsute/functions/internal/remote"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/jobs/job"
 	"github.com/tsute-search/tsute/internal/server/api"
@@ -27,17 +27,23 @@ import (
 // handOverTime bounds the delay that starting a tidy adds to an answer.
 const handOverTime = 2 * time.Second
 
+// Lambda is the part of a *lambda.Client that the function uses, to start its own
+// tasks and to call transforms.
+type Lambda interface {
+	Invoke(context.Context, *lambda.InvokeInput, ...func(*lambda.Options)) (*lambda.InvokeOutput, error)
+}
+
 // Function is the handler of the builder function.
 type Function struct {
 	base    function.Base
-	lambda  remote.Lambda
+	lambda  Lambda
 	writers *indexer.Writers
 	jobs    *job.Board
 	front   *gateway.Front
 }
 
 // New makes the function that the environment describes.
-func New(ctx context.Context, base function.Base, l remote.Lambda, p gateway.Parameters) (_ *Function, err error) {
+func New(ctx context.Context, base function.Base, l Lambda, p gateway.Parameters) (_ *Function, err error) {
 	f := &Function{base: base, lambda: l}
 	f.writers, err = indexer.OpenWriters(ctx, indexer.WritersOptions{Store: base.Store.String(), CacheDir: base.Cache.Dir, CacheBytes: base.Cache.Bytes})
 	if err != nil {

@@ -1,3 +1,5 @@
+// Package gateway puts routes of the HTTP API behind API Gateway's payload format 2.0,
+// for the merger and builder functions.
 package gateway
 
 import (

@@ -1,6 +1,6 @@
 //go:build e2e
 
-package gateway
+package mergerfunc
 
 import (
 	"encoding/json"

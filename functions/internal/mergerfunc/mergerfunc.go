@@ -1,6 +1,6 @@
-// Package gateway puts the HTTP API behind API Gateway's payload format 2.0. With
-// the event that warms the caches, that makes the merger function.
-package gateway
+// Package mergerfunc is the merger function: the routes of the HTTP API that read,
+// and the event that warms the caches.
+package mergerfunc
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 
 	"github.com/tsute-search/tsute/functions/internal/function"
+	"github.com/tsute-search/tsute/functions/internal/gateway"
 	"github.com/tsute-search/tsute/functions/internal/remote"
 	"github.com/tsute-search/tsute/internal/engine/merger"
 	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
@@ -25,7 +26,7 @@ type Function struct {
 	base      function.Base
 	backend   backend
 	searchers *remote.Client
-	front     *Front
+	front     *gateway.Front
 }
 
 // backend adds the list of indexes and aliases to what a merger answers.
@@ -40,7 +41,7 @@ func (b backend) Names(ctx context.Context) ([]string, error) {
 }
 
 // New makes the function that the environment describes.
-func New(ctx context.Context, base function.Base, l remote.Lambda, p Parameters) (*Function, error) {
+func New(ctx context.Context, base function.Base, l remote.Lambda, p gateway.Parameters) (*Function, error) {
 	config, err := searcherSettings(l)
 	if err != nil {
 		return nil, err
@@ -51,7 +52,7 @@ func New(ctx context.Context, base function.Base, l remote.Lambda, p Parameters)
 		return nil, err
 	}
 	f := &Function{base: base, backend: backend{m, base.Store}, searchers: searchers}
-	f.front, err = NewFront(ctx, base.Store, p, func(o api.Options) http.Handler { return api.Handler(f.backend, o) })
+	f.front, err = gateway.NewFront(ctx, base.Store, p, func(o api.Options) http.Handler { return api.Handler(f.backend, o) })
 	return f, err
 }
 

@@ -1,4 +1,4 @@
-package gateway
+package mergerfunc
 
 import (
 	"crypto/hmac"
