@@ -13,9 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database"
+	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
 	"github.com/tsute-search/tsute/internal/ingest/follow"
-	"github.com/tsute-search/tsute/internal/ingest/follow/tail"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 )
 
@@ -23,7 +24,7 @@ import (
 type following struct {
 	target
 	changes, schema, deadLetters            string
-	tables                                  tail.Tables
+	tables                                  cdc.Tables
 	snapshot, fromStart, fromNow, startOver bool
 	untilCaughtUp                           bool
 	allowEmpty, allowShrink, allowExposure  bool
@@ -137,9 +138,9 @@ func (a *app) follow(ctx context.Context, f *following) error {
 	switch {
 	case ctx.Err() != nil && !f.untilCaughtUp:
 		return nil
-	case errors.Is(err, follow.ErrPositionLost) && database.Is(f.changes):
+	case errors.Is(err, changelog.ErrPositionLost) && database.Is(f.changes):
 		return fmt.Errorf("%w\nchanges have been missed, so run again with --start-over --snapshot", err)
-	case errors.Is(err, follow.ErrPositionLost):
+	case errors.Is(err, changelog.ErrPositionLost):
 		return fmt.Errorf("%w\nput that file back or, if changes may have been missed, build again; then --start-over reads the log from its start", err)
 	}
 	return err

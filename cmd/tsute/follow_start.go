@@ -11,10 +11,10 @@ import (
 	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database"
-	"github.com/tsute-search/tsute/internal/ingest/follow"
+	"github.com/tsute-search/tsute/internal/ingest/database/connect"
 	"github.com/tsute-search/tsute/internal/ingest/follow/logfile"
-	"github.com/tsute-search/tsute/internal/ingest/follow/tail"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
@@ -23,7 +23,7 @@ import (
 
 // startFollowing leaves an index that has the position to follow from, and fills
 // in the defaults that depend on it.
-func (a *app) startFollowing(ctx context.Context, f *following, writers *indexer.Writers) (*indexer.Writer, follow.Source, error) {
+func (a *app) startFollowing(ctx context.Context, f *following, writers *indexer.Writers) (*indexer.Writer, changelog.Source, error) {
 	head, exists, err := f.findIndex(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -88,17 +88,17 @@ func (f *following) findIndex(ctx context.Context) (head *shardfmt.Manifest, exi
 	return current.Manifest, true, nil
 }
 
-func (f *following) source(notice func(string)) (follow.Source, error) {
+func (f *following) source(notice func(string)) (changelog.Source, error) {
 	if !database.Is(f.changes) {
 		return logfile.New(f.changes, notice)
 	}
 	tables := f.tables
 	tables.Notice = notice
-	return tail.Open(f.changes, tables)
+	return connect.Log(f.changes, tables)
 }
 
 // beginning returns the position that the flags ask to begin at.
-func (f *following) beginning(ctx context.Context, log follow.Source, s *schema.Schema) (string, error) {
+func (f *following) beginning(ctx context.Context, log changelog.Source, s *schema.Schema) (string, error) {
 	switch {
 	case f.snapshot:
 		planned, err := schema.Load(f.schema)
@@ -117,7 +117,7 @@ func (f *following) beginning(ctx context.Context, log follow.Source, s *schema.
 	return "", nil
 }
 
-func endFor(ctx context.Context, log follow.Source, s *schema.Schema) (string, error) {
+func endFor(ctx context.Context, log changelog.Source, s *schema.Schema) (string, error) {
 	log, err := log.For(s)
 	if err != nil {
 		return "", err
@@ -134,7 +134,7 @@ func (a *app) buildSnapshot(ctx context.Context, f *following, positions map[str
 		EdgeColumns: f.tables.EdgeColumns, BlockColumns: f.tables.BlockColumns,
 		Rejects: f.deadLetters + ".snapshot", MaxRejects: math.MaxInt,
 	}
-	if o.DocsQuery, o.EdgesQuery, o.BlocksQuery = f.tables.Queries(f.changes); o.DocsQuery != "" {
+	if o.DocsQuery, o.EdgesQuery, o.BlocksQuery = connect.Queries(f.changes, f.tables); o.DocsQuery != "" {
 		o.Docs = []string{f.changes}
 	}
 	if o.EdgesQuery != "" {
@@ -165,9 +165,9 @@ func (f *following) feeds() (parts []string) {
 }
 
 // snapshotAgain repairs an index that follows a database, whose log does not reach far back.
-func (a *app) snapshotAgain(ctx context.Context, f *following, log follow.Source) error {
+func (a *app) snapshotAgain(ctx context.Context, f *following, log changelog.Source) error {
 	if !f.snapshot {
-		return follow.Fatal(errors.New("the index may have missed changes; run with --snapshot and --schema or, if that build was up to date, once with --start-over --from-now"))
+		return changelog.Fatal(errors.New("the index may have missed changes; run with --snapshot and --schema or, if that build was up to date, once with --start-over --from-now"))
 	}
 	head, _, err := f.findIndex(ctx)
 	if err != nil {
@@ -175,10 +175,10 @@ func (a *app) snapshotAgain(ctx context.Context, f *following, log follow.Source
 	}
 	given, err := schema.Load(f.schema)
 	if err != nil {
-		return follow.Fatal(err)
+		return changelog.Fatal(err)
 	}
 	if !schema.Equal(given, head.Schema) {
-		return follow.Fatal(fmt.Errorf("a new snapshot would replace the index's schema with %s; give --schema the file of that build", f.schema))
+		return changelog.Fatal(fmt.Errorf("a new snapshot would replace the index's schema with %s; give --schema the file of that build", f.schema))
 	}
 	a.status.say("taking a new snapshot")
 	position, err := endFor(ctx, log, given)
@@ -186,5 +186,5 @@ func (a *app) snapshotAgain(ctx context.Context, f *following, log follow.Source
 		return err
 	}
 	// It is not tried again, since each try reads the whole database.
-	return follow.Fatal(a.buildSnapshot(ctx, f, map[string]string{log.Name(): position}))
+	return changelog.Fatal(a.buildSnapshot(ctx, f, map[string]string{log.Name(): position}))
 }

@@ -2,7 +2,6 @@ package database
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -20,23 +19,22 @@ const (
 
 type kind struct {
 	protocol         string
-	open             func(context.Context, Address, Options) (server, error)
 	passwordVariable string
 }
 
 var kinds = map[string]kind{
-	"postgres":    {Postgres, openPostgres, "PGPASSWORD"},
-	"postgresql":  {Postgres, openPostgres, "PGPASSWORD"},
-	"mysql":       {MySQL, openMySQL, "MYSQL_PWD"},
-	"mariadb":     {MySQL, openMySQL, "MYSQL_PWD"},
-	"mongodb":     {MongoDB, openMongo, "MONGODB_PASSWORD"},
-	"mongodb+srv": {MongoDB, openMongo, "MONGODB_PASSWORD"},
+	"postgres":    {Postgres, "PGPASSWORD"},
+	"postgresql":  {Postgres, "PGPASSWORD"},
+	"mysql":       {MySQL, "MYSQL_PWD"},
+	"mariadb":     {MySQL, "MYSQL_PWD"},
+	"mongodb":     {MongoDB, "MONGODB_PASSWORD"},
+	"mongodb+srv": {MongoDB, "MONGODB_PASSWORD"},
 }
 
 // Is reports whether a location is the URL of a database.
 func Is(location string) bool {
 	scheme, _, ok := strings.Cut(location, "://")
-	return ok && kinds[strings.ToLower(scheme)].open != nil
+	return ok && kinds[strings.ToLower(scheme)].protocol != ""
 }
 
 // IsSQL reports whether it is that of a database with tables.
@@ -48,9 +46,10 @@ func IsSQL(location string) bool {
 // Address is a URL with its password set apart, where no driver can quote it.
 // All but the password is still percent-encoded.
 type Address struct {
-	scheme, user, hosts, database string
-	parameters                    []string
-	password                      string
+	scheme            string
+	User, Hosts, Path string
+	Parameters        []string
+	Password          string
 }
 
 var (
@@ -73,18 +72,18 @@ func ParseAddress(location string) (Address, error) {
 	if _, err := url.PathUnescape(location); err != nil {
 		return Address{}, errURL
 	}
-	a := Address{scheme: strings.ToLower(m[1]), user: m[2], hosts: m[4], database: m[5]}
+	a := Address{scheme: strings.ToLower(m[1]), User: m[2], Hosts: m[4], Path: m[5]}
 	password := m[3]
 	for parameter := range strings.SplitSeq(m[6], "&") {
 		if value, ok := strings.CutPrefix(parameter, "password="); ok {
 			password = value
 		} else if strings.Contains(parameter, "=") {
-			a.parameters = append(a.parameters, parameter)
+			a.Parameters = append(a.Parameters, parameter)
 		} else if parameter != "" {
 			return Address{}, errURL
 		}
 	}
-	a.password = cmp.Or(unescape(password), os.Getenv(kinds[a.scheme].passwordVariable))
+	a.Password = cmp.Or(Unescape(password), os.Getenv(kinds[a.scheme].passwordVariable))
 	return a, nil
 }
 
@@ -93,17 +92,17 @@ func (a Address) Protocol() string { return kinds[a.scheme].protocol }
 
 // String says where the database is, and nothing of who connects or how.
 func (a Address) String() string {
-	return Address{scheme: a.Protocol(), hosts: a.hosts, database: a.database}.url()
+	return Address{scheme: a.Protocol(), Hosts: a.Hosts, Path: a.Path}.URL()
 }
 
 // Database is the name in the URL's path.
-func (a Address) Database() string { return unescape(a.database) }
+func (a Address) Database() string { return Unescape(a.Path) }
 
 // Parameter returns a value from the URL's query, or "".
 func (a Address) Parameter(name string) string {
-	for _, parameter := range a.parameters {
+	for _, parameter := range a.Parameters {
 		if value, ok := strings.CutPrefix(parameter, name+"="); ok {
-			return unescape(value)
+			return Unescape(value)
 		}
 	}
 	return ""
@@ -124,33 +123,33 @@ func (a Address) ExplainRefusal(err error) error {
 }
 
 // unescape decodes a part of a URL that ParseAddress has accepted.
-func unescape(part string) string {
+func Unescape(part string) string {
 	text, _ := url.PathUnescape(part)
 	return text
 }
 
-func (a Address) url() string {
+func (a Address) URL() string {
 	text := a.scheme + "://"
-	if a.user != "" {
-		text += a.user + "@"
+	if a.User != "" {
+		text += a.User + "@"
 	}
-	text += a.hosts + "/" + a.database
-	if len(a.parameters) > 0 {
-		text += "?" + strings.Join(a.parameters, "&")
+	text += a.Hosts + "/" + a.Path
+	if len(a.Parameters) > 0 {
+		text += "?" + strings.Join(a.Parameters, "&")
 	}
 	return text
 }
 
 // redacted also leaves out the other secrets, such as that of a TLS key.
-func (a Address) redacted() string {
-	all := a.parameters
-	a.parameters = nil
+func (a Address) Redacted() string {
+	all := a.Parameters
+	a.Parameters = nil
 	for _, parameter := range all {
 		if !secretPattern.MatchString(parameter) {
-			a.parameters = append(a.parameters, parameter)
+			a.Parameters = append(a.Parameters, parameter)
 		}
 	}
-	return a.url()
+	return a.URL()
 }
 
 // Redact returns a location in the form for messages and records: a database's
@@ -165,5 +164,5 @@ func Redact(location string) string {
 		scheme, _, _ := strings.Cut(location, "://")
 		return scheme + "://…"
 	}
-	return a.redacted()
+	return a.Redacted()
 }

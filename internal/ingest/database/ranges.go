@@ -25,7 +25,7 @@ type Range struct {
 
 // DefaultKey returns a key that every row has, or "" if the database has none.
 func (s *Session) DefaultKey() string {
-	if _, ok := s.server.(*mongoServer); ok {
+	if s.protocol == MongoDB {
 		return "_id"
 	}
 	return ""
@@ -56,7 +56,7 @@ func (s *Session) Split(ctx context.Context, query, key string, n int, since Sin
 	last.Key = key
 	var ranges []Range
 	for skip := size; len(ranges) < n-1; skip = size - 1 {
-		bound, err := s.server.keyAfter(ctx, query, last, skip)
+		bound, err := s.server.KeyAfter(ctx, query, last, skip)
 		if err != nil {
 			return nil, s.failure(ctx, err)
 		}

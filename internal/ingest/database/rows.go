@@ -12,7 +12,7 @@ import (
 // Rows starts to read the rows of a query that lie in r. The context governs
 // the whole read.
 func (s *Session) Rows(ctx context.Context, query string, r Range) (*Rows, error) {
-	c, err := s.server.rows(ctx, query, r)
+	c, err := s.server.Rows(ctx, query, r)
 	if err != nil {
 		return nil, s.failure(ctx, err)
 	}
@@ -23,7 +23,7 @@ func (s *Session) Rows(ctx context.Context, query string, r Range) (*Rows, error
 type Rows struct {
 	ctx     context.Context
 	limiter *rate.Limiter
-	cursor  cursor
+	cursor  Cursor
 	object  []byte
 	read    int64
 	// end is why there are no more rows.
@@ -37,7 +37,7 @@ func (r *Rows) Next() ([]byte, error) {
 		return nil, r.end
 	}
 	var err error
-	r.object, err = r.cursor.appendNext(r.object[:0])
+	r.object, err = r.cursor.AppendNext(r.object[:0])
 	if err == nil && r.limiter != nil {
 		err = r.limiter.Wait(r.ctx)
 	}
@@ -62,7 +62,7 @@ func (r *Rows) Close() error {
 
 func (r *Rows) stop(why error) {
 	r.end = why
-	r.cursor.close()
+	r.cursor.Close()
 }
 
 // NewLimiter returns what spaces rows out to a rate, or nil for a rate of 0.

@@ -3,6 +3,8 @@ package follow
 import (
 	"slices"
 	"time"
+
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
 )
 
 // batch gathers entries for one commit.
@@ -33,7 +35,7 @@ func (b *batch) empty() bool { return len(b.steps) == 0 }
 // moves reports whether the batch has a whole transaction, or at least a new position.
 func (b *batch) moves() bool { return b.whole > 0 || b.to != b.from }
 
-func (b *batch) add(e Entry, steps []step) {
+func (b *batch) add(e changelog.Entry, steps []step) {
 	if b.empty() {
 		b.began = time.Now()
 	}

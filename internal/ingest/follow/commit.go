@@ -10,13 +10,14 @@ import (
 
 	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
 var (
 	errSchemaChanged = errors.New("the index has a new schema, so reading on with that")
-	errMoved         = Fatal(fmt.Errorf("%w: is another tsute follow applying this log to this index?", indexer.ErrPositionMoved))
+	errMoved         = changelog.Fatal(fmt.Errorf("%w: is another tsute follow applying this log to this index?", indexer.ErrPositionMoved))
 )
 
 // commit makes a batch durable, through faults of the store, and then tells the log.

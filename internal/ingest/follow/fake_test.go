@@ -17,6 +17,7 @@ import (
 
 	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -33,7 +34,7 @@ type world struct {
 	batches []indexer.Batch
 	tidied  bool
 
-	entries      []Entry
+	entries      []changelog.Entry
 	acknowledged string
 	notices      []string
 	letters      string
@@ -106,9 +107,9 @@ func (w *world) Maintain(ctx context.Context, _ func(error)) { <-ctx.Done() }
 func (w *world) Name() string                                { return "log" }
 func (w *world) End(context.Context) (string, error)         { return "", errors.ErrUnsupported }
 
-func (w *world) For(*schema.Schema) (Source, error) { return w, nil }
+func (w *world) For(*schema.Schema) (changelog.Source, error) { return w, nil }
 
-func (w *world) Open(_ context.Context, position string) (Log, error) {
+func (w *world) Open(_ context.Context, position string) (changelog.Log, error) {
 	defer w.lock()()
 	next, _ := strconv.Atoi(position)
 	return &reader{world: w, next: next}, w.fault("open")
@@ -120,20 +121,20 @@ type reader struct {
 	polled bool
 }
 
-func (r *reader) Next(ctx context.Context) (Entry, error) {
+func (r *reader) Next(ctx context.Context) (changelog.Entry, error) {
 	for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
 		if e, ok, err := r.poll(); ok {
 			return e, err
 		}
 	}
-	return Entry{}, ctx.Err()
+	return changelog.Entry{}, ctx.Err()
 }
 
-func (r *reader) poll() (e Entry, ok bool, err error) {
+func (r *reader) poll() (e changelog.Entry, ok bool, err error) {
 	defer r.lock()()
 	first := !r.polled
 	if r.polled = true; r.next == len(r.entries) {
-		return Entry{CaughtUp: true}, first, nil
+		return changelog.Entry{CaughtUp: true}, first, nil
 	}
 	e = r.entries[r.next]
 	r.next++
@@ -155,7 +156,7 @@ func (r *reader) Close() error { return nil }
 // log adds an entry that puts the ids. The put of a negative one does not fit.
 func (w *world) log(whole bool, ids ...int) {
 	defer w.lock()()
-	e := Entry{At: time.Now()}
+	e := changelog.Entry{At: time.Now()}
 	for _, id := range ids {
 		age := "1"
 		if id < 0 {

@@ -12,6 +12,7 @@ import (
 	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/base/pause"
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -28,7 +29,7 @@ type Index interface {
 // the log's start. Its fields are set before Run.
 type Follower struct {
 	Index  Index
-	Source Source
+	Source changelog.Source
 	// Feeds names the parts of the index that the log keeps up, as shardfmt.Log does.
 	Feeds []string
 	// Repair is called when a build has made one of those stale, and has to leave it
@@ -119,7 +120,7 @@ func (f *Follower) followMaintained(ctx context.Context) error {
 		switch {
 		case err == nil:
 			return nil
-		case errors.Is(err, errSchemaChanged), IsFatal(err) && f.hasOtherSchema(ctx, s.schema):
+		case errors.Is(err, errSchemaChanged), changelog.IsFatal(err) && f.hasOtherSchema(ctx, s.schema):
 			// A column that the old schema needed may be gone for good reason.
 			f.Notice(errSchemaChanged.Error())
 		default:
@@ -141,10 +142,10 @@ func (f *Follower) pause(ctx context.Context, earlier int, cause error) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case IsFatal(cause), errors.Is(cause, shardfmt.ErrTooNew):
-		return Fatal(cause)
+	case changelog.IsFatal(cause), errors.Is(cause, shardfmt.ErrTooNew):
+		return changelog.Fatal(cause)
 	case f.UntilCaughtUp && earlier+1 >= maxAttempts:
-		return Fatal(fmt.Errorf("gave up after %d attempts: %w", maxAttempts, cause))
+		return changelog.Fatal(fmt.Errorf("gave up after %d attempts: %w", maxAttempts, cause))
 	}
 	wait := min(firstPause<<min(earlier, 10), longestPause)
 	wait -= rand.N(wait / 4)

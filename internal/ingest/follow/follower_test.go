@@ -15,6 +15,7 @@ import (
 
 	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -147,8 +148,8 @@ func TestFaultsThatEndARun(t *testing.T) {
 		untilCaughtUp bool
 		retries       int
 	}{
-		{"open", ErrPositionLost, false, 0},
-		{"next", Fatal(errFlaky), false, 0},
+		{"open", changelog.ErrPositionLost, false, 0},
+		{"next", changelog.Fatal(errFlaky), false, 0},
 		{"commit", indexer.ErrPositionMoved, false, 0},
 		{"open", errFlaky, true, maxAttempts - 1},
 		{"commit", errFlaky, true, maxAttempts - 1},
@@ -193,7 +194,7 @@ func TestFatalFaultUnderAnOldSchemaIsTriedWithTheNew(t *testing.T) {
 		w.after(time.Second, "")
 		unlock := w.lock()
 		w.head.Schema = &schema.Schema{Name: "people", ID: "id"}
-		faults := map[string]error{"next": Fatal(errFlaky)}
+		faults := map[string]error{"next": changelog.Fatal(errFlaky)}
 		w.fault = func(step string) error {
 			defer delete(faults, step)
 			return faults[step]

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 // them into a batch, and a third commits the batch before.
 type session struct {
 	*Follower
-	log    Log
+	log    changelog.Log
 	schema *schema.Schema
 	// lastCommit is when the last one started.
 	lastCommit time.Time
@@ -45,7 +46,7 @@ func (s *session) run(ctx context.Context) (err error) {
 	defer stop()
 	source, err := s.Source.For(s.schema)
 	if err != nil {
-		return Fatal(err)
+		return changelog.Fatal(err)
 	}
 	if s.log, err = source.Open(ctx, position); err != nil {
 		return err
@@ -69,7 +70,7 @@ func (s *session) tag(position string) string {
 }
 
 type reading struct {
-	Entry
+	changelog.Entry
 	err error
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -19,7 +20,7 @@ func TestAnIdleFollowerChecksABuildAgainstTheLastWords(t *testing.T) {
 	inWorld(t, func(_ *testing.T, w *world) {
 		f := w.follower()
 		f.Feeds = []string{"documents"}
-		w.entries = []Entry{{Position: "1", Lines: bytes.Fields([]byte(`
+		w.entries = []changelog.Entry{{Position: "1", Lines: bytes.Fields([]byte(`
 			{"op":"put","doc":{"id":1}} {"op":"link","from":5,"to":1} {"op":"put","doc":{"id":2}} {"op":"delete","id":1}
 			{"op":"unlink","from":3,"to":4} {"op":"link","from":4,"to":3}`))}}
 		w.start(f)

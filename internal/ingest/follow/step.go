@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -90,7 +91,7 @@ func newLineParser(s *schema.Schema, logName string, maxBytes int) *lineParser {
 	return &lineParser{schema: s, changes: source.NewChangeParser(s), logName: logName, maxBytes: maxBytes}
 }
 
-func (p *lineParser) steps(e Entry) []step {
+func (p *lineParser) steps(e changelog.Entry) []step {
 	steps := make([]step, 0, len(e.Lines))
 	for i, text := range e.Lines {
 		l := line{text: text, file: cmp.Or(e.File, p.logName)}

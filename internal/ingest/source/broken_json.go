@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
 )
 
 // eachScalar calls visit with each string, number and bare word in text that is
@@ -83,7 +85,7 @@ func scalarCell(text []byte) cell {
 // As in a row that fits, another spelling counts where the exact one is absent.
 func valuesAt(text []byte, path string) []cell {
 	var exact, loose []cell
-	loosePath := looseName(path)
+	loosePath := schema.LooseName(path)
 	eachScalar(text, func(keys []string, value cell) {
 		if len(keys) > strings.Count(path, ".")+1 {
 			return
@@ -92,7 +94,7 @@ func valuesAt(text []byte, path string) []cell {
 		switch {
 		case here == path:
 			exact = append(exact, value)
-		case looseName(here) == loosePath:
+		case schema.LooseName(here) == loosePath:
 			loose = append(loose, value)
 		case strings.HasPrefix(path, here+".") && kindOnPath(value) != stringCell:
 			exact = append(exact, valuesAt(value.text, path[len(here)+1:])...)

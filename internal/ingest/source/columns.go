@@ -50,7 +50,7 @@ func newColumnSet(s *schema.Schema) columnSet {
 		if c.byName[name] != nil {
 			continue
 		}
-		col, loose := &column{name: name}, looseName(name)
+		col, loose := &column{name: name}, schema.LooseName(name)
 		c.byName[name] = col
 		if _, taken := c.byLooseName[loose]; taken {
 			col = nil
@@ -71,7 +71,7 @@ func (c *columnSet) column(position int, name []byte) *column {
 	}
 	col := c.byName[string(name)]
 	if col == nil {
-		col = &column{name: string(name), like: c.byLooseName[looseName(string(name))]}
+		col = &column{name: string(name), like: c.byLooseName[schema.LooseName(string(name))]}
 		if len(c.byName) < schema.MaxFields+maxUnknown {
 			c.byName[col.name] = col
 		}

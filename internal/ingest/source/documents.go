@@ -67,7 +67,7 @@ func (c *converter) useHeader(table *delimited) error {
 		if err != nil {
 			return err
 		}
-		if col := c.byName[name]; spelling == name || spelling != "" && c.byLooseName[looseName(name)] == col {
+		if col := c.byName[name]; spelling == name || spelling != "" && c.byLooseName[schema.LooseName(name)] == col {
 			col.lastRow, chosen[spelling] = c.rows, true
 		}
 	}

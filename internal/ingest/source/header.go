@@ -4,28 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
+	"github.com/tsute-search/tsute/internal/engine/schema"
 )
-
-// looseName is the same for names that differ only in case, in width or in
-// what stands between their words. An underscore in front counts, since _id is
-// not id.
-func looseName(name string) string {
-	name = strings.ToLower(strings.Trim(norm.NFKC.String(name), "#\" \t"+byteOrderMark))
-	words := strings.TrimLeft(name, "_")
-	return name[:len(name)-len(words)] + strings.Map(func(r rune) rune {
-		if r == '_' || r == '-' || unicode.IsSpace(r) {
-			return -1
-		}
-		return r
-	}, words)
-}
-
-// SameLooseName reports whether one name will do for the other, in a row that lacks that.
-func SameLooseName(a, b string) bool { return looseName(a) == looseName(b) }
 
 // columnsOf settles the dialect of a table and returns the names of its
 // columns. The header is the first row with the most of the names wanted.
@@ -35,7 +17,7 @@ func (o *Options) columnsOf(d *delimited, wanted ...string) ([]string, error) {
 	}
 	loose := map[string]bool{}
 	for _, name := range wanted {
-		loose[looseName(name)] = true
+		loose[schema.LooseName(name)] = true
 	}
 	rows, err := d.chooseDelimiter(func(rows []row) int { _, names := namingRow(rows, loose); return names })
 	if err != nil {
@@ -73,7 +55,7 @@ func namingRow(rows []row, loose map[string]bool) (at, most int) {
 	for i := range rows {
 		found := map[string]bool{}
 		for _, c := range rows[i].cells {
-			if name := looseName(string(c.text)); loose[name] {
+			if name := schema.LooseName(string(c.text)); loose[name] {
 				found[name] = true
 			}
 		}
@@ -133,11 +115,11 @@ func (d *delimited) headerError(cause error) error {
 // exact match wins over loose ones.
 func (d *delimited) findColumn(name string) (string, error) {
 	var exact, loose []string
-	key := looseName(name)
+	key := schema.LooseName(name)
 	for _, column := range d.layout.Columns {
 		if column == name {
 			exact = append(exact, column)
-		} else if column != "" && looseName(column) == key {
+		} else if column != "" && schema.LooseName(column) == key {
 			loose = append(loose, column)
 		}
 	}

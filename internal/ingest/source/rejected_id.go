@@ -1,6 +1,10 @@
 package source
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+)
 
 // idsOfRejected returns the id of a row that does not fit, if it can be told, or
 // each of them if the row has several.
@@ -14,7 +18,7 @@ func (c *converter) idsOfRejected(r *row) []string {
 	names := r.layout.Columns
 	column := slices.Index(names, c.id.name)
 	if column < 0 {
-		column = slices.IndexFunc(names, func(name string) bool { return SameLooseName(name, c.id.name) })
+		column = slices.IndexFunc(names, func(name string) bool { return schema.LooseName(name) == schema.LooseName(c.id.name) })
 	}
 	// With too many or too few cells, only the first is sure to be in its place.
 	inPlace := len(r.cells) == len(names) || column == 0 && len(r.cells) > 1

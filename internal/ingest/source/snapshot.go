@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/internal/ingest/database"
+	"github.com/tsute-search/tsute/internal/ingest/database/connect"
 	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -163,7 +164,7 @@ func (s *Snapshot) Session(ctx context.Context, location string, o database.Opti
 	if session := s.sessions[location]; session != nil {
 		return session, nil
 	}
-	session, err := database.Open(ctx, location, o)
+	session, err := connect.Snapshot(ctx, location, o)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tsute-search/tsute/builder"
 	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/follow"
 	"github.com/tsute-search/tsute/internal/ingest/follow/logfile"
 	"github.com/tsute-search/tsute/internal/jobs/job"
@@ -133,11 +134,11 @@ func applyNext(s *site) {
 }
 
 // movedLog has the same name in any folder, unlike a log of the command line.
-type movedLog struct{ follow.Source }
+type movedLog struct{ changelog.Source }
 
 func (movedLog) Name() string { return logFile }
 
-func (s *site) log(index string) follow.Source {
+func (s *site) log(index string) changelog.Source {
 	return movedLog{sure(logfile.New(s.source(index, logFile), func(notice string) { s.Error(notice) }))}
 }
 

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/tsute-search/tsute/internal/ingest/follow"
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 )
 
@@ -86,7 +86,7 @@ func (f *file) start(listed member) (err error) {
 		f.inflated = bufio.NewReaderSize(text, chunkBytes)
 	}
 	if start, _ := text.Peek(2); string(start) == "\xff\xfe" || string(start) == "\xfe\xff" {
-		return follow.Fatal(fmt.Errorf("%s is UTF-16, and a log must be UTF-8; tsute apply reads either", f.path))
+		return changelog.Fatal(fmt.Errorf("%s is UTF-16, and a log must be UTF-8; tsute apply reads either", f.path))
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
-	"github.com/tsute-search/tsute/internal/ingest/follow"
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
 )
 
 const (
@@ -42,7 +42,7 @@ func New(path string, notice func(string)) (*Source, error) {
 func (s *Source) Name() string { return s.path }
 
 // For returns s, since a file is read the same way for any schema.
-func (s *Source) For(*schema.Schema) (follow.Source, error) { return s, nil }
+func (s *Source) For(*schema.Schema) (changelog.Source, error) { return s, nil }
 
 // End returns the position after the last whole line.
 func (s *Source) End(ctx context.Context) (string, error) {
@@ -74,10 +74,10 @@ func endOf(ctx context.Context, m member) (position string, err error) {
 }
 
 // Open finds the file that holds a position, or with none starts at the oldest.
-func (s *Source) Open(_ context.Context, position string) (follow.Log, error) {
+func (s *Source) Open(_ context.Context, position string) (changelog.Log, error) {
 	at, err := parseMark(position)
 	if err != nil {
-		return nil, follow.Fatal(err)
+		return nil, changelog.Fatal(err)
 	}
 	files, err := s.list()
 	if err != nil {
@@ -96,7 +96,7 @@ func (s *Source) Open(_ context.Context, position string) (follow.Log, error) {
 	if err != nil {
 		return nil, err
 	} else if t.file == nil {
-		return nil, fmt.Errorf("%w: neither %s nor a rotated file beside it has the %s read last", follow.ErrPositionLost, s.path, english.Plural(at.Lines, "line", ""))
+		return nil, fmt.Errorf("%w: neither %s nor a rotated file beside it has the %s read last", changelog.ErrPositionLost, s.path, english.Plural(at.Lines, "line", ""))
 	}
 	t.file.ahead = sizeOf(t.later(files))
 	return t, nil

@@ -13,14 +13,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/ingest/follow"
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
 )
 
 // rig writes a log, and reads it as a follower would.
 type rig struct {
 	*testing.T
 	source   *Source
-	log      follow.Log
+	log      changelog.Log
 	position string
 	notices  []string
 	// clock dates each write, a second after the one before.
@@ -172,7 +172,7 @@ func TestSetAsideUnderAnyName(t *testing.T) {
 	r.rename("c.jsonl", "c.jsonl.bak")
 	r.writeTo("c.jsonl.bak2", "f\n")
 	r.write("g\n")
-	if got, err := r.drain(); !errors.Is(err, follow.ErrPositionLost) {
+	if got, err := r.drain(); !errors.Is(err, changelog.ErrPositionLost) {
 		t.Errorf("passed over a later file: %q, %v", got, err)
 	}
 }
@@ -211,7 +211,7 @@ func TestTruncatedWithNoCopy(t *testing.T) {
 	if len(r.notices) != 1 || !strings.Contains(r.notices[0], "truncated") {
 		t.Errorf("notices: %q", r.notices)
 	}
-	if _, err := r.source.Open(t.Context(), before); !errors.Is(err, follow.ErrPositionLost) {
+	if _, err := r.source.Open(t.Context(), before); !errors.Is(err, changelog.ErrPositionLost) {
 		t.Errorf("resuming in the lost file: %v", err)
 	}
 
@@ -219,7 +219,7 @@ func TestTruncatedWithNoCopy(t *testing.T) {
 	_, err := r.log.Next(t.Context())
 	r.must(err)
 	r.copyTruncate("elsewhere")
-	if _, err := r.drain(); !errors.Is(err, follow.ErrPositionLost) {
+	if _, err := r.drain(); !errors.Is(err, changelog.ErrPositionLost) {
 		t.Errorf("truncated with lines unread: %v", err)
 	}
 }
@@ -227,11 +227,11 @@ func TestTruncatedWithNoCopy(t *testing.T) {
 func TestWhatCannotBeFollowed(t *testing.T) {
 	r := newRig(t)
 	r.write("\xff\xfe{\x00")
-	if _, err := r.drain(); !follow.IsFatal(err) || !strings.Contains(err.Error(), "UTF-16") {
+	if _, err := r.drain(); !changelog.IsFatal(err) || !strings.Contains(err.Error(), "UTF-16") {
 		t.Error(err)
 	}
 	r.must(errors.Join(os.Remove(r.source.path), os.Mkdir(r.source.path, 0o700)))
-	if _, err := r.drain(); !follow.IsFatal(err) || !strings.Contains(err.Error(), "not a regular file") {
+	if _, err := r.drain(); !changelog.IsFatal(err) || !strings.Contains(err.Error(), "not a regular file") {
 		t.Error(err)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tsute-search/tsute/internal/ingest/follow"
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
 )
 
 // member is the log's current file, or one that it has been rotated to.
@@ -57,7 +57,7 @@ func (s *Source) look() ([]member, error) {
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
-		return nil, follow.Fatal(fmt.Errorf("%s is not a regular file, so it cannot be followed; tsute apply reads folders and pipes", s.path))
+		return nil, changelog.Fatal(fmt.Errorf("%s is not a regular file, so it cannot be followed; tsute apply reads folders and pipes", s.path))
 	default:
 		// The path may be a link to the newest of the dated files.
 		files = slices.DeleteFunc(files, func(m member) bool { return os.SameFile(m.FileInfo, info) })

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/internal/base/pause"
-	"github.com/tsute-search/tsute/internal/ingest/follow"
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
 )
 
 // tail is an open log. It leaves a file only for a later one that has something
@@ -29,7 +29,7 @@ type tail struct {
 // errUnsettled means that files are being rotated, and another look will tell more.
 var errUnsettled = errors.New("the log is being rotated")
 
-func (t *tail) Next(ctx context.Context) (follow.Entry, error) {
+func (t *tail) Next(ctx context.Context) (changelog.Entry, error) {
 	for {
 		e, err := t.poll()
 		switch {
@@ -41,13 +41,13 @@ func (t *tail) Next(ctx context.Context) (follow.Entry, error) {
 			return e, nil
 		}
 		if err := pause.For(ctx, pollInterval); err != nil {
-			return follow.Entry{}, err
+			return changelog.Entry{}, err
 		}
 	}
 }
 
 // poll returns some lines, or an entry that is caught up.
-func (t *tail) poll() (follow.Entry, error) {
+func (t *tail) poll() (changelog.Entry, error) {
 	for {
 		e, err := t.read(false)
 		truncated := errors.Is(err, errTruncated)
@@ -87,7 +87,7 @@ func (t *tail) poll() (follow.Entry, error) {
 	}
 }
 
-func (t *tail) read(finished bool) (e follow.Entry, err error) {
+func (t *tail) read(finished bool) (e changelog.Entry, err error) {
 	if t.file == nil {
 		return e, nil
 	}
@@ -124,7 +124,7 @@ func (t *tail) recover(files []member, truncated bool) (moved bool, err error) {
 		t.searched = files
 		return false, nil
 	case !t.file.drained:
-		return false, fmt.Errorf("%w: %s was truncated after %d of its lines had been read, and no copy lies beside it", follow.ErrPositionLost, t.file.path, t.file.lines)
+		return false, fmt.Errorf("%w: %s was truncated after %d of its lines had been read, and no copy lies beside it", changelog.ErrPositionLost, t.file.path, t.file.lines)
 	}
 	t.notice(fmt.Sprintf("warning: %s was truncated and no whole copy lies beside it, so any line written in the moment before is lost", t.file.path))
 	for _, m := range files {

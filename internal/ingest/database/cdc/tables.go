@@ -1,0 +1,147 @@
+package cdc
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tsute-search/tsute/internal/engine/query"
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+// Tables names the tables or collections to follow. Any may be left out, and
+// one may be named twice. In SQL a name may start with its schema and a dot.
+type Tables struct {
+	Docs string
+	// ID is the column of Docs that identifies a document.
+	ID string
+	// Columns are the others that the schema reads. If the log cannot report one
+	// of them, following is refused.
+	Columns []string
+	// Guarded are those of Columns that decide who is shown. Following stops if one is
+	// missing, or has been changed in a way that the log does not report.
+	Guarded []string
+
+	Edges string
+	// EdgeColumns are an edge's ends. In SQL they default to the first two.
+	EdgeColumns []string
+
+	Blocks string
+	// BlockColumns are who blocks, and whom. They default to from and to.
+	BlockColumns []string
+
+	// Notice is told what the log will leave out. It may be nil.
+	Notice func(string)
+}
+
+// WithSchema returns t with the columns that a schema reads.
+func (t Tables) WithSchema(s *schema.Schema) Tables {
+	t.ID = s.ID
+	t.Columns = nil
+	t.Guarded = nil
+	ruled := query.RuleFields(s)
+	for i, field := range s.Fields {
+		t.Columns = append(t.Columns, field.Column())
+		if slices.Contains(ruled, i) || s.Retention != nil && s.Retention.Field == field.Name {
+			t.Guarded = append(t.Guarded, field.Column())
+		}
+	}
+	return t
+}
+
+// table is one use of a table.
+type Table struct {
+	Name string
+	// add and remove are the changes for a row that appears, and one that goes.
+	Add, remove shardfmt.Op
+	// keys are the id's column, or those of two ends. None means the first two.
+	Keys []string
+	// paths are what the schema reads of a document, and guarded those that decide
+	// who is shown.
+	paths, guarded []string
+}
+
+// columnOf returns the column that a schema's path leads to or into, or -1. As in a
+// build, another spelling counts where the exact one is absent.
+func ColumnOf(names []string, path string) int {
+	if i := slices.Index(names, path); i >= 0 {
+		return i
+	}
+	if i := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(path, name+".") }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(names, func(name string) bool { return schema.LooseName(name) == schema.LooseName(path) })
+}
+
+func anyLeadsTo(paths []string, column string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return ColumnOf([]string{column}, path) >= 0 })
+}
+
+// reads reports whether the schema reads a column, or something inside it.
+func (t Table) Reads(column string) bool { return anyLeadsTo(t.paths, column) }
+
+// guards reports whether a column is a key by name, or decides who is shown.
+func (t Table) Guards(column string) bool {
+	return anyLeadsTo(t.Keys, column) || anyLeadsTo(t.guarded, column)
+}
+
+// isPositional reports whether the keys are whichever columns come first.
+func (t Table) IsPositional() bool { return len(t.Keys) == 0 }
+
+func (t Table) HoldsDocuments() bool { return t.Add == shardfmt.Put }
+
+func (t Table) HoldsBlocks() bool { return t.Add == shardfmt.Block }
+
+func (t Tables) blockColumns() []string {
+	if len(t.BlockColumns) == 0 {
+		return []string{"from", "to"}
+	}
+	return t.BlockColumns
+}
+
+func (t Tables) List() (all []Table, err error) {
+	for _, one := range []Table{
+		{t.Docs, shardfmt.Put, shardfmt.Delete, []string{t.ID}, t.Columns, t.Guarded},
+		{t.Edges, shardfmt.Link, shardfmt.Unlink, t.EdgeColumns, nil, nil},
+		{t.Blocks, shardfmt.Block, shardfmt.Unblock, t.blockColumns(), nil, nil},
+	} {
+		if one.Name == "" {
+			continue
+		}
+		if n := len(one.Keys); !one.HoldsDocuments() && n != 0 && (n != 2 || one.Keys[0] == one.Keys[1]) {
+			return nil, fmt.Errorf("%s needs two different columns for its ends, not %q", one.Name, one.Keys)
+		}
+		all = append(all, one)
+	}
+	if len(all) == 0 {
+		return nil, errors.New("name a table or collection to follow, with the option Tables.Docs, the option Tables.Edges or the option Tables.Blocks")
+	}
+	return all, nil
+}
+
+func QuoteTable(name string, quote func(string) string) string {
+	if schema, rest, ok := strings.Cut(name, "."); ok {
+		return quote(schema) + "." + quote(rest)
+	}
+	return quote(name)
+}
+
+// Queries returns the SQL that reads each table whole, or "" for one that is left out.
+func (t Tables) Queries(quote func(string) string) (docs, edges, blocks string) {
+	selectFrom := func(name, columns string) string {
+		if name == "" {
+			return ""
+		}
+		return "SELECT " + columns + " FROM " + QuoteTable(name, quote)
+	}
+	ends, blockEnds := "*", "*"
+	if c := t.EdgeColumns; len(c) == 2 {
+		ends = quote(c[0]) + ", " + quote(c[1])
+	}
+	if c := t.blockColumns(); len(c) == 2 {
+		blockEnds = quote(c[0]) + ", " + quote(c[1])
+	}
+	return selectFrom(t.Docs, "*"), selectFrom(t.Edges, ends), selectFrom(t.Blocks, blockEnds)
+}

@@ -1,0 +1,73 @@
+package connect
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/tsute-search/tsute/internal/ingest/database"
+	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
+)
+
+func TestNameHoldsNoSecretAndOutlivesAChangeOfUser(t *testing.T) {
+	for location, want := range map[string]string{
+		"postgresql://ann:secret@db:5432/app?sslmode=disable&slot=a": "postgres://db:5432/app#people,,blocks",
+		"postgres://bob@db:5432/app?password=secret":                 "postgres://db:5432/app#people,,blocks",
+		"mariadb://ann:secret@db/app":                                "mysql://db/app#people,,blocks",
+		"mongodb://ann:secret@a,b/app?replicaSet=rs":                 "mongodb://a,b/app#people,,blocks",
+	} {
+		source, err := Log(location, cdc.Tables{Docs: "people", ID: "id", Blocks: "blocks"})
+		if err != nil || source.Name() != want {
+			t.Errorf("%s: got %v, %v; want %s", location, source, err, want)
+		}
+	}
+}
+
+func TestOpenRefuses(t *testing.T) {
+	docs := cdc.Tables{Docs: "people", ID: "id"}
+	for _, c := range []struct {
+		location string
+		tables   cdc.Tables
+		want     string
+	}{
+		{"postgres://ann:secret@db/app", cdc.Tables{}, "the option Tables.Docs"},
+		{"postgres://ann:secret@db/app", cdc.Tables{Edges: "e", EdgeColumns: []string{"a", "a"}}, "two different columns"},
+		{"postgres://ann:secret@db/app?slot=A'b", docs, "a slot's name"},
+		{"postgres://ann:secret/x@db/app", docs, "not a URL"},
+		{"mysql://ann:secret@db", docs, "names no database"},
+		{"mongodb://ann:secret@db/app", cdc.Tables{Edges: "e"}, "the option EdgeColumns"},
+	} {
+		_, err := Log(c.location, c.tables)
+		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%s: got %v, want %q and no password", c.location, err, c.want)
+		}
+	}
+}
+
+func TestQueriesQuoteNames(t *testing.T) {
+	tables := cdc.Tables{Docs: "crm.a`b", Edges: "e", EdgeColumns: []string{"x", "y"}, Blocks: "b", BlockColumns: []string{"who", "whom"}}
+	docs, edges, blocks := Queries("mysql://db/app", tables)
+	want := "SELECT * FROM `crm`.`a``b`; SELECT `x`, `y` FROM `e`; SELECT `who`, `whom` FROM `b`"
+	if got := docs + "; " + edges + "; " + blocks; got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestMalformedURLsAreNotQuoted(t *testing.T) {
+	for _, location := range []string{
+		"postgres://me:hunter2/x@db/app", "mysql://me:hunter2?@db/app", "mongodb://me:hunter2#@db/app",
+		"postgres://me:hunter2%@db/app", "postgres://me:hunter2", "mysql://db/app?hunter2",
+		"mysql://me:hunter2@tcp(db:3306)/app", "postgres://me:hunter2@127.0.0.1:1/app?sslmode=bogus",
+	} {
+		_, err := Snapshot(t.Context(), location, database.Options{})
+		if err == nil || strings.Contains(err.Error()+database.Redact(location), "hunter2") {
+			t.Errorf("%s: got %v, shown as %s", location, err, database.Redact(location))
+		}
+	}
+}
+
+func TestAnotherClientsTLSParameterIsExplained(t *testing.T) {
+	_, err := Snapshot(t.Context(), "mysql://me@127.0.0.1:1/app?ssl-mode=REQUIRED", database.Options{})
+	if err == nil || !strings.Contains(err.Error(), "in place of ssl-mode write tls=true") {
+		t.Errorf("got %v", err)
+	}
+}

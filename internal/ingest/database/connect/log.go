@@ -1,0 +1,84 @@
+package connect
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
+	"github.com/tsute-search/tsute/internal/ingest/database"
+	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
+)
+
+// Log returns the change log of the database at a URL. It does not yet connect.
+func Log(location string, t cdc.Tables) (changelog.Source, error) {
+	a, err := database.ParseAddress(location)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", database.Redact(location), err)
+	}
+	tables, err := t.List()
+	if err != nil {
+		return nil, err
+	}
+	if t.Notice == nil {
+		t.Notice = func(string) {}
+	}
+	// A position says nothing of a table that was not followed, so each choice of
+	// tables is a log of its own.
+	s := source{location: location, tables: t, address: a, name: a.String() + "#" + strings.TrimRight(t.Docs+","+t.Edges+","+t.Blocks, ",")}
+	s.server, err = newLog(a, tables, t)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", a, err)
+	}
+	return s, nil
+}
+
+type source struct {
+	location string
+	tables   cdc.Tables
+	address  database.Address
+	name     string
+	server   cdc.Server
+}
+
+func (s source) Name() string { return s.name }
+
+func (s source) For(index *schema.Schema) (changelog.Source, error) {
+	return Log(s.location, s.tables.WithSchema(index))
+}
+
+func (s source) End(ctx context.Context) (string, error) {
+	position, err := s.server.End(ctx)
+	return position, s.failure(ctx, err)
+}
+
+func (s source) Open(ctx context.Context, position string) (changelog.Log, error) {
+	log, err := s.server.Open(ctx, position)
+	if err != nil {
+		return nil, s.failure(ctx, err)
+	}
+	return explainedLog{log, s}, nil
+}
+
+func (s source) failure(ctx context.Context, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case changelog.IsFatal(err):
+		return err
+	}
+	return s.address.ExplainRefusal(s.server.Explain(err))
+}
+
+type explainedLog struct {
+	changelog.Log
+	source source
+}
+
+func (l explainedLog) Next(ctx context.Context) (changelog.Entry, error) {
+	entry, err := l.Log.Next(ctx)
+	return entry, l.source.failure(ctx, err)
+}

@@ -1,0 +1,167 @@
+package mongodb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/tsute-search/tsute/internal/ingest/database"
+)
+
+// mongoRead is a collection and a filter, in a session of their own.
+type read struct {
+	ctx        context.Context
+	collection *mongo.Collection
+	filter     bson.D
+}
+
+func (m *snapshot) begin(ctx context.Context, query string, r database.Range, conditions ...bson.D) (*read, error) {
+	name, filter, err := parseQuery(query)
+	if err != nil {
+		return nil, err
+	}
+	if r.From != "" {
+		conditions = append(conditions, doc(r.Key, doc("$gte", bound(r.From))))
+	}
+	if r.To != "" {
+		// $lt would miss keys that are absent or of another type.
+		conditions = append(conditions, doc(r.Key, doc("$not", doc("$gte", bound(r.To)))))
+	}
+	if r.Since.Field != "" {
+		conditions = append(conditions, doc(r.Since.Field, doc("$gte", r.Since.Time)))
+	}
+	if len(conditions) > 0 {
+		filter = doc("$and", append(conditions, filter))
+	}
+	config := options.Session()
+	if !m.at.IsZero() {
+		config.SetSnapshot(true).SetSnapshotTime(m.at)
+	}
+	session, err := m.db.Client().StartSession(config)
+	if err != nil {
+		return nil, err
+	}
+	return &read{ctx: mongo.NewSessionContext(ctx, session), collection: m.db.Collection(name), filter: filter}, nil
+}
+
+func (r *read) end() { mongo.SessionFromContext(r.ctx).EndSession(r.ctx) }
+
+// mongoBound is a key in canonical extended JSON, which keeps its type.
+type bound string
+
+// MarshalBSONValue lets a bound stand in a filter.
+func (b bound) MarshalBSONValue() (byte, []byte, error) {
+	var holder bson.Raw
+	if err := bson.UnmarshalExtJSON([]byte(`{"key":`+b+`}`), true, &holder); err != nil {
+		return 0, nil, err
+	}
+	key := holder.Lookup("key")
+	return byte(key.Type), key.Value, nil
+}
+
+func (m *snapshot) Count(ctx context.Context, query string, r database.Range) (int64, error) {
+	read, err := m.begin(ctx, query, r)
+	if err != nil {
+		return 0, err
+	}
+	defer read.end()
+	n, err := read.collection.CountDocuments(read.ctx, read.filter)
+	return n, explainSnapshot(err)
+}
+
+// findOne returns nil if no document matches.
+func (m *snapshot) findOne(ctx context.Context, query string, r database.Range, condition bson.D, o *options.FindOneOptionsBuilder) (bson.Raw, error) {
+	read, err := m.begin(ctx, query, r, condition)
+	if err != nil {
+		return nil, err
+	}
+	defer read.end()
+	found, err := read.collection.FindOne(read.ctx, read.filter, o).Raw()
+	if errors.Is(err, mongo.ErrNoDocuments) {
+		return nil, nil
+	}
+	return found, explainSnapshot(err)
+}
+
+func (m *snapshot) KeyAfter(ctx context.Context, query string, r database.Range, skip int64) (string, error) {
+	above := doc("$gt", bson.MinKey{})
+	if r.From != "" {
+		above = doc("$gt", bound(r.From))
+	} else if r.Key != "_id" {
+		above = doc("$ne", nil)
+	}
+	// With only the key to return, the server need not leave its index.
+	only := doc(r.Key, 1)
+	if r.Key != "_id" {
+		only = append(only, doc("_id", 0)...)
+	}
+	found, err := m.findOne(ctx, query, database.Range{Since: r.Since}, doc(r.Key, above),
+		options.FindOne().SetSort(doc(r.Key, 1)).SetSkip(skip).SetProjection(only))
+	if err != nil {
+		return "", err
+	} else if found == nil {
+		return "", m.checkKey(ctx, query, r.Key)
+	}
+	key, err := found.LookupErr(strings.Split(r.Key, ".")...)
+	if err != nil || key.Type == bson.TypeArray {
+		return "", fmt.Errorf("%q holds arrays, so it cannot be the key", r.Key)
+	}
+	return key.String(), nil
+}
+
+// checkKey refuses a misspelt key, by which everything would be one range.
+func (m *snapshot) checkKey(ctx context.Context, query, key string) error {
+	collection, _, _ := strings.Cut(query, "{")
+	found, err := m.findOne(ctx, collection, database.Range{}, doc(key, doc("$exists", true)), options.FindOne())
+	if found == nil && err == nil {
+		return fmt.Errorf("no document has %q, so it cannot be the key", key)
+	}
+	return err
+}
+
+func (m *snapshot) HoldsTimes(ctx context.Context, query, field string) (bool, error) {
+	collection, _, _ := strings.Cut(query, "{")
+	found, err := m.findOne(ctx, collection, database.Range{}, doc(field, doc("$type", "date")), options.FindOne())
+	return found != nil, err
+}
+
+func (m *snapshot) Rows(ctx context.Context, query string, r database.Range) (database.Cursor, error) {
+	read, err := m.begin(ctx, query, r)
+	if err != nil {
+		return nil, err
+	}
+	found, err := read.collection.Find(read.ctx, read.filter, options.Find().SetBatchSize(m.batch))
+	if err != nil {
+		read.end()
+		return nil, explainSnapshot(err)
+	}
+	return &cursor{read, found}, nil
+}
+
+type cursor struct {
+	*read
+	found *mongo.Cursor
+}
+
+func (c *cursor) AppendNext(dst []byte) ([]byte, error) {
+	if c.found.Next(c.ctx) {
+		return appendDocument(dst, c.found.Current, false)
+	}
+	if err := c.found.Err(); err != nil {
+		return dst, fmt.Errorf("fetching more: %w", explainSnapshot(err))
+	}
+	return dst, io.EOF
+}
+
+func (c *cursor) Close() {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), database.CloseTimeout)
+	defer cancel()
+	_ = c.found.Close(ctx) // the server drops an idle cursor anyway
+	c.end()
+}

@@ -1,0 +1,181 @@
+package mysql
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+type statementKind int
+
+const (
+	harmless statementKind = iota
+	begins
+	commits
+	rollsBack
+	saves
+	restores
+	// writes changes rows, which should have been logged in its place.
+	writes
+	// replaces changes rows wholesale, and is logged as a statement in every format.
+	replaces
+	// alters is any other ALTER TABLE.
+	alters
+)
+
+// statement is as much of the meaning of logged SQL as following needs.
+type statement struct {
+	kind      statementKind
+	savepoint string
+	// targets are the tables that it changes, and perhaps words that are not
+	// tables. One with no table stands for all those of a database.
+	targets []tableName
+	// effect completes "the table was".
+	effect     string
+	alteration alteration
+}
+
+func (s statement) affects(name tableName, same func(a, b string) bool) bool {
+	return slices.ContainsFunc(s.targets, func(target tableName) bool {
+		return same(target.database, name.database) && (target.table == "" || same(target.table, name.table))
+	})
+}
+
+// tokenPattern finds comments, and then as its group strings, names and signs. What
+// is inside /*!80000 … */ is run, so only its opening is a comment.
+var tokenPattern = regexp.MustCompile(`(?s)/\*M?!\d*|/\*.*?\*/|(?:--\s|#)[^\n]*|` +
+	`('(?:[^'\\]|\\.)*'|"(?:[^"]|"")*"|` + "`(?:[^`]|``)*`" + `|[\w$\x{80}-\x{10ffff}]+|[.,(])`)
+
+// tokens are the words of a statement, with their quotes.
+type tokens []string
+
+// after returns what follows the first run of some keywords, or nil if there is none.
+func (t tokens) after(keywords string) tokens {
+	for i := range t {
+		if rest, ok := t[i:].cutPrefix(keywords); ok {
+			return rest
+		}
+	}
+	return nil
+}
+
+func (t tokens) cutPrefix(keywords string) (tokens, bool) {
+	words := strings.Fields(keywords)
+	if len(t) < len(words) || !slices.EqualFunc(t[:len(words)], words, strings.EqualFold) {
+		return t, false
+	}
+	return t[len(words):], true
+}
+
+// until returns what precedes the first of some keywords.
+func (t tokens) until(keywords ...string) tokens {
+	if i := slices.IndexFunc(t, func(word string) bool { return slices.Contains(keywords, strings.ToUpper(word)) }); i >= 0 {
+		return t[:i]
+	}
+	return t
+}
+
+// names reads every word as the name of a table.
+func (t tokens) names(database string) (names []tableName) {
+	for ; len(t) > 0; t = t[1:] {
+		name := tableName{database, unquote(t[0])}
+		if len(t) > 2 && t[1] == "." {
+			name, t = tableName{name.table, unquote(t[2])}, t[2:]
+		}
+		if name.table != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// name returns the table that comes next, if any.
+func (t tokens) name(database string) []tableName {
+	t, _ = t.cutPrefix("IF EXISTS")
+	names := t.names(database)
+	return names[:min(1, len(names)):min(1, len(names))]
+}
+
+func unquote(word string) string {
+	if quote := word[:1]; quote == "`" || quote == `"` {
+		return strings.ReplaceAll(word[1:len(word)-1], quote+quote, quote)
+	}
+	return word
+}
+
+// parseStatement takes SQL that a server has run, with a default database.
+func parseStatement(database, sql string) statement {
+	const enough = 10_000
+	var t tokens
+	for _, match := range tokenPattern.FindAllStringSubmatch(sql, enough) {
+		if match[1] != "" {
+			t = append(t, match[1])
+		}
+	}
+	if settings, ok := t.cutPrefix("SET STATEMENT"); ok {
+		t = settings.after("FOR")
+	}
+	var rest tokens
+	startsWith := func(choices ...string) bool {
+		return slices.ContainsFunc(choices, func(keywords string) (ok bool) {
+			rest, ok = t.cutPrefix(keywords)
+			return ok
+		})
+	}
+	replacing := func(effect string, targets []tableName) statement {
+		return statement{kind: replaces, effect: effect, targets: targets}
+	}
+	switch {
+	case startsWith("BEGIN", "XA START", "START TRANSACTION"):
+		return statement{kind: begins}
+	case startsWith("COMMIT"):
+		return statement{kind: commits}
+	case startsWith("SAVEPOINT") && len(rest) > 0:
+		return statement{kind: saves, savepoint: strings.ToLower(unquote(rest[0]))}
+	case startsWith("ROLLBACK TO") && len(rest) > 0:
+		return statement{kind: restores, savepoint: strings.ToLower(unquote(rest[len(rest)-1]))}
+	case startsWith("ROLLBACK"):
+		return statement{kind: rollsBack}
+	case startsWith("INSERT", "REPLACE"):
+		return statement{kind: writes, targets: rest.until("(", "VALUES", "VALUE", "SET", "SELECT").names(database)}
+	case startsWith("UPDATE", "DELETE", "WITH"):
+		return statement{kind: writes, targets: rest.until("SET", "WHERE").names(database)}
+	case startsWith("TRUNCATE TABLE", "TRUNCATE"):
+		return replacing("truncated", rest.name(database))
+	case startsWith("DROP TABLE", "DROP TABLES"):
+		return replacing("dropped", rest.names(database))
+	case startsWith("CREATE OR REPLACE TABLE"):
+		return replacing("replaced", rest.name(database))
+	case startsWith("RENAME TABLE", "RENAME TABLES"):
+		return replacing("renamed", rest.names(database))
+	case startsWith("DROP DATABASE", "DROP SCHEMA", "CREATE OR REPLACE DATABASE", "CREATE OR REPLACE SCHEMA") && len(rest) > 0:
+		return replacing("dropped", []tableName{{database: rest.name("")[0].table}})
+	case startsWith("LOAD"):
+		return statement{kind: writes, targets: rest.after("INTO TABLE").name(database)}
+	case startsWith("ALTER IGNORE TABLE", "ALTER ONLINE IGNORE TABLE"):
+		return replacing("altered with IGNORE, which may delete rows", append(rest.name(database), altered(database, rest)...))
+	case startsWith("ALTER TABLE", "ALTER ONLINE TABLE"):
+		if targets := altered(database, rest); targets != nil {
+			return replacing("renamed, or had a partition or tablespace replaced", targets)
+		}
+		return statement{kind: alters, targets: rest.name(database), alteration: parseAlteration(rest)}
+	}
+	return statement{}
+}
+
+// altered returns the tables whose rows an ALTER TABLE changes wholesale.
+func altered(database string, t tokens) []tableName {
+	for _, action := range []string{"TRUNCATE PARTITION", "DROP PARTITION", "EXCHANGE PARTITION", "CONVERT PARTITION", "CONVERT TABLE", "IMPORT TABLESPACE"} {
+		if t.after(action) != nil {
+			return append(t.name(database), t.after("TABLE").name(database)...)
+		}
+	}
+	for rest := t.after("RENAME"); len(rest) > 0; rest = rest.after("RENAME") {
+		if len(rest[:1].until("COLUMN", "INDEX", "KEY")) > 0 {
+			rest, _ = rest.cutPrefix("TO")
+			rest, _ = rest.cutPrefix("AS")
+			return append(t.name(database), rest.name(database)...)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+package mysql
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+
+	"github.com/tsute-search/tsute/internal/ingest/database/rowjson"
+)
+
+func isBinary(typeName string) bool {
+	return strings.HasSuffix(typeName, "BINARY") || strings.HasSuffix(typeName, "BLOB") || typeName == "GEOMETRY" || typeName == "VECTOR"
+}
+
+// MySQLEncoder returns that of a type whose values the driver leaves as bytes, by
+// the driver's name for it.
+func textEncoder(typeName string) rowjson.Encoder {
+	switch typeName {
+	case "DECIMAL", "UNSIGNED BIGINT":
+		return rowjson.AppendNumber
+	case "DATETIME", "TIMESTAMP":
+		return rowjson.AppendTimestamp
+	case "JSON":
+		return rowjson.AppendJSON
+	case "BIT":
+		return appendBits
+	case "SET":
+		return appendSet
+	}
+	if isBinary(typeName) {
+		return rowjson.AppendHex
+	}
+	return rowjson.AppendString
+}
+
+func appendBits(dst, data []byte) []byte {
+	var n uint64
+	for _, b := range data {
+		n = n<<8 | uint64(b)
+	}
+	return strconv.AppendUint(dst, n, 10)
+}
+
+func appendSet(dst, text []byte) []byte {
+	dst = append(dst, '[')
+	for len(text) > 0 {
+		var member []byte
+		member, text, _ = bytes.Cut(text, []byte(","))
+		if dst = rowjson.AppendString(dst, member); len(text) > 0 {
+			dst = append(dst, ',')
+		}
+	}
+	return append(dst, ']')
+}

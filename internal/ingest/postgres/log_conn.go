@@ -1,0 +1,122 @@
+package postgres
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pglogrepl"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
+)
+
+const (
+	// statusInterval is well inside any likely wal_sender_timeout.
+	statusInterval = 500 * time.Millisecond
+	pingInterval   = 5 * time.Second
+)
+
+// walSender is a connection that streams. It goes on telling the server that it
+// is alive while nobody reads from it, which a pgconn.PgConn could not.
+type logConn struct {
+	conn     net.Conn
+	frontend *pgproto3.Frontend
+	// durable is the position up to which the server may drop its WAL.
+	durable atomic.Uint64
+
+	closed    chan struct{}
+	reporting sync.WaitGroup
+}
+
+func takeOver(conn *pgconn.PgConn, durable pglogrepl.LSN) (*logConn, error) {
+	raw, err := conn.Hijack()
+	if err != nil {
+		return nil, err
+	}
+	s := &logConn{conn: raw.Conn, frontend: raw.Frontend, closed: make(chan struct{})}
+	s.durable.Store(uint64(durable))
+	s.reporting.Go(func() {
+		// A first ping makes an idle server say that it has nothing more.
+		for ping := true; s.report(ping) == nil; ping = false {
+			select {
+			case <-time.After(statusInterval):
+			case <-s.closed:
+				return
+			}
+		}
+	})
+	return s, nil
+}
+
+// report tells the server what is durable, and with ping asks for a keepalive.
+func (s *logConn) report(ping bool) error {
+	durable := s.durable.Load()
+	return s.sendStatus(durable, durable, ping)
+}
+
+// answer says only what has been received. A server that is shutting down waits
+// until its last position is flushed, or received if there is no word on flushing.
+func (s *logConn) answer(received pglogrepl.LSN) error {
+	return s.sendStatus(uint64(received), 0, false)
+}
+
+// sendStatus stands in for pglogrepl's, which reports what is received as flushed
+// when given no such position.
+func (s *logConn) sendStatus(received, flushed uint64, ping bool) error {
+	clock := time.Since(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)).Microseconds()
+	data := []byte{pglogrepl.StandbyStatusUpdateByteID}
+	for _, field := range []uint64{received, flushed, flushed, uint64(clock)} {
+		data = binary.BigEndian.AppendUint64(data, field)
+	}
+	if data = append(data, 0); ping {
+		data[len(data)-1] = 1
+	}
+	message, err := (&pgproto3.CopyData{Data: data}).Encode(nil)
+	if err != nil {
+		return err
+	}
+	_ = s.conn.SetWriteDeadline(time.Now().Add(cdc.SilenceLimit)) // fails only if the write will
+	_, err = s.conn.Write(message)
+	return err
+}
+
+// receive returns the stream's next message, which lasts until the next call.
+func (s *logConn) receive() ([]byte, error) {
+	for silence := time.Duration(0); silence < cdc.SilenceLimit; {
+		_ = s.conn.SetReadDeadline(time.Now().Add(pingInterval)) // fails only if the read will
+		message, err := s.frontend.Receive()
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			silence, err = silence+pingInterval, s.report(true)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the connection was lost: %w", err)
+		}
+		switch m := message.(type) {
+		case *pgproto3.CopyData:
+			if len(m.Data) > 0 {
+				return m.Data, nil
+			}
+		case *pgproto3.ErrorResponse:
+			return nil, pgconn.ErrorResponseToPgError(m)
+		case *pgproto3.CopyDone, *pgproto3.CommandComplete:
+			return nil, errors.New("the server ended the stream")
+		}
+	}
+	return nil, fmt.Errorf("the server has not answered for %v", cdc.SilenceLimit)
+}
+
+// interrupt makes every read and write fail.
+func (s *logConn) interrupt() { _ = s.conn.Close() }
+
+func (s *logConn) close() {
+	close(s.closed)
+	s.interrupt()
+	s.reporting.Wait()
+}
