@@ -7,71 +7,57 @@ import (
 	"compress/gzip"
 	"errors"
 	"io/fs"
-	"maps"
 	"path"
-	"slices"
+	"testing/fstest"
 	"time"
 )
 
 // epoch is the date of every entry: the first day that a zip can hold.
 var epoch = time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// file is all that an archive records of one: it has no owner and no date.
-type file struct {
-	data       []byte
-	executable bool
-}
+// tree holds the contents of files by their slash-separated paths.
+type tree map[string][]byte
 
-func (f file) mode() fs.FileMode {
-	if f.executable {
-		return 0o755
-	}
-	return 0o644
-}
-
-// tree is files by their slash-separated paths.
-type tree map[string]file
+// executables are the names of the files that archives mark as executable.
+var executables = map[string]bool{"bootstrap": true, "tsute": true, "tsute.exe": true}
 
 // under returns a copy with every file moved into a folder.
 func (t tree) under(folder string) tree {
 	moved := tree{}
-	for name, f := range t {
-		moved[path.Join(folder, name)] = f
+	for name, data := range t {
+		moved[path.Join(folder, name)] = data
 	}
 	return moved
 }
 
-func (t tree) zip() (file, error) {
-	var packed bytes.Buffer
-	archive := zip.NewWriter(&packed)
-	for _, name := range slices.Sorted(maps.Keys(t)) {
-		header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: epoch}
-		header.SetMode(t[name].mode())
-		entry, err := archive.CreateHeader(header)
-		if err != nil {
-			return file{}, err
+// asFS gives the files fixed modes, a fixed date and no owner. AddFS takes them in
+// the order of their names, so an archive depends on nothing but names and contents.
+func (t tree) asFS() fs.FS {
+	files := fstest.MapFS{}
+	for name, data := range t {
+		files[name] = &fstest.MapFile{Data: data, Mode: 0o644, ModTime: epoch}
+		if executables[path.Base(name)] {
+			files[name].Mode = 0o755
 		}
-		if _, err := entry.Write(t[name].data); err != nil {
-			return file{}, err
+		// The folders that MapFS makes up by itself are read-only.
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			files[dir] = &fstest.MapFile{Mode: fs.ModeDir | 0o755, ModTime: epoch}
 		}
 	}
-	err := archive.Close()
-	return file{data: packed.Bytes()}, err
+	return files
 }
 
-func (t tree) tarGz() (file, error) {
+func (t tree) zip() ([]byte, error) {
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	err := errors.Join(archive.AddFS(t.asFS()), archive.Close())
+	return packed.Bytes(), err
+}
+
+func (t tree) tarGz() ([]byte, error) {
 	var packed bytes.Buffer
 	compressor := gzip.NewWriter(&packed)
 	archive := tar.NewWriter(compressor)
-	for _, name := range slices.Sorted(maps.Keys(t)) {
-		f := t[name]
-		if err := archive.WriteHeader(&tar.Header{Name: name, Size: int64(len(f.data)), Mode: int64(f.mode()), ModTime: epoch}); err != nil {
-			return file{}, err
-		}
-		if _, err := archive.Write(f.data); err != nil {
-			return file{}, err
-		}
-	}
-	err := errors.Join(archive.Close(), compressor.Close())
-	return file{data: packed.Bytes()}, err
+	err := errors.Join(archive.AddFS(t.asFS()), archive.Close(), compressor.Close())
+	return packed.Bytes(), err
 }

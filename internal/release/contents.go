@@ -3,22 +3,24 @@ package main
 import (
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"slices"
 	"strings"
 )
 
-// manual is in every archive that people open. The example's files are named, since following the manual leaves others beside them.
+// manual lists the documents in every archive but the functions' zips. The example's files
+// are listed one by one, since following the manual leaves other files in that folder.
 var manual = []string{
 	"LICENSE", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/*.md", "docs/*.png", "docs/*.svg",
 	"example/blocks.csv", "example/changes.jsonl", "example/friendships.csv", "example/members.csv", "example/postgres.sql", "example/schema.yaml",
 }
 
-// module leaves out the tests, and the state and settings of a deployment from this checkout.
+// module lists the files of the Terraform module. It leaves out the tests, and the state
+// and settings of any deployment that was made from this checkout.
 var module = []string{"terraform/*.tf", "terraform/*.asl.json", "terraform/example/main.tf", "terraform/example/outputs.tf"}
 
-// functionZips carry no version, so that unchanged code is not deployed again.
+// functionZips builds the zips that Lambda runs. They carry no version, so that
+// Terraform does not deploy unchanged code again.
 func functionZips() (tree, error) {
 	zips := tree{}
 	for _, name := range []string{"merger", "searcher", "builder"} {
@@ -38,19 +40,19 @@ func functionZips() (tree, error) {
 
 // terraformArchive is laid out like a checkout, so that the module finds the zips.
 // Its folder has no version, since the example's state must outlive an upgrade.
-func terraformArchive(zips tree) (file, error) {
+func terraformArchive(zips tree) ([]byte, error) {
 	files := zips.under(out)
 	if err := files.add(os.DirFS("."), slices.Concat(module, manual)...); err != nil {
-		return file{}, err
+		return nil, err
 	}
 	return files.under("tsute-terraform").tarGz()
 }
 
 // commandArchive returns the archive of the command line for a platform, and its name.
-func commandArchive(prefix, version, platform string) (name string, _ file, _ error) {
+func commandArchive(prefix, version, platform string) (name string, _ []byte, _ error) {
 	goos, goarch, ok := strings.Cut(platform, "/")
 	if !ok {
-		return "", file{}, fmt.Errorf("%q is not a platform such as linux/amd64", platform)
+		return "", nil, fmt.Errorf("%q is not a platform such as linux/amd64", platform)
 	}
 	executable, extension, pack := "tsute", ".tar.gz", tree.tarGz
 	if goos == "windows" {
@@ -58,10 +60,10 @@ func commandArchive(prefix, version, platform string) (name string, _ file, _ er
 	}
 	files, err := program{pkg: "./cmd/tsute", goos: goos, goarch: goarch, ldflags: "-X main.release=" + version}.build(executable)
 	if err != nil {
-		return "", file{}, err
+		return "", nil, err
 	}
 	if err := files.add(os.DirFS("."), manual...); err != nil {
-		return "", file{}, err
+		return "", nil, err
 	}
 	name = prefix + goos + "_" + goarch
 	archive, err := pack(files.under(name))
@@ -76,14 +78,13 @@ func (t tree) add(checkout fs.FS, patterns ...string) error {
 			return fmt.Errorf("no file matches %s", pattern)
 		}
 		for _, name := range names {
-			data, err := fs.ReadFile(checkout, name)
-			if err != nil {
+			if strings.HasSuffix(name, "override.tf") { // one deployment's settings, which Git ignores
+				continue
+			}
+			if t[name], err = fs.ReadFile(checkout, name); err != nil {
 				return err
 			}
-			t[name] = file{data: data}
 		}
 	}
-	// These are one deployment's settings, which Git ignores.
-	maps.DeleteFunc(t, func(name string, _ file) bool { return strings.HasSuffix(name, "override.tf") })
 	return nil
 }

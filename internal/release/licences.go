@@ -45,8 +45,8 @@ func (p program) licences() ([]byte, error) {
 	return all.Bytes(), nil
 }
 
-// licencesOver looks in a package's folder and in all above it, since a module
-// may hold code that it took from others.
+// licencesOver returns the licences in a package's folder and in all above it, since
+// a module may hold code that it took from others.
 func licencesOver(source fs.FS, dir string) (map[string][]byte, error) {
 	found := map[string][]byte{}
 	for dir = path.Clean(dir); ; dir = path.Dir(dir) {

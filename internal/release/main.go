@@ -65,16 +65,16 @@ func addRelease(assets tree, version string, platforms []string) (err error) {
 	return nil
 }
 
-// sums is in the format that sha256sum checks.
-func sums(assets tree) file {
-	var lines strings.Builder
+// sums lists the checksums of the assets, in the format that sha256sum checks.
+func sums(assets tree) (lines []byte) {
 	for _, name := range slices.Sorted(maps.Keys(assets)) {
-		fmt.Fprintf(&lines, "%x  %s\n", sha256.Sum256(assets[name].data), name)
+		lines = fmt.Appendf(lines, "%x  %s\n", sha256.Sum256(assets[name]), name)
 	}
-	return file{data: []byte(lines.String())}
+	return lines
 }
 
-// replaceRelease first deletes any earlier release, so that a folder never holds parts of two.
+// replaceRelease writes the assets to dir. It first deletes any earlier release, so that
+// the folder never holds parts of two.
 func replaceRelease(dir string, assets tree) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
@@ -91,7 +91,7 @@ func replaceRelease(dir string, assets tree) error {
 		}
 	}
 	for name, asset := range assets {
-		if err := os.WriteFile(filepath.Join(dir, name), asset.data, 0o666); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, name), asset, 0o666); err != nil {
 			return err
 		}
 	}

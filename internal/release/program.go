@@ -29,10 +29,11 @@ func (p program) build(name string) (tree, error) {
 		return nil, err
 	}
 	licences, err := p.licences()
-	return tree{name: {data: executable, executable: true}, "THIRD_PARTY_LICENSES": {data: licences}}, err
+	return tree{name: executable, "THIRD_PARTY_LICENSES": licences}, err
 }
 
-// goCommand keeps this machine's paths, commit and settings out of the result.
+// goCommand runs the go command on p and returns its output. It keeps this machine's
+// paths, commit and settings out of the result.
 func (p program) goCommand(verb string, args ...string) ([]byte, error) {
 	cmd := exec.Command("go", slices.Concat([]string{verb, "-trimpath", "-tags", p.tags}, args, []string{p.pkg})...)
 	cmd.Env = append(os.Environ(), "GOOS="+p.goos, "GOARCH="+p.goarch,

@@ -1,8 +1,12 @@
 package main
 
 import (
+	"archive/tar"
 	"archive/zip"
 	"bytes"
+	"compress/gzip"
+	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -38,9 +42,9 @@ func folderOf(names ...string) fstest.MapFS {
 }
 
 func TestZipHoldsAnExecutable(t *testing.T) {
-	packed, err := tree{"bootstrap": {data: []byte("program"), executable: true}}.zip()
+	packed, err := tree{"bootstrap": []byte("program")}.zip()
 	must(t, err)
-	archive, err := zip.NewReader(bytes.NewReader(packed.data), int64(len(packed.data)))
+	archive, err := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
 	must(t, err)
 	got, err := fs.ReadFile(archive, "bootstrap")
 	must(t, err)
@@ -49,8 +53,31 @@ func TestZipHoldsAnExecutable(t *testing.T) {
 	}
 }
 
+func TestTarHasWritableFoldersAndNoOwnerOrDate(t *testing.T) {
+	packed, err := tree{"tsute": nil, "docs/api.md": nil}.under("v1").tarGz()
+	must(t, err)
+	plain, err := gzip.NewReader(bytes.NewReader(packed))
+	must(t, err)
+	archive := tar.NewReader(plain)
+	modes := map[string]int64{}
+	for {
+		h, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		must(t, err)
+		modes[h.Name] = h.Mode
+		if !h.ModTime.Equal(epoch) || h.Uid != 0 || h.Uname != "" {
+			t.Errorf("%s has the date %v and the owner %d %q", h.Name, h.ModTime, h.Uid, h.Uname)
+		}
+	}
+	if want := map[string]int64{"v1/": 0o755, "v1/docs/": 0o755, "v1/docs/api.md": 0o644, "v1/tsute": 0o755}; !maps.Equal(modes, want) {
+		t.Errorf("got %v, want %v", modes, want)
+	}
+}
+
 func TestArchivesDependOnTheContentsAlone(t *testing.T) {
-	for format, pack := range map[string]func(tree) (file, error){"zip": tree.zip, "tar": tree.tarGz} {
+	for format, pack := range map[string]func(tree) ([]byte, error){"zip": tree.zip, "tar": tree.tarGz} {
 		packed := func(mode fs.FileMode, modified time.Time) []byte {
 			checkout, files := fstest.MapFS{}, tree{}
 			for i := range 20 {
@@ -59,7 +86,7 @@ func TestArchivesDependOnTheContentsAlone(t *testing.T) {
 			must(t, files.add(checkout, "*"))
 			archive, err := pack(files)
 			must(t, err)
-			return archive.data
+			return archive
 		}
 		if !bytes.Equal(packed(0o600, time.Now()), packed(0o775, time.Unix(1e9, 0))) {
 			t.Errorf("the same files gave two different %ss", format)
