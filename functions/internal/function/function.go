@@ -23,11 +23,11 @@ import (
 // defaultCacheBytes fits the smallest /tmp that Lambda offers.
 const defaultCacheBytes = 448 << 20
 
-// Base is what a function is built on.
+// Base holds what every function needs. It lasts as long as the Lambda instance.
 type Base struct {
 	Store store.Store
 	Blobs *blobs.Cache
-	// Cache is what Blobs was made with.
+	// Cache holds the options of Blobs.
 	Cache blobs.Options
 	Log   *Log
 }
@@ -44,11 +44,11 @@ func Main(build func(context.Context, Base) (lambda.Handler, error)) {
 }
 
 func start(ctx context.Context, build func(context.Context, Base) (lambda.Handler, error)) (lambda.Handler, error) {
-	location, err := Text(lambdaenv.Store)
+	location, err := EnvString(lambdaenv.Store)
 	if err != nil {
 		return nil, err
 	}
-	cacheBytes, err := Count(lambdaenv.CacheBytes, defaultCacheBytes)
+	cacheBytes, err := EnvCount(lambdaenv.CacheBytes, defaultCacheBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -57,23 +57,23 @@ func start(ctx context.Context, build func(context.Context, Base) (lambda.Handle
 		return nil, err
 	}
 	cache := blobs.Options{Dir: filepath.Join(os.TempDir(), "tsute"), Bytes: int64(cacheBytes)}
-	// Lambda keeps /tmp when it restarts a function that ran out of memory or time, and
-	// what that one left would fill the disk.
+	// Lambda keeps /tmp when it restarts a function that ran out of memory or time.
+	// The files that the killed process left there would fill the disk.
 	scratch.Sweep()
 	return build(ctx, Base{s, blobs.NewCache(s, cache), cache, NewLog(os.Stdout, lambdacontext.FunctionName)})
 }
 
-// Text reads a variable that must be set.
-func Text(name string) (string, error) {
+// EnvString reads an environment variable that must be set.
+func EnvString(name string) (string, error) {
 	if text := os.Getenv(name); text != "" {
 		return text, nil
 	}
 	return "", fmt.Errorf("%s is not set", name)
 }
 
-// Count reads a variable that holds a number above zero. It must be set unless
-// there is a fallback above zero.
-func Count(name string, fallback int) (int, error) {
+// EnvCount reads an environment variable that holds a number above zero. It must be
+// set unless there is a fallback above zero.
+func EnvCount(name string, fallback int) (int, error) {
 	text := os.Getenv(name)
 	if text == "" && fallback > 0 {
 		return fallback, nil

@@ -13,9 +13,9 @@ import (
 	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
 )
 
-// lastWords is kept back from Lambda's deadline. A function that overran it
-// would be killed, with no answer and no log line.
-const lastWords = 500 * time.Millisecond
+// deadlineMargin is how long before Lambda's deadline an invocation's context ends.
+// At the deadline itself the function is killed, with no answer and no log line.
+const deadlineMargin = 500 * time.Millisecond
 
 // Log writes a line of JSON per invocation, in CloudWatch's embedded metric format.
 type Log struct {
@@ -28,7 +28,7 @@ func NewLog(w io.Writer, function string) *Log {
 	return &Log{logger: slog.New(slog.NewJSONHandler(w, nil)).With(lambdaenv.MetricDimension, function)}
 }
 
-// Invocation gathers one line. It belongs to one goroutine.
+// Invocation gathers the log line of one invocation. It is not safe for concurrent use.
 type Invocation struct {
 	log       *Log
 	start     time.Time
@@ -41,12 +41,13 @@ type Invocation struct {
 	attrs     []slog.Attr
 }
 
-// Begin starts an invocation, which must be ended. Its context counts costs,
-// and ends in time for an answer to be given.
+// Begin starts an invocation, on which the caller must call End. The context that it
+// returns counts reads and cache hits, and ends early enough to leave time for an answer.
 func (l *Log) Begin(ctx context.Context) (context.Context, *Invocation) {
-	i := &Invocation{log: l, start: time.Now(), cancel: func() {}, cold: !l.used.Swap(true)}
+	i := &Invocation{log: l, start: time.Now(), cancel: func() {}}
+	i.cold = !l.used.Swap(true)
 	if deadline, ok := ctx.Deadline(); ok {
-		ctx, i.cancel = context.WithDeadline(ctx, deadline.Add(-lastWords))
+		ctx, i.cancel = context.WithDeadline(ctx, deadline.Add(-deadlineMargin))
 	}
 	if c, ok := lambdacontext.FromContext(ctx); ok {
 		i.Note(slog.String("request_id", c.AwsRequestID))
@@ -55,17 +56,17 @@ func (l *Log) Begin(ctx context.Context) (context.Context, *Invocation) {
 	return ctx, i
 }
 
-// Note adds to the line.
+// Note adds attributes to the log line.
 func (i *Invocation) Note(attrs ...slog.Attr) { i.attrs = append(i.attrs, attrs...) }
 
-// Fail counts the invocation as a failure of the service's own.
+// Fail records a failure that is the service's fault, not the caller's.
 func (i *Invocation) Fail(cause error) {
-	i.Rate(slog.LevelError)
+	i.SetLevel(slog.LevelError)
 	i.Note(slog.String("failure", cause.Error()))
 }
 
-// Rate sets the line's level. Any above Info counts as a failure.
-func (i *Invocation) Rate(level slog.Level) { i.level = level }
+// SetLevel sets the line's level. Any above Info counts as a failure.
+func (i *Invocation) SetLevel(level slog.Level) { i.level = level }
 
 // Untimed keeps work that no user waits for out of the latency metric.
 func (i *Invocation) Untimed() { i.untimed = true }
@@ -74,6 +75,7 @@ func (i *Invocation) Untimed() { i.untimed = true }
 // in which they get a value. It is for what runs while nobody uses the service.
 func (i *Invocation) Unmetered() { i.unmetered = true }
 
+// metric and directive tell CloudWatch which keys of the line to read as metrics.
 type metric struct {
 	Name, Unit string
 	value      any
@@ -103,11 +105,11 @@ func (i *Invocation) End() {
 		i.Note(slog.Any(m.Name, m.value))
 	}
 	if i.untimed {
-		metrics = metrics[1:]
+		metrics = metrics[1:] // all but Latency
 	}
 	if !i.unmetered {
 		i.Note(slog.Group("_aws",
-			"Timestamp", time.Now().UnixMilli(), // the start may be before an alarm's period
+			"Timestamp", time.Now().UnixMilli(), // the start could lie in a period that alarms have already judged
 			"CloudWatchMetrics", []directive{{lambdaenv.MetricNamespace, [][]string{{lambdaenv.MetricDimension}}, metrics}}))
 	}
 	i.log.logger.LogAttrs(context.Background(), i.level, "request", i.attrs...)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"strconv"
 	"time"
@@ -42,7 +43,7 @@ func NewFront(ctx context.Context, s store.Store, p Parameters, routes func(api.
 	if err != nil {
 		return nil, fmt.Errorf("%s must be true or false", lambdaenv.LogQueries)
 	}
-	slowMS, err := function.Count(lambdaenv.SlowSearchMS, int(api.DefaultSlow.Milliseconds()))
+	slowMS, err := function.EnvCount(lambdaenv.SlowSearchMS, int(api.DefaultSlow.Milliseconds()))
 	if err != nil {
 		return nil, err
 	}
@@ -64,6 +65,7 @@ func NewFront(ctx context.Context, s store.Store, p Parameters, routes func(api.
 
 type recordKey struct{}
 
+// keepRecord hands the API's record of a request back to Serve, through the context.
 func keepRecord(r *http.Request, record api.Record) {
 	*r.Context().Value(recordKey{}).(*api.Record) = record
 }
@@ -75,25 +77,28 @@ var errResponseTooLarge = search.Errorf(search.LimitExceeded,
 func (f *Front) Serve(ctx context.Context, event *events.APIGatewayV2HTTPRequest, invocation *function.Invocation) ([]byte, error) {
 	var record api.Record
 	invocation.Note(slog.String("api_request_id", event.RequestContext.RequestID))
-	r, w := newRequest(context.WithValue(ctx, recordKey{}, &record), event), newResponse()
+	r := newRequest(context.WithValue(ctx, recordKey{}, &record), event)
+	w := httptest.NewRecorder() // Lambda takes a response whole, so it is kept in memory
 	f.handler.ServeHTTP(w, r)
-	payload, err := w.payload(r.Method)
-	// A page has room for one hit, however long escapes and highlights make it.
+	payload := payloadOf(w, r.Method)
+	// A page of results has at least one hit, which escapes and highlights can swell past the limit.
 	if len(payload) > lambdaenv.MaxPayloadBytes && acceptsGzip(r) {
-		if err = w.compress(); err == nil {
-			payload, err = w.payload(r.Method)
-		}
+		compress(w)
+		payload = payloadOf(w, r.Method)
 	}
+	var err error
 	if len(payload) > lambdaenv.MaxPayloadBytes {
-		record.Status, record.Code = http.StatusBadRequest, errResponseTooLarge.Code
-		w = &response{status: record.Status, header: w.header}
-		w.header.Del("Content-Length")
-		w.header.Del("Content-Encoding")
-		if err = api.WriteBody(w, api.ErrorBody(errResponseTooLarge)); err == nil {
-			payload, err = w.payload(r.Method)
-		}
+		record.Status = http.StatusBadRequest
+		record.Code = errResponseTooLarge.Code
+		// The other headers stay, since a page of another origin needs them to read the error.
+		w.Header().Del("Content-Length")
+		w.Header().Del("Content-Encoding")
+		w.Code = record.Status
+		w.Body.Reset()
+		err = api.WriteBody(w.Body, api.ErrorBody(errResponseTooLarge))
+		payload = payloadOf(w, r.Method)
 	}
-	invocation.Rate(record.Level())
+	invocation.SetLevel(record.Level())
 	invocation.Note(record.Attrs(f.logQueries)...)
 	return payload, err
 }

@@ -6,11 +6,10 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"mime"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"strconv"
 	"strings"
@@ -18,9 +17,9 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 )
 
-// newRequest undoes what API Gateway made of a request. It reads the raw query,
-// because the parsed one joins repeated parameters. The raw path, despite its name,
-// comes decoded.
+// newRequest turns API Gateway's event back into an HTTP request. It reads the raw
+// query, because the parsed one joins repeated parameters. The raw path, despite its
+// name, comes decoded.
 func newRequest(ctx context.Context, e *events.APIGatewayV2HTTPRequest) *http.Request {
 	var body io.Reader = strings.NewReader(e.Body)
 	if e.IsBase64Encoded {
@@ -39,28 +38,6 @@ func newRequest(ctx context.Context, e *events.APIGatewayV2HTTPRequest) *http.Re
 	return r.WithContext(ctx)
 }
 
-// response is an http.ResponseWriter that ends up as a payload.
-type response struct {
-	status int
-	header http.Header
-	body   bytes.Buffer
-}
-
-func newResponse() *response { return &response{header: http.Header{}} }
-
-func (r *response) Header() http.Header { return r.header }
-
-func (r *response) WriteHeader(status int) {
-	if r.status == 0 {
-		r.status = status
-	}
-}
-
-func (r *response) Write(p []byte) (int, error) {
-	r.WriteHeader(http.StatusOK)
-	return r.body.Write(p)
-}
-
 func acceptsGzip(r *http.Request) bool {
 	for offer := range strings.SplitSeq(r.Header.Get("Accept-Encoding"), ",") {
 		if coding, params, _ := mime.ParseMediaType(offer); coding == "gzip" {
@@ -71,30 +48,27 @@ func acceptsGzip(r *http.Request) bool {
 	return false
 }
 
-func (r *response) compress() error {
-	plain := r.body.Bytes()
-	r.body = bytes.Buffer{}
-	r.header.Set("Content-Encoding", "gzip")
-	r.header.Del("Content-Length")
-	w := gzip.NewWriter(&r.body)
-	_, err := w.Write(plain)
-	return errors.Join(err, w.Close())
+// compress replaces the body of a response with its gzip.
+func compress(w *httptest.ResponseRecorder) {
+	plain := w.Body.Bytes()
+	w.Body = new(bytes.Buffer)
+	w.Header().Set("Content-Encoding", "gzip")
+	w.Header().Del("Content-Length")
+	compressor := gzip.NewWriter(w.Body)
+	_, _ = compressor.Write(plain) // writing to memory cannot fail
+	_ = compressor.Close()
 }
 
-// payload always uses base64. That adds a third, so that a full page fits,
-// where the escapes of a JSON string could double it.
-func (r *response) payload(method string) ([]byte, error) {
-	r.WriteHeader(http.StatusOK)
-	out := events.APIGatewayV2HTTPResponse{StatusCode: r.status, Headers: map[string]string{}, IsBase64Encoded: true}
-	for name, values := range r.header {
+// payloadOf encodes a response for API Gateway. The body is always in base64, which
+// adds a third, so that a full page fits. The escapes of a JSON string could double it.
+func payloadOf(w *httptest.ResponseRecorder, method string) []byte {
+	out := events.APIGatewayV2HTTPResponse{StatusCode: w.Code, Headers: map[string]string{}, IsBase64Encoded: true}
+	for name, values := range w.Header() {
 		out.Headers[name] = strings.Join(values, ", ")
 	}
 	if method != http.MethodHead {
-		out.Body = base64.StdEncoding.EncodeToString(r.body.Bytes())
+		out.Body = base64.StdEncoding.EncodeToString(w.Body.Bytes())
 	}
-	payload, err := json.Marshal(out)
-	if err != nil {
-		return nil, fmt.Errorf("encoding the response: %w", err)
-	}
-	return payload, nil
+	payload, _ := json.Marshal(out) // strings and numbers always encode
+	return payload
 }

@@ -42,11 +42,15 @@ func (b backend) Names(ctx context.Context) ([]string, error) {
 
 // New makes the function that the environment describes.
 func New(ctx context.Context, base function.Base, l remote.Lambda, p gateway.Parameters) (*Function, error) {
-	config, err := searcherSettings(l)
+	prefix, err := function.EnvString(lambdaenv.SearcherPrefix)
 	if err != nil {
 		return nil, err
 	}
-	searchers := remote.NewClient(config)
+	slots, err := function.EnvCount(lambdaenv.Slots, 0)
+	if err != nil {
+		return nil, err
+	}
+	searchers := remote.NewClient(remote.Config{Lambda: l, Prefix: prefix, Slots: slots})
 	m, err := merger.New(ctx, merger.Config{Store: base.Store, Blobs: base.Blobs, Searchers: searchers})
 	if err != nil {
 		return nil, err
@@ -54,15 +58,6 @@ func New(ctx context.Context, base function.Base, l remote.Lambda, p gateway.Par
 	f := &Function{base: base, backend: backend{m, base.Store}, searchers: searchers}
 	f.front, err = gateway.NewFront(ctx, base.Store, p, func(o api.Options) http.Handler { return api.Handler(f.backend, o) })
 	return f, err
-}
-
-func searcherSettings(l remote.Lambda) (c remote.Config, err error) {
-	c.Lambda = l
-	if c.Prefix, err = function.Text(lambdaenv.SearcherPrefix); err != nil {
-		return c, err
-	}
-	c.Slots, err = function.Count(lambdaenv.Slots, 0)
-	return c, err
 }
 
 var errUnknownEvent = errors.New(`the event is neither an HTTP request in payload format 2.0 nor {"warm": {"index": "NAME"}}`)
@@ -76,7 +71,8 @@ func (f *Function) Invoke(ctx context.Context, payload []byte) (out []byte, err 
 		events.APIGatewayV2HTTPRequest
 		lambdaenv.WarmEvent
 	}
-	switch err = json.Unmarshal(payload, &event); {
+	err = json.Unmarshal(payload, &event)
+	switch {
 	case err == nil && event.Version == "2.0":
 		out, err = f.front.Serve(ctx, &event.APIGatewayV2HTTPRequest, invocation)
 	case err == nil && event.Warm != nil:

@@ -12,7 +12,8 @@ import (
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 )
 
-// warm fills the caches for one index, an alias's, or all if the name is empty.
+// warm fills the caches for one index, for the indexes behind an alias, or for all
+// indexes if the name is empty.
 // An index that fails does not keep the others cold.
 func (f *Function) warm(ctx context.Context, index string) (_ []byte, err error) {
 	var names []string
@@ -28,8 +29,9 @@ func (f *Function) warm(ctx context.Context, index string) (_ []byte, err error)
 	var shards []searcher.Shard
 	var failures []error
 	for _, name := range names {
-		warmed, err := f.warmIndex(ctx, plan, name)
-		if shards = append(shards, warmed...); err != nil {
+		itsShards, err := f.warmIndex(ctx, plan, name)
+		shards = append(shards, itsShards...)
+		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", name, err))
 		}
 	}
@@ -41,6 +43,7 @@ func (f *Function) warm(ctx context.Context, index string) (_ []byte, err error)
 	return json.Marshal(warmed)
 }
 
+// warmIndex warms the merger and the first searcher of each shard, and returns the shards.
 func (f *Function) warmIndex(ctx context.Context, plan *blobs.Plan, name string) (shards []searcher.Shard, err error) {
 	if err := f.backend.Warm(ctx, plan, name, nil); err != nil {
 		return nil, err
