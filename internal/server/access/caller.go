@@ -14,7 +14,7 @@ const (
 	KindTrusted Kind = "trusted" // needs no credentials
 	KindKey     Kind = "key"
 	KindJWT     Kind = "token"
-	KindPublic  Kind = "public" // has none that count
+	KindPublic  Kind = "public" // has no credentials, or none for this index
 )
 
 // Caller is whoever sent a request. Its zero value may do nothing.
@@ -31,8 +31,8 @@ type Caller struct {
 // Trusted returns a caller that may do all that any key may.
 func Trusted() Caller { return Caller{Kind: KindTrusted, grant: Grant{[]string{AllIndexes}, scopes}} }
 
-// IsServer reports whether the caller has the standing of a key, and so may see
-// what a browser may not.
+// IsServer reports whether the caller has a key or is trusted like one, and so may
+// see what a browser may not.
 func (c Caller) IsServer() bool { return c.Kind == KindKey || c.Kind == KindTrusted }
 
 // ReadsEverything reports whether the caller is a server that may read every index.
@@ -44,8 +44,9 @@ func (c Caller) IsUnrestricted() bool { return slices.Contains(c.grant.Scopes, U
 // Viewer returns the id that a JWT names, and nothing for other callers.
 func (c Caller) Viewer() string { return c.viewer }
 
-// Confine refuses what the caller may not ask for, and fills in what its
-// credentials decide.
+// Confine refuses a search that asks for more than the caller may. For a browser it
+// then sets the viewer and the claims from the token, and limits the search as
+// search.Shallow does.
 func (c Caller) Confine(r *search.Request) error {
 	switch {
 	case r.Unrestricted && !c.IsUnrestricted():
@@ -63,7 +64,8 @@ func (c Caller) Confine(r *search.Request) error {
 	case len(r.Weights) > 0:
 		return search.Errorf(search.Forbidden, "weights takes an API key for this index, because it can reveal hidden fields")
 	}
-	r.Viewer, r.Claims = c.viewer, c.claims
+	r.Viewer = c.viewer
+	r.Claims = c.claims
 	*r = search.Shallow(*r)
 	return nil
 }

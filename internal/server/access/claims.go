@@ -16,7 +16,8 @@ import (
 // clockSkew is how far an issuer's clock may run ahead. It extends no expiry.
 const clockSkew = time.Minute
 
-// payload is two views of a token's claims.
+// payload holds a token's claims twice: the registered ones, typed so that they can be
+// validated, and all of them by name, for the visibility rule.
 type payload struct {
 	registered struct {
 		jwt.Claims

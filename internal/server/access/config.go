@@ -63,7 +63,7 @@ func (c Config) AcceptsJWT() bool { return c.JWKSURL != "" || c.JWTSecret != "" 
 
 func (c Config) viewerClaim() string { return cmp.Or(c.JWTViewerClaim, "sub") }
 
-// secret leaves out the end of the line that a file or an editor adds.
+// secret returns JWTSecret without the line ending that a file or an editor adds.
 func (c Config) secret() string { return strings.TrimRight(c.JWTSecret, "\r\n") }
 
 var originForm = regexp.MustCompile(`(?i)^(\*|[a-z][a-z0-9+.-]*://((\*\.)?[a-z0-9_.-]+|\[[0-9a-f:]+\])(:\d+)?/?)$`)

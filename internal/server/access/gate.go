@@ -20,8 +20,8 @@ import (
 const (
 	// rulesMaxAge bounds how long a revoked key goes on working.
 	rulesMaxAge = 2 * time.Second
-	// rulesPause bounds how often refused callers make the store be read.
-	rulesPause = 100 * time.Millisecond
+	// rulesMinInterval bounds how often refused callers can cause a read of the store.
+	rulesMinInterval = 100 * time.Millisecond
 )
 
 // ErrNoCredentials is the same for every index, whether or not it exists.
@@ -31,10 +31,10 @@ var ErrNoCredentials = search.Errorf(search.Unauthorized, "credentials are requi
 // its methods is a *search.Error.
 type Gate struct {
 	config Config
-	rules  *recent[*Rules]
-	jwks   *recent[keySet]
+	rules  *cached[*Rules]
+	jwks   *cached[keySet]
 	now    func() time.Time
-	// guarded is set for good once the store is seen to have rules.
+	// guarded is set once the store is seen to have rules, and is never cleared.
 	guarded atomic.Bool
 }
 
@@ -52,8 +52,8 @@ func Default(s store.Store) *Gate { return newGate(s, Config{}) }
 
 func newGate(s store.Store, c Config) *Gate {
 	g := &Gate{config: c, now: time.Now}
-	g.rules = newRecent(rulesPause, func(ctx context.Context) (*Rules, error) { return g.loadRules(ctx, s) })
-	g.jwks = newRecent(jwksPause, func(ctx context.Context) (keySet, error) { return fetchKeySet(ctx, c.JWKSURL) })
+	g.rules = newCached(rulesMinInterval, func(ctx context.Context) (*Rules, error) { return g.loadRules(ctx, s) })
+	g.jwks = newCached(jwksMinInterval, func(ctx context.Context) (keySet, error) { return fetchKeySet(ctx, c.JWKSURL) })
 	return g
 }
 
@@ -63,7 +63,7 @@ func (g *Gate) Identify(ctx context.Context, token string) (Caller, error) {
 		return g.verifyJWT(ctx, token)
 	}
 	var key *Key
-	found, err := g.consult(ctx, func(r *Rules) bool {
+	found, err := g.checkRules(ctx, func(r *Rules) bool {
 		key = r.keyWithSecret(token)
 		return key != nil
 	})
@@ -78,14 +78,14 @@ func (g *Gate) Identify(ctx context.Context, token string) (Caller, error) {
 	return Caller{Kind: KindKey, KeyID: key.ID, grant: key.Grant}, nil
 }
 
-// Admit returns who the caller counts as for one use of an index: themselves,
-// or the public if that is all that lets them in. It never looks at the index,
-// so a refusal cannot tell whether there is one.
+// Admit checks that the caller has a scope on an index. It returns the caller, or a
+// public caller if only the index's being public lets them in. It never looks at the
+// index, so a refusal does not reveal whether the index exists.
 func (g *Gate) Admit(ctx context.Context, c Caller, scope Scope, index string) (Caller, error) {
 	if c.grant.allows(scope, index) {
 		return c, nil
 	}
-	public, err := g.consult(ctx, func(r *Rules) bool { return scope == Read && slices.Contains(r.Public, index) })
+	public, err := g.checkRules(ctx, func(r *Rules) bool { return scope == Read && slices.Contains(r.Public, index) })
 	switch {
 	case err != nil:
 		return c, err
@@ -104,7 +104,7 @@ func (g *Gate) Readable(ctx context.Context, c Caller) (func(index string) bool,
 		return func(string) bool { return true }, nil
 	}
 	var public []string
-	admitted, err := g.consult(ctx, func(r *Rules) bool {
+	admitted, err := g.checkRules(ctx, func(r *Rules) bool {
 		public = r.Public
 		return len(public) > 0 || c.Kind != KindPublic
 	})
@@ -117,25 +117,25 @@ func (g *Gate) Readable(ctx context.Context, c Caller) (func(index string) bool,
 	return func(index string) bool { return c.grant.allows(Read, index) || slices.Contains(public, index) }, nil
 }
 
-// consult asks the rules a question. Before it takes no for an answer it reads
-// them again, so that a new key works at once. Rules that cannot be read let
-// nobody in.
-func (g *Gate) consult(ctx context.Context, question func(*Rules) bool) (bool, error) {
+// checkRules reports whether the store's rules allow something. If the cached rules do
+// not, it reads them again, so that a new key works at once. Rules that cannot be read
+// let nobody in.
+func (g *Gate) checkRules(ctx context.Context, allow func(*Rules) bool) (bool, error) {
 	for _, maxAge := range []time.Duration{rulesMaxAge, 0} {
 		rules, err := g.rules.get(ctx, g.now, maxAge)
 		if err != nil {
 			return false, search.Errorf(search.Unavailable, "credentials cannot be checked: %w", err)
 		}
-		if question(rules) {
+		if allow(rules) {
 			return true, nil
 		}
 	}
 	return false, nil
 }
 
-// AwaitGates waits out the pause in which a gate may still refuse what has just
-// been granted.
-func AwaitGates() { time.Sleep(rulesPause) }
+// AwaitGates waits until every running gate accepts a key or a public index that
+// has just been added.
+func AwaitGates() { time.Sleep(rulesMinInterval) }
 
 // Origins returns the sites whose pages may call the API.
 func (g *Gate) Origins() []string { return g.config.Origins }

@@ -19,9 +19,9 @@ const (
 	// does so while the issuer cannot be reached.
 	jwksMaxAge = 10 * time.Minute
 	jwksGrace  = time.Hour
-	// jwksPause bounds how often tokens of unknown keys make the issuer be asked.
-	jwksPause    = 5 * time.Second
-	maxJWKSBytes = 1 << 20
+	// jwksMinInterval bounds how often tokens with unknown keys can cause a fetch.
+	jwksMinInterval = 5 * time.Second
+	maxJWKSBytes    = 1 << 20
 )
 
 // jwksClient follows no redirect, which could lead away from HTTPS.
@@ -30,23 +30,23 @@ var jwksClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request
 // keySet holds an issuer's public signing keys.
 type keySet []jose.JSONWebKey
 
-// publishedKeys returns the issuer's keys that fit a header. If none does, the
-// issuer may have a new one.
+// publishedKeys returns the issuer's keys that match a token's header. If no cached
+// key does, it fetches the keys again, since the issuer may have a new one.
 func (g *Gate) publishedKeys(ctx context.Context, h jose.Header) ([]any, error) {
 	set, err := g.jwks.get(ctx, g.now, jwksMaxAge)
 	if err != nil {
-		set, _ = g.jwks.get(ctx, g.now, jwksGrace) // a failure comes again below
+		set, _ = g.jwks.get(ctx, g.now, jwksGrace) // if this fails too, the last get reports it
 	}
-	if keys := set.fitting(h); len(keys) > 0 {
+	if keys := set.matching(h); len(keys) > 0 {
 		return keys, nil
 	}
 	if set, err = g.jwks.get(ctx, g.now, 0); err != nil {
 		return nil, search.Errorf(search.Unavailable, "the JWT issuer's keys cannot be fetched: %w", err)
 	}
-	return set.fitting(h), nil
+	return set.matching(h), nil
 }
 
-func (s keySet) fitting(h jose.Header) (keys []any) {
+func (s keySet) matching(h jose.Header) (keys []any) {
 	for _, k := range s {
 		if (h.KeyID == "" || k.KeyID == h.KeyID) && (k.Algorithm == "" || k.Algorithm == h.Algorithm) {
 			keys = append(keys, k.Key)

@@ -10,8 +10,8 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
-// A shared secret verifies only the first kind, and a public key only the
-// second, of which the library allows those that fit the key's type.
+// The two lists are kept apart so that a token cannot have a public key used as an
+// HMAC secret. Of the second list, the library allows those that fit the key's type.
 var (
 	secretAlgorithms = []jose.SignatureAlgorithm{jose.HS256, jose.HS384, jose.HS512}
 	publicAlgorithms = []jose.SignatureAlgorithm{
@@ -51,7 +51,8 @@ func (g *Gate) verifyJWT(ctx context.Context, text string) (Caller, error) {
 
 // verifiers returns the keys that may have signed a token with this header.
 func (g *Gate) verifiers(ctx context.Context, h jose.Header) ([]any, error) {
-	switch shared := slices.Contains(secretAlgorithms, jose.SignatureAlgorithm(h.Algorithm)); {
+	shared := slices.Contains(secretAlgorithms, jose.SignatureAlgorithm(h.Algorithm))
+	switch {
 	case shared && g.config.JWTSecret != "":
 		return []any{[]byte(g.config.JWTSecret)}, nil
 	case !shared && g.config.JWKSURL != "":

@@ -150,7 +150,7 @@ func TestKeySetIsFetchedSparingly(t *testing.T) {
 	wantFetches(1)
 
 	i.publish(public(a, "a"), public(b, "b"))
-	f.wait(jwksPause)
+	f.wait(jwksMinInterval)
 	f.accept(second)
 	i.publish(public(b, "b"))
 	f.wait(jwksMaxAge - 1)
@@ -170,7 +170,7 @@ func TestKeySetIsFetchedSparingly(t *testing.T) {
 
 	for body, says := range map[string]string{"<html>": "JSON", `{"issuer":"login"}`: "jwks_uri"} {
 		i.body.Store(new([]byte(body)))
-		f.wait(jwksPause)
+		f.wait(jwksMinInterval)
 		f.refuse(second, search.Unavailable, says)
 	}
 }

@@ -44,7 +44,7 @@ func IDOf(text string) string {
 	return id
 }
 
-// Check names an index or a scope that cannot exist.
+// Check returns an error if the grant has no scope, an unknown one, or an invalid index name.
 func (g Grant) Check() error {
 	if len(g.Scopes) == 0 {
 		return errors.New("a key needs at least one scope")
@@ -78,11 +78,12 @@ func CreateKey(ctx context.Context, s store.Store, name string, g Grant) (secret
 	return secret, err
 }
 
-// RotateKey adds a key like an existing one, which works for the overlap more
-// at most. It returns the new secret and the old key's expiry.
+// RotateKey adds a key with the name and grant of an existing one, and makes the old
+// key expire within overlap. It returns the new secret and the old key's expiry.
 func RotateKey(ctx context.Context, s store.Store, id string, overlap time.Duration) (secret string, expires time.Time, err error) {
 	err = update(ctx, s, func(r *Rules) error {
-		old, now := r.key(id), time.Now().UTC()
+		old := r.key(id)
+		now := time.Now().UTC()
 		switch {
 		case old == nil:
 			return noKey(s, id)

@@ -55,7 +55,7 @@ func TestChangesReachAGateWithFewReads(t *testing.T) {
 		f.refuse(keyPrefix+"none", search.Unauthorized, "unknown")
 	}
 	secret := f.createKey()
-	f.wait(rulesPause)
+	f.wait(rulesMinInterval)
 	f.accept(secret)
 	if err := RevokeKey(t.Context(), f.folder, IDOf(secret)); err != nil {
 		t.Fatal(err)
@@ -83,7 +83,7 @@ func TestUnreadableRulesLetNobodyIn(t *testing.T) {
 		t.Errorf("the public got %v", err)
 	}
 	f.outage = nil
-	f.wait(rulesPause)
+	f.wait(rulesMinInterval)
 	f.accept(secret)
 	if _, err := f.Admit(t.Context(), Caller{Kind: KindPublic}, Write, "people"); !errors.Is(err, ErrNoCredentials) {
 		t.Errorf("writing to a public index got %v", err)

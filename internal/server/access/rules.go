@@ -7,14 +7,16 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"time"
 
+	"github.com/tsute-search/tsute/internal/base/retry"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
 const (
-	// rulesKey begins as no index's name can.
+	// rulesKey begins with an underscore, which no index's name can.
 	rulesKey     = "_access.json"
 	rulesVersion = 1
 )
@@ -26,8 +28,8 @@ type Rules struct {
 	// Public lists the indexes that anyone may read.
 	Public []string `json:"public,omitempty"`
 
+	// stored is the version of the file that was read, and empty if there is none.
 	stored store.Version
-	exists bool
 }
 
 // Load reads the rules of a store. A store without any lets nobody in.
@@ -38,8 +40,9 @@ func Load(ctx context.Context, s store.Store) (*Rules, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	r := &Rules{stored: stored, exists: true}
-	if err := shardfmt.DecodeVersioned(fmt.Sprintf("%s in %s", rulesKey, s), data, rulesVersion, r); errors.Is(err, shardfmt.ErrCorrupt) {
+	r := &Rules{stored: stored}
+	err = shardfmt.DecodeVersioned(fmt.Sprintf("%s in %s", rulesKey, s), data, rulesVersion, r)
+	if errors.Is(err, shardfmt.ErrCorrupt) {
 		return nil, fmt.Errorf("%w; delete it and create the keys again, since a backup would bring back the keys revoked after it", err)
 	} else if err != nil {
 		return nil, err
@@ -47,12 +50,19 @@ func Load(ctx context.Context, s store.Store) (*Rules, error) {
 	return r, nil
 }
 
-// errUnchanged tells update to write nothing, since the file alone makes a store guarded.
+// errUnchanged tells update to write nothing. Writing even empty rules would make
+// the store guarded.
 var errUnchanged = errors.New("the rules are as they should be")
 
-// update changes the rules, starting over if another writer comes between.
+// onConflict starts an update again when another writer has changed the rules first.
+var onConflict = retry.Policy{
+	FirstWait: time.Millisecond, MaxWait: 100 * time.Millisecond,
+	If: func(err error) bool { return errors.Is(err, store.ErrConflict) },
+}
+
+// update reads the rules, changes them and writes them back. It may call change more than once.
 func update(ctx context.Context, s store.Store, change func(*Rules) error) error {
-	for {
+	return onConflict.Do(ctx, func() error {
 		r, err := Load(ctx, s)
 		if err != nil {
 			return err
@@ -66,10 +76,8 @@ func update(ctx context.Context, s store.Store, change func(*Rules) error) error
 		if err != nil {
 			return err
 		}
-		if err := s.Swap(ctx, rulesKey, append(data, '\n'), r.stored); !errors.Is(err, store.ErrConflict) {
-			return err
-		}
-	}
+		return s.Swap(ctx, rulesKey, append(data, '\n'), r.stored)
+	})
 }
 
 // SetPublic lets anyone read an index, or ends that.

@@ -12,9 +12,9 @@ import (
 // unguardedMaxAge bounds how long a gate overlooks a store's first rules.
 const unguardedMaxAge = time.Second
 
-// Guarded reports whether the store has ever had a key or a public index. Taking
-// the last one away must not open the store, so what is left does not count.
-func (r *Rules) Guarded() bool { return r.exists }
+// Guarded reports whether the store has ever had a key or a public index. It asks
+// only whether the file of rules exists, since revoking the last key must not open the store.
+func (r *Rules) Guarded() bool { return r.stored != "" }
 
 // Unguarded reports whether no way in has been set up: neither JWTs nor rules in
 // the store. It says no if the store cannot be read.
@@ -36,5 +36,5 @@ func (g *Gate) loadRules(ctx context.Context, s store.Store) (*Rules, error) {
 	return rules, err
 }
 
-// AwaitGuard waits until no gate takes a store for unguarded that has just got its first rules.
+// AwaitGuard waits until every running gate has noticed a store's first rules.
 func AwaitGuard() { time.Sleep(unguardedMaxAge) }

@@ -2,7 +2,7 @@ package httpserver
 
 import "context"
 
-// Caller says how far the sender of a request is trusted with the server's room.
+// Caller says how a full server treats the sender of a request.
 type Caller int
 
 // The kinds of caller.
@@ -12,8 +12,8 @@ const (
 	Anonymous Caller = iota
 	// Admitted callers are dropped only while they keep the server waiting.
 	Admitted
-	// KeyHolder is the operator's own server. Its bodies and answers take no
-	// share of the bounds, and its connection is the last to be closed.
+	// KeyHolder is the operator's own server. Its requests need no slot, its answers
+	// do not count towards maxUnsentBytes, and its connection is the last to be closed.
 	KeyHolder
 )
 
@@ -24,10 +24,10 @@ func Identify(ctx context.Context, caller Caller) {
 	if !ok {
 		return
 	}
-	c.pool.mu.Lock()
-	defer c.pool.mu.Unlock()
+	c.tracker.mu.Lock()
+	defer c.tracker.mu.Unlock()
 	c.caller = caller
 	if caller == KeyHolder {
-		c.pool.freeSlot(c)
+		c.tracker.freeSlot(c)
 	}
 }

@@ -28,26 +28,28 @@ var errTooManyHeaders = errors.New("too many headers")
 
 type connKey struct{}
 
-// conn is a connection that keeps its pool informed.
+// conn is a connection that keeps its tracker informed.
 type conn struct {
 	net.Conn
-	pool *pool
+	tracker *tracker
 	// ctx is the parent of its requests' contexts, and ends when it is closed.
 	ctx    context.Context
 	cancel context.CancelFunc
 
-	exchange // guarded by pool.mu
+	progress // guarded by tracker.mu
 }
 
-// exchange is the progress of a connection's current request and its answer.
-type exchange struct {
-	// since is when the present stage began: idling, the request, its slot or a write.
-	since        time.Time
+// progress is how far a connection has got with its current request and the answer.
+type progress struct {
+	// stageBegan is when the connection last fell idle, began a request, got a slot or
+	// began a write. The tracker closes the connection for which this is earliest.
+	stageBegan time.Time
+	// bytes and lines count what has been read of the request.
 	bytes, lines int
 	// parsed says that the head has arrived, and received that the body has too.
 	parsed, received bool
 	reading, writing bool
-	// unsent is the share of the pool's unsent bytes.
+	// unsent is what this connection adds to tracker.unsent.
 	unsent  int
 	hasSlot bool
 	caller  Caller
@@ -55,17 +57,17 @@ type exchange struct {
 
 // stalled reports whether the server is waiting for the client. Once the request
 // is received, net/http reads only to notice a disconnect.
-func (x *exchange) stalled() bool { return x.writing || x.reading && !x.received }
+func (p *progress) stalled() bool { return p.writing || p.reading && !p.received }
 
-func (x *exchange) needsSlot() bool {
-	return x.bytes > shortRequestBytes && !x.received && !x.hasSlot && x.caller != KeyHolder
+func (p *progress) needsSlot() bool {
+	return p.bytes > shortRequestBytes && !p.received && !p.hasSlot && p.caller != KeyHolder
 }
 
-func newConn(socket net.Conn, p *pool) *conn {
+func newConn(socket net.Conn, t *tracker) *conn {
 	if tcp, ok := socket.(*net.TCPConn); ok {
 		_ = tcp.SetWriteBuffer(sendBufferBytes) // fails only if the caller has left
 	}
-	c := &conn{Conn: socket, pool: p}
+	c := &conn{Conn: socket, tracker: t}
 	c.ctx, c.cancel = context.WithCancel(context.WithValue(context.Background(), connKey{}, c))
 	return c
 }
@@ -86,11 +88,11 @@ func (c *conn) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// beginRead checks the lines only now, when net/http asks for more of the head,
-// because the last read may also hold lines of the body.
+// beginRead refuses a head with too many lines. It checks before a read and not after
+// one, because the read that ends the head may also hold lines of the body.
 func (c *conn) beginRead() error {
-	c.pool.mu.Lock()
-	defer c.pool.mu.Unlock()
+	c.tracker.mu.Lock()
+	defer c.tracker.mu.Unlock()
 	if !c.parsed && c.lines > maxHeadLines {
 		return errTooManyHeaders
 	}
@@ -99,28 +101,28 @@ func (c *conn) beginRead() error {
 }
 
 func (c *conn) endRead() {
-	c.pool.mu.Lock()
-	defer c.pool.mu.Unlock()
+	c.tracker.mu.Lock()
+	defer c.tracker.mu.Unlock()
 	c.reading = false
 }
 
 // count notes what was read. If the request now needs a slot, it returns a channel
 // that is closed once it has one.
 func (c *conn) count(read []byte) (granted <-chan struct{}) {
-	c.pool.mu.Lock()
-	defer c.pool.mu.Unlock()
+	c.tracker.mu.Lock()
+	defer c.tracker.mu.Unlock()
 	if len(read) == 0 {
 		return nil
 	}
 	if c.bytes == 0 {
-		c.since = time.Now()
+		c.stageBegan = time.Now()
 	}
 	c.bytes += len(read)
 	c.lines += bytes.Count(read, []byte("\n"))
 	if !c.needsSlot() || c.ctx.Err() != nil {
 		return nil
 	}
-	return c.pool.askForSlot(c)
+	return c.tracker.askForSlot(c)
 }
 
 func (c *conn) awaitSlot(granted <-chan struct{}) error {
@@ -135,8 +137,8 @@ func (c *conn) awaitSlot(granted <-chan struct{}) error {
 }
 
 func (c *conn) Write(p []byte) (int, error) {
-	c.pool.beginWrite(c, len(p))
-	defer c.pool.endWrite(c)
+	c.tracker.beginWrite(c, len(p))
+	defer c.tracker.endWrite(c)
 	return c.Conn.Write(p)
 }
 
@@ -149,35 +151,35 @@ func (c *conn) CloseWrite() error {
 }
 
 func (c *conn) Close() error {
-	c.pool.mu.Lock()
-	c.pool.remove(c)
-	c.pool.mu.Unlock()
+	c.tracker.mu.Lock()
+	c.tracker.remove(c)
+	c.tracker.mu.Unlock()
 	return c.Conn.Close()
 }
 
-// enter follows net/http from one request to the next.
+// enter notes a change of state that net/http reports.
 func (c *conn) enter(state http.ConnState) {
-	c.pool.mu.Lock()
-	defer c.pool.mu.Unlock()
+	c.tracker.mu.Lock()
+	defer c.tracker.mu.Unlock()
 	switch state {
 	case http.StateActive:
 		c.parsed = true
 	case http.StateIdle:
-		c.pool.freeSlot(c)
-		c.exchange = exchange{since: time.Now()}
+		c.tracker.freeSlot(c)
+		c.progress = progress{stageBegan: time.Now()}
 	}
 }
 
 func (c *conn) markReceived() {
-	c.pool.mu.Lock()
-	defer c.pool.mu.Unlock()
+	c.tracker.mu.Lock()
+	defer c.tracker.mu.Unlock()
 	c.received = true
 }
 
 // mayStayOpen is asked once the head has been read. After a long one the answer is
 // no, because net/http keeps the last request's URL in memory while a connection idles.
 func (c *conn) mayStayOpen() bool {
-	c.pool.mu.Lock()
-	defer c.pool.mu.Unlock()
-	return c.bytes <= shortRequestBytes && !c.pool.newcomerWaits
+	c.tracker.mu.Lock()
+	defer c.tracker.mu.Unlock()
+	return c.bytes <= shortRequestBytes && !c.tracker.newcomerWaits
 }

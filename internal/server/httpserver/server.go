@@ -1,9 +1,18 @@
 // Package httpserver runs an HTTP server that slow, idle or oversized requests
 // can neither fill nor stall.
 //
-// Three things are bounded: connections, long requests, and answers that are not
-// yet taken. When one runs out, the connection that has held it longest is closed.
-// Timeouts alone would not do, since whoever times out can connect again.
+// Timeouts alone would not do, since whoever times out can connect again. So a tracker
+// follows every connection, and bounds three things:
+//
+//   - Connections, by maxConnections. Further callers wait in the system's backlog.
+//   - Long requests, by maxSlots. A request that passes shortRequestBytes is not read
+//     further until it has a slot, which it keeps until it has been answered.
+//   - Bytes of answers that clients have not yet taken, by maxUnsentBytes.
+//
+// When one runs out, the tracker closes the connection that has held it longest. For
+// the first two it waits out a grace period, and never chooses a request of an
+// identified caller that the server is working on. The handler says who a caller is
+// with Identify. One lock, tracker.mu, guards all of this state.
 package httpserver
 
 import (
@@ -31,10 +40,10 @@ const (
 
 // Serve answers requests until ctx ends, and then lets those under way finish.
 func Serve(ctx context.Context, l net.Listener, handler http.Handler, errorLog *log.Logger) error {
-	p := newPool()
+	t := newTracker()
 	reclaiming, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	go p.reclaimSlots(reclaiming)
+	go t.reclaimSlots(reclaiming)
 
 	server := &http.Server{
 		ErrorLog:                     errorLog,
@@ -48,7 +57,7 @@ func Serve(ctx context.Context, l net.Listener, handler http.Handler, errorLog *
 		ConnState:                    func(c net.Conn, state http.ConnState) { c.(*conn).enter(state) },
 	}
 	stopped := make(chan error, 1)
-	go func() { stopped <- server.Serve(listener{l, p}) }()
+	go func() { stopped <- server.Serve(listener{l, t}) }()
 	select {
 	case err := <-stopped:
 		return err
@@ -62,11 +71,11 @@ func Serve(ctx context.Context, l net.Listener, handler http.Handler, errorLog *
 	return nil
 }
 
-// listener puts each connection in the pool. While it waits for room, further
+// listener puts each connection in the tracker. While it waits for room, further
 // callers wait in the system's backlog.
 type listener struct {
 	net.Listener
-	pool *pool
+	tracker *tracker
 }
 
 func (l listener) Accept() (net.Conn, error) {
@@ -74,8 +83,8 @@ func (l listener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := newConn(socket, l.pool)
-	for !l.pool.add(c) {
+	c := newConn(socket, l.tracker)
+	for !l.tracker.add(c) {
 		time.Sleep(retryInterval)
 	}
 	return c, nil

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/tsute-search/tsute/internal/base/pause"
 )
 
 const (
@@ -14,12 +16,13 @@ const (
 	reclaimInterval = 100 * time.Millisecond
 )
 
-// slots admits long requests. It is guarded by its pool's lock.
+// slots admits long requests. It is guarded by its tracker's lock.
 type slots struct {
 	taken   int
 	waiting []waiter
-	// newestNext alternates. In order of arrival a newcomer would wait behind a whole
-	// flood, and in the opposite order a steady load would starve the first to wait.
+	// Slots go to the oldest and the newest waiter by turns. In order of arrival a newcomer
+	// would wait behind a whole flood, and in the opposite order a steady load would
+	// starve the oldest.
 	newestNext bool
 }
 
@@ -62,26 +65,19 @@ func (s *slots) grant() {
 	s.waiting = slices.Delete(s.waiting, i, i+1)
 	s.taken++
 	next.conn.hasSlot = true
-	next.conn.since = time.Now()
+	next.conn.stageBegan = time.Now()
 	close(next.granted)
 }
 
 // reclaimSlots closes the connections that keep a slot from those who wait, until ctx ends.
-func (p *pool) reclaimSlots(ctx context.Context) {
-	ticker := time.NewTicker(reclaimInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
-		p.mu.Lock()
-		for len(p.waiting) > 0 {
-			if !p.closeOldest(longPatience, func(c *conn) bool { return c.hasSlot && c.expendable() }) {
+func (t *tracker) reclaimSlots(ctx context.Context) {
+	for pause.For(ctx, reclaimInterval) == nil {
+		t.mu.Lock()
+		for len(t.waiting) > 0 {
+			if !t.closeOldest(longGrace, func(c *conn) bool { return c.hasSlot && c.expendable() }) {
 				break
 			}
 		}
-		p.mu.Unlock()
+		t.mu.Unlock()
 	}
 }

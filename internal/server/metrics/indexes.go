@@ -10,8 +10,8 @@ import (
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
-// storeTime is half of what Prometheus allows a scrape by default.
-const storeTime = 5 * time.Second
+// storeTimeout is half of what Prometheus allows a scrape by default.
+const storeTimeout = 5 * time.Second
 
 var (
 	storeUp    = prometheus.NewDesc("tsute_store_up", "1 if every index's manifest could be read for this scrape.", nil, nil)
@@ -25,17 +25,15 @@ func perIndex(name, help string) *prometheus.Desc {
 	return prometheus.NewDesc(name, help, []string{"index"}, nil)
 }
 
-// indexes reads the manifests at each scrape, so that one nobody searches is seen too.
+// indexes is a collector that reads the manifests at each scrape, so that it also
+// reports an index that nobody searches.
 type indexes struct{ store store.Store }
 
-func (indexes) Describe(descs chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{storeUp, generation, age, segments, documents} {
-		descs <- desc
-	}
-}
+// Describe sends nothing, which Prometheus allows: it then takes whatever Collect sends.
+func (indexes) Describe(chan<- *prometheus.Desc) {}
 
 func (x indexes) Collect(metrics chan<- prometheus.Metric) {
-	ctx, cancel := context.WithTimeout(context.Background(), storeTime)
+	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
 	up := 1.0
 	names, err := catalog.Names(ctx, x.store)

@@ -9,7 +9,7 @@ import (
 
 func TestWaitingForAReadEndsWithTheCaller(t *testing.T) {
 	reading := make(chan struct{})
-	r := newRecent(time.Hour, func(ctx context.Context) (int, error) {
+	r := newCached(time.Hour, func(ctx context.Context) (int, error) {
 		close(reading)
 		<-ctx.Done()
 		return 0, ctx.Err()
