@@ -28,7 +28,7 @@ type (
 
 // NewGate returns a gate for WithGate, or says what is wrong with a.
 func (s *Store) NewGate(ctx context.Context, a Access) (*Gate, error) {
-	gate, err := access.New(ctx, s.backend.store, access.Config(a))
+	gate, err := access.New(ctx, s.store, access.Config(a))
 	if err != nil {
 		return nil, err
 	}
@@ -75,14 +75,14 @@ func WithObserver(observe func(*http.Request, Record)) HandlerOption {
 // Handler serves the HTTP API. By default it admits the store's API keys, and
 // anyone to its public indexes.
 func (s *Store) Handler(opts ...HandlerOption) http.Handler {
-	o := api.Options{Gate: access.Default(s.backend.store)}
+	o := api.Options{Gate: access.Default(s.store)}
 	for _, apply := range opts {
 		apply(&o)
 	}
 	if o.Changes != nil {
-		o.Changes = refreshing{o.Changes, s.backend.Merger}
+		o.Changes = refreshing{o.Changes, s.merger}
 	}
-	return api.Handler(s.backend, o)
+	return api.Handler(s.merger, o)
 }
 
 // refreshing lets the next search of this process see a batch, unasked.

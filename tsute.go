@@ -20,6 +20,7 @@ import (
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
 
 type (
@@ -96,20 +97,10 @@ func WithMaxSearches(n int) Option {
 
 // Store searches the indexes kept in one place. It is safe for concurrent use.
 type Store struct {
-	backend backend
-	blobs   *blobs.Cache
-	only    atomic.Pointer[string] // the index that an empty name stands for
-}
-
-// backend adds the list of indexes and aliases to what a merger answers.
-type backend struct {
-	*merger.Merger
-	store store.Store
-}
-
-func (b backend) Names(ctx context.Context) ([]string, error) {
-	l, err := catalog.List(ctx, b.store)
-	return l.All(), err
+	store  store.Store
+	merger *merger.Merger
+	blobs  *blobs.Cache
+	only   atomic.Pointer[string] // the index that an empty name stands for
 }
 
 // Open opens the store at location: a folder, or s3://bucket/prefix with the
@@ -125,11 +116,11 @@ func Open(ctx context.Context, location string, opts ...Option) (*Store, error) 
 		return nil, err
 	}
 	cache := blobs.NewCache(s, o.cache)
-	m, err := merger.New(ctx, merger.Config{Store: s, Blobs: cache, Searchers: searcher.New(cache), MaxSearches: o.maxSearches})
+	m, err := merger.New(ctx, merger.Config{Store: s, Scorers: wasmhost.Host{}, Blobs: cache, Searchers: searcher.New(cache), MaxSearches: o.maxSearches})
 	if err != nil {
 		return nil, errors.Join(err, cache.Close())
 	}
-	return &Store{backend: backend{m, s}, blobs: cache}, nil
+	return &Store{store: s, merger: m, blobs: cache}, nil
 }
 
 // Search answers r from the named index or alias. The name may be empty if the
@@ -140,10 +131,10 @@ func (s *Store) Search(ctx context.Context, index string, r Request) (*Result, e
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.backend.Search(ctx, index, &r)
+	result, err := s.merger.Search(ctx, index, &r)
 	if e, ok := errors.AsType[*Error](err); ok && e.Code == NotFound {
 		// Unlike a caller over HTTP, this one may know what else the store holds.
-		if _, why := catalog.Behind(ctx, s.backend.store, index); why != nil {
+		if _, why := catalog.Behind(ctx, s.store, index); why != nil {
 			return nil, search.Errorf(NotFound, "%w", why)
 		}
 	}
@@ -156,12 +147,12 @@ func (s *Store) Index(ctx context.Context, index string) (Index, error) {
 	if err != nil {
 		return Index{}, err
 	}
-	return api.Describe(ctx, s.backend, index)
+	return api.Describe(ctx, s.merger, index)
 }
 
 // Indexes describes the store's indexes and aliases, in order of name.
 func (s *Store) Indexes(ctx context.Context) ([]Index, error) {
-	return api.Indexes(ctx, s.backend)
+	return api.Indexes(ctx, s.merger)
 }
 
 // Warm fetches indexes, named as for Search, so that searches need not wait for
@@ -174,7 +165,7 @@ func (s *Store) Warm(ctx context.Context, indexes []string, progress func(index 
 		return 0, err
 	}
 	for _, index := range indexes {
-		err = s.backend.Warm(ctx, plan, index, func(done, total int64) {
+		err = s.merger.Warm(ctx, plan, index, func(done, total int64) {
 			if progress != nil {
 				progress(index, done, total)
 			}
@@ -188,7 +179,7 @@ func (s *Store) Warm(ctx context.Context, indexes []string, progress func(index 
 
 // Close releases the store's memory and mapped files. Results stay valid.
 func (s *Store) Close() error {
-	return errors.Join(s.backend.Close(), s.blobs.Close())
+	return errors.Join(s.merger.Close(), s.blobs.Close())
 }
 
 // behind replaces each alias by its indexes.
@@ -197,7 +188,7 @@ func (s *Store) behind(ctx context.Context, names []string) (indexes []string, e
 		if name, err = s.resolve(ctx, name); err != nil {
 			return nil, err
 		}
-		found, err := catalog.Behind(ctx, s.backend.store, name)
+		found, err := catalog.Behind(ctx, s.store, name)
 		if errors.Is(err, catalog.ErrNoIndex) {
 			return nil, search.Errorf(NotFound, "%w", err)
 		} else if err != nil {
@@ -213,7 +204,7 @@ func (s *Store) resolve(ctx context.Context, index string) (string, error) {
 		return index, nil
 	}
 	if s.only.Load() == nil {
-		only, err := catalog.Pick(ctx, s.backend.store, "")
+		only, err := catalog.Pick(ctx, s.store, "")
 		if err != nil {
 			return "", search.Errorf(NotFound, "%w", err)
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
+	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
 
 // deployment is a merger and a searcher per shard that share no cache, as on Lambda.
@@ -48,7 +49,7 @@ func deploy(ctx context.Context, s store.Store, shards int) (d *deployment, err 
 	for _, cache := range d.caches[1:] {
 		d.searchers = append(d.searchers, searcher.New(cache))
 	}
-	d.merger, err = merger.New(ctx, merger.Config{Store: s, Blobs: d.caches[0], Searchers: d})
+	d.merger, err = merger.New(ctx, merger.Config{Store: s, Scorers: wasmhost.Host{}, Blobs: d.caches[0], Searchers: d})
 	return d, err
 }
 

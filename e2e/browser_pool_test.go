@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tsute-search/tsute/internal/engine/scorer"
 	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
@@ -41,26 +42,26 @@ type scores map[uint32]uint32
 func TestPagePoolsEqualTheServers(t *testing.T) {
 	for name, graph := range map[string]string{"defaults": "{}", "tight cuts": "{alpha: 3, keep: [40, 150], max_fanout: 60}"} {
 		t.Run(name, func(t *testing.T) {
-			scorer, err := wasmhost.New(t.Context())
+			compiled, err := wasmhost.New(t.Context())
 			must(t, err)
-			comparePools(t, buildCrowd(t, "graph: "+graph+"\n"), scorer, 50)
+			comparePools(t, buildCrowd(t, "graph: "+graph+"\n"), compiled, 50)
 		})
 	}
 	t.Run("plug-in", func(t *testing.T) {
 		module, path := wasmtest.Example(t), filepath.Join(t.TempDir(), "mutual.wasm")
 		must(t, os.WriteFile(path, module, 0o600))
-		scorer, err := wasmhost.NewPlugin(t.Context(), module)
+		compiled, err := wasmhost.NewPlugin(t.Context(), module)
 		must(t, err)
-		comparePools(t, buildCrowd(t, fmt.Sprintf("graph: {scorer: %q}\n", path)), scorer, 5)
+		comparePools(t, buildCrowd(t, fmt.Sprintf("graph: {scorer: %q}\n", path)), compiled, 5)
 	})
 }
 
 func TestThePagesPoolHonoursABlock(t *testing.T) {
 	s := buildCrowd(t, "")
-	scorer, err := wasmhost.New(t.Context())
+	compiled, err := wasmhost.New(t.Context())
 	must(t, err)
-	defer scorer.Close(t.Context())
-	viewers, _ := serverPools(t, s, scorer, 1)
+	defer compiled.Close(t.Context())
+	viewers, _ := serverPools(t, s, compiled, 1)
 	server := s.serve(t)
 	b := openTab(t, server.base+"/?q=&viewer="+viewers[0])
 	b.expectVisible(picture, true)
@@ -87,9 +88,9 @@ func TestThePagesPoolHonoursABlock(t *testing.T) {
 	}
 }
 
-func comparePools(t *testing.T, s store, scorer *wasmhost.Scorer, count int) {
-	defer scorer.Close(t.Context())
-	viewers, want := serverPools(t, s, scorer, count)
+func comparePools(t *testing.T, s store, compiled *wasmhost.Scorer, count int) {
+	defer compiled.Close(t.Context())
+	viewers, want := serverPools(t, s, compiled, count)
 	b := openTab(t, s.serve(t).base+"/?q=&viewer="+viewers[0])
 	b.expectVisible(picture, true)
 	got := evaluate[[]scores](b, script(drawnPools, viewers))
@@ -104,7 +105,7 @@ func comparePools(t *testing.T, s store, scorer *wasmhost.Scorer, count int) {
 }
 
 // serverPools reads the graph from the store itself, for viewers from all over it.
-func serverPools(t *testing.T, s store, scorer *wasmhost.Scorer, count int) (viewers []string, pools []scores) {
+func serverPools(t *testing.T, s store, compiled *wasmhost.Scorer, count int) (viewers []string, pools []scores) {
 	ctx := t.Context()
 	folder, err := storage.Open(ctx, string(s))
 	must(t, err)
@@ -128,7 +129,7 @@ func serverPools(t *testing.T, s store, scorer *wasmhost.Scorer, count int) (vie
 	settings := head.Schema.Graph
 	for i := range count {
 		viewer := i * len(graph) / count
-		pool, err := scorer.Pool(ctx, graph, uint32(viewer), wasmhost.Params{Alpha: settings.Alpha, MaxFanout: settings.MaxFanout, Keep: settings.Keep})
+		pool, err := compiled.Pool(ctx, graph, uint32(viewer), scorer.Params{Alpha: settings.Alpha, MaxFanout: settings.MaxFanout, Keep: settings.Keep})
 		must(t, err)
 		byNode := scores{}
 		for i, score := range pool.Scores {

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tsute-search/tsute/internal/ingest/source"
-	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -104,14 +103,14 @@ func (w *work) changeDocuments(ctx context.Context, m *shardfmt.Manifest, latest
 func (w *work) compare(ctx context.Context, shard shardfmt.Shard, ids []string, latest map[string]shardfmt.Record) (edits []*edit, changed bool, err error) {
 	var added []shardfmt.Record
 	removed := make([][]uint32, len(shard.Segments))
-	err = w.cache.WithSegments(ctx, w.index.Name(), shard.Segments, func(segments []*blobs.Segment) error {
+	err = w.cache.WithSegments(ctx, w.index.Name(), shard.Segments, func(segments []*shardfmt.Segment) error {
 		return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
 			added, changed = added[:0], false
 			clear(removed)
 			var old shardfmt.Record
 			for _, id := range ids {
 				rec := latest[id]
-				if i, doc, found := blobs.Find(r, segments, id); found {
+				if i, doc, found := shardfmt.FindID(r, segments, id); found {
 					if rec != nil {
 						if old = segments[i].Documents.Record(r, old, doc); bytes.Equal(old, rec) {
 							continue

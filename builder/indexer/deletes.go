@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -46,7 +45,7 @@ func (w *work) lastUndoneDelete(ctx context.Context, m *shardfmt.Manifest) (last
 	deletedIn := base.Deletes.Finder()
 	for _, shard := range m.Shards {
 		for _, ref := range shard.Segments {
-			err := w.readSegment(ctx, ref, func(r *shardfmt.Reader, segment *blobs.Segment) {
+			err := w.readSegment(ctx, ref, func(r *shardfmt.Reader, segment *shardfmt.Segment) {
 				for i, doc := range segment.Attributes.ByID(r, 0, ref.Count) {
 					if !segment.Deleted.Has(doc) {
 						last = max(last, deletedIn(segment.Attributes.IDs.Values.At(r, i)))

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tsute-search/tsute/internal/engine/textindex"
-	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -88,7 +87,7 @@ func (w *work) remove(ctx context.Context, label string, ref *shardfmt.SegmentRe
 		return nil
 	}
 	var deleted shardfmt.Deletions
-	err := w.cache.WithSegments(ctx, w.index.Name(), []shardfmt.SegmentRef{*ref}, func(segments []*blobs.Segment) error {
+	err := w.cache.WithSegments(ctx, w.index.Name(), []shardfmt.SegmentRef{*ref}, func(segments []*shardfmt.Segment) error {
 		deleted = segments[0].Deleted.With(docs)
 		return nil
 	})

@@ -13,7 +13,6 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
-	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -79,7 +78,7 @@ func (t *task) choose(ctx context.Context) error {
 	h := &runs{descending: order.Descending}
 	for i, ref := range t.segments() {
 		r := &run{segment: uint32(i)}
-		err := t.cache.WithSegments(ctx, t.index.Name(), []shardfmt.SegmentRef{ref}, func(segments []*blobs.Segment) (err error) {
+		err := t.cache.WithSegments(ctx, t.index.Name(), []shardfmt.SegmentRef{ref}, func(segments []*shardfmt.Segment) (err error) {
 			if r.docs, err = searcher.Select(ctx, segments[0], filter); err != nil {
 				return err
 			}
@@ -100,7 +99,7 @@ func (t *task) choose(ctx context.Context) error {
 }
 
 // sort orders a run by counting its codes, with missing values last.
-func (r *run) sort(ctx context.Context, s *blobs.Segment, order query.SortKey) error {
+func (r *run) sort(ctx context.Context, s *shardfmt.Segment, order query.SortKey) error {
 	column, chosen := s.Attributes.IDs, r.docs
 	if order.Field != query.IDField {
 		column = s.Attributes.Field(order.Field)

@@ -13,7 +13,6 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 	"github.com/tsute-search/tsute/internal/jobs/job"
-	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -207,7 +206,7 @@ func (t *task) rewrite(ctx context.Context) error {
 // Deleted ones lose their values, which might not fit.
 func (t *task) reread(ctx context.Context, ref shardfmt.SegmentRef, into *spool) (d segmentData, err error) {
 	var deleted shardfmt.Deletions
-	err = t.cache.WithSegments(ctx, t.index.Name(), []shardfmt.SegmentRef{ref}, func(segments []*blobs.Segment) error {
+	err = t.cache.WithSegments(ctx, t.index.Name(), []shardfmt.SegmentRef{ref}, func(segments []*shardfmt.Segment) error {
 		deleted = segments[0].Deleted
 		return shardfmt.Read(ctx, func(r *shardfmt.Reader) { d.byID = slices.Clone(segments[0].Attributes.ByID(r, 0, ref.Count)) })
 	})

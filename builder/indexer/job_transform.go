@@ -59,7 +59,7 @@ func (t *task) fetch(ctx context.Context, cache *blobs.Cache, places []byte) (re
 			opened[segment] = len(refs)
 		}
 	}
-	err = cache.WithSegments(ctx, t.index.Name(), refs, func(segments []*blobs.Segment) error {
+	err = cache.WithSegments(ctx, t.index.Name(), refs, func(segments []*shardfmt.Segment) error {
 		return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
 			records = records[:0]
 			for rest, size := places, 0; len(rest) > 0 && size < bytesPerCall; rest = rest[placeBytes:] {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/tsute-search/tsute/internal/engine/scorer"
 	"github.com/tsute-search/tsute/shardfmt"
 	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
@@ -36,7 +37,7 @@ func (b *build) loadScorer(ctx context.Context) ([]byte, error) {
 		return nil, fmt.Errorf("graph.scorer: %w", err)
 	}
 	b.meter.start("checking the scorer", int64(len(module)), "bytes")
-	if err := wasmhost.CheckPlugin(ctx, module, wasmhost.Params{Alpha: g.Alpha, MaxFanout: g.MaxFanout, Keep: g.Keep}); err != nil {
+	if err := wasmhost.CheckPlugin(ctx, module, scorer.Params{Alpha: g.Alpha, MaxFanout: g.MaxFanout, Keep: g.Keep}); err != nil {
 		return nil, fmt.Errorf("graph.scorer: %s: %w", path, err)
 	}
 	b.meter.add(int64(len(module)))

@@ -10,7 +10,6 @@ import (
 
 	"github.com/tsute-search/tsute/internal/engine/rank"
 	"github.com/tsute-search/tsute/internal/engine/schema"
-	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -53,7 +52,7 @@ func aged(before, after *shardfmt.Manifest) bool {
 
 // rescore stores a new scores blob for a segment.
 func (w *work) rescore(ctx context.Context, label string, ref *shardfmt.SegmentRef, s *scoring) error {
-	return w.cache.WithSegments(ctx, w.index.Name(), []shardfmt.SegmentRef{*ref}, func(segments []*blobs.Segment) error {
+	return w.cache.WithSegments(ctx, w.index.Name(), []shardfmt.SegmentRef{*ref}, func(segments []*shardfmt.Segment) error {
 		var byID []uint32
 		if err := shardfmt.Read(ctx, func(r *shardfmt.Reader) { byID = segments[0].Attributes.ByID(r, 0, ref.Count) }); err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
+	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
 
 const (
@@ -140,7 +141,7 @@ func (s *site) noticed(text string) {
 func (s *site) search(r search.Request) []search.Hit {
 	cache := blobs.NewCache(s.store, blobs.Options{})
 	defer cache.Close()
-	m := must(merger.New(s.Context(), merger.Config{Store: s.store, Blobs: cache, Searchers: searcher.New(cache)}))
+	m := must(merger.New(s.Context(), merger.Config{Store: s.store, Scorers: wasmhost.Host{}, Blobs: cache, Searchers: searcher.New(cache)}))
 	defer m.Close()
 	r.Sort, r.Limit = []string{"id"}, new(100)
 	return must(m.Search(s.Context(), "people", &r)).Hits

@@ -19,6 +19,7 @@ import (
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 	"github.com/tsute-search/tsute/internal/testkit/storetest"
 	"github.com/tsute-search/tsute/shardfmt"
+	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
 
 // guardedLife is a life with a visibility rule and blocks, and with readers who
@@ -134,7 +135,7 @@ func (l *guardedLife) check(event string) {
 func (l *guardedLife) coolDown() {
 	distant := storetest.Hooked{Store: l.store, Hook: func(call func() error) error { return call() }}
 	cache := blobs.NewCache(distant, blobs.Options{Dir: l.TempDir()})
-	m := must(merger.New(l.Context(), merger.Config{Store: l.store, Blobs: cache, Searchers: searcher.New(cache)}))
+	m := must(merger.New(l.Context(), merger.Config{Store: l.store, Scorers: wasmhost.Host{}, Blobs: cache, Searchers: searcher.New(cache)}))
 	l.merger = m
 	l.Cleanup(func() { _, _ = m.Close(), cache.Close() })
 }

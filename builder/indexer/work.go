@@ -105,15 +105,15 @@ func (w *work) successor(cause string, scorer *shardfmt.BlobRef, replacesDocumen
 }
 
 // readSegment reads one segment, in as many passes as that takes.
-func (w *work) readSegment(ctx context.Context, ref shardfmt.SegmentRef, read func(*shardfmt.Reader, *blobs.Segment)) error {
-	return w.cache.WithSegments(ctx, w.index.Name(), []shardfmt.SegmentRef{ref}, func(segments []*blobs.Segment) error {
+func (w *work) readSegment(ctx context.Context, ref shardfmt.SegmentRef, read func(*shardfmt.Reader, *shardfmt.Segment)) error {
+	return w.cache.WithSegments(ctx, w.index.Name(), []shardfmt.SegmentRef{ref}, func(segments []*shardfmt.Segment) error {
 		return shardfmt.Read(ctx, func(r *shardfmt.Reader) { read(r, segments[0]) })
 	})
 }
 
 // selectDocuments lists the documents of a segment that pass a filter.
 func selectDocuments(ctx context.Context, cache *blobs.Cache, index string, ref shardfmt.SegmentRef, f query.Filter) (docs []uint32, err error) {
-	err = cache.WithSegments(ctx, index, []shardfmt.SegmentRef{ref}, func(segments []*blobs.Segment) error {
+	err = cache.WithSegments(ctx, index, []shardfmt.SegmentRef{ref}, func(segments []*shardfmt.Segment) error {
 		docs, err = searcher.Select(ctx, segments[0], f)
 		return err
 	})
@@ -125,8 +125,8 @@ func (w *work) hasDocument(ctx context.Context, m *shardfmt.Manifest, id string)
 	if m == nil {
 		return false, nil
 	}
-	err = w.cache.WithSegments(ctx, w.index.Name(), m.Shards[shardfmt.ShardOf(id, len(m.Shards))].Segments, func(segments []*blobs.Segment) error {
-		return shardfmt.Read(ctx, func(r *shardfmt.Reader) { _, _, found = blobs.Find(r, segments, id) })
+	err = w.cache.WithSegments(ctx, w.index.Name(), m.Shards[shardfmt.ShardOf(id, len(m.Shards))].Segments, func(segments []*shardfmt.Segment) error {
+		return shardfmt.Read(ctx, func(r *shardfmt.Reader) { _, _, found = shardfmt.FindID(r, segments, id) })
 	})
 	return found, err
 }
@@ -140,11 +140,11 @@ func (w *work) storedRecords(ctx context.Context, m *shardfmt.Manifest, changes 
 	}
 	records := map[string]shardfmt.Record{}
 	for number, ids := range byShard {
-		err := w.cache.WithSegments(ctx, w.index.Name(), m.Shards[number].Segments, func(segments []*blobs.Segment) error {
+		err := w.cache.WithSegments(ctx, w.index.Name(), m.Shards[number].Segments, func(segments []*shardfmt.Segment) error {
 			return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
 				for _, id := range ids {
 					delete(records, id) // an earlier pass may have read what had not yet arrived
-					if i, doc, found := blobs.Find(r, segments, id); found {
+					if i, doc, found := shardfmt.FindID(r, segments, id); found {
 						records[id] = segments[i].Documents.Record(r, nil, doc)
 					}
 				}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/tsute-search/tsute/internal/engine/scorer"
 )
 
 // denseGraph holds the lists of nodes 0 to n−1, and counts what is read.
@@ -66,11 +68,11 @@ func BenchmarkPool(b *testing.B) {
 	r := rand.New(rand.NewPCG(1, 0))
 	g := clusteredGraph(r, people, friendships)
 	scorers := [2]interface {
-		Pool(context.Context, Graph, uint32, Params) (Pool, error)
+		Pool(context.Context, scorer.Graph, uint32, scorer.Params) (scorer.Pool, error)
 	}{newScorer(b), &native{}}
 
 	var spent [2]time.Duration
-	var pools [2][viewersPerTurn]Pool
+	var pools [2][viewersPerTurn]scorer.Pool
 	for turn := 0; b.Loop(); turn++ {
 		var viewers [viewersPerTurn]uint32
 		for i := range viewers {

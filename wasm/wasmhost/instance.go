@@ -10,6 +10,8 @@ import (
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
+
+	"github.com/tsute-search/tsute/internal/engine/scorer"
 )
 
 const (
@@ -71,7 +73,7 @@ func (in *instance) prepare(ctx context.Context) error {
 	return err
 }
 
-func (in *instance) run(ctx context.Context, g Graph, viewer uint32, p Params) (Pool, error) {
+func (in *instance) run(ctx context.Context, g scorer.Graph, viewer uint32, p scorer.Params) (scorer.Pool, error) {
 	in.used = usage{}
 	var keep [maxCuts]uint32
 	copy(keep[:], p.Keep)
@@ -80,13 +82,13 @@ func (in *instance) run(ctx context.Context, g Graph, viewer uint32, p Params) (
 		req, err = in.round(ctx, g, req)
 	}
 	if err != nil {
-		return Pool{}, err
+		return scorer.Pool{}, err
 	}
 	return in.result(ctx, g)
 }
 
 // round answers one request and returns the next.
-func (in *instance) round(ctx context.Context, g Graph, req request) (request, error) {
+func (in *instance) round(ctx context.Context, g scorer.Graph, req request) (request, error) {
 	if err := in.checkRequest(req.nodes, g); err != nil {
 		return request{}, err
 	}
@@ -161,20 +163,20 @@ func (in *instance) request(ctx context.Context, f api.Function, args ...uint32)
 	return request{longest: body[0], nodes: body[1:]}, nil
 }
 
-func (in *instance) result(ctx context.Context, g Graph) (Pool, error) {
+func (in *instance) result(ctx context.Context, g scorer.Graph) (scorer.Pool, error) {
 	address, err := in.call(ctx, in.pool)
 	if err != nil {
-		return Pool{}, err
+		return scorer.Pool{}, err
 	}
 	body, err := in.record(address, 0, 2)
 	if err != nil {
-		return Pool{}, err
+		return scorer.Pool{}, err
 	}
 	n := len(body) / 2
 	if err := in.checkPool(body[:n], g); err != nil {
-		return Pool{}, err
+		return scorer.Pool{}, err
 	}
-	return Pool{Nodes: body[:n:n], Scores: body[n:]}, nil
+	return scorer.Pool{Nodes: body[:n:n], Scores: body[n:]}, nil
 }
 
 // record copies what follows the count at address: fixed words, and perItem more for each counted.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/tsute-search/tsute/internal/engine/scorer"
 )
 
 const (
@@ -52,7 +54,7 @@ func (in *instance) enter(ctx context.Context, code func(context.Context) error)
 	}
 }
 
-func (in *instance) checkRequest(nodes []uint32, g Graph) error {
+func (in *instance) checkRequest(nodes []uint32, g scorer.Graph) error {
 	if in.limits == nil {
 		return nil
 	}
@@ -65,7 +67,7 @@ func (in *instance) checkRequest(nodes []uint32, g Graph) error {
 	return in.checkNodes("request", slices.Sorted(slices.Values(nodes)), g)
 }
 
-func (in *instance) checkPool(nodes []uint32, g Graph) error {
+func (in *instance) checkPool(nodes []uint32, g scorer.Graph) error {
 	if in.limits == nil {
 		return nil
 	}
@@ -75,7 +77,7 @@ func (in *instance) checkPool(nodes []uint32, g Graph) error {
 	return in.checkNodes("pool", nodes, g)
 }
 
-func (in *instance) checkNodes(record string, ascending []uint32, g Graph) error {
+func (in *instance) checkNodes(record string, ascending []uint32, g scorer.Graph) error {
 	count := g.Len()
 	for i, node := range ascending {
 		switch {

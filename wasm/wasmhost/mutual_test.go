@@ -7,11 +7,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tsute-search/tsute/internal/engine/scorer"
 	"github.com/tsute-search/tsute/internal/testkit/wasmtest"
 )
 
 // mutualPool is what examples/mutual should compute, worked out person by person.
-func mutualPool(g mapGraph, everyone []uint32, viewer uint32, p Params) map[uint32]uint64 {
+func mutualPool(g mapGraph, everyone []uint32, viewer uint32, p scorer.Params) map[uint32]uint64 {
 	spreads := len(p.Keep) > 0 && uint32(len(g[viewer])) <= p.MaxFanout
 	pool, others := map[uint32]uint64{}, map[uint32]uint64{}
 	for _, person := range everyone {

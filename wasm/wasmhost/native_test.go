@@ -4,6 +4,8 @@ import (
 	"context"
 	"math/bits"
 	"slices"
+
+	"github.com/tsute-search/tsute/internal/engine/scorer"
 )
 
 // native is the benchmark's peer: the scorer in Go, tuned as the C is, and reading lists in place
@@ -16,7 +18,7 @@ type native struct {
 	nodes          []uint32
 }
 
-func (n *native) Pool(ctx context.Context, g Graph, viewer uint32, p Params) (Pool, error) {
+func (n *native) Pool(ctx context.Context, g scorer.Graph, viewer uint32, p scorer.Params) (scorer.Pool, error) {
 	n.members = append(n.members[:0], 100<<22<<32|uint64(viewer+1))
 	circle := 0
 	for round := 0; round <= len(p.Keep); round++ {
@@ -26,7 +28,7 @@ func (n *native) Pool(ctx context.Context, g Graph, viewer uint32, p Params) (Po
 		}
 		lists, err := g.Friends(ctx, n.nodes)
 		if err != nil {
-			return Pool{}, err
+			return scorer.Pool{}, err
 		}
 		for i, e := range n.members {
 			n.spread(e>>32, n.nodes[i:i+1])
@@ -164,7 +166,7 @@ func (n *native) cut(members []uint64, circle int, k uint32) uint64 {
 	return bar
 }
 
-func (n *native) sorted() Pool {
+func (n *native) sorted() scorer.Pool {
 	size := len(n.members)
 	n.spare = slices.Grow(n.spare[:0], size)[:size]
 	from, to := n.members, n.spare
@@ -184,7 +186,7 @@ func (n *native) sorted() Pool {
 		}
 		from, to = to, from
 	}
-	pool := Pool{Nodes: make([]uint32, size), Scores: make([]uint32, size)}
+	pool := scorer.Pool{Nodes: make([]uint32, size), Scores: make([]uint32, size)}
 	for i, e := range from {
 		pool.Nodes[i], pool.Scores[i] = uint32(e)-1, uint32(e>>32)
 	}

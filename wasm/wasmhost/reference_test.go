@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/tsute-search/tsute/internal/engine/scorer"
 )
 
 // mapGraph is a Graph whose nodes may have any numbers.
@@ -31,7 +33,7 @@ func (g mapGraph) link(from, to uint32, directed bool) {
 }
 
 // referencePool is the algorithm of docs/scorer.md, written for reading. Its sums cannot overflow.
-func referencePool(g mapGraph, viewer uint32, p Params) map[uint32]uint64 {
+func referencePool(g mapGraph, viewer uint32, p scorer.Params) map[uint32]uint64 {
 	pool := referenceRound(g, map[uint32]uint64{viewer: 100 << 22}, viewer, p)
 	if uint32(len(g[viewer])) > p.MaxFanout {
 		return pool
@@ -57,7 +59,7 @@ func referencePool(g mapGraph, viewer uint32, p Params) map[uint32]uint64 {
 	return pool
 }
 
-func referenceRound(g mapGraph, pool map[uint32]uint64, viewer uint32, p Params) map[uint32]uint64 {
+func referenceRound(g mapGraph, pool map[uint32]uint64, viewer uint32, p scorer.Params) map[uint32]uint64 {
 	next := maps.Clone(pool)
 	for member, score := range pool {
 		friends := g[member]
@@ -100,8 +102,8 @@ func randomGraph(r *rand.Rand) (mapGraph, []uint32) {
 	return g, nodes
 }
 
-func randomParams(r *rand.Rand) Params {
-	p := Params{
+func randomParams(r *rand.Rand) scorer.Params {
+	p := scorer.Params{
 		Alpha:     pick[uint32](r, 0, 0, 1, 1, 1, 7, 1000, 20_000, 100<<22-1, 1<<32-1),
 		MaxFanout: pick[uint32](r, 0, 3, 8, 20, 20, 2000, 2000, 1<<32-1),
 	}

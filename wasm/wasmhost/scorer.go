@@ -12,6 +12,7 @@ import (
 	"github.com/tetratelabs/wazero"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/tsute-search/tsute/internal/engine/scorer"
 	"github.com/tsute-search/tsute/wasm"
 )
 
@@ -23,30 +24,15 @@ const (
 	maxCuts      = 2
 )
 
-// Params are a schema's graph settings.
-type Params struct {
-	// Alpha is added to a member's number of friends before their score is divided among them.
-	Alpha uint32
-	// MaxFanout is the most friends that anyone but the viewer can have and still pass score on.
-	MaxFanout uint32
-	// Keep has an entry for each round after the first, two at most: how many people may stay
-	// besides the viewer and their friends.
-	Keep []uint32
-}
+// Host is the scorer.Host that runs modules on wazero.
+type Host struct{}
 
-// Graph supplies friend lists. Nodes are numbered from 0 to 2³²−2.
-type Graph interface {
-	// Len returns the number of nodes.
-	Len() uint32
-	// Friends returns each node's friends, ascending and distinct. It is called once a round, with
-	// distinct nodes in no particular order. The lists are only read, and not kept.
-	Friends(ctx context.Context, nodes []uint32) ([][]uint32, error)
-}
+// BuiltIn calls New.
+func (Host) BuiltIn(ctx context.Context) (scorer.Scorer, error) { return New(ctx) }
 
-// Pool is the people close to a viewer, who may be among them. Nodes ascend, and Scores[i] is the
-// closeness of Nodes[i] times 2²².
-type Pool struct {
-	Nodes, Scores []uint32
+// Plugin calls NewPlugin.
+func (Host) Plugin(ctx context.Context, module []byte) (scorer.Scorer, error) {
+	return NewPlugin(ctx, module)
 }
 
 // Scorer computes pools. It is safe for concurrent use.
@@ -79,12 +65,12 @@ func newScorerOf(rt wazero.Runtime, compiled wazero.CompiledModule, l *limits) *
 }
 
 // Pool computes the viewer's pool. An error from g or ctx is returned as it is.
-func (s *Scorer) Pool(ctx context.Context, g Graph, viewer uint32, p Params) (Pool, error) {
+func (s *Scorer) Pool(ctx context.Context, g scorer.Graph, viewer uint32, p scorer.Params) (scorer.Pool, error) {
 	if len(p.Keep) > maxCuts {
-		return Pool{}, fmt.Errorf("graph.keep has %d entries; the limit is %d", len(p.Keep), maxCuts)
+		return scorer.Pool{}, fmt.Errorf("graph.keep has %d entries; the limit is %d", len(p.Keep), maxCuts)
 	}
 	if err := s.turns.Acquire(ctx, 1); err != nil {
-		return Pool{}, err
+		return scorer.Pool{}, err
 	}
 	defer s.turns.Release(1)
 
@@ -92,7 +78,7 @@ func (s *Scorer) Pool(ctx context.Context, g Graph, viewer uint32, p Params) (Po
 	if in == nil {
 		var err error
 		if in, err = s.instantiate(ctx); err != nil {
-			return Pool{}, err
+			return scorer.Pool{}, err
 		}
 	}
 	defer s.putBack(ctx, in)

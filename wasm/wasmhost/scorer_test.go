@@ -15,10 +15,11 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/tsute-search/tsute/internal/engine/scorer"
 	"github.com/tsute-search/tsute/wasm"
 )
 
-var defaults = Params{Alpha: 1, MaxFanout: 2000, Keep: []uint32{1000, 3000}}
+var defaults = scorer.Params{Alpha: 1, MaxFanout: 2000, Keep: []uint32{1000, 3000}}
 
 type graphFunc func(ctx context.Context, nodes []uint32) ([][]uint32, error)
 
@@ -42,7 +43,7 @@ func newScorer(tb testing.TB) *Scorer {
 	return s
 }
 
-func checkPool(t *testing.T, s *Scorer, g Graph, viewer uint32, p Params, want map[uint32]uint64) {
+func checkPool(t *testing.T, s *Scorer, g scorer.Graph, viewer uint32, p scorer.Params, want map[uint32]uint64) {
 	t.Helper()
 	got, err := s.Pool(t.Context(), g, viewer, p)
 	if err != nil {
@@ -113,8 +114,8 @@ func TestWorkedExamples(t *testing.T) {
 		for id, score := range example.Pool {
 			want[uint32(id[0])] = score
 		}
-		checkPool(t, s, g, 'a', Params(settings), want)
-		if got := referencePool(g, 'a', Params(settings)); !maps.Equal(got, want) {
+		checkPool(t, s, g, 'a', scorer.Params(settings), want)
+		if got := referencePool(g, 'a', scorer.Params(settings)); !maps.Equal(got, want) {
 			t.Errorf("%s: the reference gives %v, want %v", example.Graph, got, want)
 		}
 	}
@@ -146,7 +147,7 @@ func TestLargePoolsEqualTheReference(t *testing.T) {
 	}
 	for range 30 {
 		viewer := r.Uint32N(people)
-		p := Params{Alpha: 1, MaxFanout: 2000, Keep: []uint32{pick[uint32](r, 100, 1000), pick[uint32](r, 0, 1, 3000, people)}}
+		p := scorer.Params{Alpha: 1, MaxFanout: 2000, Keep: []uint32{pick[uint32](r, 100, 1000), pick[uint32](r, 0, 1, 3000, people)}}
 		checkPool(t, s, g, viewer, p, referencePool(g, viewer, p))
 	}
 }
@@ -154,7 +155,7 @@ func TestLargePoolsEqualTheReference(t *testing.T) {
 func TestExtremes(t *testing.T) {
 	const last = 1<<32 - 2
 	s := newScorer(t)
-	p := Params{Alpha: 0, MaxFanout: 1, Keep: []uint32{1, 1}}
+	p := scorer.Params{Alpha: 0, MaxFanout: 1, Keep: []uint32{1, 1}}
 	checkPool(t, s, mapGraph{}, last, p, map[uint32]uint64{last: 100 << 22})
 	checkPool(t, s, mapGraph{0: {last}, last: {0}}, 0, p, map[uint32]uint64{0: 400 << 22, last: 400 << 22})
 	// Only a self-loop gathers every share in one score, the largest there can be.
@@ -174,7 +175,7 @@ func TestLargestViewerIsFedInBatches(t *testing.T) {
 		want[node] = first / each * friends
 	}
 	s := newScorer(t)
-	checkPool(t, s, g, viewer, Params{MaxFanout: friends, Keep: []uint32{each}}, want)
+	checkPool(t, s, g, viewer, scorer.Params{MaxFanout: friends, Keep: []uint32{each}}, want)
 	if len(s.idle) != 1 {
 		t.Errorf("the instance grew past %d bytes", maxIdleBytes)
 	}
@@ -195,7 +196,7 @@ func TestGrownInstanceIsDropped(t *testing.T) {
 
 func TestOneFetchARoundAndAHubOnlyOnce(t *testing.T) {
 	g := mapGraph{0: {1, 2}, 1: {0, 3, 4, 5}, 2: {0, 6}}
-	p := Params{Alpha: 1, MaxFanout: 3, Keep: []uint32{9, 9}}
+	p := scorer.Params{Alpha: 1, MaxFanout: 3, Keep: []uint32{9, 9}}
 	var asked [][]uint32
 	recording := graphFunc(func(ctx context.Context, nodes []uint32) ([][]uint32, error) {
 		asked = append(asked, slices.Sorted(slices.Values(nodes)))
@@ -254,13 +255,13 @@ func TestInstancesAreBounded(t *testing.T) {
 
 func TestMisuseIsAnError(t *testing.T) {
 	s := newScorer(t)
-	check := func(g Graph, p Params, want string) {
+	check := func(g scorer.Graph, p scorer.Params, want string) {
 		t.Helper()
 		if _, err := s.Pool(t.Context(), g, 0, p); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}
-	check(mapGraph{}, Params{Keep: []uint32{1, 2, 3}}, "graph.keep has 3 entries")
+	check(mapGraph{}, scorer.Params{Keep: []uint32{1, 2, 3}}, "graph.keep has 3 entries")
 	check(graphFunc(func(context.Context, []uint32) ([][]uint32, error) { return nil, nil }), defaults, "0 friend lists for 1")
 	if err := s.Close(t.Context()); err != nil {
 		t.Fatal(err)

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/tsute-search/tsute/internal/engine/scorer"
 )
 
 // CheckPlugin finds what is wrong with a plug-in before an index depends on it, by compiling it
 // and trying it on a small graph.
-func CheckPlugin(ctx context.Context, module []byte, p Params) (err error) {
+func CheckPlugin(ctx context.Context, module []byte, p scorer.Params) (err error) {
 	s, err := NewPlugin(ctx, module)
 	if err != nil {
 		return err
@@ -17,7 +19,7 @@ func CheckPlugin(ctx context.Context, module []byte, p Params) (err error) {
 	defer func() { err = errors.Join(err, s.Close(context.WithoutCancel(ctx))) }()
 
 	// The second turn shows whether an instance carries anything over from one viewer to the next.
-	var pools []Pool
+	var pools []scorer.Pool
 	for run := range 2 * trialGraph.Len() {
 		viewer := run % trialGraph.Len()
 		pool, err := s.Pool(ctx, trialGraph, viewer, p)

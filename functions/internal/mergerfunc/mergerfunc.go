@@ -17,27 +17,15 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/merger"
 	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
 	"github.com/tsute-search/tsute/internal/server/api"
-	"github.com/tsute-search/tsute/internal/storage/catalog"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
 
 // Function is the handler of the merger function.
 type Function struct {
 	base      function.Base
-	backend   backend
+	backend   *merger.Merger
 	searchers *remote.Client
 	front     *gateway.Front
-}
-
-// backend adds the list of indexes and aliases to what a merger answers.
-type backend struct {
-	*merger.Merger
-	store store.Store
-}
-
-func (b backend) Names(ctx context.Context) ([]string, error) {
-	l, err := catalog.List(ctx, b.store)
-	return l.All(), err
 }
 
 // New makes the function that the environment describes.
@@ -51,11 +39,11 @@ func New(ctx context.Context, base function.Base, l remote.Lambda, p gateway.Par
 		return nil, err
 	}
 	searchers := remote.NewClient(remote.Config{Lambda: l, Prefix: prefix, Slots: slots})
-	m, err := merger.New(ctx, merger.Config{Store: base.Store, Blobs: base.Blobs, Searchers: searchers})
+	m, err := merger.New(ctx, merger.Config{Store: base.Store, Scorers: wasmhost.Host{}, Blobs: base.Blobs, Searchers: searchers})
 	if err != nil {
 		return nil, err
 	}
-	f := &Function{base: base, backend: backend{m, base.Store}, searchers: searchers}
+	f := &Function{base: base, backend: m, searchers: searchers}
 	f.front, err = gateway.NewFront(ctx, base.Store, p, func(o api.Options) http.Handler { return api.Handler(f.backend, o) })
 	return f, err
 }

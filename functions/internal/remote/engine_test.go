@@ -16,6 +16,7 @@ import (
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
+	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
 
 // deployment is one random index, with a merger on either side of a fake Lambda.
@@ -39,8 +40,8 @@ func deploy(t *testing.T, seed uint64, shards int) *deployment {
 	must(indexer.Build(t.Context(), o))
 	cache := blobs.NewCache(folder, blobs.Options{})
 	d.lambda = newFake(searcher.New(cache))
-	d.local = must(merger.New(t.Context(), merger.Config{Store: folder, Blobs: cache, Searchers: searcher.New(cache)}))
-	d.remote = must(merger.New(t.Context(), merger.Config{Store: folder, Blobs: cache, Searchers: d.lambda.client(4)}))
+	d.local = must(merger.New(t.Context(), merger.Config{Store: folder, Scorers: wasmhost.Host{}, Blobs: cache, Searchers: searcher.New(cache)}))
+	d.remote = must(merger.New(t.Context(), merger.Config{Store: folder, Scorers: wasmhost.Host{}, Blobs: cache, Searchers: d.lambda.client(4)}))
 	t.Cleanup(func() { _ = errors.Join(d.local.Close(), d.remote.Close(), cache.Close()) })
 	return d
 }

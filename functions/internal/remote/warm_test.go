@@ -12,6 +12,7 @@ import (
 	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 	"github.com/tsute-search/tsute/internal/testkit/storetest"
+	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
 
 func TestWarmingKeepsAllThatItFetches(t *testing.T) {
@@ -31,14 +32,15 @@ func TestWarmingKeepsAllThatItFetches(t *testing.T) {
 				t.Cleanup(func() { _ = c.Close() })
 				return c
 			}
-			config := merger.Config{Store: folder, Blobs: newCache()}
-			if config.Searchers = searcher.New(config.Blobs); onLambda {
+			cache := newCache()
+			config := merger.Config{Store: folder, Scorers: wasmhost.Host{}, Blobs: cache}
+			if config.Searchers = searcher.New(cache); onLambda {
 				config.Searchers = newFake(searcher.New(newCache())).client(1)
 			}
 			m := must(merger.New(t.Context(), config))
 			t.Cleanup(func() { _ = m.Close() })
 			for _, first := range []bool{true, false} {
-				plan := config.Blobs.Plan()
+				plan := cache.Plan()
 				err := m.Warm(t.Context(), plan, corpus.Schema.Name, nil)
 				if n := reads.Swap(0); err != nil || plan.Cold() == 0 || (n > 0) != first {
 					t.Errorf("first run: %t; got %v after %d reads, with %d of %d bytes cold", first, err, n, plan.Cold(), size)

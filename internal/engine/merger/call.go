@@ -123,7 +123,7 @@ func pageOf(r *search.Request) (searcher.Page, error) {
 		return p, search.Errorf(search.LimitExceeded, "limit is %d, and the most allowed is %d", p.Limit, search.MaxLimit)
 	case p.FacetLimit > search.MaxFacetLimit:
 		return p, search.Errorf(search.LimitExceeded, "facet_limit is %d, and the most allowed is %d", p.FacetLimit, search.MaxFacetLimit)
-	case p.Offset > search.MaxWindow-p.Limit && search.IsShallow(r):
+	case p.Offset > search.MaxWindow-p.Limit && r.Shallow:
 		return p, errTooDeep
 	case p.Offset > search.MaxWindow-p.Limit:
 		return p, search.Errorf(search.LimitExceeded, "offset + limit is over the limit of %d; page with cursor to go further", search.MaxWindow)
@@ -166,7 +166,7 @@ func (c *call) resume(ctx context.Context) error {
 
 // room is how many more hits the caller may page through.
 func (c *call) room() int {
-	if search.IsShallow(c.request) {
+	if c.request.Shallow {
 		return search.MaxWindow - c.next.passed
 	}
 	return math.MaxInt

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tsute-search/tsute/internal/engine/scorer"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/shardfmt"
-	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
 
 // circle is a viewer's place in the graph.
@@ -78,13 +78,13 @@ func (m *Merger) findCircle(ctx context.Context, g *generation, graph *shardfmt.
 		return nil, search.Errorf(search.LimitExceeded, "the viewer has %d friends, and the limit is %d", degree, search.MaxFriends)
 	}
 
-	var pool wasmhost.Pool
+	var pool scorer.Pool
 	params := g.Schema.Graph
-	err = m.withScorer(ctx, g, func(scorer *wasmhost.Scorer) (poolErr error) {
+	err = m.withScorer(ctx, g, func(s scorer.Scorer) (poolErr error) {
 		// The scorer copies lists out of the mapping, so it too runs under Read.
 		err := shardfmt.Read(ctx, func(r *shardfmt.Reader) {
 			graph.Friends(r, found.node)
-			pool, poolErr = scorer.Pool(ctx, friendLists{graph, found}, found.node, wasmhost.Params{Alpha: params.Alpha, MaxFanout: params.MaxFanout, Keep: params.Keep})
+			pool, poolErr = s.Pool(ctx, friendLists{graph, found}, found.node, scorer.Params{Alpha: params.Alpha, MaxFanout: params.MaxFanout, Keep: params.Keep})
 		})
 		return cmp.Or(err, poolErr)
 	})

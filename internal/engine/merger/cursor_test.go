@@ -103,7 +103,7 @@ func TestCursorBelongsToOneSearch(t *testing.T) {
 func TestShallowPagingEndsAtTheWindow(t *testing.T) {
 	f := newFixture(t, 2, repeat(search.MaxWindow+50, "%05d,ann,a\n"), "")
 	for _, offset := range []int{0, 8999} {
-		r, seen := search.Shallow(search.Request{Offset: offset, Limit: new(700), Fields: []string{}}), offset
+		r, seen := search.Request{Offset: offset, Limit: new(700), Fields: []string{}, Shallow: true}, offset
 		var page *search.Result
 		for page == nil || page.Next != "" {
 			page = f.search(r)
@@ -113,12 +113,12 @@ func TestShallowPagingEndsAtTheWindow(t *testing.T) {
 			t.Errorf("from %d: paged through %d of %d, up to %s", offset, seen, page.Total, last)
 		}
 	}
-	f.refuse(search.Shallow(search.Request{Offset: search.MaxWindow - 9}), search.LimitExceeded, "API key")
+	f.refuse(search.Request{Offset: search.MaxWindow - 9, Shallow: true}, search.LimitExceeded, "API key")
 
 	// Someone else's cursor leads no further.
 	near := f.search(search.Request{Offset: search.MaxWindow - 12}).Next
-	if page := f.search(search.Shallow(search.Request{Cursor: near})); ids(page) != "09998 09999 " || page.Next != "" {
+	if page := f.search(search.Request{Cursor: near, Shallow: true}); ids(page) != "09998 09999 " || page.Next != "" {
 		t.Errorf("got %s, then %q", ids(page), page.Next)
 	}
-	f.refuse(search.Shallow(search.Request{Cursor: f.search(search.Request{Cursor: near}).Next}), search.LimitExceeded, "10000")
+	f.refuse(search.Request{Cursor: f.search(search.Request{Cursor: near}).Next, Shallow: true}, search.LimitExceeded, "10000")
 }

@@ -19,7 +19,7 @@ import (
 func FuzzCursor(f *testing.F) {
 	x := newFixture(f, 2, people(30), "000,007\n007,021\n")
 	x.now = time.Unix(1<<31, 0)
-	request := search.Shallow(search.Request{Viewer: "000", Sort: []string{"_score", "id:desc"}, Limit: new(30)})
+	request := search.Request{Viewer: "000", Sort: []string{"_score", "id:desc"}, Limit: new(30), Shallow: true}
 	everyone := ids(x.search(request))
 	request.Limit = new(5)
 

@@ -12,31 +12,43 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tsute-search/tsute/internal/base/admission"
 	"github.com/tsute-search/tsute/internal/base/memo"
 	"github.com/tsute-search/tsute/internal/base/tally"
+	"github.com/tsute-search/tsute/internal/engine/scorer"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
-	"github.com/tsute-search/tsute/internal/server/admission"
-	"github.com/tsute-search/tsute/internal/storage/blobs"
+	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
-	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
 
 // Searchers reaches the shards. A *searcher.Searcher is one, in this process.
 type Searchers interface {
 	Search(context.Context, searcher.Shard, *searcher.Request) (*searcher.Reply, error)
 	Fetch(ctx context.Context, shard searcher.Shard, ids []string) ([]shardfmt.Record, error)
-	// Home names, for a blobs.Plan, the cache that Warm fills.
+	// Home names, for a Plan, the cache that Warm fills.
 	Home(searcher.Shard) string
 	Warm(context.Context, searcher.Shard, []shardfmt.BlobRef) error
+}
+
+// Blobs is how a merger reads the parts of an index that belong to no shard: the
+// graph, the blocks and a plug-in scorer. A *blobs.Cache is one.
+type Blobs interface {
+	searcher.Blobs
+	// WithGraph opens a graph and calls work, perhaps more than once. Nothing that
+	// points into its blobs may outlive the call.
+	WithGraph(ctx context.Context, index string, ref *shardfmt.GraphRef, work func(*shardfmt.Graph) error) error
+	// Scorer returns a copy of a plug-in's module.
+	Scorer(ctx context.Context, index string, ref shardfmt.BlobRef) ([]byte, error)
 }
 
 // Config is what a Merger is made of.
 type Config struct {
 	Store     store.Store
-	Blobs     *blobs.Cache
+	Blobs     Blobs
 	Searchers Searchers
+	Scorers   scorer.Host
 	// MaxSearches bounds the searches at work at once. Zero means no bound.
 	MaxSearches int
 	// Now tells the time, and defaults to time.Now.
@@ -46,7 +58,7 @@ type Config struct {
 // Merger searches the indexes of a store. It is safe for concurrent use.
 type Merger struct {
 	config      Config
-	scorer      *wasmhost.Scorer
+	builtIn     scorer.Scorer
 	plugins     *plugins
 	queue       *admission.Queue
 	flights     flights
@@ -58,7 +70,7 @@ type Merger struct {
 
 // New returns a merger. It reads nothing until it is asked.
 func New(ctx context.Context, c Config) (*Merger, error) {
-	scorer, err := wasmhost.New(ctx)
+	builtIn, err := c.Scorers.BuiltIn(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +80,7 @@ func New(ctx context.Context, c Config) (*Merger, error) {
 	memory := c.Blobs.Memory()
 	return &Merger{
 		config:      c,
-		scorer:      scorer,
+		builtIn:     builtIn,
 		plugins:     &plugins{now: c.Now, bySum: map[uint64]*plugin{}},
 		queue:       admission.New(c.MaxSearches),
 		flights:     flights{byKey: map[flightKey][]*flight{}},
@@ -81,7 +93,13 @@ func New(ctx context.Context, c Config) (*Merger, error) {
 
 // Close frees the scorers.
 func (m *Merger) Close() error {
-	return errors.Join(m.scorer.Close(context.Background()), m.plugins.closeIdle(0))
+	return errors.Join(m.builtIn.Close(context.Background()), m.plugins.closeIdle(0))
+}
+
+// Names lists the store's indexes and aliases, in order.
+func (m *Merger) Names(ctx context.Context) ([]string, error) {
+	l, err := catalog.List(ctx, m.config.Store)
+	return l.All(), err
 }
 
 // Manifest returns the current generation of an index, which must not be changed.

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/tsute-search/tsute/internal/engine/scorer"
 	"github.com/tsute-search/tsute/internal/engine/search"
-	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
 
 // A replaced generation is searched for as long as its cursors last.
@@ -29,18 +29,18 @@ type plugin struct {
 	lastUsed time.Time
 
 	compiling *semaphore.Weighted // a lock on scorer that a caller can stop waiting for
-	scorer    *wasmhost.Scorer
+	scorer    scorer.Scorer
 }
 
 // with calls work with a plug-in, which it compiles if need be.
-func (ps *plugins) with(ctx context.Context, sum uint64, compile func() (*wasmhost.Scorer, error), work func(*wasmhost.Scorer) error) error {
+func (ps *plugins) with(ctx context.Context, sum uint64, compile func() (scorer.Scorer, error), work func(scorer.Scorer) error) error {
 	p := ps.hold(sum)
 	defer ps.release(p)
-	scorer, err := p.compiled(ctx, compile)
+	compiled, err := p.compiled(ctx, compile)
 	if err != nil {
 		return err
 	}
-	return work(scorer)
+	return work(compiled)
 }
 
 func (ps *plugins) hold(sum uint64) *plugin {
@@ -62,7 +62,7 @@ func (ps *plugins) release(p *plugin) {
 	p.lastUsed = ps.now()
 }
 
-func (p *plugin) compiled(ctx context.Context, compile func() (*wasmhost.Scorer, error)) (_ *wasmhost.Scorer, err error) {
+func (p *plugin) compiled(ctx context.Context, compile func() (scorer.Scorer, error)) (_ scorer.Scorer, err error) {
 	if err := p.compiling.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}

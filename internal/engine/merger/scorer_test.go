@@ -10,11 +10,12 @@ import (
 	"testing"
 
 	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/engine/scorer"
 	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/testkit/wasmtest"
 	"github.com/tsute-search/tsute/wasm"
-	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
 
 // chain joins people 000 to 009 in a row, so that each one's node is their number.
@@ -117,7 +118,7 @@ func TestPluginIsCompiledOnceAndFreedWhenIdle(t *testing.T) {
 	f := newFixture(t, 1, people(10), "")
 	f.publishWith(only(1), chain)
 	var done, total int64
-	if err := f.Warm(t.Context(), f.config.Blobs.Plan(), "people", func(d, n int64) { done, total = d, n }); err != nil || done != total {
+	if err := f.Warm(t.Context(), f.config.Blobs.(*blobs.Cache).Plan(), "people", func(d, n int64) { done, total = d, n }); err != nil || done != total {
 		t.Fatalf("warmed %d of %d bytes: %v", done, total, err)
 	}
 	sum := must(f.Manifest(t.Context(), "people")).Scorer.Sum
@@ -133,7 +134,7 @@ func TestPluginIsCompiledOnceAndFreedWhenIdle(t *testing.T) {
 	f.publishWith(nil, chain)
 	f.now = f.now.Add(pluginIdleTime)
 	f.closeTo("000")
-	if _, err := compiled.Pool(t.Context(), nil, 0, wasmhost.Params{}); len(f.plugins.bySum) != 0 || err == nil || !strings.Contains(err.Error(), "closed") {
+	if _, err := compiled.Pool(t.Context(), nil, 0, scorer.Params{}); len(f.plugins.bySum) != 0 || err == nil || !strings.Contains(err.Error(), "closed") {
 		t.Errorf("%d plug-ins are held, and the old one gives %v", len(f.plugins.bySum), err)
 	}
 }

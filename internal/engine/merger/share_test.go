@@ -9,10 +9,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/tsute-search/tsute/internal/base/admission"
 	"github.com/tsute-search/tsute/internal/base/tally"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
-	"github.com/tsute-search/tsute/internal/server/admission"
 )
 
 // lagging searchers take half a second, and more for each later shard.
@@ -112,7 +112,7 @@ func TestSearchesThatMayDifferShareNothing(t *testing.T) {
 	withLag(t, 1, func(t *testing.T, f *fixture, l *lagging) {
 		var ends []func() outcome
 		for _, r := range []search.Request{
-			{}, search.Shallow(search.Request{}), {Viewer: "\xfe"}, {Viewer: "\xff"}, {Fields: []string{}}, {Limit: new(0)}, {AllowPartial: true},
+			{}, search.Request{Shallow: true}, {Viewer: "\xfe"}, {Viewer: "\xff"}, {Fields: []string{}}, {Limit: new(0)}, {AllowPartial: true},
 			{Claims: map[string]any{"org": "1"}}, {Claims: map[string]any{"org": 1}}, {Weights: map[string]float64{"text": 0}},
 		} {
 			ends = append(ends, f.begin(t.Context(), r))

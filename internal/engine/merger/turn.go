@@ -5,10 +5,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tsute-search/tsute/internal/base/admission"
 	"github.com/tsute-search/tsute/internal/base/tally"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
-	"github.com/tsute-search/tsute/internal/server/admission"
 )
 
 // admitted answers the call when its turn comes.

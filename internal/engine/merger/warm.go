@@ -8,15 +8,21 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tsute-search/tsute/internal/storage/blobs"
+	"github.com/tsute-search/tsute/internal/engine/scorer"
+	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/shardfmt"
-	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
+
+// Plan shares out the room in the caches during one run of warming. A *blobs.Plan is one.
+type Plan interface {
+	// Take returns the blobs that fit in the named cache, beside those taken before.
+	Take(cache string, refs ...shardfmt.BlobRef) []shardfmt.BlobRef
+}
 
 // Warm fills the caches for an index, as far as a plan has room: the graph, the blocks
 // and a compiled plug-in here, and each shard where it is searched. It reports each
 // part's bytes as it ends.
-func (m *Merger) Warm(ctx context.Context, plan *blobs.Plan, index string, progress func(done, total int64)) error {
+func (m *Merger) Warm(ctx context.Context, plan Plan, index string, progress func(done, total int64)) error {
 	const partsAtOnce = 4
 	// Warming often follows a publish at once, so a cached manifest will not do.
 	manifest, err := m.readManifest(ctx, index, 0)
@@ -54,13 +60,13 @@ func (m *Merger) Warm(ctx context.Context, plan *blobs.Plan, index string, progr
 	if err := group.Wait(); err != nil || g.Scorer == nil {
 		return err
 	}
-	return m.withScorer(ctx, g, func(*wasmhost.Scorer) error { return nil })
+	return m.withScorer(ctx, g, func(scorer.Scorer) error { return nil })
 }
 
 // planWarming gives room first to the blobs that every search reads.
-func (m *Merger) planWarming(plan *blobs.Plan, g *generation) (own []shardfmt.BlobRef, shards [][]shardfmt.BlobRef) {
+func (m *Merger) planWarming(plan Plan, g *generation) (own []shardfmt.BlobRef, shards [][]shardfmt.BlobRef) {
 	if g.Scorer != nil {
-		own = plan.Take(blobs.Here, *g.Scorer)
+		own = plan.Take(searcher.ThisProcess, *g.Scorer)
 	}
 	shards = make([][]shardfmt.BlobRef, len(g.shards))
 	take := func(pick func(shardfmt.SegmentRef) shardfmt.BlobRef) {
@@ -71,8 +77,8 @@ func (m *Merger) planWarming(plan *blobs.Plan, g *generation) (own []shardfmt.Bl
 			}
 		}
 	}
-	own = append(own, plan.Take(blobs.Here, g.Blocks.Blobs()...)...)
-	homes := map[string]bool{blobs.Here: true}
+	own = append(own, plan.Take(searcher.ThisProcess, g.Blocks.Blobs()...)...)
+	homes := map[string]bool{searcher.ThisProcess: true}
 	for number, shard := range g.shards {
 		if home := m.config.Searchers.Home(shard.Shard); !homes[home] {
 			homes[home], shards[number] = true, plan.Take(home, g.Blocks.Blobs()...)
@@ -81,7 +87,7 @@ func (m *Merger) planWarming(plan *blobs.Plan, g *generation) (own []shardfmt.Bl
 	take(func(s shardfmt.SegmentRef) shardfmt.BlobRef { return s.Scores })
 	take(func(s shardfmt.SegmentRef) shardfmt.BlobRef { return s.Attributes })
 	take(func(s shardfmt.SegmentRef) shardfmt.BlobRef { return s.Index })
-	own = append(own, plan.Take(blobs.Here, g.Graph.Blobs()...)...)
+	own = append(own, plan.Take(searcher.ThisProcess, g.Graph.Blobs()...)...)
 	take(func(s shardfmt.SegmentRef) shardfmt.BlobRef { return s.Documents })
 	return own, shards
 }

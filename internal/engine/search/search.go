@@ -38,20 +38,10 @@ type Request struct {
 	MinGeneration string `json:"min_generation,omitempty"`
 	// Unrestricted searches past the visibility rule and blocks. It is for operators.
 	Unrestricted bool `json:"unrestricted,omitempty"`
-
-	shallow bool
+	// Shallow ends paging after MaxWindow hits, by cursor too. The server sets it
+	// for callers who must not copy the whole index.
+	Shallow bool `json:"-"`
 }
-
-// Shallow returns r with its paging ended after 10,000 hits, by cursor too. It is
-// for callers who must not copy the whole index. Like IsShallow it is no method, to
-// stay out of the Go API.
-func Shallow(r Request) Request {
-	r.shallow = true
-	return r
-}
-
-// IsShallow reports whether r came from Shallow.
-func IsShallow(r *Request) bool { return r.shallow }
 
 // Result is the answer to a Request.
 type Result struct {

@@ -6,14 +6,13 @@ import (
 	"slices"
 
 	"github.com/tsute-search/tsute/internal/engine/docset"
-	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
 // current is the index as it is now, beside a job on an older generation.
 type current struct {
 	job      *job
-	segments []*blobs.Segment
+	segments []*shardfmt.Segment
 }
 
 // stillVisible holds for the documents whose ids the viewer can see in the current
@@ -47,7 +46,7 @@ type move struct{ from, to uint32 }
 // movesKey has the checksums of the attributes of those segments.
 type movesKey struct{ from, to uint64 }
 
-func (s *scan) movesTo(ctx context.Context, r *shardfmt.Reader, other *blobs.Segment) ([]move, error) {
+func (s *scan) movesTo(ctx context.Context, r *shardfmt.Reader, other *shardfmt.Segment) ([]move, error) {
 	return remember(ctx, r, s.moves, movesKey{s.segment.Ref.Attributes.Sum, other.Ref.Attributes.Sum}, func() (moves []move, size int64) {
 		a, b := s.segment.Attributes, other.Attributes
 		intersect(r, &a.IDs.Values, &b.IDs.Values, func(i, j int) {

@@ -8,7 +8,6 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/docset"
 	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/textindex"
-	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -21,7 +20,7 @@ const (
 // scan is one job's pass over one segment.
 type scan struct {
 	*job
-	segment *blobs.Segment
+	segment *shardfmt.Segment
 	memory  *memory
 	circle  *localCircle
 	visible allOf
@@ -34,7 +33,7 @@ type scan struct {
 	total      int
 }
 
-func (j *job) search(ctx context.Context, segment *blobs.Segment, page Page) (*Reply, error) {
+func (j *job) search(ctx context.Context, segment *shardfmt.Segment, page Page) (*Reply, error) {
 	m := takeMemory(ctx)
 	defer m.giveBack()
 	var s *scan

@@ -10,24 +10,42 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tsute-search/tsute/internal/base/memo"
 	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/rank"
 	"github.com/tsute-search/tsute/internal/engine/schema"
-	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
 // Fetch stops adding records once it has this many bytes.
 const fetchBytes = 2 << 20
 
+// ThisProcess is the Home of a shard that is searched through this process's own cache.
+const ThisProcess = ""
+
+// Blobs is how a searcher reads an index. A *blobs.Cache is one.
+type Blobs interface {
+	// WithSegments opens segments and calls work, perhaps more than once. Nothing that
+	// points into their blobs may outlive the call.
+	WithSegments(ctx context.Context, index string, refs []shardfmt.SegmentRef, work func([]*shardfmt.Segment) error) error
+	// Neighbours returns the ids at the other end of someone's edges, in either direction.
+	Neighbours(ctx context.Context, index string, ref *shardfmt.GraphRef, id string) ([]string, error)
+	// Warm fetches whole blobs ahead of searches.
+	Warm(ctx context.Context, index string, refs ...shardfmt.BlobRef) error
+	// InPlace reports whether blobs are read where they are stored, with nothing to fetch.
+	InPlace() bool
+	// Memory is the budget for whatever readers work out from the blobs and remember.
+	Memory() *memo.Budget
+}
+
 // Searcher searches any shard of a store. It is safe for concurrent use.
 type Searcher struct {
-	blobs *blobs.Cache
+	blobs Blobs
 	*caches
 }
 
 // New returns a searcher that reads through a cache of blobs.
-func New(cache *blobs.Cache) *Searcher { return &Searcher{cache, newCaches(cache.Memory())} }
+func New(cache Blobs) *Searcher { return &Searcher{cache, newCaches(cache.Memory())} }
 
 // job is a request made ready for the segments of a shard.
 type job struct {
@@ -57,7 +75,7 @@ func (s *Searcher) Search(ctx context.Context, shard Shard, r *Request) (reply *
 			return nil, err
 		}
 	}
-	err = s.blobs.WithSegments(ctx, shard.Index, refs, func(segments []*blobs.Segment) (err error) {
+	err = s.blobs.WithSegments(ctx, shard.Index, refs, func(segments []*shardfmt.Segment) (err error) {
 		if j.current != nil {
 			j.current.segments = segments[n:]
 		}
@@ -82,7 +100,7 @@ func lopsided(segments []shardfmt.SegmentRef) bool {
 // Fetch returns the records of the first of the ids: at least one, and more
 // while they are small. An id that has no document gets an empty record.
 func (s *Searcher) Fetch(ctx context.Context, shard Shard, ids []string) (records []shardfmt.Record, err error) {
-	err = s.blobs.WithSegments(ctx, shard.Index, shard.Segments, func(segments []*blobs.Segment) error {
+	err = s.blobs.WithSegments(ctx, shard.Index, shard.Segments, func(segments []*shardfmt.Segment) error {
 		return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
 			records = nil
 			for size := 0; size < fetchBytes && len(records) < len(ids); {
@@ -95,15 +113,15 @@ func (s *Searcher) Fetch(ctx context.Context, shard Shard, ids []string) (record
 }
 
 // Home names the cache that Warm fills, which is that of this process.
-func (*Searcher) Home(Shard) string { return blobs.Here }
+func (*Searcher) Home(Shard) string { return ThisProcess }
 
 // Warm fetches some of a shard's blobs ahead of searches.
 func (s *Searcher) Warm(ctx context.Context, shard Shard, refs []shardfmt.BlobRef) error {
 	return s.blobs.Warm(ctx, shard.Index, refs...)
 }
 
-func findRecord(r *shardfmt.Reader, segments []*blobs.Segment, id string) shardfmt.Record {
-	if i, doc, ok := blobs.Find(r, segments, id); ok {
+func findRecord(r *shardfmt.Reader, segments []*shardfmt.Segment, id string) shardfmt.Record {
+	if i, doc, ok := shardfmt.FindID(r, segments, id); ok {
 		return segments[i].Documents.Record(r, nil, doc)
 	}
 	return nil

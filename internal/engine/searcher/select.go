@@ -6,13 +6,12 @@ import (
 
 	"github.com/tsute-search/tsute/internal/engine/docset"
 	"github.com/tsute-search/tsute/internal/engine/query"
-	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
 // Select lists the documents of a segment that pass a filter, which may be nil.
 // There is no viewer, and no rule of visibility.
-func Select(ctx context.Context, segment *blobs.Segment, f query.Filter) (docs []uint32, err error) {
+func Select(ctx context.Context, segment *shardfmt.Segment, f query.Filter) (docs []uint32, err error) {
 	m := takeMemory(ctx)
 	defer m.giveBack()
 	matches := m.push()

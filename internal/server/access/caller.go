@@ -46,7 +46,7 @@ func (c Caller) Viewer() string { return c.viewer }
 
 // Confine refuses a search that asks for more than the caller may. For a browser it
 // then sets the viewer and the claims from the token, and limits the search as
-// search.Shallow does.
+// Request.Shallow does.
 func (c Caller) Confine(r *search.Request) error {
 	switch {
 	case r.Unrestricted && !c.IsUnrestricted():
@@ -66,7 +66,7 @@ func (c Caller) Confine(r *search.Request) error {
 	}
 	r.Viewer = c.viewer
 	r.Claims = c.claims
-	*r = search.Shallow(*r)
+	r.Shallow = true
 	return nil
 }
 

@@ -93,7 +93,7 @@ func TestClaims(t *testing.T) {
 	if err := c.Confine(&got); err != nil {
 		t.Fatal(err)
 	}
-	want := search.Shallow(search.Request{Viewer: string(long), Claims: claims{"iss": "login", "aud": []any{"mail", "search"}, "sub": long, "org": long}})
+	want := search.Request{Viewer: string(long), Claims: claims{"iss": "login", "aud": []any{"mail", "search"}, "sub": long, "org": long}, Shallow: true}
 	if diff := cmp.Diff(want, got, cmp.AllowUnexported(search.Request{})); diff != "" {
 		t.Error(diff)
 	}

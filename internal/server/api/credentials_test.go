@@ -143,10 +143,10 @@ func TestWhatEachCallerAsksAndGets(t *testing.T) {
 		asks              search.Request
 	}{
 		{"key", "people", scored, search.Request{}},
-		{"key", "open", unscored, search.Shallow(search.Request{})},
-		{"none", "open", unscored, search.Shallow(search.Request{})},
-		{"jwt", "open", unscored, search.Shallow(search.Request{})},
-		{"jwt", "people", unscored, search.Shallow(search.Request{Viewer: "42", Claims: map[string]any{"iss": "login", "aud": "search", "sub": "42", "org": "a"}})},
+		{"key", "open", unscored, search.Request{Shallow: true}},
+		{"none", "open", unscored, search.Request{Shallow: true}},
+		{"jwt", "open", unscored, search.Request{Shallow: true}},
+		{"jwt", "people", unscored, search.Request{Viewer: "42", Claims: map[string]any{"iss": "login", "aud": "search", "sub": "42", "org": "a"}, Shallow: true}},
 	} {
 		body := s.send(tt.kind, "GET /v1/indexes/"+tt.index+"/search").Body.String()
 		if diff := cmp.Diff([]any{tt.asks, tt.body}, []any{*s.got, body}, cmp.AllowUnexported(search.Request{})); diff != "" {

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -14,19 +13,9 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
-	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
+	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
-
-type engine struct {
-	*merger.Merger
-	store store.Store
-}
-
-func (e engine) Names(ctx context.Context) ([]string, error) {
-	l, err := catalog.List(ctx, e.store)
-	return l.All(), err
-}
 
 // newRealSite has an engine behind it. In people, 1 to 4 form a path and have
 // the node numbers 0 to 3; open has no friendships. live is an alias of people.
@@ -48,9 +37,9 @@ func newRealSite(t *testing.T) *site {
 	}
 	must(catalog.SetAlias(t.Context(), s.folder, "live", shardfmt.Shares{{Index: "people", Percent: 100}, {Index: "open"}}, nil))
 	cache := blobs.NewCache(s.folder, blobs.Options{})
-	m := must(merger.New(t.Context(), merger.Config{Store: s.folder, Blobs: cache, Searchers: searcher.New(cache)}))
+	m := must(merger.New(t.Context(), merger.Config{Store: s.folder, Scorers: wasmhost.Host{}, Blobs: cache, Searchers: searcher.New(cache)}))
 	t.Cleanup(func() { _ = errors.Join(m.Close(), cache.Close()) })
-	s.backend = engine{m, s.folder}
+	s.backend = m
 	return s
 }
 

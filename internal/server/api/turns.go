@@ -5,8 +5,8 @@ import (
 	"net/netip"
 	"strings"
 
+	"github.com/tsute-search/tsute/internal/base/admission"
 	"github.com/tsute-search/tsute/internal/server/access"
-	"github.com/tsute-search/tsute/internal/server/admission"
 )
 
 // withCredential tells the queue of searches whose request this is, so that each

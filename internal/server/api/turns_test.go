@@ -6,8 +6,8 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"github.com/tsute-search/tsute/internal/base/admission"
 	"github.com/tsute-search/tsute/internal/engine/search"
-	"github.com/tsute-search/tsute/internal/server/admission"
 )
 
 // queued notes whose turn each search would take.

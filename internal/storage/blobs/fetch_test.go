@@ -229,7 +229,7 @@ func TestWarmAndVerify(t *testing.T) {
 	f := newFaraway(t)
 	fits, left := f.publish(1), f.publish(2)
 	c := f.cache(fits.Pieces[0].Size * 3 / 2)
-	if err := c.Warm(t.Context(), "people", c.Plan().Take(Here, fits.Pieces[0], left.Pieces[0])...); err != nil {
+	if err := c.Warm(t.Context(), "people", c.Plan().Take("", fits.Pieces[0], left.Pieces[0])...); err != nil {
 		t.Fatal(err)
 	}
 	if f.bytes.Load() != fits.Pieces[0].Size || f.mustRead(c, fits, 0, 31, 63).Reads.Load() != 0 {

@@ -24,7 +24,7 @@ func (c *Cache) EachRecord(ctx context.Context, index string, ref shardfmt.Segme
 	var run, rec shardfmt.Record
 	var ends []int
 	for first, end := 0, 0; first < ref.Count; first = end {
-		err := c.WithSegments(ctx, index, []shardfmt.SegmentRef{ref}, func(segments []*Segment) error {
+		err := c.WithSegments(ctx, index, []shardfmt.SegmentRef{ref}, func(segments []*shardfmt.Segment) error {
 			return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
 				run, ends = run[:0], ends[:0]
 				for end = first; end < min(first+runRecords, ref.Count) && len(run) < runBytes; end++ {

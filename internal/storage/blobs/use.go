@@ -8,29 +8,9 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// Segment is the open blobs of a segment.
-type Segment struct {
-	Ref        shardfmt.SegmentRef
-	Index      *shardfmt.Index
-	Attributes *shardfmt.Attributes
-	Scores     *shardfmt.Scores
-	Documents  *shardfmt.Documents
-	Deleted    shardfmt.Deletions
-}
-
-// Find returns the segment and the document that have an id, unless it is deleted.
-func Find(r *shardfmt.Reader, segments []*Segment, id string) (segment int, doc uint32, found bool) {
-	for i, s := range segments {
-		if doc, ok := s.Attributes.Find(r, id); ok && !s.Deleted.Has(doc) {
-			return i, doc, true
-		}
-	}
-	return 0, 0, false
-}
-
 // WithSegments calls work with segments of an index. Nothing that points into
 // their blobs may outlive the call, which is repeated if the cache fills up.
-func (c *Cache) WithSegments(ctx context.Context, index string, refs []shardfmt.SegmentRef, work func([]*Segment) error) error {
+func (c *Cache) WithSegments(ctx context.Context, index string, refs []shardfmt.SegmentRef, work func([]*shardfmt.Segment) error) error {
 	return c.use(ctx, index, func(h *hold) error {
 		segments, err := h.segments(ctx, refs)
 		if err != nil {
@@ -40,7 +20,7 @@ func (c *Cache) WithSegments(ctx context.Context, index string, refs []shardfmt.
 	})
 }
 
-func (h *hold) segments(ctx context.Context, refs []shardfmt.SegmentRef) ([]*Segment, error) {
+func (h *hold) segments(ctx context.Context, refs []shardfmt.SegmentRef) ([]*shardfmt.Segment, error) {
 	all := make([]shardfmt.BlobRef, 0, 5*len(refs))
 	for _, ref := range refs {
 		all = append(all, ref.Blobs()...)
@@ -49,9 +29,9 @@ func (h *hold) segments(ctx context.Context, refs []shardfmt.SegmentRef) ([]*Seg
 	if err != nil {
 		return nil, err
 	}
-	segments := make([]*Segment, len(refs))
+	segments := make([]*shardfmt.Segment, len(refs))
 	for i, ref := range refs {
-		s, e := &Segment{Ref: ref}, entries
+		s, e := &shardfmt.Segment{Ref: ref}, entries
 		err := errors.Join(
 			parse(ctx, e[0], &s.Index, shardfmt.OpenIndex),
 			parse(ctx, e[1], &s.Attributes, shardfmt.OpenAttributes),

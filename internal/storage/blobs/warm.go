@@ -7,9 +7,6 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// Here is what a Plan calls the cache that made it.
-const Here = ""
-
 // Plan shares out the room in some caches of one size for one run of warming,
 // so that nothing it fetches evicts anything else that it does. It serves one
 // goroutine.

@@ -26,6 +26,7 @@ import (
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 	"github.com/tsute-search/tsute/shardfmt"
+	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
 
 // site is a Site in this process, on clocks that only sleeping moves.
@@ -70,7 +71,7 @@ func (s *site) WithClock(t *testing.T, ahead time.Duration, part func(*testing.T
 func (s *site) open() {
 	s.writers = must(indexer.OpenWriters(s.Context(), indexer.WritersOptions{Store: s.store.String(), Notice: ignore}))
 	s.cache = blobs.NewCache(s.store, blobs.Options{})
-	s.merger = must(merger.New(s.Context(), merger.Config{Store: s.store, Blobs: s.cache, Searchers: searcher.New(s.cache), Now: s.Now}))
+	s.merger = must(merger.New(s.Context(), merger.Config{Store: s.store, Scorers: wasmhost.Host{}, Blobs: s.cache, Searchers: searcher.New(s.cache), Now: s.Now}))
 }
 
 func (s *site) close() {

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/engine/scorer"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 	"github.com/tsute-search/tsute/wasm"
 	"github.com/tsute-search/tsute/wasm/wasmhost"
@@ -59,22 +60,22 @@ func checkScorers(t *testing.T, dir string) {
 	scorers := map[string]*wasmhost.Scorer{"the built-in scorer": sure(wasmhost.New(t.Context()))}
 	for _, path := range sure(filepath.Glob(filepath.Join(dir, "*.wasm"))) {
 		plugin := sure(os.ReadFile(path))
-		must(t, wasmhost.CheckPlugin(t.Context(), plugin, wasmhost.Params{Alpha: 1, MaxFanout: 2000, Keep: []uint32{1000, 3000}}))
+		must(t, wasmhost.CheckPlugin(t.Context(), plugin, scorer.Params{Alpha: 1, MaxFanout: 2000, Keep: []uint32{1000, 3000}}))
 		scorers[path] = sure(wasmhost.NewPlugin(t.Context(), plugin))
 	}
 	if len(scorers) < 2 || len(lines) < 2 {
 		t.Fatalf("%s lacks a module or pools", dir)
 	}
 	graph := sure(decode[friendLists](lines[0]))
-	for name, scorer := range scorers {
+	for name, compiled := range scorers {
 		for _, line := range lines[1:] {
 			want := sure(decode[run](line))
-			got, err := scorer.Pool(t.Context(), graph, want.Viewer, wasmhost.Params{Alpha: want.Alpha, MaxFanout: want.MaxFanout, Keep: want.Keep})
+			got, err := compiled.Pool(t.Context(), graph, want.Viewer, scorer.Params{Alpha: want.Alpha, MaxFanout: want.MaxFanout, Keep: want.Keep})
 			if err != nil || !slices.Equal(got.Nodes, want.Nodes) || !slices.Equal(got.Scores, want.Scores) {
 				t.Errorf("%s gives %v, %v; want %s", name, got, err, line)
 			}
 		}
-		must(t, scorer.Close(t.Context()))
+		must(t, compiled.Close(t.Context()))
 	}
 }
 
