@@ -15,10 +15,10 @@ type Blob struct {
 	name     string
 	data     []byte // the blocks, without the table of contents
 	kind     kind
-	sums     []uint64
+	sums     []uint64 // the checksum of each block
 	sections map[string]region
-	verified []atomic.Uint64 // a bit per block
-	source   Source
+	verified []atomic.Uint64 // a bit per block, set once it is in data and has passed its checksum
+	source   Source          // nil if data is whole
 
 	mu       sync.Mutex
 	fetching map[int]chan struct{} // by block; closed when its fetch ends
@@ -30,8 +30,9 @@ type region struct {
 	offset, size uint64
 }
 
-// OpenBlob opens the blob that ref describes and errors call name. With a nil
-// source, data holds all of it. Otherwise data is room for it, filled on demand.
+// OpenBlob opens the blob that ref describes. The name is for errors. With a nil
+// source, data holds the whole blob. Otherwise data is memory of the blob's size,
+// which the source fills on demand.
 func OpenBlob(ctx context.Context, name string, ref BlobRef, data []byte, source Source) (*Blob, error) {
 	if int64(len(data)) != ref.Size {
 		return nil, corrupt(name, "it has %d bytes, not %d", len(data), ref.Size)
@@ -39,7 +40,7 @@ func OpenBlob(ctx context.Context, name string, ref BlobRef, data []byte, source
 	if ref.Tail < footerSize || ref.Tail > ref.Size || (ref.Size-ref.Tail)%BlockSize != 0 {
 		return nil, corrupt(name, "its tail is out of place")
 	}
-	b := &Blob{name: name, source: source, fetching: map[int]chan struct{}{}}
+	b := &Blob{name: name, data: data, source: source, fetching: map[int]chan struct{}{}}
 	tail := Span{ref.Size - ref.Tail, ref.Tail}
 	check := func(offset int64, p []byte) error { return b.readTail(offset, p, ref.Sum) }
 	readInPlace := func() error { return check(tail.Offset, data[tail.Offset:]) }
@@ -48,11 +49,11 @@ func OpenBlob(ctx context.Context, name string, ref BlobRef, data []byte, source
 			return nil, err
 		}
 	}
+	// A fetch has parsed the tail in its own buffer, and b must point into data.
 	if err := guard(b.String, readInPlace); err != nil {
 		return nil, err
 	}
-	size := binary.LittleEndian.Uint64(data[len(data)-footerSize:])
-	b.data, b.verified = data[:size:size], make([]atomic.Uint64, (len(b.sums)+63)/64)
+	b.verified = make([]atomic.Uint64, (len(b.sums)+63)/64)
 	for block := int(tail.Offset / BlockSize); block < len(b.sums); block++ {
 		b.markVerified(block)
 	}
@@ -62,7 +63,8 @@ func OpenBlob(ctx context.Context, name string, ref BlobRef, data []byte, source
 // String returns the blob's name.
 func (b *Blob) String() string { return b.name }
 
-// readTail parses the table of contents, and checks the blocks before it.
+// readTail parses the table of contents, and checks the blocks that share the tail
+// with it. The tail begins at byte start of the blob.
 func (b *Blob) readTail(start int64, tail []byte, sum uint64) error {
 	footer := tail[len(tail)-footerSize:]
 	size := binary.LittleEndian.Uint64(footer)
@@ -78,7 +80,10 @@ func (b *Blob) readTail(start int64, tail []byte, sum uint64) error {
 	if len(contents) < 8*blocks {
 		return corrupt(b.name, "it lacks block checksums")
 	}
-	b.kind, b.sums, b.sections = kind(footer[12:16]), view[uint64](contents[:8*blocks]), map[string]region{}
+	b.data = b.data[:size:size]
+	b.kind = kind(footer[12:16])
+	b.sums = view[uint64](contents[:8*blocks])
+	b.sections = map[string]region{}
 	for rest := contents[8*blocks:]; len(rest) > 0; {
 		n := 1 + int(rest[0])
 		if len(rest) < n+16 {
@@ -88,7 +93,8 @@ func (b *Blob) readTail(start int64, tail []byte, sum uint64) error {
 		if s.offset > size || s.size > size-s.offset {
 			return corrupt(b.name, "section %q lies outside it", rest[1:n])
 		}
-		b.sections[string(rest[1:n])], rest = s, rest[n+16:]
+		b.sections[string(rest[1:n])] = s
+		rest = rest[n+16:]
 	}
 	return b.checkBlocks(start, tail[:at])
 }
@@ -101,7 +107,7 @@ func (b *Blob) Load(ctx context.Context) error {
 	})
 }
 
-// checkBlocks is the Check of whole blocks.
+// checkBlocks compares whole blocks, from a byte offset on, with their checksums.
 func (b *Blob) checkBlocks(offset int64, p []byte) error {
 	for block := range slices.Chunk(p, BlockSize) {
 		if xxh3.Hash(block) != b.sums[offset/BlockSize] {
@@ -112,14 +118,19 @@ func (b *Blob) checkBlocks(offset int64, p []byte) error {
 	return nil
 }
 
+// checkInPlace compares a block in memory with its checksum.
+func (b *Blob) checkInPlace(block int) error {
+	s := b.span(block)
+	return b.checkBlocks(s.Offset, b.data[s.Offset:s.End()])
+}
+
 // verify checks the blocks in memory from first up to end, unless it has before.
 func (b *Blob) verify(first, end int) error {
 	for block := first; block < end; block++ {
 		if b.isVerified(block) {
 			continue
 		}
-		s := b.span(block)
-		if err := b.checkBlocks(s.Offset, b.data[s.Offset:s.End()]); err != nil {
+		if err := b.checkInPlace(block); err != nil {
 			return err
 		}
 		b.markVerified(block)

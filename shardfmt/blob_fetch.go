@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// MaxSpan is the most that a Source is asked for in one span, but for a tail.
+// MaxSpan is the longest span that a Source is asked for, apart from a blob's tail.
 // Longer runs of blocks are cut so that they can be read in parallel.
 const MaxSpan = 128 * BlockSize
 
@@ -29,8 +29,13 @@ type Source interface {
 	Prefilled() bool
 }
 
-// fetch gives damage one more try, since it may have happened on the way.
-func (b *Blob) fetch(ctx context.Context, spans []Span, check Check) error {
+// fetch asks the source for spans. If they fail their check it asks once more,
+// since they may have been damaged on the way rather than in the store.
+func (b *Blob) fetch(ctx context.Context, spans []Span, unguarded Check) error {
+	// The checksums lie in the mapping, and the source checks in goroutines of its own.
+	check := func(offset int64, p []byte) error {
+		return guard(b.String, func() error { return unguarded(offset, p) })
+	}
 	err := b.source.Fetch(ctx, spans, check)
 	if errors.Is(err, ErrCorrupt) {
 		err = b.source.Fetch(ctx, spans, check)
@@ -59,6 +64,8 @@ func (b *Blob) fetchBlocks(ctx context.Context, blocks []int) error {
 	return nil
 }
 
+// claim returns the blocks that the caller has to fetch, and the channels on which
+// to wait for those that others are fetching.
 func (b *Blob) claim(blocks []int, done chan struct{}) (mine []int, others []chan struct{}) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -82,6 +89,8 @@ func (b *Blob) release(blocks []int, done chan struct{}) {
 	close(done)
 }
 
+// fetchClaimed fetches the blocks that an earlier use has not left in memory,
+// joining neighbours into spans.
 func (b *Blob) fetchClaimed(ctx context.Context, blocks []int) error {
 	if b.source.Prefilled() {
 		blocks = slices.DeleteFunc(slices.Clone(blocks), func(block int) bool {

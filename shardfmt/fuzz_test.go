@@ -3,8 +3,10 @@ package shardfmt
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -142,32 +144,70 @@ func knownError(err error) bool {
 	return errors.Is(err, ErrCorrupt) || errors.Is(err, ErrTooNew) || errors.Is(err, ErrTooOld)
 }
 
-// Nonsense behind valid checksums gives an error of a known kind, or else reads the same
-// in place as when its blocks are fetched on demand.
+// A blob is edited, and read in place and by fetching. Under its old checksums, as after
+// real damage, it reads as before or is called damaged. Under checksums that fit, as from
+// a faulty writer, it may also trip a bounds check, which is called a bug. If both ways
+// of reading it succeed, they agree.
 func FuzzBlob(f *testing.F) {
 	samples := sampleBlobs()
 	var graph bytes.Buffer
 	ref := must(sampleGraph(true)(&graph))
 	whole := must(OpenPiece(f.Context(), must(OpenBlob(f.Context(), "whole", ref, graph.Bytes(), nil))))
 
+	read := func(ctx context.Context, k kind, s stored, fetched bool) (digest uint64, err error) {
+		data, source := s.data, Source(nil)
+		if fetched {
+			data = make([]byte, len(s.data))
+			source = &remote{stored: s.data, room: data, fetched: map[int64]int{}}
+		}
+		b, err := OpenBlob(ctx, "the-blob", s.ref, data, source)
+		if err != nil {
+			return 0, err
+		}
+		return walkBlob(ctx, k, b, whole)
+	}
+	kindOf := func(s stored) kind { return kind(s.data[len(magic):][:4]) }
+	var digests []uint64
+	for _, s := range samples {
+		digests = append(digests, must(read(f.Context(), kindOf(s), s, false)))
+	}
+
 	fuzztest.Run(f, fuzztest.Scripts(len(samples)), 1500, func(t *testing.T, input []byte) {
 		i, script := fuzztest.Victim(input, len(samples))
-		s, k := samples[i], kind(samples[i].data[len(magic):][:4])
-		s.data, s.ref.Sum = fuzztest.Spoil(s.data, script)
-		read := func(data []byte, source Source) (digest uint64, ok bool) {
-			b, err := OpenBlob(t.Context(), "the-blob", s.ref, data, source)
-			if err == nil {
-				digest, err = walkBlob(t.Context(), k, b, whole)
-			}
-			if err != nil && (!knownError(err) || len(script) == 0) {
-				t.Errorf("%s: %v", k, err)
-			}
-			return digest, err == nil
+		sample, k := samples[i], kindOf(samples[i])
+		nonsense := sample
+		nonsense.data, nonsense.ref.Sum = fuzztest.Spoil(sample.data, script)
+		// If a block was edited, only its checksum can tell: the table of contents is whole.
+		damaged := stored{slices.Clone(sample.data), sample.ref}
+		copy(damaged.data, nonsense.data[:binary.LittleEndian.Uint64(sample.data[len(sample.data)-footerSize:])])
+		if bytes.Equal(damaged.data, sample.data) {
+			damaged.data = nonsense.data
 		}
-		inPlace, ok := read(s.data, nil)
-		cold := &remote{stored: s.data, room: make([]byte, len(s.data)), fetched: map[int64]int{}}
-		if fetched, coldOK := read(cold.room, cold); ok && coldOK && fetched != inPlace {
+
+		var agreed []uint64
+		for _, fetched := range []bool{false, true} {
+			digest, err := read(t.Context(), k, damaged, fetched)
+			if err == nil && digest != digests[i] || err != nil && !refusedAs(err, ErrCorrupt) {
+				t.Errorf("damaged %s, fetched %t: a wrong answer, or %v", k, fetched, err)
+			}
+			digest, err = read(t.Context(), k, nonsense, fetched)
+			if err == nil {
+				agreed = append(agreed, digest)
+			} else if len(script) == 0 || !knownError(err) && !isRuntimeError(err) {
+				t.Errorf("nonsensical %s, fetched %t: %v", k, fetched, err)
+			}
+		}
+		if len(slices.Compact(agreed)) > 1 {
 			t.Errorf("%s reads differently when fetched", k)
 		}
 	})
+}
+
+// isRuntimeError reports whether Go's own checks stopped a reader.
+func isRuntimeError(err error) bool {
+	bug, ok := errors.AsType[*BugError](err)
+	if ok {
+		_, ok = bug.Panic.(runtime.Error)
+	}
+	return ok
 }

@@ -130,7 +130,8 @@ func (s SegmentRef) Blobs() []BlobRef {
 }
 
 // Blobs lists the shard's blobs.
-func (s Shard) Blobs() (refs []BlobRef) {
+func (s Shard) Blobs() []BlobRef {
+	refs := make([]BlobRef, 0, 5*len(s.Segments))
 	for _, segment := range s.Segments {
 		refs = append(refs, segment.Blobs()...)
 	}

@@ -2,10 +2,7 @@ package shardfmt
 
 import (
 	"context"
-	"fmt"
-	"path"
-	"runtime"
-	"runtime/debug"
+	"errors"
 	"slices"
 	"strings"
 
@@ -19,23 +16,34 @@ import (
 // the Reader takes note. Code is therefore written as if everything were in
 // memory, and carries on to discover whatever else it needs.
 type Reader struct {
-	touched []*Blob
-	misses  map[*Blob][]int
-	err     error
+	touched []*Blob         // to be named in an error
+	misses  map[*Blob][]int // the blocks to fetch before the next pass
+	err     error           // the first damage found
 }
 
-// Read calls pass until it runs without missing a block, fetching between calls
-// all that the last one missed, in parallel. With everything at hand that is
-// one call. Only the last call's results count, so pass must start afresh each
-// time.
+// Read calls pass until it runs without missing a block. Between calls it fetches,
+// in parallel, all that the last one missed. With everything at hand that is one call.
+//
+// What a caller can rely on:
+//
+//   - A pass sees only bytes that have passed their checksum.
+//   - If Read returns nil, the last pass missed nothing and met no damage, so it
+//     computed what it would have with every blob in memory.
+//   - Read ends. A block that has arrived stays for as long as its blob is open, so
+//     each round either adds a block or fails. When another reader's fetch of a block
+//     fails, this one finds the block still missing and fetches it for itself.
+//   - A panic in pass comes back as an error, of the kinds that guard.go describes.
+//
+// In return, pass must start afresh each time and have no effect that a later call
+// does not replace, because every call but the last worked on zero values.
+//
+// Blocking on each missing block would be simpler, but a search would then wait for
+// hundreds of requests in a row. This way it waits once for each level of
+// dependency, such as a key, then its offset, then its list.
 func Read(ctx context.Context, pass func(*Reader)) error {
 	for {
 		r := new(Reader)
-		err := guard(r.blobNames, func() error {
-			pass(r)
-			return r.err
-		})
-		if err != nil || len(r.misses) == 0 {
+		if err := r.run(pass); err != nil || len(r.misses) == 0 {
 			return err
 		}
 		g, ctx := errgroup.WithContext(ctx)
@@ -49,39 +57,28 @@ func Read(ctx context.Context, pass func(*Reader)) error {
 	}
 }
 
+// run makes one pass, and returns the first cause of its failure.
+func (r *Reader) run(pass func(*Reader)) error {
+	err := guard(r.blobNames, func() error {
+		pass(r)
+		return nil
+	})
+	if r.err != nil {
+		return r.err // a panic after it came of the zero values that the pass was given
+	}
+	if _, panicked := errors.AsType[*BugError](err); panicked {
+		for _, b := range r.touched {
+			if changed := guard(b.String, b.recheck); changed != nil {
+				return changed
+			}
+		}
+	}
+	return err
+}
+
 // Incomplete reports whether the pass will be repeated or has failed, so that
 // there is no point in computing from what it has read.
 func (r *Reader) Incomplete() bool { return r.err != nil || len(r.misses) > 0 }
-
-// guard turns the two ways in which bad bytes can get past their checksums into
-// errors: a file cut short under its mapping faults, and a well-summed blob of
-// nonsense sends an index out of range.
-func guard(name func() string, f func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		switch p := recover().(type) {
-		case nil:
-		case interface{ Addr() uintptr }:
-			err = corrupt(name(), "its file was cut short or became unreadable while in use")
-		case runtime.Error:
-			err = corrupt(name(), "%v in %s (if `tsute verify` finds nothing, this is a bug)", p, panicSite())
-		default:
-			panic(p)
-		}
-	}()
-	return f()
-}
-
-// panicSite names the function outside the runtime that is panicking.
-func panicSite() string {
-	var pcs [16]uintptr
-	frames := runtime.CallersFrames(pcs[:runtime.Callers(3, pcs[:])])
-	for {
-		if f, more := frames.Next(); !more || !strings.HasPrefix(f.Function, "runtime.") {
-			return fmt.Sprintf("%s:%d", path.Base(f.Function), f.Line)
-		}
-	}
-}
 
 func (r *Reader) blobNames() string {
 	if len(r.touched) == 0 {
@@ -94,6 +91,7 @@ func (r *Reader) blobNames() string {
 	return strings.Join(names, " or ")
 }
 
+// fail notes damage that an explicit check has found.
 func (r *Reader) fail(b *Blob, format string, args ...any) {
 	if r.err == nil {
 		r.err = corrupt(b.name, format, args...)
@@ -126,7 +124,8 @@ func (r *Reader) bytes(s region, offset, n uint64) ([]byte, bool) {
 	return b.data[start:end:end], true
 }
 
-// obtain checks blocks that are in memory, or notes them for fetching.
+// obtain reports whether the blocks from first up to end can be used in this pass.
+// If the blob is all in memory it checks them, and otherwise notes them for fetching.
 func (r *Reader) obtain(b *Blob, first, end int) bool {
 	if b.source == nil {
 		if r.err == nil {
@@ -138,6 +137,7 @@ func (r *Reader) obtain(b *Blob, first, end int) bool {
 		r.misses = map[*Blob][]int{}
 	}
 	for block := first; block < end; block++ {
+		// The first counts even if it has just arrived, or the pass would not be repeated.
 		if block == first || !b.isVerified(block) {
 			r.misses[b] = append(r.misses[b], block)
 		}

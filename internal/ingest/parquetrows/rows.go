@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/parquet-go/parquet-go"
 )
@@ -54,9 +56,15 @@ func Open(r io.ReaderAt, size int64) (_ *Rows, err error) {
 	return rows, nil
 }
 
-// explain words a failure. Decoding can panic on a damaged file.
+// explain words a failure. The decoder refuses some damaged files with a panic of
+// its own. A runtime error is no such check, so it is reported as a bug.
 func explain(err *error) {
-	if cause := recover(); cause != nil {
+	switch cause := recover().(type) {
+	case nil:
+	case runtime.Error:
+		*err = fmt.Errorf("internal error while reading the Parquet file: %w; this is a bug in tsute or its decoder, which a malformed file can provoke\n%s", cause, debug.Stack())
+		return
+	default:
 		*err = fmt.Errorf("%v", cause)
 	}
 	if *err != nil && !errors.As(*err, new(limitError)) {

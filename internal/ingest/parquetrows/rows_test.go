@@ -126,6 +126,17 @@ func TestNestedRowsMatchTheirJSON(t *testing.T) {
 	}
 }
 
+func TestRuntimeErrorIsABug(t *testing.T) {
+	var err error
+	func() {
+		defer explain(&err)
+		_ = (*Rows)(nil).Done()
+	}()
+	if text := err.Error(); !strings.Contains(text, "this is a bug") || !strings.Contains(text, "rows_test.go") || strings.Contains(text, "damaged") {
+		t.Error(text)
+	}
+}
+
 func TestDamageNeverDropsRowsInSilence(t *testing.T) {
 	people, file := randomPeople(t, 5)
 	for at := range file {

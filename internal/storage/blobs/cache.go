@@ -1,7 +1,11 @@
-// Package blobs keeps a store's blobs mapped and parsed while they are in use.
+// Package blobs is the block cache: it keeps a store's blobs mapped and parsed
+// while they are in use.
 //
 // A folder's blobs are mapped where they are. Those of any other store get a
 // sparse local copy, into which blocks are fetched as readers need them.
+//
+// Callers enter through WithSegments and WithGraph, in use.go. The invariants are
+// in pin.go.
 package blobs
 
 import (
@@ -9,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"sync"
@@ -28,17 +33,12 @@ const (
 	DefaultBytes = 4 << 30
 	// DefaultMemoryBytes is the usual Options.MemoryBytes.
 	DefaultMemoryBytes = 128 << 20
-
-	// Replaced generations fall out of use, and their mappings must follow.
-	// Idleness is measured against other use, so a quiet spell unmaps nothing.
-	maxIdle       = 5 * time.Minute
-	sweepInterval = 10 * time.Second
 )
 
 var errClosed = errors.New("the store is closed")
 
-// Options say where local copies go, of which a folder store needs none, and
-// how much may be kept.
+// Options say where local copies go and how much may be kept. A folder store
+// needs no copies.
 type Options struct {
 	// Dir defaults to a folder in the user's cache folder. Processes may share it.
 	Dir string
@@ -48,25 +48,26 @@ type Options struct {
 	MemoryBytes int64
 }
 
-// Cache opens each blob once and shares it. A blob stays mapped while any work
-// holds it. Those who use the cache tidy it, since a Lambda function is frozen
-// between calls. Only a folder's deleted blobs are looked for by a timer.
+// Cache opens each blob once and shares it. It is tidied in the course of its use
+// and not in the background, since a Lambda function is frozen between calls. The
+// one timer looks for blobs that have been deleted from a folder.
 type Cache struct {
 	store   store.Store
+	local   store.Local // the same store if its blobs can be mapped in place, or nil
 	memory  *memo.Budget
-	reads   *semaphore.Weighted
-	warming *semaphore.Weighted
-	// writeAt is where tests fill the disk.
+	reads   *semaphore.Weighted // bytes being read from the store
+	warming *semaphore.Weighted // lets one Warm run at a time
+	// writeAt is replaced by tests, to simulate a full disk.
 	writeAt func(*os.File, []byte, int64) (int, error)
 	limits  limits
 
 	mu       sync.Mutex
 	entries  map[entryKey]*entry // nil once closed
 	disk     disk
-	ticks    uint64        // counts releases
-	clock    time.Duration // time spent in use, advanced by sweeps
+	ticks    uint64        // counts calls of unpin, to order entries by their last use
+	clock    time.Duration // how long the cache has been busy, advanced by sweeps
 	swept    time.Time
-	watching bool // for deletions
+	watching bool // whether the timer for deleted blobs is set
 }
 
 type entryKey struct {
@@ -76,19 +77,19 @@ type entryKey struct {
 
 func (k entryKey) String() string { return catalog.BlobKey(k.index, k.ref) }
 
+// entry is a blob that is open or being opened.
 type entry struct {
 	key entryKey
-	// hasFile marks a copy that stays open for blocks yet to come.
+	// hasFile marks a copy whose file stays open for blocks yet to come.
 	hasFile bool
 
 	// Guarded by Cache.mu.
-	holds    int
-	usedTick uint64
-	usedAt   time.Duration
-	dropped  bool
-	// orphaned is the disk space of a copy that was deleted under its holders.
-	orphaned int64
-	evicted  bool
+	pins     int
+	usedTick uint64        // Cache.ticks at the last use
+	usedAt   time.Duration // Cache.clock at the last use
+	dropped  bool          // it is not in Cache.entries any more
+	evicted  bool          // its copy has been deleted
+	orphaned int64         // the disk space that the deleted copy takes while it is pinned
 
 	// Set before opened is closed.
 	opened  chan struct{}
@@ -96,16 +97,18 @@ type entry struct {
 	mapping mapping
 	blob    *shardfmt.Blob
 
-	fetches atomic.Int64
+	fetches atomic.Int64 // counts them, to tell a hit from a miss
 
 	parseMu sync.Mutex
-	parsed  any
+	parsed  any // what the blob has been opened as, such as *shardfmt.Index
 }
 
 // NewCache returns a cache of the blobs in a store.
 func NewCache(s store.Store, o Options) *Cache {
+	local, _ := s.(store.Local)
 	return &Cache{
 		store:   s,
+		local:   local,
 		memory:  memo.NewBudget(cmp.Or(o.MemoryBytes, DefaultMemoryBytes)),
 		reads:   semaphore.NewWeighted(readBytesAtOnce),
 		warming: semaphore.NewWeighted(1),
@@ -120,7 +123,7 @@ func NewCache(s store.Store, o Options) *Cache {
 // Memory is the one budget for all that readers work out from the blobs and remember.
 func (c *Cache) Memory() *memo.Budget { return c.memory }
 
-// Close unmaps every blob, each as soon as nothing holds it. Copies stay on disk.
+// Close unmaps every blob, each as soon as nothing pins it. Copies stay on disk.
 func (c *Cache) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -131,62 +134,15 @@ func (c *Cache) Close() error {
 	return nil
 }
 
-func (c *Cache) acquire(ctx context.Context, key entryKey) (*entry, error) {
-	for {
-		e, fresh, err := c.reserve(key)
-		if err != nil {
-			return nil, err
-		}
-		if fresh {
-			e.err = c.open(ctx, e, c.copyOf)
-			close(e.opened)
-		}
-		select {
-		case <-e.opened:
-		case <-ctx.Done():
-			c.release([]*entry{e}, nil)
-			return nil, ctx.Err()
-		}
-		if e.err == nil {
-			return e, nil
-		}
-		c.release([]*entry{e}, c.drop)
-		if fresh { // otherwise the cause may be someone else's deadline
-			return nil, e.err
-		}
-	}
-}
-
-func (c *Cache) reserve(key entryKey) (e *entry, fresh bool, err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.entries == nil {
-		return nil, false, errClosed
-	}
-	if e = c.entries[key]; e == nil {
-		if err := c.prepareDisk(); err != nil {
-			return nil, false, err
-		}
-		c.makeRoom()
-		e, fresh = &entry{key: key, hasFile: !c.InPlace() && key.ref.Tail < key.ref.Size, opened: make(chan struct{})}, true
-		c.entries[key] = e
-		c.watchDeletions()
-	}
-	e.holds++
-	return e, fresh, nil
-}
-
 // InPlace reports whether blobs are mapped where they lie, so that no read waits for a fetch.
-func (c *Cache) InPlace() bool {
-	_, ok := c.store.(store.Local)
-	return ok
-}
+func (c *Cache) InPlace() bool { return c.local != nil }
 
-// open maps a blob in place or, failing that, as remote does.
+// open maps a blob in place if it can. Otherwise it calls remote, which must set
+// the entry's mapping and return the source that fills it.
 func (c *Cache) open(ctx context.Context, e *entry, remote func(*entry) (shardfmt.Source, error)) (err error) {
 	var source shardfmt.Source
-	if folder, ok := c.store.(store.Local); ok {
-		e.mapping, err = mapInPlace(folder.Path(e.key.String()))
+	if c.InPlace() {
+		e.mapping, err = mapInPlace(c.local.Path(e.key.String()))
 	} else {
 		source, err = remote(e)
 	}
@@ -200,51 +156,21 @@ func (c *Cache) open(ctx context.Context, e *entry, remote func(*entry) (shardfm
 	return err
 }
 
-// release gives up holds, and does any more that they deserve.
-func (c *Cache) release(entries []*entry, also func(*entry)) {
-	now := time.Now()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.ticks++
-	for _, e := range entries {
-		e.usedTick, e.usedAt = c.ticks, c.clock
-		// The hold goes first, since Windows may not delete a copy that is mapped.
-		if e.holds--; also != nil {
-			also(e)
-		}
-		if e.dropped {
-			c.drop(e)
-		}
-	}
-	if now.Sub(c.swept) < sweepInterval {
-		return
-	}
-	c.swept, c.clock = now, c.clock+sweepInterval
-	for _, e := range c.entries {
-		if e.holds == 0 && c.clock-e.usedAt > maxIdle {
-			c.drop(e)
-		}
-	}
-}
-
-// idle lists the entries that nothing holds, the longest unused first.
-func (c *Cache) idle() (idle []*entry) {
-	for _, e := range c.entries {
-		if e.holds == 0 {
-			idle = append(idle, e)
-		}
-	}
+// idle lists the entries that nothing pins, the longest unused first.
+func (c *Cache) idle() []*entry {
+	idle := slices.DeleteFunc(slices.Collect(maps.Values(c.entries)), func(e *entry) bool { return e.pins > 0 })
 	slices.SortFunc(idle, func(a, b *entry) int { return cmp.Compare(a.usedTick, b.usedTick) })
 	return idle
 }
 
-// drop takes an entry out of the cache, and unmaps it unless it is held.
+// drop takes an entry out of the cache, and unmaps it unless it is pinned. It is
+// called again when the last pin goes.
 func (c *Cache) drop(e *entry) {
 	if !e.dropped {
 		delete(c.entries, e.key)
 		e.dropped = true
 	}
-	if e.holds == 0 {
+	if e.pins == 0 {
 		e.mapping.close()
 		c.disk.orphaned -= e.orphaned
 		e.orphaned = 0

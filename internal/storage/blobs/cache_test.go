@@ -63,11 +63,11 @@ func (f *fixture) use() error { return f.WithGraph(f.t.Context(), "people", f.re
 func (f *fixture) useOthers() {
 	for range maxIdle/sweepInterval + 2 {
 		time.Sleep(sweepInterval)
-		f.release(nil, nil)
+		f.unpin(nil, nil)
 	}
 }
 
-func TestBlobIsUnmappedOnlyAfterItsLastHold(t *testing.T) {
+func TestBlobIsUnmappedOnlyAfterItsLastPin(t *testing.T) {
 	for name, event := range map[string]func(*fixture){
 		"close": func(f *fixture) { _ = f.Close() },
 		"idle":  (*fixture).useOthers,
@@ -84,7 +84,7 @@ func TestBlobIsUnmappedOnlyAfterItsLastHold(t *testing.T) {
 				return f.read(g)
 			})
 			if err != nil {
-				t.Errorf("%s, under a hold: %v", name, err)
+				t.Errorf("%s, while pinned: %v", name, err)
 			}
 			if f.useOthers(); e.mapping.data != nil {
 				t.Errorf("%s: the blob is still mapped", name)

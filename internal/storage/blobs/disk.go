@@ -13,16 +13,16 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// Only files that end so are ever counted or deleted, whatever else Dir holds.
+// Only files with this suffix are ever counted or deleted, whatever else Dir holds.
 const copySuffix = ".tsute-copy"
 
 const dirMode = 0o700
 
-// A copy that is not open may be of an erased blob, with deleted people in it. So it
-// goes once it is maxCopyAge old, even if there is room.
 const (
-	maxCopyAge = 7 * 24 * time.Hour
-	lookPeriod = time.Hour
+	// A copy that is not open may be of an erased blob, with deleted people in it. So it
+	// goes once it is this old, even if there is room.
+	maxCopyAge    = 7 * 24 * time.Hour
+	measurePeriod = time.Hour
 )
 
 var (
@@ -34,12 +34,12 @@ var (
 type disk struct {
 	dir    string
 	budget int64
-	// used is exact after a look at the folder, and then grows with every fetch.
+	// used is exact when the folder has just been measured, and then grows with every fetch.
 	used     int64
-	looked   time.Time
-	opens    int // since that look
-	reserved int64
-	orphaned int64
+	measured time.Time
+	opens    int   // blobs opened since then
+	reserved int64 // for fetches in flight
+	orphaned int64 // by copies that are deleted but still pinned
 }
 
 func (d *disk) fits(size int64) bool {
@@ -61,10 +61,11 @@ func copyName(key entryKey) string {
 }
 
 // prepareDisk finds the folder before its first use, and brings what is there
-// within the budget, which may be lower than the last process's. It looks again
+// within the budget, which may be lower than the last process's. It measures again
 // whenever many copies have been opened, or a while has passed.
 func (c *Cache) prepareDisk() error {
-	if c.disk.opens++; c.InPlace() || time.Since(c.disk.looked) < lookPeriod && c.disk.opens < c.limits.closedCopies/2 {
+	c.disk.opens++
+	if c.InPlace() || time.Since(c.disk.measured) < measurePeriod && c.disk.opens < c.limits.closedCopies/2 {
 		return nil
 	}
 	if c.disk.dir == "" {
@@ -80,12 +81,7 @@ func (c *Cache) prepareDisk() error {
 	return c.evictUntil(func() bool { return c.disk.fits(0) })
 }
 
-// copyPath makes the folder again if someone has cleared the cache.
-func (c *Cache) copyPath(key entryKey) (string, error) {
-	return filepath.Join(c.disk.dir, copyName(key)), os.MkdirAll(c.disk.dir, dirMode)
-}
-
-// reserveDisk makes room for a fetch, by deleting copies that nothing holds.
+// reserveDisk makes room for a fetch, by deleting copies that nothing pins.
 func (c *Cache) reserveDisk(size int64) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -101,6 +97,7 @@ func (c *Cache) reserveDisk(size int64) error {
 	return nil
 }
 
+// settleDisk counts a reservation as used, even if its fetch failed part of the way.
 func (c *Cache) settleDisk(e *entry, size int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -153,11 +150,12 @@ func (c *Cache) measure() (closed []fs.FileInfo, err error) {
 		open[copyName(key)] = true
 	}
 	c.disk.used = 0
-	c.disk.looked = time.Now()
+	c.disk.measured = time.Now()
 	c.disk.opens = 0
 	for _, file := range files {
 		if info, err := file.Info(); err == nil && strings.HasSuffix(file.Name(), copySuffix) {
-			if c.disk.used += spaceOf(c.disk.dir, info); !open[file.Name()] {
+			c.disk.used += spaceOf(c.disk.dir, info)
+			if !open[file.Name()] {
 				closed = append(closed, info)
 			}
 		}
@@ -166,8 +164,8 @@ func (c *Cache) measure() (closed []fs.FileInfo, err error) {
 	return closed, nil
 }
 
-// evict drops an entry and deletes its copy. Holders go on reading the deleted
-// file, whose space counts until they are done.
+// evict drops an entry and deletes its copy. Work that pins it goes on reading the
+// deleted file, whose space counts until that work is done.
 func (c *Cache) evict(e *entry) {
 	if e.dropped {
 		return // the name may be another entry's by now
@@ -177,14 +175,15 @@ func (c *Cache) evict(e *entry) {
 	if err != nil {
 		return
 	}
-	var space int64
-	if space, e.evicted = c.disk.remove(info); e.holds > 0 {
+	space, removed := c.disk.remove(info)
+	e.evicted = removed
+	if e.pins > 0 {
 		e.orphaned = space
 		c.disk.orphaned += e.orphaned
 	}
 }
 
-// evictIdle deletes every copy that nothing holds.
+// evictIdle deletes every copy that nothing pins.
 func (c *Cache) evictIdle() {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/edsrzf/mmap-go"
@@ -19,8 +20,8 @@ import (
 const (
 	// Spans this close are read together: a request costs more than the bytes between.
 	maxGap = 2 * shardfmt.BlockSize
-	// Reads in flight are bounded by their memory and, as each counts for at
-	// least leastRead, by their connections: 384.
+	// The reads in flight may take this much memory. Each counts as at least leastRead,
+	// which also keeps them to 384 connections.
 	readBytesAtOnce = 96 << 20
 	leastRead       = 256 << 10
 )
@@ -32,9 +33,11 @@ func (c *Cache) fetch(ctx context.Context, key entryKey, spans []shardfmt.Span, 
 	for len(spans) > 0 {
 		group := spans[:together(spans)]
 		spans = spans[len(group):]
-		start, size := group[0].Offset, group[len(group)-1].End()-group[0].Offset
+		start := group[0].Offset
+		size := group[len(group)-1].End() - start
 		weight := min(max(size, leastRead), readBytesAtOnce)
 		if err := c.reads.Acquire(readCtx, weight); err != nil {
+			// The reads under way must end first, and one of them may be the cause.
 			return cmp.Or(g.Wait(), err)
 		}
 		g.Go(func() error {
@@ -74,14 +77,16 @@ type localCopy struct {
 	prefilled bool
 }
 
+// copyOf maps the entry's copy, which is made if there is none.
 func (c *Cache) copyOf(e *entry) (_ shardfmt.Source, err error) {
-	local := &localCopy{cache: c, entry: e}
-	path, err := c.copyPath(e.key)
-	if err != nil {
+	// Someone may have cleared the cache by deleting its folder.
+	if err := os.MkdirAll(c.disk.dir, dirMode); err != nil {
 		return nil, err
 	}
+	local := &localCopy{cache: c, entry: e}
+	path := filepath.Join(c.disk.dir, copyName(e.key))
 	e.mapping, local.prefilled, err = mapCopy(path, e.key.ref.Size)
-	_ = os.Chtimes(path, time.Time{}, time.Now()) // only orders evictions
+	_ = os.Chtimes(path, time.Time{}, time.Now()) // the time only orders evictions
 	return local, asFull(err)
 }
 
@@ -113,13 +118,14 @@ func asFull(err error) error {
 	return err
 }
 
-// Verify reads the whole of a blob from the store and checks it.
+// Verify reads the whole of a blob from the store and checks it. It neither uses
+// nor makes a copy, since a good copy would say nothing of the store.
 func (c *Cache) Verify(ctx context.Context, index string, ref shardfmt.BlobRef) error {
 	e := &entry{key: entryKey{index, ref}}
 	defer e.mapping.close()
 	err := c.open(ctx, e, func(e *entry) (_ shardfmt.Source, err error) {
 		e.mapping.data, err = mmap.MapRegion(nil, int(ref.Size), mmap.RDWR, mmap.ANON, 0)
-		return passingThrough{c, e}, err
+		return checkingSource{c, e}, err
 	})
 	if err != nil {
 		return err
@@ -127,18 +133,19 @@ func (c *Cache) Verify(ctx context.Context, index string, ref shardfmt.BlobRef) 
 	return e.blob.Load(ctx)
 }
 
-// passingThrough is a source that keeps only the tail, for checking the rest.
-type passingThrough struct {
+// checkingSource checks every span and then discards it. It keeps only the tail,
+// which has the checksums.
+type checkingSource struct {
 	cache *Cache
 	entry *entry
 }
 
-func (passingThrough) Prefilled() bool { return false }
+func (checkingSource) Prefilled() bool { return false }
 
-func (t passingThrough) Fetch(ctx context.Context, spans []shardfmt.Span, check shardfmt.Check) error {
-	return t.cache.fetch(ctx, t.entry.key, spans, func(offset int64, p []byte) error {
-		if ref := t.entry.key.ref; offset == ref.Size-ref.Tail {
-			copy(t.entry.mapping.data[offset:], p)
+func (s checkingSource) Fetch(ctx context.Context, spans []shardfmt.Span, check shardfmt.Check) error {
+	return s.cache.fetch(ctx, s.entry.key, spans, func(offset int64, p []byte) error {
+		if ref := s.entry.key.ref; offset == ref.Size-ref.Tail {
+			copy(s.entry.mapping.data[offset:], p)
 		}
 		return check(offset, p)
 	})

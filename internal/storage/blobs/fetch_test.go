@@ -138,6 +138,26 @@ func TestDamagedCopyIsFetchedAgain(t *testing.T) {
 	}
 }
 
+func TestCopyCutWhileMappedIsNotDamage(t *testing.T) {
+	f := newFaraway(t)
+	c, ref := f.cache(0), f.publish(1)
+	cut := func() error { return os.Truncate(filepath.Join(f.dir, copyName(entryKey{"people", ref.Pieces[0]})), 0) }
+	check := func(when string, node uint32) {
+		if err := f.read(t.Context(), c, ref, node); !errors.Is(err, shardfmt.ErrIO) || errors.Is(err, shardfmt.ErrCorrupt) {
+			t.Errorf("cut %s: %v", when, err)
+		}
+		f.meddle = nil
+		f.mustRead(c, ref, node)
+	}
+	f.mustRead(c, ref, 0)
+	if err := cut(); err != nil {
+		t.Fatal(err)
+	}
+	check("between reads", 0)
+	f.meddle = func([]byte) error { return cut() }
+	check("during a fetch", 9)
+}
+
 func TestBudgetHoldsAcrossGenerations(t *testing.T) {
 	const budget = 24 * listBytes // a third of one blob
 	f := newFaraway(t)

@@ -9,11 +9,12 @@ import (
 // mapping is a blob's memory.
 type mapping struct {
 	data mmap.MMap
-	// file is open only for a copy, which is written through it: a full disk is
-	// then an error, where a store into the mapping would be a signal.
+	// file is open only for a copy. Blocks are written to the file and not to the
+	// mapping, so that a full disk gives an error and not a SIGBUS.
 	file *os.File
 }
 
+// mapInPlace gives no data for an empty file, which cannot be mapped.
 func mapInPlace(path string) (mapping, error) {
 	file, err := os.Open(path)
 	if err != nil {

@@ -7,107 +7,202 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tsute-search/tsute/internal/base/pause"
+	"github.com/tsute-search/tsute/internal/base/retry"
 	"github.com/tsute-search/tsute/internal/base/tally"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// hold opens blobs of one index and keeps them mapped. It serves one goroutine.
-type hold struct {
-	cache   *Cache
-	index   string
-	entries []*entry
-	// fetches is what each entry's count of fetches was when it was taken.
-	fetches []int64
+// Pins, and why reads are repeated
+//
+// Readers use a blob's bytes where they are mapped, so a blob must not be unmapped
+// under one. Work therefore runs in a callback, and each blob that it uses is pinned
+// until the callback returns.
+//
+// The cache guarantees:
+//
+//  1. A pinned blob stays mapped. It may still be dropped, which only hides it from
+//     later work, or evicted, which also deletes its copy. Whoever takes away its last
+//     pin unmaps it. Until then the deleted file stays readable, and its space counts.
+//  2. A block that has arrived stays for as long as the blob is mapped. Space is freed
+//     only by whole copies. shardfmt.Read relies on this to make progress.
+//  3. Only blocks that have passed their checksum are written to a copy, and a copy is
+//     named for its blob's checksum. Two writers of one block thus write the same bytes,
+//     so processes can share a folder without locks.
+//  4. Nothing found on disk is trusted. A block from an earlier use is checked before
+//     it is read, and fetched again if it fails, as a hole does.
+//
+// By 4, a crash at any point leaves nothing to repair: a torn or lost write is just a
+// missing block. That is why copies are never synced, and have no record of their blocks.
+//
+// A read is repeated at three levels, from the innermost:
+//
+//   - A fetch whose bytes fail their checksum is made once more before the blob is called
+//     damaged. Failures of the network have already been retried by the store.
+//   - shardfmt.Read repeats a pass until it misses no block.
+//   - withPins repeats the whole callback if the cache fills up. By 2, a pinned copy keeps
+//     every block that earlier searches fetched, so it can fill the budget with blocks that
+//     this work does not need. The work lets go, evicts those copies, and starts again
+//     with empty ones. Callbacks must therefore be safe to call more than once.
+//
+// Evicting single blocks would avoid that last level, but a hole punched in a mapped
+// file reads as zeros. Every access would have to pin its block or check it again.
+// Waiting for room instead could deadlock, since each waiter pins what the others need.
+
+// whenFull waits a little between attempts, because the space of an evicted copy is
+// free only once the other work that pins it has finished.
+var whenFull = retry.Policy{
+	FirstWait: 15 * time.Millisecond,
+	MaxWait:   time.Second,
+	Attempts:  4,
+	If:        func(err error) bool { return errors.Is(err, errFull) },
 }
 
-// use calls work with a hold. If the cache fills up with blocks that work holds
-// but may not need, they are discarded and it is called again.
-func (c *Cache) use(ctx context.Context, index string, work func(*hold) error) error {
-	const attempts, backoff = 4, 20 * time.Millisecond
-	for attempt := 0; ; attempt++ {
-		err := c.useOnce(ctx, index, work)
-		if !errors.Is(err, errFull) || attempt+1 == attempts {
-			return err
+// withPins opens blobs of an index, and calls work while they are pinned.
+func (c *Cache) withPins(ctx context.Context, index string, refs []shardfmt.BlobRef, work func([]*entry) error) error {
+	var last error
+	return whenFull.Do(ctx, func() error {
+		if errors.Is(last, errDiskFull) {
+			c.evictIdle() // something else has taken the room that the budget counted on
 		}
-		if errors.Is(err, errDiskFull) {
-			c.evictIdle()
-		}
-		// Other holders of the discarded blocks have yet to finish.
-		if pause.For(ctx, time.Duration(attempt*attempt)*backoff) != nil {
-			return err
-		}
-	}
+		last = c.withPinsOnce(ctx, index, refs, work)
+		return last
+	})
 }
 
-func (c *Cache) useOnce(ctx context.Context, index string, work func(*hold) error) (err error) {
-	h := &hold{cache: c, index: index}
+func (c *Cache) withPinsOnce(ctx context.Context, index string, refs []shardfmt.BlobRef, work func([]*entry) error) (err error) {
+	entries := make([]*entry, len(refs)) // nil where opening failed
+	fetchesBefore := make([]int64, len(refs))
 	defer func() {
-		h.count(ctx)
-		switch {
-		case errors.Is(err, errFull):
-			c.release(h.entries, c.evict)
-		case errors.Is(err, shardfmt.ErrCorrupt):
-			// Opening afresh means that restoring the file is enough to mend it.
-			c.release(h.entries, c.drop)
-		default:
-			c.release(h.entries, nil)
-		}
+		c.countHits(ctx, entries, fetchesBefore)
+		c.unpin(entries, err)
 	}()
-	return work(h)
+
+	var opening errgroup.Group
+	for i, ref := range refs {
+		key := entryKey{index, ref}
+		if entries[i] = c.pinIfOpen(key); entries[i] != nil {
+			fetchesBefore[i] = entries[i].fetches.Load()
+			continue
+		}
+		opening.Go(func() (err error) {
+			entries[i], err = c.pin(ctx, key)
+			return err
+		})
+	}
+	if err := opening.Wait(); err != nil {
+		return err
+	}
+	return work(entries)
 }
 
-func (h *hold) count(ctx context.Context) {
-	if h.cache.InPlace() {
-		return
-	}
+// countHits tallies each blob as a miss if anything of it has been fetched meanwhile.
+func (c *Cache) countHits(ctx context.Context, entries []*entry, fetchesBefore []int64) {
 	counts := tally.From(ctx)
-	for i, e := range h.entries {
-		if e.fetches.Load() == h.fetches[i] {
+	for i, e := range entries {
+		switch {
+		case e == nil || c.InPlace():
+		case e.fetches.Load() == fetchesBefore[i]:
 			counts.CacheHits.Add(1)
-		} else {
+		default:
 			counts.CacheMisses.Add(1)
 		}
 	}
 }
 
-// open opens blobs, in parallel unless they are all open already.
-func (h *hold) open(ctx context.Context, refs ...shardfmt.BlobRef) ([]*entry, error) {
-	entries, fetches := make([]*entry, len(refs)), make([]int64, len(refs))
-	var g errgroup.Group
-	for i, ref := range refs {
-		key := entryKey{h.index, ref}
-		if entries[i] = h.cache.acquireOpen(key); entries[i] != nil {
-			fetches[i] = entries[i].fetches.Load()
-			continue
-		}
-		g.Go(func() (err error) {
-			entries[i], err = h.cache.acquire(ctx, key)
-			return err
-		})
-	}
-	err := g.Wait()
-	for i, e := range entries {
-		if e != nil {
-			h.entries, h.fetches = append(h.entries, e), append(h.fetches, fetches[i])
-		}
-	}
-	return entries, err
-}
-
-// acquireOpen is acquire without waiting: it gives nil for a blob that is not open.
-func (c *Cache) acquireOpen(key entryKey) *entry {
+// pinIfOpen is pin without waiting: it gives nil for a blob that is not open.
+func (c *Cache) pinIfOpen(key entryKey) *entry {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if e := c.entries[key]; e != nil {
 		select {
 		case <-e.opened:
 			if e.err == nil {
-				e.holds++
+				e.pins++
 				return e
 			}
 		default:
 		}
 	}
 	return nil
+}
+
+// pin returns an open blob. Of those who want it at once, the first opens it and the
+// others wait. If that fails they try for themselves, since the cause may have been
+// the first one's deadline.
+func (c *Cache) pin(ctx context.Context, key entryKey) (*entry, error) {
+	for {
+		e, first, err := c.pinOrAdd(key)
+		if err != nil {
+			return nil, err
+		}
+		if first {
+			e.err = c.open(ctx, e, c.copyOf)
+			close(e.opened)
+		}
+		select {
+		case <-e.opened:
+		case <-ctx.Done():
+			c.unpin([]*entry{e}, nil)
+			return nil, ctx.Err()
+		}
+		if e.err == nil {
+			return e, nil
+		}
+		c.mu.Lock()
+		e.pins--
+		c.drop(e)
+		c.mu.Unlock()
+		if first {
+			return nil, e.err
+		}
+	}
+}
+
+// pinOrAdd pins a blob's entry. If it has added the entry, the caller must open it.
+func (c *Cache) pinOrAdd(key entryKey) (e *entry, added bool, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.entries == nil {
+		return nil, false, errClosed
+	}
+	if e := c.entries[key]; e != nil {
+		e.pins++
+		return e, false, nil
+	}
+	if err := c.prepareDisk(); err != nil {
+		return nil, false, err
+	}
+	c.makeRoom()
+	e = &entry{key: key, pins: 1, hasFile: !c.InPlace() && key.ref.Tail < key.ref.Size, opened: make(chan struct{})}
+	c.entries[key] = e
+	c.watchDeletions()
+	return e, true, nil
+}
+
+// unpin takes a pin off each entry that is not nil. The outcome of the work decides
+// whether they stay in the cache.
+func (c *Cache) unpin(entries []*entry, outcome error) {
+	// A blob that may be at fault is opened afresh by the next work. That checks it again,
+	// finds a file that has been restored, and fetches what a copy has lost.
+	_, panicked := errors.AsType[*shardfmt.BugError](outcome)
+	suspect := panicked || errors.Is(outcome, shardfmt.ErrCorrupt) || errors.Is(outcome, shardfmt.ErrIO)
+
+	now := time.Now()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.ticks++
+	for _, e := range entries {
+		if e == nil {
+			continue
+		}
+		e.usedTick, e.usedAt = c.ticks, c.clock
+		e.pins-- // before evicting, since Windows may not delete a copy that is mapped
+		if errors.Is(outcome, errFull) {
+			c.evict(e)
+		}
+		if suspect || e.dropped {
+			c.drop(e)
+		}
+	}
+	c.sweep(now)
 }

@@ -1,7 +1,6 @@
 package blobs
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -10,15 +9,16 @@ import (
 )
 
 const (
-	// Records are read in runs of this many, or of fewer if they are large.
+	// A scan copies out one run at a time, and lets go of the blobs before it hands that
+	// over. The cache can then evict what has been scanned, and since only the copying
+	// may be repeated, the caller sees everything once.
 	runRecords = 16 << 10
 	runBytes   = 16 << 20
 	runNodes   = 4 << 10
 )
 
 // EachRecord calls use with each record of a segment that is neither deleted nor
-// among except. A record lasts until the next call. The blobs are taken anew for
-// each run of them, so the cache stays within its budget.
+// listed in except. A record lasts until the next call.
 func (c *Cache) EachRecord(ctx context.Context, index string, ref shardfmt.SegmentRef, except []uint32, use func(shardfmt.Record) error) error {
 	excepted := shardfmt.Deletions{}.With(except)
 	var run, rec shardfmt.Record
@@ -26,7 +26,8 @@ func (c *Cache) EachRecord(ctx context.Context, index string, ref shardfmt.Segme
 	for first, end := 0, 0; first < ref.Count; first = end {
 		err := c.WithSegments(ctx, index, []shardfmt.SegmentRef{ref}, func(segments []*shardfmt.Segment) error {
 			return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
-				run, ends = run[:0], ends[:0]
+				run = run[:0]
+				ends = append(ends[:0], 0)
 				for end = first; end < min(first+runRecords, ref.Count) && len(run) < runBytes; end++ {
 					if doc := uint32(end); !segments[0].Deleted.Has(doc) && !excepted.Has(doc) {
 						rec = segments[0].Documents.Record(r, rec, doc)
@@ -36,8 +37,8 @@ func (c *Cache) EachRecord(ctx context.Context, index string, ref shardfmt.Segme
 				}
 			})
 		})
-		for i, start := 0, 0; i < len(ends) && err == nil; i++ {
-			err, start = use(run[start:ends[i]]), ends[i]
+		for i := 1; i < len(ends) && err == nil; i++ {
+			err = use(run[ends[i-1]:ends[i]])
 		}
 		if err != nil {
 			return err
@@ -57,7 +58,8 @@ func (c *Cache) EachEdge(ctx context.Context, index string, ref *shardfmt.GraphR
 	for end = min(end, ref.Nodes); first < end; first += runNodes {
 		err := c.WithGraph(ctx, index, ref, func(g *shardfmt.Graph) error {
 			return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
-				text, ends = text[:0], append(ends[:0], 0)
+				text = text[:0]
+				ends = append(ends[:0], 0)
 				for node := uint32(first); int(node) < min(first+runNodes, end); node++ {
 					from := g.ID(r, node)
 					for _, friend := range g.Friends(r, node) {
@@ -73,7 +75,10 @@ func (c *Cache) EachEdge(ctx context.Context, index string, ref *shardfmt.GraphR
 		for i := 2; i < len(ends) && err == nil; i += 2 {
 			err = use(text[ends[i-2]:ends[i-1]], text[ends[i-1]:ends[i]])
 		}
-		if err := cmp.Or(err, ctx.Err()); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
 			return err
 		}
 	}

@@ -7,8 +7,6 @@ import (
 	"os"
 	"slices"
 	"time"
-
-	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 const (
@@ -19,6 +17,10 @@ const (
 	// Copies that are not open are bounded in number too, as bytes alone would
 	// allow a million. They are counted each time that half as many have been opened.
 	maxClosedCopies = 2048
+
+	// The blobs of replaced generations fall out of use, and are unmapped after maxIdle.
+	maxIdle       = 5 * time.Minute
+	sweepInterval = 10 * time.Second
 
 	deletionCheckInterval = time.Minute
 )
@@ -37,7 +39,7 @@ func (c *Cache) makeRoom() {
 		if e.hasFile {
 			copies++
 		}
-		if e.holds > 0 {
+		if e.pins > 0 {
 			continue
 		}
 		if oldest == nil || e.usedTick < oldest.usedTick {
@@ -55,29 +57,44 @@ func (c *Cache) makeRoom() {
 	}
 }
 
-// watchDeletions sees to it that a folder's deleted blobs are unmapped even if
-// nobody searches, since a mapping keeps their bytes on the disk.
-func (c *Cache) watchDeletions() {
-	if folder, ok := c.store.(store.Local); ok && !c.watching && len(c.entries) > 0 {
-		c.watching = true
-		time.AfterFunc(deletionCheckInterval, func() { c.dropDeleted(folder) })
+// sweep unmaps the blobs that have been idle while others were in use. The clock
+// moves by one interval however long ago the last sweep was, so a quiet spell
+// unmaps nothing.
+func (c *Cache) sweep(now time.Time) {
+	if now.Sub(c.swept) < sweepInterval {
+		return
+	}
+	c.swept = now
+	c.clock += sweepInterval
+	for _, e := range c.entries {
+		if e.pins == 0 && c.clock-e.usedAt > maxIdle {
+			c.drop(e)
+		}
 	}
 }
 
-func (c *Cache) dropDeleted(folder store.Local) {
+// watchDeletions sees to it that a folder's deleted blobs are unmapped even if
+// nobody searches, since a mapping keeps their bytes on the disk.
+func (c *Cache) watchDeletions() {
+	if c.InPlace() && !c.watching && len(c.entries) > 0 {
+		c.watching = true
+		time.AfterFunc(deletionCheckInterval, c.dropDeleted)
+	}
+}
+
+// dropDeleted looks at the files without the lock, so that searches need not wait.
+func (c *Cache) dropDeleted() {
 	c.mu.Lock()
 	entries := slices.Collect(maps.Values(c.entries))
 	c.mu.Unlock()
 	deleted := slices.DeleteFunc(entries, func(e *entry) bool {
-		_, err := os.Stat(folder.Path(e.key.String()))
+		_, err := os.Stat(c.local.Path(e.key.String()))
 		return !errors.Is(err, fs.ErrNotExist)
 	})
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, e := range deleted {
-		if !e.dropped {
-			c.drop(e)
-		}
+		c.drop(e)
 	}
 	c.watching = false
 	c.watchDeletions()

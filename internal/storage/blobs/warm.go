@@ -7,9 +7,9 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// Plan shares out the room in some caches of one size for one run of warming,
-// so that nothing it fetches evicts anything else that it does. It serves one
-// goroutine.
+// Plan decides which blobs one run of warming fetches into which of several caches
+// of the same size. It takes no more than fits, so warming one blob never evicts
+// another that was just warmed. It serves one goroutine.
 type Plan struct {
 	room  int64
 	taken map[string]int64
@@ -41,18 +41,20 @@ func (p *Plan) Take(cache string, refs ...shardfmt.BlobRef) (fitting []shardfmt.
 // Cold returns the bytes for which there has been no room.
 func (p *Plan) Cold() int64 { return p.cold }
 
-// Warm fetches whole the blobs that a Plan has taken. Calls take turns, since a
-// long fetch in flight counts twice when another measures the folder.
+// Warm fetches whole the blobs that a Plan has taken. Calls run one at a time: a fetch
+// in flight has reserved its space and is also filling it, so another call that
+// measured the folder meanwhile would count that space twice.
 func (c *Cache) Warm(ctx context.Context, index string, refs ...shardfmt.BlobRef) error {
 	if err := c.warming.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer c.warming.Release(1)
-	return c.use(ctx, index, func(h *hold) error {
-		entries, err := h.open(ctx, refs...)
-		for i := 0; i < len(entries) && err == nil; i++ {
-			err = entries[i].blob.Load(ctx)
+	return c.withPins(ctx, index, refs, func(entries []*entry) error {
+		for _, e := range entries {
+			if err := e.blob.Load(ctx); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 }
