@@ -1,7 +1,10 @@
-// Package follow keeps an index up to date with a log of changes.
+// Package changelog says what a log of changes must offer to be followed. A file
+// (follow/logfile) and each database (postgres, mysql, mongodb) implement it, and package
+// follow applies it to an index.
 //
-// The position in the log is committed in the same manifest as the changes up to
-// it, so a follower that is killed at any moment resumes with nothing lost.
+// A position is a string that only its own log understands. Reading from a position
+// gives every change after it. It may also give some from before it, which is harmless,
+// since a change states the new state of its subject and replaying in order ends the same.
 package changelog
 
 import (
@@ -15,36 +18,38 @@ import (
 
 // Source is a change log that can be opened again and again.
 type Source interface {
-	// Name is the key of the log's position in a manifest. It is stable and holds
-	// no secret.
+	// Name is the key under which a manifest stores the log's position. It stays the
+	// same from run to run, and holds no secret.
 	Name() string
-	// For returns the same log, as it must be read for an index with a schema.
+	// For returns the same log, set up for an index with the given schema. A database
+	// needs the schema to know which columns it must watch.
 	For(*schema.Schema) (Source, error)
 	// End returns the present position and keeps it available, so that a snapshot
 	// taken afterwards leaves no gap.
 	End(ctx context.Context) (string, error)
-	// Open reads from a position on, or with none from the oldest change that the
-	// source still has. The context lasts for as long as the Log is read.
+	// Open starts reading after a position. Given "", it starts at the oldest change that
+	// the source still has. The context must last for as long as the Log is read.
 	Open(ctx context.Context, position string) (Log, error)
 }
 
 // Log is an open change log.
 type Log interface {
-	// Next waits for the next entry. Its context ends only when reading does.
+	// Next waits for the next entry. Once its context has ended, the log can only be closed.
 	Next(ctx context.Context) (Entry, error)
 	// Acknowledge says that everything up to a position is durable in the index,
-	// so the source may drop it. It is called while Next waits.
+	// so the source may drop it. It may be called while another goroutine waits in Next.
 	Acknowledge(ctx context.Context, position string) error
-	// Close is called once the other two have returned.
+	// Close must not be called while Next or Acknowledge runs.
 	Close() error
 }
 
 // Entry is a stretch of a log, such as a transaction.
 type Entry struct {
-	// Lines are JSON change lines, the caller's to keep. A heartbeat has none.
+	// Lines are JSON change lines, which the caller may keep. An entry without any is
+	// a heartbeat, which only moves the position or reports CaughtUp.
 	Lines [][]byte
-	// Position is where to resume after this entry. It is empty in the middle of
-	// a transaction too large to hold.
+	// Position is where to resume after this entry. It is empty where reading could
+	// not resume, as in the middle of a transaction too large to hold in memory.
 	Position string
 	// At is when the source committed the entry, if that is known.
 	At time.Time
@@ -52,7 +57,7 @@ type Entry struct {
 	// whenever it runs dry, even straight after opening, if need be in a heartbeat.
 	CaughtUp bool
 
-	// File and Line place the first of Lines, in a log that is a file.
+	// File and Line say where the first of Lines is, if the log is a file.
 	File string
 	Line int
 	// Behind is how many bytes of the log lie beyond the entry, if that is known.
@@ -80,8 +85,10 @@ func IsFatal(err error) bool {
 	return errors.Is(err, ErrPositionLost) || errors.As(err, new(fatal))
 }
 
+// Fatalf formats an error that reconnecting cannot mend.
 func Fatalf(format string, a ...any) error { return Fatal(fmt.Errorf(format, a...)) }
 
+// Lostf formats the reason for an ErrPositionLost.
 func Lostf(format string, a ...any) error {
 	return fmt.Errorf("%w: %w", ErrPositionLost, fmt.Errorf(format, a...))
 }

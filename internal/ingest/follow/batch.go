@@ -13,27 +13,23 @@ type batch struct {
 	bytes int
 	// began is when the first step arrived.
 	began time.Time
-	// from is the position before the batch, and to the one after its last whole
-	// transaction, up to which it has so many steps and bytes.
-	from, to          string
-	whole, wholeBytes int
+	// from is the position before the batch, and to the one after its last complete transaction.
+	from, to string
+	// complete and completeBytes measure the steps that lie before to.
+	complete, completeBytes int
 	// partial is set while the last transaction is unfinished.
 	partial bool
-	// at is that of the last entry with lines; the others are of the last entry.
-	at       time.Time
+	// at is when the source committed the last entry that had lines.
+	at time.Time
+	// caughtUp and behind are as of the last entry.
 	caughtUp bool
 	behind   int64
 }
 
-// next returns the batch that comes after b.
-func (b *batch) next() *batch {
-	return &batch{from: b.to, to: b.to, partial: b.partial, caughtUp: b.caughtUp, behind: b.behind}
-}
-
 func (b *batch) empty() bool { return len(b.steps) == 0 }
 
-// moves reports whether the batch has a whole transaction, or at least a new position.
-func (b *batch) moves() bool { return b.whole > 0 || b.to != b.from }
+// canCommit reports whether the batch has a complete transaction, or at least a new position.
+func (b *batch) canCommit() bool { return b.complete > 0 || b.to != b.from }
 
 func (b *batch) add(e changelog.Entry, steps []step) {
 	if b.empty() {
@@ -44,25 +40,36 @@ func (b *batch) add(e changelog.Entry, steps []step) {
 		b.bytes += steps[i].size()
 	}
 	if len(e.Lines) > 0 {
-		b.at, b.partial = e.At, true
+		b.at = e.At
+		b.partial = true
 	}
 	if e.Position != "" {
-		b.to, b.partial = e.Position, false
-		b.whole, b.wholeBytes = len(b.steps), b.bytes
+		b.to = e.Position
+		b.partial = false
+		b.complete = len(b.steps)
+		b.completeBytes = b.bytes
 	}
-	b.caughtUp, b.behind = e.CaughtUp && !b.partial, e.Behind
+	b.caughtUp = e.CaughtUp && !b.partial
+	b.behind = e.Behind
 }
 
-// cut leaves b with its whole transactions, and returns a batch with the rest.
-// If it has none, it keeps the part of one that it has.
+// cut leaves b with its complete transactions, and returns the next batch, which starts
+// with the rest. A batch that is full of one unfinished transaction keeps it all, to be
+// committed without moving the position.
 func (b *batch) cut() *batch {
-	rest := b.next()
-	if !b.moves() {
+	rest := &batch{from: b.to, to: b.to, partial: b.partial, caughtUp: b.caughtUp, behind: b.behind}
+	if !b.canCommit() {
 		return rest
 	}
-	rest.began, rest.at = b.began, b.at
-	rest.steps = slices.Clone(b.steps[b.whole:])
-	b.steps = b.steps[:b.whole]
-	rest.bytes = b.bytes - b.wholeBytes
+	rest.began = b.began
+	rest.at = b.at
+	rest.steps = slices.Clone(b.steps[b.complete:])
+	b.steps = b.steps[:b.complete]
+	rest.bytes = b.bytes - b.completeBytes
 	return rest
+}
+
+func (b *batch) reportProgress(status *Status) {
+	status.CaughtUp = b.caughtUp
+	status.Behind = b.behind
 }

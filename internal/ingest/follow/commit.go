@@ -1,7 +1,6 @@
 package follow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/source"
@@ -17,23 +17,16 @@ import (
 
 var (
 	errSchemaChanged = errors.New("the index has a new schema, so reading on with that")
-	errMoved         = changelog.Fatal(fmt.Errorf("%w: is another tsute follow applying this log to this index?", indexer.ErrPositionMoved))
+	errDeadLetters   = errors.New("writing dead letters")
+	errMoved         = changelog.Fatalf("%w: is another tsute follow applying this log to this index?", indexer.ErrPositionMoved)
 )
 
-// commit makes a batch durable, through faults of the store, and then tells the log.
+// commit makes a batch durable, retrying faults of the store, and then acknowledges it to the log.
 func (s *session) commit(ctx context.Context, b *batch) error {
-	c := attempts{session: s, batch: b}
-	for failures := 0; ; failures++ {
-		err := c.try(ctx)
-		if err == nil {
-			break
-		}
-		if errors.Is(err, errSchemaChanged) || errors.Is(err, errStale) || errors.Is(err, errDeadLetters) {
-			return err
-		}
-		if err := s.pause(ctx, failures, err); err != nil {
-			return err
-		}
+	c := committer{session: s, batch: b}
+	// These three call for a new session, not for another attempt.
+	if err := s.retry(ctx, func() error { return c.try(ctx) }, errSchemaChanged, errStale, errDeadLetters); err != nil {
+		return err
 	}
 	misfits := misfitsOf(b.steps)
 	if len(misfits) > 0 && s.Status().Misfits == 0 {
@@ -42,7 +35,8 @@ func (s *session) commit(ctx context.Context, b *batch) error {
 	s.update(func(status *Status) {
 		status.Changes += int64(len(b.steps) - len(misfits))
 		status.Misfits += int64(len(misfits))
-		status.Generation, status.CaughtUp, status.Behind = c.generation, b.caughtUp, b.behind
+		status.Generation = c.generation
+		b.reportProgress(status)
 		if !b.at.IsZero() {
 			status.Lag = max(0, time.Since(b.at))
 		}
@@ -54,18 +48,16 @@ func (s *session) commit(ctx context.Context, b *batch) error {
 	return s.log.Acknowledge(ctx, b.to)
 }
 
-var errDeadLetters = errors.New("writing dead letters")
-
-// attempts are those at committing one batch.
-type attempts struct {
+// committer remembers what earlier attempts at committing one batch have done.
+type committer struct {
 	*session
 	*batch
-	// sent is set once the index has been given the batch.
+	// sent is set once the dead letters are written and the index has been given the batch.
 	sent       bool
 	generation string
 }
 
-func (c *attempts) try(ctx context.Context) error {
+func (c *committer) try(ctx context.Context) error {
 	head, err := c.Index.Head(ctx)
 	if err != nil {
 		return err
@@ -73,7 +65,7 @@ func (c *attempts) try(ctx context.Context) error {
 	name := c.Source.Name()
 	switch position := head.Positions[name]; {
 	case c.sent && position == c.to && c.to != c.from:
-		// Only the reply was lost.
+		// An earlier attempt succeeded, and only its reply was lost.
 		c.generation = fmt.Sprint(head.Generation)
 		return nil
 	case position != c.from:
@@ -93,9 +85,13 @@ func (c *attempts) try(ctx context.Context) error {
 	if !search.HasCode(err, search.LimitExceeded) {
 		return err
 	}
+	// One document too many must not hold up the log, so find those at fault and send the rest.
 	misfits, findErr := refuseNewPartitions(head, c.steps)
-	if findErr != nil || len(misfits) == 0 {
-		return cmp.Or(findErr, err)
+	if findErr != nil {
+		return findErr
+	}
+	if len(misfits) == 0 {
+		return err
 	}
 	if err := c.writeLetters(misfits); err != nil {
 		return err
@@ -103,7 +99,7 @@ func (c *attempts) try(ctx context.Context) error {
 	return c.send(ctx)
 }
 
-func (c *attempts) writeLetters(misfits []*source.RowError) error {
+func (c *committer) writeLetters(misfits []*source.RowError) error {
 	if len(misfits) == 0 {
 		return nil
 	}
@@ -115,7 +111,7 @@ func (c *attempts) writeLetters(misfits []*source.RowError) error {
 
 // send gives the index the batch, in parts if it is more than the index takes at
 // once. The position moves with the last part.
-func (c *attempts) send(ctx context.Context) error {
+func (c *committer) send(ctx context.Context) error {
 	parts := split(changesOf(c.steps), c.commitLimit())
 	for i, changes := range parts {
 		part := indexer.Batch{Schema: c.schema, Changes: changes, Source: c.Source.Name(), From: c.from, To: c.from}
@@ -148,8 +144,35 @@ func split(changes []shardfmt.Change, limit int) [][]shardfmt.Change {
 	return append(parts, changes[start:])
 }
 
-func (f *Follower) update(change func(*Status)) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	change(&f.status)
+// refuseNewPartitions turns into misfits the puts whose partitions the index has no
+// room for, and returns their dead letters.
+func refuseNewPartitions(head *shardfmt.Manifest, steps []step) ([]*source.RowError, error) {
+	partitions := map[string]bool{}
+	for _, shard := range head.Shards {
+		for name := range shard.Partitions() {
+			partitions[name] = true
+		}
+	}
+	var letters []*source.RowError
+	var d schema.Document
+	for i, s := range steps {
+		if s.line == nil {
+			continue
+		}
+		if err := s.change.Record.Decode(&d, head.Schema.Fields); err != nil {
+			return nil, err
+		}
+		name := head.Schema.PartitionOf(&d)
+		if partitions[name] {
+			continue
+		}
+		cause := head.Schema.CheckPartitions(len(partitions) + 1)
+		if cause == nil {
+			partitions[name] = true
+			continue
+		}
+		steps[i] = refusedPut(*s.line, d.ID, &source.RowError{Cause: cause})
+		letters = append(letters, steps[i].misfit.letter)
+	}
+	return letters, nil
 }

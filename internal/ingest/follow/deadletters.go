@@ -11,28 +11,19 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/tsute-search/tsute/internal/ingest/source"
 )
 
-// deadLetters is the path of a file of lines that did not fit, in the form of a
-// build's rejects. It is opened for each write, so it can be moved away at any time.
-//
-// Letters are written before the position moves past them, and so each is tagged
-// with the position that its batch began at. Those tagged with the position that
-// reading resumes from will be met again, and are taken back first.
+// deadLetters is the path of a file of lines that did not fit, in the form of a build's
+// rejects. It is opened anew for each write, so an operator can move it away at any time.
 type deadLetters string
 
-func batchTag(index, log, position string) string {
-	return fmt.Sprintf("%016x", xxh3.HashString(index+"\x00"+log+"\x00"+position))
-}
-
-// check finds out at the start whether the file could be written.
+// check finds out whether the file can be written, without leaving an empty one behind.
 func (d deadLetters) check() error {
 	file, err := os.OpenFile(string(d), os.O_RDWR, 0)
 	if errors.Is(err, fs.ErrNotExist) {
-		if file, err = os.OpenFile(string(d), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		file, err = os.OpenFile(string(d), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err == nil {
 			defer os.Remove(string(d))
 		}
 	}
@@ -60,7 +51,7 @@ func (d deadLetters) add(tag string, misfits []*source.RowError) error {
 	}
 	if folder, err := os.Open(filepath.Dir(string(d))); err == nil {
 		defer folder.Close()
-		_ = folder.Sync() // not every system can
+		_ = folder.Sync() // makes a new file durable, on the systems that allow it
 	}
 	return nil
 }
@@ -73,9 +64,10 @@ func syncRegular(file *os.File) error {
 	return file.Sync()
 }
 
-// takeBack removes the last letters if they have a tag, and one that a kill has
-// cut short.
-func (d deadLetters) takeBack(tag string) error {
+// retract removes from the end of the file the letters that have a tag, since their batch
+// is about to be read again, and a last letter that a crash cut short. It leaves the file
+// ending in a line break.
+func (d deadLetters) retract(tag string) error {
 	if info, err := os.Stat(string(d)); err != nil || !info.Mode().IsRegular() {
 		return nil // there are none, and add will report any other fault
 	}
@@ -85,7 +77,7 @@ func (d deadLetters) takeBack(tag string) error {
 	}
 	defer file.Close()
 	var size, keep int64
-	ended := true
+	ended := true // the last line kept has its line break
 	for r := bufio.NewReader(file); ; {
 		line, err := r.ReadBytes('\n')
 		last := errors.Is(err, io.EOF)
@@ -94,7 +86,8 @@ func (d deadLetters) takeBack(tag string) error {
 		}
 		size += int64(len(line))
 		if !hasTag(line, tag) && (!last || !isTorn(line)) {
-			keep, ended = size, !last
+			keep = size
+			ended = !last
 		}
 		if last {
 			break
@@ -114,6 +107,7 @@ func hasTag(line []byte, tag string) bool {
 	return bytes.Contains(line, []byte(tag)) && json.Unmarshal(line, &letter) == nil && letter.Batch == tag
 }
 
+// isTorn reports whether a line is the beginning of a letter, and not something that a person added.
 func isTorn(line []byte) bool {
 	const opening = `{"file":`
 	n := min(len(line), len(opening))

@@ -1,16 +1,64 @@
+// Package follow keeps an index up to date with a log of changes.
+//
+// A Follower runs one session after another (session.go). A session opens the log, parses
+// its lines into steps (step.go), gathers those into batches (batch.go), and commits each
+// batch to the index (commit.go). Any failure ends the session, and the next one starts
+// from what the index has stored. Nothing else survives from one to the next, so recovery
+// from a lost connection and from a killed process are the same code.
+//
+// # Positions
+//
+// The index's manifest stores one position for each log. The invariant is that every
+// change up to the stored position is in the index. It holds because the position is
+// published in the same manifest as the changes before it, and only ever at the end of a
+// transaction. Each commit also names the position that it starts from, and the index
+// refuses it if the stored one differs, so two followers of one log cannot interleave.
+//
+// The index may hold changes from beyond the position too. A transaction that is too
+// large for one batch is committed in parts, and only the last part moves the position.
+// Otherwise a search sees all of a transaction or none of it.
+//
+// # What is durable when
+//
+// Committing a batch has three steps, each durable before the next begins:
+//
+//  1. Lines that do not fit the schema ("misfits") are appended to the dead-letter file.
+//  2. The index publishes the changes and the new position. In a misfit's place go changes
+//     that hide whoever it is about, since it may have been the line that hid them.
+//  3. The log is told the position, and may then drop what lies before it.
+//
+// # Replay after a crash
+//
+// A crash before step 2 has finished leaves the old position, and the batch is read again.
+// Parts of it may be applied twice, which is harmless, since each change states the new
+// state of its subject. Its dead letters would be written twice, so each is tagged with the
+// position at which its batch began, and a session first removes the letters that are
+// tagged with the position that it resumes from. A crash before step 3 only makes the
+// source keep its log until the next commit. If step 2 succeeds but its reply is lost, the
+// next attempt finds the new position already stored and goes on to step 3.
+//
+// # Repair after a build
+//
+// A build replaces the index's contents with its input, which may be older than the stored
+// position. That would break the invariant, so the build marks the log as stale in the
+// manifest, and no batch is committed until a repair has cleared the mark (repair.go). For
+// a database the repair is a new snapshot. For a file it reads the whole log and reconciles
+// the index with the last change to each document, edge and block. Nobody can tell which of
+// the two is newer, so whichever hides more wins. The mark is cleared last, and a repair
+// that was interrupted starts again.
 package follow
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/tsute-search/tsute/builder/indexer"
-	"github.com/tsute-search/tsute/internal/base/pause"
+	"github.com/tsute-search/tsute/internal/base/retry"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -30,27 +78,25 @@ type Index interface {
 type Follower struct {
 	Index  Index
 	Source changelog.Source
-	// Feeds names the parts of the index that the log keeps up, as shardfmt.Log does.
+	// Feeds names the parts of the index that the log keeps up, in the words of shardfmt.Log.
 	Feeds []string
-	// Repair is called when a build has made one of those stale, and has to leave it
-	// fresh. The default checks the index against the whole log.
+	// Repair is called when a build has marked one of those parts as stale, and must
+	// clear the mark. If it is nil, the index is reconciled with the whole log.
 	Repair func(context.Context) error
 	// DeadLetters is the path of the file for lines that do not fit.
 	DeadLetters string
 	// Interval is the least time between commits, unless a batch is full.
 	Interval time.Duration
-	// UntilCaughtUp ends the run once the log has nothing more. A fault that lasts
-	// then ends it too.
+	// UntilCaughtUp ends the run once the log has nothing more. Since someone waits
+	// for such a run, it also gives up on a fault after maxAttempts.
 	UntilCaughtUp bool
 	// Notice is told of faults that will be retried, and of what may be unintended.
 	Notice func(string)
 
-	// batchBytes is how much a batch may hold, if not the default.
-	batchBytes int
-	// commitBytes is how much the index takes at once, if not the default.
-	commitBytes int
+	// Tests lower these limits on a batch, and on one commit to the index. Zero means the default.
+	batchBytes, commitBytes int
 
-	// dispute is what the last repair could not settle. A run that was to catch up ends with it.
+	// dispute reports the changes that the last repair left out. Run returns it on catching up.
 	dispute error
 
 	mu     sync.Mutex
@@ -72,10 +118,9 @@ type Status struct {
 
 const (
 	defaultBatchBytes = 64 << 20
-	firstPause        = 250 * time.Millisecond
-	longestPause      = 30 * time.Second
-	// maxAttempts is for a run that someone is waiting for.
-	maxAttempts = 7
+	maxAttempts       = 7
+	// healthyAfter is how long a log must stay open for its next failure to count as a new one.
+	healthyAfter = 30 * time.Second
 )
 
 // Status may be called at any time.
@@ -85,49 +130,78 @@ func (f *Follower) Status() Status {
 	return f.status
 }
 
-// Run follows until the context ends or a fault cannot be mended.
+func (f *Follower) update(change func(*Status)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	change(&f.status)
+}
+
+// Run follows until the context ends or a fault cannot be mended. Meanwhile it keeps
+// the index compacted.
 func (f *Follower) Run(ctx context.Context) error {
 	if err := deadLetters(f.DeadLetters).check(); err != nil {
 		return err
 	}
-	if err := f.followMaintained(ctx); err != nil {
+	var maintenance sync.WaitGroup
+	following, stop := context.WithCancel(ctx)
+	maintenance.Go(func() {
+		f.Index.Maintain(following, func(err error) { f.Notice("warning: compaction failed, and will be tried again: " + err.Error()) })
+	})
+	err := f.runWithRetries(following)
+	stop()
+	maintenance.Wait()
+	if err != nil {
 		return err
 	}
 	return errors.Join(f.Index.Tidy(ctx), f.dispute)
 }
 
-func (f *Follower) followMaintained(ctx context.Context) error {
-	var maintenance sync.WaitGroup
-	defer maintenance.Wait()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	maintenance.Go(func() {
-		f.Index.Maintain(ctx, func(err error) { f.Notice("warning: compaction failed, and will be tried again: " + err.Error()) })
-	})
+// runWithRetries starts again after each failure that may pass. A failure that comes
+// after progress is a new fault, which must not inherit the long waits and used attempts
+// of an old one. So it ends the series of attempts, and is carried into a new series as
+// its first failure.
+func (f *Follower) runWithRetries(ctx context.Context) error {
+	var carried error
+	attempt := func() error {
+		if err := carried; err != nil {
+			carried = nil
+			return err
+		}
+		progressed, err := f.runSessions(ctx)
+		if progressed {
+			carried = err
+			return nil
+		}
+		return err
+	}
+	for {
+		if err := f.retry(ctx, attempt); err != nil || carried == nil {
+			return err
+		}
+	}
+}
 
-	for failures := 0; ; failures++ {
+// runSessions returns at the first failure. A build or a new schema is none: it only
+// calls for another session.
+func (f *Follower) runSessions(ctx context.Context) (progressed bool, err error) {
+	for {
 		s := &session{Follower: f}
 		began := time.Now()
-		err := s.run(ctx)
-		if s.advanced || s.opened && time.Since(began) > longestPause {
-			failures = 0
+		err = s.run(ctx)
+		if s.advanced || s.log != nil && time.Since(began) > healthyAfter {
+			progressed = true
 		}
 		if errors.Is(err, errStale) {
 			if err = f.repair(ctx); err == nil {
 				continue
 			}
 		}
-		switch {
-		case err == nil:
-			return nil
-		case errors.Is(err, errSchemaChanged), changelog.IsFatal(err) && f.hasOtherSchema(ctx, s.schema):
-			// A column that the old schema needed may be gone for good reason.
-			f.Notice(errSchemaChanged.Error())
-		default:
-			if err := f.pause(ctx, failures, err); err != nil {
-				return err
-			}
+		// A fatal error may be about a column that only the old schema needed.
+		schemaChanged := errors.Is(err, errSchemaChanged) || changelog.IsFatal(err) && f.hasOtherSchema(ctx, s.schema)
+		if !schemaChanged {
+			return progressed, err
 		}
+		f.Notice(errSchemaChanged.Error())
 	}
 }
 
@@ -136,19 +210,28 @@ func (f *Follower) hasOtherSchema(ctx context.Context, s *schema.Schema) bool {
 	return err == nil && s != nil && !reflect.DeepEqual(head.Schema, s)
 }
 
-// pause waits before another attempt, longer for each earlier failure. It returns
-// an error if there should be none.
-func (f *Follower) pause(ctx context.Context, earlier int, cause error) error {
+// retry calls try until it succeeds, with waits of up to 30 seconds. A fatal error, or
+// one of except, is returned at once. Giving up is fatal, so that no caller tries again.
+func (f *Follower) retry(ctx context.Context, try func() error, except ...error) error {
+	mayPass := func(err error) bool {
+		excepted := slices.ContainsFunc(except, func(target error) bool { return errors.Is(err, target) })
+		return !excepted && !changelog.IsFatal(err) && !errors.Is(err, shardfmt.ErrTooNew)
+	}
+	policy := retry.Policy{FirstWait: 250 * time.Millisecond, MaxWait: 20 * time.Second, If: mayPass}
+	policy.Notify = func(err error, wait time.Duration) {
+		f.Notice(fmt.Sprintf("warning: trying again in %s: %v", wait.Round(time.Millisecond), err))
+	}
+	if f.UntilCaughtUp {
+		policy.Attempts = maxAttempts
+	}
+	err := policy.Do(ctx, try)
 	switch {
+	case err == nil:
+		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case changelog.IsFatal(cause), errors.Is(cause, shardfmt.ErrTooNew):
-		return changelog.Fatal(cause)
-	case f.UntilCaughtUp && earlier+1 >= maxAttempts:
-		return changelog.Fatal(fmt.Errorf("gave up after %d attempts: %w", maxAttempts, cause))
+	case mayPass(err):
+		return changelog.Fatalf("gave up after %d attempts: %w", maxAttempts, err)
 	}
-	wait := min(firstPause<<min(earlier, 10), longestPause)
-	wait -= rand.N(wait / 4)
-	f.Notice(fmt.Sprintf("warning: trying again in %s: %v", wait.Round(time.Millisecond), cause))
-	return pause.For(ctx, wait)
+	return err
 }

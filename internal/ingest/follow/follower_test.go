@@ -127,7 +127,7 @@ func TestNothingLostOrDoubledThroughFaultsAndKills(t *testing.T) {
 					return errFlaky
 				}
 				f := w.follower()
-				f.UntilCaughtUp, f.batchBytes = true, (1+dice.IntN(10))*overheadBytes
+				f.UntilCaughtUp, f.batchBytes = true, (1+dice.IntN(10))*lineOverheadBytes
 				finished = f.Run(ctx) == nil
 				kill()
 			}
@@ -214,7 +214,7 @@ func TestDeadLettersAsTheyAreFound(t *testing.T) {
 		"a note":                                  "a note\n",
 	} {
 		path := filepath.Join(t.TempDir(), "dead.jsonl")
-		err := errors.Join(os.WriteFile(path, []byte(found), 0o600), deadLetters(path).takeBack("tag"))
+		err := errors.Join(os.WriteFile(path, []byte(found), 0o600), deadLetters(path).retract("tag"))
 		if got, _ := os.ReadFile(path); err != nil || string(got) != want {
 			t.Errorf("%q became %q: %v", found, got, err)
 		}

@@ -3,8 +3,11 @@ package follow
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 	"time"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/engine/schema"
@@ -12,27 +15,27 @@ import (
 )
 
 const (
-	// gathering is how long a batch may grow while the log has more to give.
-	gathering = time.Second
-	// idleInterval spaces the commits that would only move the position. They let
-	// a source drop what it wrote for other tables.
+	// maxGatherTime is how long a batch may grow while the log still has more to give.
+	maxGatherTime = time.Second
+	// idleInterval is the time between commits that would only move the position. Without
+	// them a database would have to keep all that it logs about other tables.
 	idleInterval = 5 * time.Minute
 )
 
 // session is one opening of the log. One goroutine reads entries, a second parses
-// them into a batch, and a third commits the batch before.
+// them into a batch, and a third commits the previous batch.
 type session struct {
 	*Follower
 	log    changelog.Log
 	schema *schema.Schema
-	// lastCommit is when the last one started.
+	// lastCommit is when the latest commit started.
 	lastCommit time.Time
-	// opened and advanced tell a new fault from one that lasts.
-	opened, advanced bool
+	// advanced is set once a commit has moved the position.
+	advanced bool
 }
 
-// run returns nil only when it was to stop once caught up.
-func (s *session) run(ctx context.Context) (err error) {
+// run follows from the stored position. It returns nil only under UntilCaughtUp.
+func (s *session) run(ctx context.Context) error {
 	head, err := s.Index.Head(ctx)
 	if err != nil {
 		return err
@@ -51,9 +54,8 @@ func (s *session) run(ctx context.Context) (err error) {
 	if s.log, err = source.Open(ctx, position); err != nil {
 		return err
 	}
-	s.opened = true
 	defer s.log.Close()
-	if err := deadLetters(s.DeadLetters).takeBack(s.tag(position)); err != nil {
+	if err := deadLetters(s.DeadLetters).retract(s.tag(position)); err != nil {
 		return err
 	}
 
@@ -65,10 +67,12 @@ func (s *session) run(ctx context.Context) (err error) {
 	return s.gather(ctx, &batch{from: position, to: position}, entries, &workers)
 }
 
+// tag marks the dead letters of the batch that begins at a position.
 func (s *session) tag(position string) string {
-	return batchTag(s.schema.Name, s.Source.Name(), position)
+	return fmt.Sprintf("%016x", xxh3.HashString(s.schema.Name+"\x00"+s.Source.Name()+"\x00"+position))
 }
 
+// reading is the result of one call of Log.Next.
 type reading struct {
 	changelog.Entry
 	err error
@@ -96,19 +100,21 @@ func (s *session) gather(ctx context.Context, b *batch, entries <-chan reading, 
 	defer alarm.Stop()
 	staleCheck := time.NewTicker(staleCheckPeriod)
 	defer staleCheck.Stop()
-	var committing chan error
-	var ended bool
+	var committing chan error // nil unless a commit is under way
+	var ended bool            // no more entries will be taken
 	var readErr error
 	for {
 		if committing == nil {
 			if b.empty() {
-				s.update(func(status *Status) { status.CaughtUp, status.Behind = b.caughtUp, b.behind })
+				s.update(b.reportProgress)
 			}
 			switch wait, ok := s.due(b, ended); {
 			case ok && wait <= 0:
-				full, done := b, make(chan error, 1)
-				b, committing, s.lastCommit = b.cut(), done, time.Now()
-				workers.Go(func() { done <- s.commit(ctx, full) })
+				ready := b
+				b = ready.cut()
+				committing = make(chan error, 1)
+				s.lastCommit = time.Now()
+				workers.Go(func() { committing <- s.commit(ctx, ready) })
 			case ended:
 				return readErr
 			case ok:
@@ -124,7 +130,7 @@ func (s *session) gather(ctx context.Context, b *batch, entries <-chan reading, 
 			return ctx.Err()
 		case <-alarm.C:
 		case <-staleCheck.C:
-			// A commit looks for itself, and reports any fault of the store.
+			// A commit makes this check itself. A fault of the store is left for the next commit to report.
 			if committing != nil {
 				continue
 			}
@@ -132,11 +138,13 @@ func (s *session) gather(ctx context.Context, b *batch, entries <-chan reading, 
 				return errStale
 			}
 		case err := <-committing:
-			if committing = nil; err != nil {
+			if err != nil {
 				return err
 			}
+			committing = nil
 		case r := <-incoming:
-			if readErr = r.err; readErr == nil {
+			readErr = r.err
+			if readErr == nil {
 				b.add(r.Entry, parser.steps(r.Entry))
 				parser.changes.NoticeIgnored(s.Source.Name(), s.Notice)
 			}
@@ -149,19 +157,20 @@ func (s *session) full(b *batch) bool { return b.bytes >= cmp.Or(s.batchBytes, d
 
 func (s *session) commitLimit() int { return cmp.Or(s.commitBytes, indexer.MaxBatchBytes) }
 
-// due says how long it is until a batch should be committed, if it has anything to commit.
+// due returns how long it is until a batch should be committed. It reports false
+// if the batch has nothing to commit yet.
 func (s *session) due(b *batch, ended bool) (wait time.Duration, ok bool) {
 	switch {
 	case s.full(b):
 		return 0, true
-	case ended || !b.moves():
-		return 0, b.moves()
-	case b.whole == 0:
+	case ended || !b.canCommit():
+		return 0, b.canCommit()
+	case b.complete == 0:
 		return time.Until(s.lastCommit.Add(idleInterval)), true
 	}
 	wait = time.Until(s.lastCommit.Add(s.Interval))
 	if !b.caughtUp {
-		wait = max(wait, time.Until(b.began.Add(gathering)))
+		wait = max(wait, time.Until(b.began.Add(maxGatherTime)))
 	}
 	return wait, true
 }

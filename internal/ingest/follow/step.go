@@ -10,13 +10,14 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// overheadBytes is about what a line takes besides its text.
-const overheadBytes = 100
+// lineOverheadBytes is roughly the memory that a kept line takes besides its text.
+const lineOverheadBytes = 100
 
-// step is what one line of a log comes to: a change, or else a misfit.
+// step is one parsed line of a log: either a change or a misfit.
 type step struct {
 	change shardfmt.Change
-	// line is kept for a put that the limit on partitions may yet make a misfit.
+	// line is kept for a put into a partitioned index. If the index has no room for its
+	// partition, the commit turns it into a misfit, whose dead letter needs the line.
 	line   *line
 	misfit *misfit
 }
@@ -28,7 +29,8 @@ type line struct {
 	number int
 }
 
-// misfit is a dead letter, and the changes that are applied in its place.
+// misfit is a line that cannot be applied: its dead letter, and the changes that are
+// applied in its place, which hide whoever the line is about.
 type misfit struct {
 	letter   *source.RowError
 	standIns []shardfmt.Change
@@ -49,9 +51,9 @@ func refusedPut(l line, id string, fault *source.RowError) step {
 func (s *step) size() int {
 	switch {
 	case s.misfit != nil:
-		return len(s.misfit.letter.Row) + len(s.misfit.letter.Value) + overheadBytes
+		return len(s.misfit.letter.Row) + len(s.misfit.letter.Value) + lineOverheadBytes
 	case s.line != nil:
-		return s.change.Size() + len(s.line.text) + overheadBytes
+		return s.change.Size() + len(s.line.text) + lineOverheadBytes
 	}
 	return s.change.Size() + len(s.change.Line)
 }
@@ -108,7 +110,8 @@ func (p *lineParser) steps(e changelog.Entry) []step {
 	return steps
 }
 
-// appendFragments takes a line that does not fit, which may be several run together.
+// appendFragments takes a line that does not parse. It may be several changes run together,
+// as when a writer died in the middle of a line, so each is tried by itself.
 func (p *lineParser) appendFragments(steps []step, l line) []step {
 	for _, text := range source.SplitChanges(l.text) {
 		l.text = text
@@ -133,8 +136,7 @@ func (p *lineParser) appendChange(steps []step, l line, change shardfmt.Change) 
 		cause := fmt.Errorf("the document's fields come to more than the limit of %d bytes for a batch", p.maxBytes)
 		return append(steps, refusedPut(l, change.ID, &source.RowError{Cause: cause}))
 	case change.Op == shardfmt.Put && p.schema.Partition != nil:
-		kept := l
-		return append(steps, step{change: change, line: &kept})
+		return append(steps, step{change: change, line: new(l)})
 	}
 	return append(steps, step{change: change})
 }

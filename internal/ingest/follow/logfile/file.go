@@ -31,18 +31,20 @@ type file struct {
 	handle *os.File
 	// info is as of the last read.
 	info os.FileInfo
-	// inflated is the text of a compressed file, from inflatedAt on.
-	inflated   *bufio.Reader
-	inflatedAt int64
-	release    func()
+	// decompressed reads the text of a compressed file, and is nil for a plain one.
+	// decompressedAt is its offset in that text.
+	decompressed   *bufio.Reader
+	decompressedAt int64
+	release        func()
 
-	offset   int64
-	lines    int
-	edges    edges
-	modified int64
+	// These four make up the mark of what has been read.
+	offset      int64
+	lines       int
+	fingerprint fingerprint
+	modified    int64
 	// drained is set if the last read reached the end of the file.
 	drained bool
-	// ahead is the size of the files that come after this one.
+	// ahead is the total size of the files that come after this one.
 	ahead int64
 }
 
@@ -56,7 +58,7 @@ func openRotatable(path string) (*os.File, error) {
 	return os.OpenInRoot(filepath.Split(path))
 }
 
-func (m member) open() (*file, error) {
+func (m listedFile) open() (*file, error) {
 	handle, err := openRotatable(m.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, errUnsettled
@@ -71,7 +73,8 @@ func (m member) open() (*file, error) {
 	return f, nil
 }
 
-func (f *file) start(listed member) (err error) {
+// start checks that the open file is the one that was listed, and finds its encoding.
+func (f *file) start(listed listedFile) (err error) {
 	if f.info, err = f.handle.Stat(); err != nil {
 		return err
 	} else if !os.SameFile(f.info, listed.FileInfo) {
@@ -82,11 +85,12 @@ func (f *file) start(listed member) (err error) {
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.path, err)
 	}
-	if f.release = release; text != raw {
-		f.inflated = bufio.NewReaderSize(text, chunkBytes)
+	f.release = release
+	if text != raw {
+		f.decompressed = bufio.NewReaderSize(text, chunkBytes)
 	}
 	if start, _ := text.Peek(2); string(start) == "\xff\xfe" || string(start) == "\xfe\xff" {
-		return changelog.Fatal(fmt.Errorf("%s is UTF-16, and a log must be UTF-8; tsute apply reads either", f.path))
+		return changelog.Fatalf("%s is UTF-16, and a log must be UTF-8; tsute apply reads either", f.path)
 	}
 	return nil
 }
@@ -96,16 +100,16 @@ func (f *file) close() {
 	_ = f.handle.Close() // it was only read
 }
 
-func (f *file) indexIn(files []member) int {
-	return slices.IndexFunc(files, func(m member) bool { return os.SameFile(m.FileInfo, f.info) })
+func (f *file) indexIn(files []listedFile) int {
+	return slices.IndexFunc(files, func(m listedFile) bool { return os.SameFile(m.FileInfo, f.info) })
 }
 
 func (f *file) mark() mark {
-	return mark{Offset: f.offset, Lines: f.lines, Sum: f.edges.sum(), Modified: f.modified}
+	return mark{Offset: f.offset, Lines: f.lines, Sum: f.fingerprint.sum(), Modified: f.modified}
 }
 
 func (f *file) unread() int64 {
-	if f.inflated != nil {
+	if f.decompressed != nil {
 		return 0
 	}
 	return max(0, f.info.Size()-f.offset)
@@ -113,16 +117,17 @@ func (f *file) unread() int64 {
 
 // peek returns up to n bytes of text. In a compressed file it cannot go back.
 func (f *file) peek(at int64, n int) (text []byte, err error) {
-	if f.inflated == nil {
+	if f.decompressed == nil {
 		text = make([]byte, min(int64(n), max(0, f.info.Size()-at)))
 		n, err = f.handle.ReadAt(text, at)
 		text = text[:n]
 	} else {
 		var skipped int
-		skipped, err = f.inflated.Discard(int(at - f.inflatedAt))
-		if f.inflatedAt += int64(skipped); err == nil {
-			f.inflated = bufio.NewReaderSize(f.inflated, n) // the same reader, if it is large enough
-			text, err = f.inflated.Peek(n)
+		skipped, err = f.decompressed.Discard(int(at - f.decompressedAt))
+		f.decompressedAt += int64(skipped)
+		if err == nil {
+			f.decompressed = bufio.NewReaderSize(f.decompressed, n) // the same reader, if it is large enough
+			text, err = f.decompressed.Peek(n)
 			text = bytes.Clone(text)
 		}
 	}
@@ -132,22 +137,25 @@ func (f *file) peek(at int64, n int) (text []byte, err error) {
 	return text, nil
 }
 
-// seek moves to a mark, if this file has what leads up to it.
+// seek moves to a mark, if the bytes before it have the mark's fingerprint.
 func (f *file) seek(to mark) (found bool, err error) {
-	var e edges
-	if e.head, err = f.peek(0, int(min(to.Offset, edgeBytes))); err != nil {
+	var e fingerprint
+	if e.head, err = f.peek(0, int(min(to.Offset, endBytes))); err != nil {
 		return false, err
 	}
-	from := max(min(to.Offset, edgeBytes), to.Offset-edgeBytes)
+	from := max(min(to.Offset, endBytes), to.Offset-endBytes)
 	if e.tail, err = f.peek(from, int(to.Offset-from)); err != nil || e.sum() != to.Sum {
 		return false, err
 	}
-	f.offset, f.lines, f.edges, f.modified = to.Offset, to.Lines, e, to.Modified
+	f.offset = to.Offset
+	f.lines = to.Lines
+	f.fingerprint = e
+	f.modified = to.Modified
 	return true, nil
 }
 
-// read returns the next lines, or nil. It waits for the rest of a half-written
-// one, unless the file is finished.
+// read returns the next lines, or nil. It leaves a half-written last line for a later
+// call, unless the caller says that the file is finished.
 func (f *file) read(finished bool) (lines [][]byte, err error) {
 	if f.info, err = f.handle.Stat(); err != nil {
 		return nil, err
@@ -161,8 +169,9 @@ func (f *file) read(finished bool) (lines [][]byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// Looking back after reading also catches a file that has grown again since.
-	if f.inflated == nil {
+	// Check that what was read earlier is still there. The size would not show a file
+	// that was truncated and has grown again, and checking first would leave a race.
+	if f.decompressed == nil {
 		if intact, err := f.seek(f.mark()); err != nil {
 			return nil, err
 		} else if !intact {
@@ -180,7 +189,7 @@ func (f *file) read(finished bool) (lines [][]byte, err error) {
 	}
 	f.offset += int64(whole)
 	f.lines += bytes.Count(text[:whole], []byte("\n"))
-	f.edges.add(text[:whole])
+	f.fingerprint.add(text[:whole])
 	return lines, nil
 }
 

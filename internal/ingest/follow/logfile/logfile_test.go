@@ -274,7 +274,7 @@ func TestEveryLineOnceThroughRotationsAndRestarts(t *testing.T) {
 						r.compress(name)
 					}
 				default:
-					line := fmt.Sprint(step, strings.Repeat("x", dice.IntN(edgeBytes)))
+					line := fmt.Sprint(step, strings.Repeat("x", dice.IntN(endBytes)))
 					r.write(line + "\n")
 					unread = append(unread, line)
 				}

@@ -7,12 +7,12 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// mark is a position: how much of a file has been read, and what that was.
+// mark is a parsed position: how much of a file has been read, and how to recognize that file.
 type mark struct {
 	Offset int64
 	// Lines counts the line ends before Offset.
 	Lines int
-	// Sum is that of the edges of what has been read.
+	// Sum is the hash of the fingerprint of the bytes before Offset.
 	Sum uint64
 	// Modified is when the file had last been written to, in Unix nanoseconds.
 	Modified int64
@@ -32,16 +32,17 @@ func parseMark(position string) (m mark, err error) {
 	return m, nil
 }
 
-const edgeBytes = 4 << 10
+const endBytes = 4 << 10
 
-// edges are the first bytes of a text, and the last of the rest.
-type edges struct{ head, tail []byte }
+// fingerprint identifies a text by its two ends: the first endBytes, and the last endBytes of the rest.
+type fingerprint struct{ head, tail []byte }
 
-func (e *edges) add(text []byte) {
-	n := min(len(text), edgeBytes-len(e.head))
-	e.head, text = append(e.head, text[:n]...), text[n:]
-	e.tail = append(e.tail, text[max(0, len(text)-edgeBytes):]...)
-	e.tail = e.tail[max(0, len(e.tail)-edgeBytes):]
+func (e *fingerprint) add(text []byte) {
+	n := min(len(text), endBytes-len(e.head))
+	e.head = append(e.head, text[:n]...)
+	text = text[n:]
+	e.tail = append(e.tail, text[max(0, len(text)-endBytes):]...)
+	e.tail = e.tail[max(0, len(e.tail)-endBytes):]
 }
 
-func (e *edges) sum() uint64 { return xxh3.Hash(bytes.Join([][]byte{e.head, e.tail}, nil)) }
+func (e *fingerprint) sum() uint64 { return xxh3.Hash(bytes.Join([][]byte{e.head, e.tail}, nil)) }

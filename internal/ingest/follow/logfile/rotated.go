@@ -3,7 +3,6 @@ package logfile
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,17 +14,17 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 )
 
-// member is the log's current file, or one that it has been rotated to.
-type member struct {
+// listedFile is the log's current file, or one that it has been rotated to.
+type listedFile struct {
 	os.FileInfo
 	path string
 	// stamp is the number or date in a rotated file's name.
 	stamp string
 }
 
-func sameMember(a, b member) bool { return a.path == b.path && os.SameFile(a.FileInfo, b.FileInfo) }
+func sameFile(a, b listedFile) bool { return a.path == b.path && os.SameFile(a.FileInfo, b.FileInfo) }
 
-func sizeOf(files []member) (size int64) {
+func sizeOf(files []listedFile) (size int64) {
 	for _, m := range files {
 		size += m.Size()
 	}
@@ -33,19 +32,19 @@ func sizeOf(files []member) (size int64) {
 }
 
 // list returns the log's files, oldest first.
-func (s *Source) list() ([]member, error) {
-	// A look taken while files are being renamed can miss one.
-	var before []member
+func (s *Source) list() ([]listedFile, error) {
+	// A listing made while files are being renamed can miss one, so list until two agree.
+	var before []listedFile
 	for first := true; ; first = false {
-		files, err := s.look()
-		if err != nil || !first && slices.EqualFunc(files, before, sameMember) {
+		files, err := s.listOnce()
+		if err != nil || !first && slices.EqualFunc(files, before, sameFile) {
 			return files, err
 		}
 		before = files
 	}
 }
 
-func (s *Source) look() ([]member, error) {
+func (s *Source) listOnce() ([]listedFile, error) {
 	files, err := s.beside(rotatedNames(filepath.Base(s.path)))
 	if err != nil {
 		return nil, err
@@ -57,17 +56,17 @@ func (s *Source) look() ([]member, error) {
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
-		return nil, changelog.Fatal(fmt.Errorf("%s is not a regular file, so it cannot be followed; tsute apply reads folders and pipes", s.path))
+		return nil, changelog.Fatalf("%s is not a regular file, so it cannot be followed; tsute apply reads folders and pipes", s.path)
 	default:
 		// The path may be a link to the newest of the dated files.
-		files = slices.DeleteFunc(files, func(m member) bool { return os.SameFile(m.FileInfo, info) })
-		return append(files, member{FileInfo: info, path: s.path}), nil
+		files = slices.DeleteFunc(files, func(m listedFile) bool { return os.SameFile(m.FileInfo, info) })
+		return append(files, listedFile{FileInfo: info, path: s.path}), nil
 	}
 }
 
 // beside returns the files in the log's folder that match a pattern, whose groups
 // are the name when uncompressed and then any parts of a stamp.
-func (s *Source) beside(pattern *regexp.Regexp) (files []member, err error) {
+func (s *Source) beside(pattern *regexp.Regexp) (files []listedFile, err error) {
 	folder := filepath.Dir(s.path)
 	entries, err := os.ReadDir(folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -86,7 +85,8 @@ func (s *Source) beside(pattern *regexp.Regexp) (files []member, err error) {
 			return nil, err
 		}
 		if err == nil && info.Mode().IsRegular() {
-			files, seen[match[1]] = append(files, member{info, path, strings.Join(match[2:], "")}), true
+			files = append(files, listedFile{info, path, strings.Join(match[2:], "")})
+			seen[match[1]] = true
 		}
 	}
 	return files, nil
@@ -97,16 +97,17 @@ func quoteName(name string) string { return regexp.QuoteMeta(strings.ToValidUTF8
 // rotatedNames matches a.log.1, a.log-20260102.gz, a-2026-01-02T03-04-05.log and the like.
 func rotatedNames(name string) *regexp.Regexp {
 	const stamp = `[._-](\d[\d._:+TZ-]*|old)`
-	extension := filepath.Ext(name)
-	stem, extension := quoteName(strings.TrimSuffix(name, extension)), quoteName(extension)
+	stem := quoteName(strings.TrimSuffix(name, filepath.Ext(name)))
+	extension := quoteName(filepath.Ext(name))
 	return regexp.MustCompile(`^(` + stem + `(?:` + extension + stamp + `|` + stamp + extension + `))(?:\.gz|\.zst)?$`)
 }
 
-// sortRotated goes by the dates in names where it can. Numbers count up under
-// some tools and down under others, so they only settle ties, as logrotate would.
-func sortRotated(files []member) {
-	undated := slices.ContainsFunc(files, func(m member) bool { return len(m.stamp) < len("20060102") })
-	slices.SortFunc(files, func(a, b member) int {
+// sortRotated puts the oldest file first. It goes by the dates in the names if all have
+// one, and otherwise by the time of modification. Numbers count up under some tools and
+// down under others, so they only settle ties, with the highest as the oldest, as in logrotate.
+func sortRotated(files []listedFile) {
+	undated := slices.ContainsFunc(files, func(m listedFile) bool { return len(m.stamp) < len("20060102") })
+	slices.SortFunc(files, func(a, b listedFile) int {
 		if !undated {
 			return slices.Compare(numbersIn(a.stamp), numbersIn(b.stamp))
 		}

@@ -12,21 +12,21 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 )
 
-// tail is an open log. It leaves a file only for a later one that has something
-// in it, because until then the writer may still be using the old one.
+// tail is an open log.
 type tail struct {
 	*Source
-	// file is nil until there is one to read. The next will then be the oldest
-	// that was modified after since.
-	file  *file
-	since time.Time
-	// searched is the folder as it was when it last had no copy of the file.
-	searched []member
+	// file is the one being read. While it is nil, the next to read is the oldest that
+	// was modified after newerThan.
+	file      *file
+	newerThan time.Time
+	// searched is the last listing in which no copy of a vanished file was found. It
+	// saves searching the same files at every poll.
+	searched []listedFile
 	// idle is set once the log has said that it is caught up.
 	idle bool
 }
 
-// errUnsettled means that files are being rotated, and another look will tell more.
+// errUnsettled means that files are being rotated, and the next poll should look again.
 var errUnsettled = errors.New("the log is being rotated")
 
 func (t *tail) Next(ctx context.Context) (changelog.Entry, error) {
@@ -46,7 +46,8 @@ func (t *tail) Next(ctx context.Context) (changelog.Entry, error) {
 	}
 }
 
-// poll returns some lines, or an entry that is caught up.
+// poll returns the next lines, moving on to a later file if need be. If there are none,
+// it returns an entry that is caught up.
 func (t *tail) poll() (changelog.Entry, error) {
 	for {
 		e, err := t.read(false)
@@ -54,7 +55,8 @@ func (t *tail) poll() (changelog.Entry, error) {
 		if !truncated && (err != nil || e.Lines != nil) {
 			return e, err
 		}
-		if e.CaughtUp = true; !truncated && t.atCurrent() {
+		e.CaughtUp = true
+		if !truncated && t.atCurrent() {
 			return e, nil
 		}
 		files, err := t.list()
@@ -62,7 +64,7 @@ func (t *tail) poll() (changelog.Entry, error) {
 			return e, err
 		}
 		if t.file != nil && (truncated || t.file.indexIn(files) < 0) {
-			if moved, err := t.recover(files, truncated); err != nil {
+			if moved, err := t.relocate(files, truncated); err != nil {
 				return e, err
 			} else if moved {
 				continue
@@ -91,23 +93,26 @@ func (t *tail) read(finished bool) (e changelog.Entry, err error) {
 	if t.file == nil {
 		return e, nil
 	}
-	e.File, e.Line = t.file.path, t.file.lines+1
-	if e.Lines, err = t.file.read(finished); e.Lines != nil {
+	e.File = t.file.path
+	e.Line = t.file.lines + 1
+	e.Lines, err = t.file.read(finished)
+	if e.Lines != nil {
 		e.Position = t.file.mark().String()
 	}
 	e.Behind = t.file.unread() + t.file.ahead
 	return e, err
 }
 
+// atCurrent reports whether the file being read is the one at the log's own path.
 func (t *tail) atCurrent() bool {
 	current, err := os.Stat(t.path)
 	return err == nil && t.file != nil && os.SameFile(current, t.file.info)
 }
 
-// recover moves on from a file that has been truncated or has left the folder,
+// relocate moves on from a file that has been truncated or has left the folder,
 // to a copy of it if there is one. A file that has left can still be read.
-func (t *tail) recover(files []member, truncated bool) (moved bool, err error) {
-	if !truncated && slices.EqualFunc(files, t.searched, sameMember) {
+func (t *tail) relocate(files []listedFile, truncated bool) (moved bool, err error) {
+	if !truncated && slices.EqualFunc(files, t.searched, sameFile) {
 		return false, nil
 	}
 	copied, err := t.locate(files, t.file.mark())
@@ -124,12 +129,12 @@ func (t *tail) recover(files []member, truncated bool) (moved bool, err error) {
 		t.searched = files
 		return false, nil
 	case !t.file.drained:
-		return false, fmt.Errorf("%w: %s was truncated after %d of its lines had been read, and no copy lies beside it", changelog.ErrPositionLost, t.file.path, t.file.lines)
+		return false, changelog.Lostf("%s was truncated after %d of its lines had been read, and no copy lies beside it", t.file.path, t.file.lines)
 	}
 	t.notice(fmt.Sprintf("warning: %s was truncated and no whole copy lies beside it, so any line written in the moment before is lost", t.file.path))
 	for _, m := range files {
-		if m.path != t.path && m.ModTime().After(t.since) {
-			t.since = m.ModTime()
+		if m.path != t.path && m.ModTime().After(t.newerThan) {
+			t.newerThan = m.ModTime()
 		}
 	}
 	t.use(nil)
@@ -137,13 +142,14 @@ func (t *tail) recover(files []member, truncated bool) (moved bool, err error) {
 }
 
 // later returns the files that are still to be read and have something in them.
-func (t *tail) later(files []member) (later []member) {
-	at, since := -1, t.since
+func (t *tail) later(files []listedFile) (later []listedFile) {
+	at, newerThan := -1, t.newerThan
 	if t.file != nil {
-		at, since = t.file.indexIn(files), t.file.info.ModTime()
+		at = t.file.indexIn(files)
+		newerThan = t.file.info.ModTime()
 	}
 	for _, m := range files[at+1:] {
-		if m.Size() > 0 && (at >= 0 || m.path == t.path || m.ModTime().After(since)) {
+		if m.Size() > 0 && (at >= 0 || m.path == t.path || m.ModTime().After(newerThan)) {
 			later = append(later, m)
 		}
 	}
@@ -154,7 +160,8 @@ func (t *tail) use(f *file) {
 	if t.file != nil {
 		t.file.close()
 	}
-	t.file, t.searched = f, nil
+	t.file = f
+	t.searched = nil
 }
 
 // Acknowledge does nothing: a log's files are its writer's to delete.

@@ -16,7 +16,7 @@ func (w *world) buildFromFiles(part string) {
 	w.batches = nil
 }
 
-func TestAnIdleFollowerChecksABuildAgainstTheLastWords(t *testing.T) {
+func TestAnIdleFollowerChecksABuildAgainstTheLastChanges(t *testing.T) {
 	inWorld(t, func(_ *testing.T, w *world) {
 		f := w.follower()
 		f.Feeds = []string{"documents"}
