@@ -4,88 +4,96 @@ import (
 	"context"
 	"io"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
 	"github.com/tsute-search/tsute/internal/engine/docset"
 )
 
-// A deletions blob says which documents of a segment are gone or replaced:
+// A deletions blob says which documents of a segment are deleted or replaced:
+//
+//	docs  their numbers, as a Roaring bitmap in its portable format
+//	      (https://github.com/RoaringBitmap/RoaringFormatSpec)
+//
+// Format 1 has this section instead:
 //
 //	windows  a table. Per 65,536 documents, the deleted ones as a bitmap or, if
 //	         that is shorter, as ascending u16.
 
-// Deletions holds a set per window. Nil, for a window or for all, means none.
-// The sets are shared, and never changed.
-type Deletions []*docset.Set
-
-// Window returns the deleted documents of a window, or nil.
-func (d Deletions) Window(window int) *docset.Set {
-	if window >= len(d) {
-		return nil
-	}
-	return d[window]
+// Deletions is an open deletions blob. The zero value has no documents. It points to
+// nothing in the blob and never changes, so it may be kept and shared.
+type Deletions struct {
+	// Dense has the same documents as docs, in the form that a scan reads fastest.
+	docset.Dense
+	docs roaring.Bitmap
 }
 
-// Has reports whether a document is deleted.
-func (d Deletions) Has(doc uint32) bool {
-	set := d.Window(int(doc >> docset.Shift))
-	return set != nil && set.Has(uint16(doc))
-}
-
-// With returns the deletions with some more.
-func (d Deletions) With(docs []uint32) Deletions {
-	more := append(Deletions{}, d...)
-	for _, doc := range docs {
-		window := int(doc >> docset.Shift)
-		more = append(more, make(Deletions, max(0, window+1-len(more)))...)
-		if old := d.Window(window); more[window] == old {
-			if more[window] = new(docset.Set); old != nil {
-				*more[window] = *old
-			}
-		}
-		more[window].Add(uint16(doc))
-	}
-	return more
+// With returns the deleted documents and some more, for WriteDeletions.
+func (d *Deletions) With(more []uint32) *roaring.Bitmap {
+	docs := d.docs.Clone()
+	docs.AddMany(more)
+	return docs
 }
 
 // WriteDeletions writes a deletions blob.
-func WriteDeletions(out io.Writer, d Deletions) (BlobRef, error) {
-	w := newBlobWriter(out, deletionsKind)
-	t, list := newTableWriter(w, "windows"), new(docset.List)
-	for _, set := range d {
-		switch {
-		case set == nil:
-			t.add(nil)
-		case 2*set.Count() < bitmapBytes:
-			t.add(raw(set.List(list)))
-		default:
-			t.add(raw(set[:]))
-		}
+func WriteDeletions(out io.Writer, docs *roaring.Bitmap) (BlobRef, error) {
+	encoded, err := docs.ToBytes()
+	if err != nil {
+		return BlobRef{}, err
 	}
-	t.close()
+	w := newBlobWriter(out, deletionsKind)
+	w.section("docs", encoded)
 	return w.close()
 }
 
 // OpenDeletions copies a blob's deletions into memory.
 func OpenDeletions(ctx context.Context, b *Blob) (*Deletions, error) {
 	return open(ctx, b, deletionsKind, func(r *Reader) *Deletions {
-		t := openTable(r, b, "windows")
-		if t.count > 1<<(32-docset.Shift) {
-			r.fail(b, "it has too many windows")
+		d := new(Deletions)
+		if _, format1 := b.sections["windows"]; format1 {
+			readWindows(r, b, &d.docs)
+		} else {
+			readRoaring(r, b, &d.docs)
+		}
+		if r.Incomplete() {
 			return nil
 		}
-		d := make(Deletions, t.count)
-		for window := range d {
-			record := t.record(r, window)
-			if len(record) == 0 {
-				continue
-			}
-			if d[window] = new(docset.Set); len(record) == bitmapBytes {
-				copy(raw(d[window][:]), record)
-				continue
-			}
-			for _, doc := range view[uint16](record) {
-				d[window].Add(doc)
-			}
-		}
-		return &d
+		d.Dense = docset.NewDense(&d.docs)
+		return d
 	})
+}
+
+// readRoaring hands the library only bytes that have passed our checksums. An invalid
+// bitmap can make it panic or hang, and its own Validate misses much damage.
+func readRoaring(r *Reader, b *Blob, docs *roaring.Bitmap) {
+	encoded := all[byte](r, r.section(b, "docs"))
+	if r.Incomplete() {
+		return
+	}
+	err := docs.UnmarshalBinary(encoded)
+	if err == nil {
+		err = docs.Validate()
+	}
+	if err != nil {
+		r.fail(b, "its bitmap is invalid: %v", err)
+	}
+}
+
+// readWindows reads the deletions of format 1.
+func readWindows(r *Reader, b *Blob, docs *roaring.Bitmap) {
+	t := openTable(r, b, "windows")
+	if t.count > 1<<(32-docset.Shift) {
+		r.fail(b, "it has too many windows")
+		return
+	}
+	for window := range t.count {
+		first := uint32(window) << docset.Shift
+		record := t.record(r, window)
+		if len(record) == bitmapBytes {
+			docs.Or(roaring.AddOffset(roaring.FromDense(view[uint64](record), true), first))
+			continue
+		}
+		for _, doc := range view[uint16](record) {
+			docs.Add(first | uint32(doc))
+		}
+	}
 }

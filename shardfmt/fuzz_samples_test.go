@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
 	"github.com/tsute-search/tsute/internal/engine/docset"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 )
@@ -19,7 +21,7 @@ var sampleSchema = &schema.Schema{Name: "people", ID: "id", Fields: []schema.Fie
 func sampleBlobs() (samples []stored) {
 	for _, write := range []func(io.Writer) (BlobRef, error){
 		sampleIndex, sampleAttributes(sampleSize), sampleAttributes(docset.Size + 1), sampleScores, sampleDocuments,
-		sampleGraph(false), sampleGraph(true), sampleLayer, sampleDeletions,
+		sampleGraph(false), sampleGraph(true), sampleLayer, sampleDeletions, sampleFormat1Deletions,
 		func(out io.Writer) (BlobRef, error) { return WriteScorer(out, []byte("\x00asm")) },
 	} {
 		var out bytes.Buffer
@@ -114,5 +116,11 @@ func sampleLayer(out io.Writer) (BlobRef, error) {
 }
 
 func sampleDeletions(out io.Writer) (BlobRef, error) {
-	return WriteDeletions(out, Deletions{}.With(append(upTo(maxArray+1), 2*docset.Size+7)))
+	return WriteDeletions(out, sampleDeleted)
 }
+
+func sampleFormat1Deletions(out io.Writer) (BlobRef, error) {
+	return writeFormat1Deletions(out, sampleDeleted)
+}
+
+var sampleDeleted = roaring.BitmapOf(append(upTo(maxArray+1), 2*docset.Size+7)...)

@@ -111,7 +111,7 @@ func (w *walker) graph(g *Graph) {
 }
 
 func (w *walker) deletions(d *Deletions) {
-	for _, set := range d.With(probes) {
+	for _, set := range docset.NewDense(d.With(probes)) {
 		if w.note(set == nil); set != nil {
 			noteAll(w, set[:])
 		}

@@ -7,9 +7,9 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/docset"
 )
 
-// A posting list is a Roaring bitmap whose containers lie end to end, each
-// behind its own header, so that a rare gram costs four bytes a container and
-// a scan needs no directory:
+// A posting list has the containers of a Roaring bitmap, but not its format. They
+// lie end to end, each behind its own header, so that a rare gram costs four bytes
+// a container and a scan needs no directory:
 //
 //	window  u16: the documents' upper bits, plus 1<<15 if there is a spill
 //	count   u16: the number of documents, less one

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/RoaringBitmap/roaring/v2"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tsute-search/tsute/internal/engine/textindex"
@@ -86,7 +87,7 @@ func (w *work) remove(ctx context.Context, label string, ref *shardfmt.SegmentRe
 	if len(docs) == 0 {
 		return nil
 	}
-	var deleted shardfmt.Deletions
+	var deleted *roaring.Bitmap
 	err := w.cache.WithSegments(ctx, w.index.Name(), []shardfmt.SegmentRef{*ref}, func(segments []*shardfmt.Segment) error {
 		deleted = segments[0].Deleted.With(docs)
 		return nil

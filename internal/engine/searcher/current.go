@@ -24,7 +24,7 @@ func (s *scan) stillVisible(ctx context.Context, r *shardfmt.Reader) (condition,
 		if err := now.prepareViewer(ctx, r); err != nil {
 			return nil, err
 		}
-		visible := append(allOf{not{among(segment.Deleted)}}, now.visible...)
+		visible := append(allOf{not{among(segment.Deleted.Dense)}}, now.visible...)
 		if segment.Ref.Attributes.Sum == s.segment.Ref.Attributes.Sum {
 			alternatives = append(alternatives, visible) // the same ids, numbered alike
 			continue

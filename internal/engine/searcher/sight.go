@@ -130,14 +130,14 @@ func (s *scan) collect(c condition) (condition, int64) {
 }
 
 // among holds for the documents of a set per window. Nil is an empty one.
-type among shardfmt.Deletions
+type among docset.Dense
 
 func (a among) narrow(window int, set *docset.Set, _ *memory) bool {
-	docs := shardfmt.Deletions(a).Window(window)
+	docs := docset.Dense(a).Window(window)
 	if docs != nil {
 		set.And(docs)
 	}
 	return docs != nil
 }
 
-func (a among) holds(doc uint32) bool { return shardfmt.Deletions(a).Has(doc) }
+func (a among) holds(doc uint32) bool { return docset.Dense(a).Has(doc) }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -20,7 +22,7 @@ const (
 // EachRecord calls use with each record of a segment that is neither deleted nor
 // listed in except. A record lasts until the next call.
 func (c *Cache) EachRecord(ctx context.Context, index string, ref shardfmt.SegmentRef, except []uint32, use func(shardfmt.Record) error) error {
-	excepted := shardfmt.Deletions{}.With(except)
+	excepted := roaring.BitmapOf(except...)
 	var run, rec shardfmt.Record
 	var ends []int
 	for first, end := 0, 0; first < ref.Count; first = end {
@@ -29,7 +31,7 @@ func (c *Cache) EachRecord(ctx context.Context, index string, ref shardfmt.Segme
 				run = run[:0]
 				ends = append(ends[:0], 0)
 				for end = first; end < min(first+runRecords, ref.Count) && len(run) < runBytes; end++ {
-					if doc := uint32(end); !segments[0].Deleted.Has(doc) && !excepted.Has(doc) {
+					if doc := uint32(end); !segments[0].Deleted.Has(doc) && !excepted.Contains(doc) {
 						rec = segments[0].Documents.Record(r, rec, doc)
 						run = append(run, rec...)
 						ends = append(ends, len(run))

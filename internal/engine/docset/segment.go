@@ -1,0 +1,89 @@
+package docset
+
+import "github.com/RoaringBitmap/roaring/v2"
+
+// Dense is a set of a whole segment's documents, as a Set for each window. A window
+// without documents is nil or past the end. It is read-only once it has been made.
+//
+// A scan combines a Dense with its matches by one vector loop for each window. Doing
+// that from a Roaring bitmap takes up to 25 times as long, because its array
+// containers have to be turned into bits for every search.
+type Dense []*Set
+
+// NewDense expands a Roaring bitmap.
+func NewDense(docs *roaring.Bitmap) Dense {
+	dense := make(Dense, (docs.DenseSize()+Words-1)/Words)
+	for window := range dense {
+		first := uint64(window) << Shift
+		if !docs.IntersectsWithInterval(first, first+Size) {
+			continue
+		}
+		// The library gives no access to one container, so it is cut out and shifted.
+		part := roaring.New()
+		part.AddRange(first, first+Size)
+		part.And(docs)
+		dense[window] = new(Set)
+		roaring.AddOffset64(part, -int64(first)).WriteDenseTo(dense[window][:])
+	}
+	return dense
+}
+
+// Window returns the documents of a window, or nil if it has none.
+func (d Dense) Window(window int) *Set {
+	if window >= len(d) {
+		return nil
+	}
+	return d[window]
+}
+
+// Has reports whether the set holds a document.
+func (d Dense) Has(doc uint32) bool {
+	set := d.Window(int(doc >> Shift))
+	return set != nil && set.Has(uint16(doc))
+}
+
+// Sparse is a set of a few of a segment's documents, as a Roaring bitmap for each
+// window, which holds their lower 16 bits. A window without documents is nil or past
+// the end. With one bitmap for the whole segment, a scan could only read a window
+// through an iterator, which takes three times as long.
+type Sparse []*roaring.Bitmap
+
+// Add inserts documents, in any order.
+func (s *Sparse) Add(docs ...uint32) {
+	for _, doc := range docs {
+		window := int(doc >> Shift)
+		for len(*s) <= window {
+			*s = append(*s, nil)
+		}
+		if (*s)[window] == nil {
+			(*s)[window] = roaring.New()
+		}
+		(*s)[window].Add(doc % Size)
+	}
+}
+
+// Window returns the documents of a window, or nil if it has none.
+func (s Sparse) Window(window int) *roaring.Bitmap {
+	if window >= len(s) {
+		return nil
+	}
+	return s[window]
+}
+
+// Has reports whether the set holds a document.
+func (s Sparse) Has(doc uint32) bool {
+	docs := s.Window(int(doc >> Shift))
+	return docs != nil && docs.Contains(doc%Size)
+}
+
+// Bytes estimates the memory that the set takes.
+func (s Sparse) Bytes() int64 {
+	const perBitmap = 160 // the structures, which GetSizeInBytes leaves out
+	size := 8 * int64(cap(s))
+	for _, docs := range s {
+		if docs != nil {
+			size += perBitmap + int64(docs.GetSizeInBytes())
+		}
+	}
+	return size
+}
