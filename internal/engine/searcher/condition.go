@@ -60,7 +60,7 @@ func (n not) narrow(window int, set *docset.Set, m *memory) bool {
 	return true
 }
 
-type hasTerm struct{ *textindex.Term }
+type hasTerm struct{ *textindex.Iterator }
 
 func (t hasTerm) narrow(window int, set *docset.Set, m *memory) bool {
 	found := m.push()

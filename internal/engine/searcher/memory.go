@@ -25,12 +25,12 @@ var memories = sync.Pool{New: func() any { return new(memory) }}
 
 func takeMemory(ctx context.Context) *memory {
 	m := memories.Get().(*memory)
-	m.terms.Abandon = func() bool { return ctx.Err() != nil }
+	m.terms.Cancelled = func() bool { return ctx.Err() != nil }
 	return m
 }
 
 // abandoned reports whether the caller has gone. From then on results mean nothing.
-func (m *memory) abandoned() bool { return m.terms.Abandon() }
+func (m *memory) abandoned() bool { return m.terms.Cancelled() }
 
 func (m *memory) giveBack() {
 	m.terms.Release()

@@ -11,7 +11,7 @@ import (
 )
 
 type wanted struct {
-	terms   []*textindex.Term
+	terms   []*textindex.Iterator
 	ceiling float64
 }
 
@@ -57,7 +57,7 @@ func (p *textPart) prune(window int, least float64, set *docset.Set, m *memory) 
 		}
 		reaching.Clear()
 		for _, term := range clause.terms {
-			term.Reach(window, clause.ceiling-spare, set, reaching)
+			term.MatchAtLeast(window, clause.ceiling-spare, set, reaching)
 		}
 		set.And(reaching)
 	}

@@ -38,8 +38,8 @@ type ranker struct {
 	static   []float64
 	text     textPart
 	boosts   boostPart
-	exact    *textindex.Term // nil if no match can be exact
-	members  []member        // those that the scan has not passed
+	exact    *textindex.Iterator // nil if no match can be exact
+	members  []member            // those that the scan has not passed
 }
 
 func newRanker(r *shardfmt.Reader, s *scan, page Page) *ranker {

@@ -26,7 +26,7 @@ type scan struct {
 	visible allOf
 
 	// terms mirrors the query's clauses.
-	terms      [][]*textindex.Term
+	terms      [][]*textindex.Iterator
 	conditions allOf
 	facets     []facet
 	ranker     *ranker
@@ -90,7 +90,7 @@ func (s *scan) prepareText(r *shardfmt.Reader) {
 		cost int
 	}
 	clauses := make([]costed, len(s.Text.Clauses))
-	s.terms = make([][]*textindex.Term, len(clauses))
+	s.terms = make([][]*textindex.Iterator, len(clauses))
 	for i, clause := range s.Text.Clauses {
 		for _, t := range clause {
 			term := textindex.Lookup(r, s.segment.Index, s.qualities, t.Folded, &s.memory.terms)

@@ -11,9 +11,9 @@ import (
 )
 
 // Lookup prepares to find a folded term anywhere in the text fields.
-func Lookup(r *shardfmt.Reader, index *shardfmt.Index, q *rank.Qualities, folded string, s *Scratch) *Term {
+func Lookup(r *shardfmt.Reader, index *shardfmt.Index, q *rank.Qualities, folded string, s *Scratch) *Iterator {
 	runes := []rune(folded)
-	t := &Term{qualities: q, japanese: fold.IsJapanese(runes[0]), scratch: s}
+	t := &Iterator{qualities: q, japanese: fold.IsJapanese(runes[0]), scratch: s}
 	if len(runes) == 1 || len(runes) == 2 && fold.IsWordRune(runes[0]) && fold.IsWordRune(runes[1]) {
 		grams := &index[shardfmt.Grams]
 		first, end := grams.WithPrefix(r, string(rune(len(runes)))+folded)
@@ -32,15 +32,15 @@ func Lookup(r *shardfmt.Reader, index *shardfmt.Index, q *rank.Qualities, folded
 
 // LookupWhole prepares to find the documents in which a text field of the
 // largest weight equals a folded string.
-func LookupWhole(r *shardfmt.Reader, index *shardfmt.Index, q *rank.Qualities, folded string, s *Scratch) *Term {
-	t := &Term{qualities: q, whole: true, scratch: s}
+func LookupWhole(r *shardfmt.Reader, index *shardfmt.Index, q *rank.Qualities, folded string, s *Scratch) *Iterator {
+	t := &Iterator{qualities: q, whole: true, scratch: s}
 	t.cut(r, index, []rune(folded))
 	return t
 }
 
 // cut finds pieces that together pin down every token of the term, and puts
 // the rarest first.
-func (t *Term) cut(r *shardfmt.Reader, index *shardfmt.Index, runes []rune) {
+func (t *Iterator) cut(r *shardfmt.Reader, index *shardfmt.Index, runes []rune) {
 	tokens := appendTokens(nil, runes)
 	last := len(tokens) - 1
 	pairs := &index[shardfmt.Pairs]
@@ -103,7 +103,7 @@ func (p *piece) addKey(r *shardfmt.Reader, d *shardfmt.Dictionary, key string) {
 
 // addWords adds the words that contain part, and that start or end with it on
 // each side that is not open.
-func (t *Term) addWords(r *shardfmt.Reader, index *shardfmt.Index, p *piece, part string, openStart, openEnd bool) {
+func (t *Iterator) addWords(r *shardfmt.Reader, index *shardfmt.Index, p *piece, part string, openStart, openEnd bool) {
 	words := &index[shardfmt.Words]
 	consider := func(i int) {
 		word := words.At(r, i)

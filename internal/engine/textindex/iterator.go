@@ -8,8 +8,8 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// Term finds one term in a segment, in windows that must not go backwards.
-type Term struct {
+// Iterator finds one term in a segment, in windows that must not go backwards.
+type Iterator struct {
 	pieces    []piece // the rarest first
 	graded    bool    // its one piece is lists from Grams
 	whole     bool
@@ -40,8 +40,8 @@ type source struct {
 
 // Scratch is working memory that the terms of one scan share.
 type Scratch struct {
-	// Abandon is asked between pieces. Once it says so, results mean nothing.
-	Abandon func() bool
+	// Cancelled is asked between pieces. Once it says so, results mean nothing.
+	Cancelled func() bool
 
 	candidates   docset.Set
 	docs         []uint16
@@ -51,7 +51,7 @@ type Scratch struct {
 // Release lets go of what an unusual scan has left.
 func (s *Scratch) Release() {
 	const usual = 4 * docset.Size
-	if s.Abandon = nil; cap(s.found)+cap(s.other) > usual {
+	if s.Cancelled = nil; cap(s.found)+cap(s.other) > usual {
 		s.found, s.other = nil, nil
 	}
 }
@@ -60,11 +60,11 @@ func (s *Scratch) Release() {
 type Grades [docset.Size]rank.Grade
 
 // Cost estimates how much work the term is, and how many documents it matches.
-func (t *Term) Cost() int { return t.pieces[0].size }
+func (t *Iterator) Cost() int { return t.pieces[0].size }
 
 // Count returns the number of matching documents if the lists' headers tell
 // it. It must be called before any window is read.
-func (t *Term) Count() (n int, known bool) {
+func (t *Iterator) Count() (n int, known bool) {
 	if !t.graded && (t.needsPositions() || len(t.pieces[0].sources) > 1) {
 		return 0, false
 	}
@@ -76,7 +76,7 @@ func (t *Term) Count() (n int, known bool) {
 
 // CountWithin returns how many of a window's matches are within a set, for a term
 // whose Count is known.
-func (t *Term) CountWithin(window int, within *docset.Set) (n int) {
+func (t *Iterator) CountWithin(window int, within *docset.Set) (n int) {
 	for i := range t.pieces[0].sources {
 		if s := &t.pieces[0].sources[i]; s.Seek(window) {
 			n += s.CountWithin(within, &t.scratch.candidates)
@@ -85,10 +85,10 @@ func (t *Term) CountWithin(window int, within *docset.Set) (n int) {
 	return n
 }
 
-func (t *Term) needsPositions() bool { return len(t.pieces) > 1 || t.whole }
+func (t *Iterator) needsPositions() bool { return len(t.pieces) > 1 || t.whole }
 
 // Ceiling returns a quality that no occurrence of the term passes.
-func (t *Term) Ceiling() float64 {
+func (t *Iterator) Ceiling() float64 {
 	if !t.graded && t.Cost() > 0 {
 		return 1
 	}
@@ -101,7 +101,7 @@ func (t *Term) Ceiling() float64 {
 
 // Match adds to out the window's documents that hold the term: all those within
 // a set, and perhaps others. If it returns false, it has added none.
-func (t *Term) Match(window int, within, out *docset.Set) (added bool) {
+func (t *Iterator) Match(window int, within, out *docset.Set) (added bool) {
 	if !t.needsPositions() {
 		for i := range t.pieces[0].sources {
 			if s := &t.pieces[0].sources[i]; s.Seek(window) {
@@ -120,9 +120,9 @@ func (t *Term) Match(window int, within, out *docset.Set) (added bool) {
 	return added
 }
 
-// Reach is Match for occurrences of at least some quality. It may add documents
+// MatchAtLeast is Match for occurrences of at least some quality. It may add documents
 // that fall short.
-func (t *Term) Reach(window int, least float64, within, out *docset.Set) {
+func (t *Iterator) MatchAtLeast(window int, least float64, within, out *docset.Set) {
 	head := &t.pieces[slices.IndexFunc(t.pieces, func(p piece) bool { return p.offset == 0 })]
 	if t.graded {
 		for i := range head.sources {
@@ -145,7 +145,7 @@ func (t *Term) Reach(window int, least float64, within, out *docset.Set) {
 
 // Grade raises the grades of the documents within a set to that of their best
 // occurrence of the term.
-func (t *Term) Grade(window int, within *docset.Set, best *Grades) {
+func (t *Iterator) Grade(window int, within *docset.Set, best *Grades) {
 	raise := func(doc uint16, g rank.Grade) {
 		if t.qualities[g] > t.qualities[best[doc]] {
 			best[doc] = g
@@ -169,10 +169,10 @@ func (t *Term) Grade(window int, within *docset.Set, best *Grades) {
 
 // occurrences returns where the term starts in the documents within a set, with
 // the flags StartsAtBoundary and EndsAtBoundary speaking of the whole term.
-func (t *Term) occurrences(window int, within *docset.Set) []shardfmt.Occurrence {
+func (t *Iterator) occurrences(window int, within *docset.Set) []shardfmt.Occurrence {
 	s := t.scratch
 	s.found = t.pieces[0].starts(s.found[:0], window, within, t.pieces[0].sieve)
-	for i := 1; i < len(t.pieces) && len(s.found) > 0 && !s.Abandon(); i++ {
+	for i := 1; i < len(t.pieces) && len(s.found) > 0 && !s.Cancelled(); i++ {
 		s.candidates.Clear()
 		for _, o := range s.found {
 			s.candidates.Add(o.Doc())
