@@ -91,9 +91,9 @@ type entry struct {
 	evicted  bool          // its copy has been deleted
 	orphaned int64         // the disk space that the deleted copy takes while it is pinned
 
-	// Set before opened is closed.
-	opened  chan struct{}
-	err     error
+	// The holder of opening sets mapping and blob, which are fixed once isOpen is set.
+	opening *semaphore.Weighted // a mutex whose wait can be cancelled
+	isOpen  atomic.Bool
 	mapping mapping
 	blob    *shardfmt.Blob
 

@@ -165,11 +165,9 @@ func (c *Cache) measure() (closed []fs.FileInfo, err error) {
 }
 
 // evict drops an entry and deletes its copy. Work that pins it goes on reading the
-// deleted file, whose space counts until that work is done.
+// deleted file, whose space counts until that work is done. The entry must not have
+// been dropped before, or the copy could be a newer entry's.
 func (c *Cache) evict(e *entry) {
-	if e.dropped {
-		return // the name may be another entry's by now
-	}
 	c.drop(e)
 	info, err := os.Stat(filepath.Join(c.disk.dir, copyName(e.key)))
 	if err != nil {

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/tsute-search/tsute/internal/base/tally"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
@@ -156,6 +158,40 @@ func TestCopyCutWhileMappedIsNotDamage(t *testing.T) {
 	check("between reads", 0)
 	f.meddle = func([]byte) error { return cut() }
 	check("during a fetch", 9)
+}
+
+func TestThoseWhoOpenABlobTogetherFailAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFaraway(t)
+		c, ref := f.cache(0), f.publish(1)
+		errFirst := errors.New("the first one's own")
+		f.meddle = func([]byte) error {
+			if f.reads.Load() > 1 {
+				return nil
+			}
+			time.Sleep(time.Minute)
+			return errFirst
+		}
+		var readers sync.WaitGroup
+		start := func(who string, patience time.Duration, want error) {
+			readers.Go(func() {
+				ctx, cancel := context.WithTimeout(t.Context(), patience)
+				defer cancel()
+				if err := f.read(ctx, c, ref); !errors.Is(err, want) {
+					t.Errorf("%s: got %v, want %v", who, err, want)
+				}
+			})
+			synctest.Wait()
+		}
+		start("first", time.Hour, errFirst)
+		start("hasty waiter", time.Second, context.DeadlineExceeded)
+		start("patient waiter", time.Hour, nil)
+		start("another", time.Hour, nil)
+		readers.Wait()
+		if f.reads.Load() != 2 || len(c.idle()) != 1 || c.descriptors() != 1 {
+			t.Errorf("%d reads, %d idle blobs, %d descriptors", f.reads.Load(), len(c.idle()), c.descriptors())
+		}
+	})
 }
 
 func TestBudgetHoldsAcrossGenerations(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/tsute-search/tsute/internal/base/retry"
 	"github.com/tsute-search/tsute/internal/base/tally"
@@ -70,24 +71,21 @@ func (c *Cache) withPins(ctx context.Context, index string, refs []shardfmt.Blob
 }
 
 func (c *Cache) withPinsOnce(ctx context.Context, index string, refs []shardfmt.BlobRef, work func([]*entry) error) (err error) {
-	entries := make([]*entry, len(refs)) // nil where opening failed
-	fetchesBefore := make([]int64, len(refs))
-	defer func() {
-		c.countHits(ctx, entries, fetchesBefore)
-		c.unpin(entries, err)
-	}()
+	entries, err := c.pin(index, refs)
+	defer func() { c.unpin(entries, err) }()
+	if err != nil {
+		return err
+	}
+	fetchesBefore := make([]int64, len(entries))
+	defer c.countHits(ctx, entries, fetchesBefore)
 
 	var opening errgroup.Group
-	for i, ref := range refs {
-		key := entryKey{index, ref}
-		if entries[i] = c.pinIfOpen(key); entries[i] != nil {
-			fetchesBefore[i] = entries[i].fetches.Load()
-			continue
+	for i, e := range entries {
+		if e.isOpen.Load() {
+			fetchesBefore[i] = e.fetches.Load()
+		} else {
+			opening.Go(func() error { return c.ensureOpen(ctx, e) })
 		}
-		opening.Go(func() (err error) {
-			entries[i], err = c.pin(ctx, key)
-			return err
-		})
 	}
 	if err := opening.Wait(); err != nil {
 		return err
@@ -95,12 +93,12 @@ func (c *Cache) withPinsOnce(ctx context.Context, index string, refs []shardfmt.
 	return work(entries)
 }
 
-// countHits tallies each blob as a miss if anything of it has been fetched meanwhile.
+// countHits tallies a blob as a miss if anything of it has been fetched meanwhile.
 func (c *Cache) countHits(ctx context.Context, entries []*entry, fetchesBefore []int64) {
 	counts := tally.From(ctx)
 	for i, e := range entries {
 		switch {
-		case e == nil || c.InPlace():
+		case c.InPlace() || !e.isOpen.Load():
 		case e.fetches.Load() == fetchesBefore[i]:
 			counts.CacheHits.Add(1)
 		default:
@@ -109,77 +107,51 @@ func (c *Cache) countHits(ctx context.Context, entries []*entry, fetchesBefore [
 	}
 }
 
-// pinIfOpen is pin without waiting: it gives nil for a blob that is not open.
-func (c *Cache) pinIfOpen(key entryKey) *entry {
+// pin returns the entry of each blob, adding one that is not open yet where there is
+// none. Even with an error, the entries that it returns have to be unpinned.
+func (c *Cache) pin(index string, refs []shardfmt.BlobRef) ([]*entry, error) {
+	entries := make([]*entry, 0, len(refs))
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if e := c.entries[key]; e != nil {
-		select {
-		case <-e.opened:
-			if e.err == nil {
-				e.pins++
-				return e
+	for _, ref := range refs {
+		key := entryKey{index, ref}
+		e := c.entries[key]
+		if e == nil {
+			if c.entries == nil {
+				return entries, errClosed
 			}
-		default:
+			if err := c.prepareDisk(); err != nil {
+				return entries, err
+			}
+			c.makeRoom()
+			e = &entry{key: key, hasFile: !c.InPlace() && ref.Tail < ref.Size, opening: semaphore.NewWeighted(1)}
+			c.entries[key] = e
+			c.watchDeletions()
 		}
-	}
-	return nil
-}
-
-// pin returns an open blob. Of those who want it at once, the first opens it and the
-// others wait. If that fails they try for themselves, since the cause may have been
-// the first one's deadline.
-func (c *Cache) pin(ctx context.Context, key entryKey) (*entry, error) {
-	for {
-		e, first, err := c.pinOrAdd(key)
-		if err != nil {
-			return nil, err
-		}
-		if first {
-			e.err = c.open(ctx, e, c.copyOf)
-			close(e.opened)
-		}
-		select {
-		case <-e.opened:
-		case <-ctx.Done():
-			c.unpin([]*entry{e}, nil)
-			return nil, ctx.Err()
-		}
-		if e.err == nil {
-			return e, nil
-		}
-		c.mu.Lock()
-		e.pins--
-		c.drop(e)
-		c.mu.Unlock()
-		if first {
-			return nil, e.err
-		}
-	}
-}
-
-// pinOrAdd pins a blob's entry. If it has added the entry, the caller must open it.
-func (c *Cache) pinOrAdd(key entryKey) (e *entry, added bool, err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.entries == nil {
-		return nil, false, errClosed
-	}
-	if e := c.entries[key]; e != nil {
 		e.pins++
-		return e, false, nil
+		entries = append(entries, e)
 	}
-	if err := c.prepareDisk(); err != nil {
-		return nil, false, err
-	}
-	c.makeRoom()
-	e = &entry{key: key, pins: 1, hasFile: !c.InPlace() && key.ref.Tail < key.ref.Size, opened: make(chan struct{})}
-	c.entries[key] = e
-	c.watchDeletions()
-	return e, true, nil
+	return entries, nil
 }
 
-// unpin takes a pin off each entry that is not nil. The outcome of the work decides
+// ensureOpen opens a pinned entry. Of those who want it at once, one opens it and the
+// others wait. If it fails, the next tries for itself, since the cause may have been
+// the first one's deadline.
+func (c *Cache) ensureOpen(ctx context.Context, e *entry) error {
+	if err := e.opening.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer e.opening.Release(1)
+	if e.isOpen.Load() {
+		return nil
+	}
+	e.mapping.close() // what a failed attempt has left
+	err := c.open(ctx, e, c.copyOf)
+	e.isOpen.Store(err == nil)
+	return err
+}
+
+// unpin takes a pin off each entry. The outcome of the work decides
 // whether they stay in the cache.
 func (c *Cache) unpin(entries []*entry, outcome error) {
 	// A blob that may be at fault is opened afresh by the next work. That checks it again,
@@ -192,16 +164,14 @@ func (c *Cache) unpin(entries []*entry, outcome error) {
 	defer c.mu.Unlock()
 	c.ticks++
 	for _, e := range entries {
-		if e == nil {
-			continue
-		}
 		e.usedTick, e.usedAt = c.ticks, c.clock
 		e.pins-- // before evicting, since Windows may not delete a copy that is mapped
-		if errors.Is(outcome, errFull) {
-			c.evict(e)
-		}
-		if suspect || e.dropped {
+		switch {
+		case !e.isOpen.Load() && e.pins > 0: // other work is opening it
+		case !e.isOpen.Load() || e.dropped || suspect:
 			c.drop(e)
+		case errors.Is(outcome, errFull):
+			c.evict(e)
 		}
 	}
 	c.sweep(now)
