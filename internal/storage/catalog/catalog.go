@@ -9,17 +9,15 @@
 //	INDEX/blobs/N-LABEL-SUM   a blob, first written for generation N
 //	INDEX/journal/N-SUM-SUM   the N-th batch of changes
 //
-// Nothing is locked. Writers stay out of each other's way by four rules:
+// Nothing is locked, and no process is in charge. Any number of writers and
+// collectors may work on an index at once, and each may die at any point. They
+// agree through one file, manifest.json, which changes only by compare-and-swap.
+// Four protocols rest on that, and each is described above its code:
 //
-//   - manifest.json changes only by a conditional swap, after everything that
-//     it names is stored. Of two drafts of one generation, one is published.
-//   - A draft's blobs carry a number above that of its base. Garbage collection
-//     leaves those of the current generation's drafts, and of any that is held.
-//   - Collection records in the manifest's Upkeep, by a swap, what it is about to
-//     delete, and a draft is published only over an Upkeep that leaves it whole.
-//     Whichever of the two swaps second has to look again.
-//   - Every batch of changes is also in the journal. Long work that finds its
-//     base replaced by changes replays them, and so loses none.
+//	publish.go  how a draft becomes the next generation
+//	lease.go    how long work keeps what it needs
+//	collect.go  how garbage is deleted beside all that
+//	journal.go  how batches of changes are kept for replay
 package catalog
 
 import (
@@ -51,13 +49,6 @@ type Index struct {
 type Head struct {
 	*shardfmt.Manifest
 	version store.Version
-}
-
-func (h *Head) number() uint64 {
-	if h.Manifest == nil {
-		return 0
-	}
-	return h.Generation
 }
 
 // Open returns the named index without reading anything.

@@ -5,9 +5,11 @@ import "time"
 // clockSlack is how far two machines' clocks may differ without either being wrong.
 const clockSlack = 10 * time.Minute
 
-// pending reports whether a deadline has yet to pass. One that lies further ahead
-// than any could have been set came from a wrong clock, and counts as passed.
-// Otherwise one machine's mistake would hold up erasure for as long as it is off.
+func fromNow(d time.Duration) time.Time { return time.Now().UTC().Add(d) }
+
+// pending reports whether a deadline has yet to pass. Deadlines of its kind are set at
+// most longest ahead, so one that is further off came from a wrong clock, and counts as
+// passed. Otherwise a clock that is a year fast would delay erasure by a year.
 func pending(deadline time.Time, longest time.Duration) bool {
 	left := time.Until(deadline)
 	return left > 0 && left <= longest+clockSlack

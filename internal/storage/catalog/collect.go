@@ -10,6 +10,36 @@ import (
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
+// Garbage collection
+//
+// Collect deletes nothing that is needed by the current generation, by one that it
+// reports as spared, or by a draft that can still be published. It has three steps:
+//
+//  1. Plan. It reads the manifest, decides which generations and leases stay, and then
+//     lists the files. It takes for garbage only those with a number no higher than the
+//     current generation's and every live lease's. A higher number may be a draft's.
+//  2. Record. It swaps into the manifest's Upkeep which generations it gives up, and
+//     removes the lapsed leases. If what has happened since step 1 could need any of
+//     the garbage, it plans again instead.
+//  3. Delete.
+//
+// Step 1 relies on every new generation using only blobs of its base and blobs with a
+// higher number. The exception is a rollback, which reuses an older generation. That is
+// what step 2 is for: a rollback publishes only over an Upkeep that keeps its target.
+// Both swap the same file, so whichever comes second sees the other, and either the
+// rollback fails with ErrGone or the collector plans again. The same holds for work
+// that comes back to life after its lease has lapsed.
+//
+// A crash before step 2 changes nothing. After it, the generations that were given up
+// count as gone whichever of their files remain, and the next collection deletes those.
+//
+// Readers do not take part, since they may have no right to write. A replaced generation
+// is instead kept for as long as a cursor lasts.
+//
+// The obvious alternative is to delete whatever is unreferenced and older than some grace
+// period. But no period is both longer than every build and short enough for erasing
+// deleted people, and it would not stop a rollback to blobs that are being deleted.
+
 // DefaultKeep is the usual CollectOptions.Keep: enough for one rollback.
 const DefaultKeep = 1
 
@@ -29,7 +59,7 @@ const (
 type CollectOptions struct {
 	// Keep is how many rollbacks in a row are to stay possible.
 	Keep int
-	// KeepFor, unless 0, gives up a build that was replaced longer ago than that.
+	// KeepFor, unless 0, limits how long a replaced build is kept for a rollback.
 	KeepFor time.Duration
 	// ExpireCursors spares nothing for the sake of cursors, or of exports.
 	ExpireCursors bool
@@ -76,7 +106,8 @@ func (x *Index) Collect(ctx context.Context, o CollectOptions) (*Collection, err
 	if err != nil {
 		return nil, err
 	}
-	for known := map[uint64]Generation{}; ; {
+	known := map[uint64]Generation{}
+	for {
 		plan, err := x.planCollection(ctx, head, known, o)
 		if err != nil {
 			return nil, err
@@ -84,11 +115,13 @@ func (x *Index) Collect(ctx context.Context, o CollectOptions) (*Collection, err
 		if o.DryRun || len(plan.garbage) == 0 {
 			return &plan.Collection, nil
 		}
-		// The swap is made even when the upkeep stays, to prove that no other
-		// collection took a manifest from under the plan.
-		if head, err = x.updateUpkeep(ctx, plan.record); errors.Is(err, errStalePlan) {
+		// This step is taken even if the upkeep stays the same. It proves that no other
+		// collection deleted a manifest while the plan was being made from them.
+		head, err = x.updateUpkeep(ctx, plan.record)
+		if errors.Is(err, errStalePlan) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		if err := x.store.Delete(ctx, plan.garbage...); err != nil {

@@ -13,38 +13,40 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
+// collectionPlan is what one collection will keep and delete. The protocol is in collect.go.
 type collectionPlan struct {
 	Collection
-	head   *Head
-	upkeep shardfmt.Upkeep
-	// swept is the last generation whose unpublished blobs can go.
-	swept   uint64
-	garbage []string
-	// needed holds keys, and the journal is needed after sequence.
-	needed   map[string]bool
-	sequence uint64
-	// recentAfter is the batch after which those within journalTime are kept too.
-	recentAfter uint64
+	head    *Head           // what the plan was made from
+	upkeep  shardfmt.Upkeep // what is to be recorded
+	garbage []string        // the keys to delete
+
+	needed map[string]bool // the keys of the kept generations and their blobs
+	// Blobs that are numbered after draftsAfter may belong to drafts.
+	draftsAfter uint64
+	// A kept generation or a lease needs the batches after replayAfter. Those after
+	// recentAfter are kept too, while they are younger than journalTime.
+	replayAfter, recentAfter uint64
 }
 
 var errStalePlan = errors.New("the plan is stale")
 
-// record notes in a later head what is given up. Changes, compactions and holds
-// since the plan use only what it spares and newer blobs, so they leave it good.
-// A steady stream of them would otherwise starve collection.
+// record notes what the plan gives up in the current head, which may be newer than the
+// plan's. Changes and compactions do not make the plan stale, since they use only newer
+// blobs and those that it spares. If they did, a steady stream of them would keep any
+// collection from finishing.
 func (p *collectionPlan) record(head *Head) error {
 	now, then := &head.Upkeep, &p.head.Upkeep
 	if head.Built != p.head.Built || now.Oldest != then.Oldest || !slices.Equal(now.Spared, then.Spared) {
 		return errStalePlan
 	}
-	for _, h := range now.Leases {
-		isNewJob := h.Work == jobWork && !slices.ContainsFunc(then.Leases, func(old shardfmt.Lease) bool { return old.Name == h.Name })
-		if isNewJob || h.Sequence < p.sequence && isLive(h, head) {
+	for _, l := range now.Leases {
+		isNewJob := l.Work == jobWork && !slices.ContainsFunc(then.Leases, func(old shardfmt.Lease) bool { return old.Name == l.Name })
+		if isNewJob || l.Sequence < p.replayAfter && isLive(l, head.Manifest) {
 			return errStalePlan // it needs chunks or batches that the plan takes for garbage
 		}
 	}
 	for _, lapsed := range then.Leases {
-		isSame := func(h shardfmt.Lease) bool { return reflect.DeepEqual(h, lapsed) }
+		isSame := func(l shardfmt.Lease) bool { return reflect.DeepEqual(l, lapsed) }
 		if slices.ContainsFunc(p.upkeep.Leases, isSame) {
 			continue
 		}
@@ -66,24 +68,28 @@ func (x *Index) planCollection(ctx context.Context, head *Head, known map[uint64
 	if err != nil {
 		return nil, err
 	}
-	p := &collectionPlan{head: head, needed: map[string]bool{}, sequence: head.Journal.Sequence}
-	p.swept, p.upkeep.Leases = head.Generation, liveLeases(head)
-	p.recentAfter = max(head.Upkeep.ErasedBatch, p.sequence-min(p.sequence, maxReplay))
+	p := &collectionPlan{head: head, needed: map[string]bool{}, draftsAfter: head.Generation, replayAfter: head.Journal.Sequence}
+	p.upkeep.Leases = liveLeases(head.Manifest)
+	p.recentAfter = max(head.Upkeep.ErasedBatch, p.replayAfter-min(p.replayAfter, maxReplay))
 	if o.ExpireCursors {
-		p.recentAfter = p.sequence
+		p.recentAfter = p.replayAfter
 	}
+
+	// A generation is kept if it has a reason.
 	reasons := rollbackTargets(history, o)
-	for _, h := range p.upkeep.Leases {
-		reasons[h.Generation] = "a running " + h.Work + " started from it"
-		p.swept, p.sequence = min(p.swept, h.Generation), min(p.sequence, h.Sequence)
+	for _, l := range p.upkeep.Leases {
+		reasons[l.Generation] = "a running " + l.Work + " started from it"
+		p.draftsAfter = min(p.draftsAfter, l.Generation)
+		p.replayAfter = min(p.replayAfter, l.Sequence)
 	}
 	reasons[head.Generation] = "current"
 
 	for _, g := range history {
 		until := g.Replaced.Add(CursorGrace)
-		// Past a gap, the time of replacement is only a bound.
-		recent := len(p.Removed) == 0 && g.Number >= head.Upkeep.Oldest
-		if reasons[g.Number] == "" && recent && !o.ExpireCursors && pending(until, CursorGrace) {
+		// Cursors count only in the unbroken run of generations that ends with the current
+		// one. Behind a gap, the time at which a generation was replaced is not known.
+		unbroken := len(p.Removed) == 0 && g.Number >= head.Upkeep.Oldest
+		if reasons[g.Number] == "" && unbroken && !o.ExpireCursors && pending(until, CursorGrace) {
 			reasons[g.Number] = "cursors may use it until " + until.Format(time.RFC3339)
 		}
 		switch {
@@ -92,12 +98,13 @@ func (x *Index) planCollection(ctx context.Context, head *Head, known map[uint64
 			continue
 		case g.Err != nil:
 			return nil, fmt.Errorf("cannot tell which blobs generation %d needs; delete its file to give it up: %w", g.Number, g.Err)
-		case recent:
+		case unbroken:
 			p.upkeep.Oldest = g.Number
 		default:
 			p.upkeep.Spared = append(p.upkeep.Spared, g.Number)
 		}
-		p.Spared, p.sequence = append(p.Spared, Spared{g.Number, reasons[g.Number]}), min(p.sequence, g.Manifest.Journal.Sequence)
+		p.Spared = append(p.Spared, Spared{g.Number, reasons[g.Number]})
+		p.replayAfter = min(p.replayAfter, g.Manifest.Journal.Sequence)
 		p.needed[x.archiveKey(g.Number)] = true
 		for _, ref := range g.Manifest.Blobs() {
 			p.needed[BlobKey(x.name, ref)] = true
@@ -106,10 +113,11 @@ func (x *Index) planCollection(ctx context.Context, head *Head, known map[uint64
 	return p, x.findGarbage(ctx, p)
 }
 
-// rollbackTargets returns where some rollbacks in a row would lead. Erasure
-// matters more than they do.
+// rollbackTargets returns the generations that o.Keep rollbacks in a row would lead to.
+// It stops at one from before the last erasure, which still has the people who were erased.
 func rollbackTargets(history []Generation, o CollectOptions) map[uint64]string {
-	head, targets := history[0].Manifest, map[uint64]string{}
+	head := history[0].Manifest
+	targets := map[uint64]string{}
 	next := head.Previous
 	for _, g := range history {
 		if g.Number != next || len(targets) == o.Keep || g.Number < head.Upkeep.Erased {
@@ -129,6 +137,8 @@ func rollbackTargets(history []Generation, o CollectOptions) map[uint64]string {
 	return targets
 }
 
+// findGarbage sorts the index's files into those that are kept, garbage, and pending.
+// A file of no known kind is left alone.
 func (x *Index) findGarbage(ctx context.Context, p *collectionPlan) error {
 	objects, err := x.store.List(ctx, x.name+"/")
 	for _, object := range objects {
@@ -136,9 +146,11 @@ func (x *Index) findGarbage(ctx context.Context, p *collectionPlan) error {
 		archive, isArchive := numberBetween(object.Key, x.archivePrefix(), ".json")
 		batch, isBatch := numberBetween(object.Key, x.journalPrefix(), "-")
 		switch {
-		case p.needed[object.Key] || isBatch && batch > p.sequence && batch <= p.head.Journal.Sequence:
-		case isBatch && batch > p.recentAfter && batch <= p.sequence && Recent(object.Modified, journalTime):
-		case isBlob && blob <= p.swept, isArchive && archive < p.head.Generation, isBatch && batch <= p.sequence, p.leftByJob(x, object):
+		case p.needed[object.Key] || isBatch && batch > p.replayAfter && batch <= p.head.Journal.Sequence:
+			// It is in use.
+		case isBatch && batch > p.recentAfter && batch <= p.replayAfter && Recent(object.Modified, journalTime):
+			// A build from an export may want to replay it.
+		case isBlob && blob <= p.draftsAfter, isArchive && archive < p.head.Generation, isBatch && batch <= p.replayAfter, p.leftByJob(x, object):
 			p.Freed.add(object)
 			p.garbage = append(p.garbage, object.Key)
 			if isBatch && object.Modified.After(p.upkeep.Trimmed) {
@@ -151,11 +163,11 @@ func (x *Index) findGarbage(ctx context.Context, p *collectionPlan) error {
 	return err
 }
 
-// leftByJob reports whether an object is of a job that can no longer run.
+// leftByJob reports whether an object belongs to a job that can no longer run.
 func (p *collectionPlan) leftByJob(x *Index, object store.Object) bool {
 	rest, ok := strings.CutPrefix(object.Key, JobPrefix(x.name))
 	id, name, _ := strings.Cut(rest, "/")
-	if !ok || slices.ContainsFunc(p.upkeep.Leases, func(h shardfmt.Lease) bool { return h.Name == id }) {
+	if !ok || slices.ContainsFunc(p.upkeep.Leases, func(l shardfmt.Lease) bool { return l.Name == id }) {
 		return false
 	}
 	switch {

@@ -5,15 +5,26 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync/atomic"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/base/pause"
+	"github.com/tsute-search/tsute/internal/base/retry"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-var errDraftClosed = errors.New("the draft is closed")
+var (
+	errDraftClosed = errors.New("the draft is closed")
+	errTurnTaken   = errors.New("other work has the turn")
+)
+
+// untilTurnEnds needs no limit on its attempts, since a turn has a deadline.
+var untilTurnEnds = retry.Policy{
+	FirstWait: 10 * time.Millisecond,
+	MaxWait:   200 * time.Millisecond,
+	If:        func(err error) bool { return errors.Is(err, errTurnTaken) },
+}
 
 // Draft is the next generation of an index while it is being written. Readers
 // see nothing of it before Publish.
@@ -21,38 +32,38 @@ type Draft struct {
 	index      *Index
 	base       Head // its Manifest is nil when there is none to replace
 	generation uint64
-	// origin is the first base, or 0, and source the generation whose blobs the
-	// draft uses. They differ only in a rollback.
+	// origin is the generation that was current when the work began, or 0. source is
+	// the one whose blobs the draft reuses. They differ only in a rollback.
 	origin, source uint64
-	lease          *lease // nil for brief work
-	former         shardfmt.Shares
+	lease          *lease          // nil for brief work
+	former         shardfmt.Shares // of a removed alias that had the index's name
 	closed         atomic.Bool
 }
 
-// Begin starts work on the next generation. Work that may be long should Lease
-// the draft next. Other work first waits for any of those that has the turn.
+// Begin starts work on the next generation. If other work has taken the turn, it
+// waits for that first. Work that may be long should call Lease next.
 func (x *Index) Begin(ctx context.Context) (*Draft, error) {
-	for backoff := 10 * time.Millisecond; ; backoff = min(2*backoff, 200*time.Millisecond) {
-		head, err := x.Head(ctx)
-		if free, ok := errors.AsType[*vacancy](err); ok {
-			archived, err := x.archived(ctx)
-			if err != nil {
-				return nil, err
-			}
-			d := x.draftWithoutBase(archived, free.version)
-			d.former = free.former
-			return d, nil
+	var head *Head
+	err := untilTurnEnds.Do(ctx, func() (err error) {
+		head, err = x.Head(ctx)
+		if err == nil && turnIsTaken(head.Manifest) {
+			return errTurnTaken
 		}
+		return err
+	})
+	if free, ok := errors.AsType[*vacancy](err); ok {
+		archived, err := x.archived(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if !turnIsTaken(head) {
-			return &Draft{index: x, base: *head, generation: head.Generation + 1, origin: head.Generation, source: head.Generation}, nil
-		}
-		if err := pause.For(ctx, backoff); err != nil {
-			return nil, err
-		}
+		d := x.draftWithoutBase(archived, free.version)
+		d.former = free.former
+		return d, nil
 	}
+	if err != nil {
+		return nil, err
+	}
+	return &Draft{index: x, base: *head, generation: head.Generation + 1, origin: head.Generation, source: head.Generation}, nil
 }
 
 // draftWithoutBase begins a new index, or one that lost its manifest.json. The
@@ -71,7 +82,8 @@ func (d *Draft) Base() *shardfmt.Manifest { return d.base.Manifest }
 
 // Predecessors returns, for a draft without a base, what its name last stood for: the
 // indexes of a removed alias, or the newest generation left of an index that has lost
-// its manifest.json. The new index inherits their callers.
+// its manifest.json. Whoever searched those will search the new index, so it must not
+// expose what they hid.
 func (d *Draft) Predecessors(ctx context.Context) (all []*shardfmt.Manifest, err error) {
 	for _, name := range d.former.Indexes() {
 		m, err := HeadIfAny(ctx, d.index.store, name)
@@ -96,8 +108,9 @@ func (d *Draft) Predecessors(ctx context.Context) (all []*shardfmt.Manifest, err
 // Generation returns the number that the draft will have if its base stays.
 func (d *Draft) Generation() uint64 { return d.generation }
 
-// Advance makes the current generation the base. The caller has to bring its
-// own manifest up to that one's Journal.
+// Advance makes the current generation the base, if only changes and compactions have
+// been published meanwhile. The caller then has to replay the journal up to the new
+// base's mark. After another build or a rollback, it gives ErrLostRace.
 func (d *Draft) Advance(ctx context.Context) error {
 	head, err := d.index.Head(ctx)
 	if err != nil {
@@ -106,7 +119,8 @@ func (d *Draft) Advance(ctx context.Context) error {
 	if d.Base() == nil || head.Built != d.base.Built {
 		return d.lostTo(head.Manifest)
 	}
-	d.base, d.generation = *head, head.Generation+1
+	d.base = *head
+	d.generation = head.Generation + 1
 	return d.checkKept(head)
 }
 
@@ -123,7 +137,7 @@ func (d *Draft) Explain(ctx context.Context, failure error) error {
 	return failure
 }
 
-// lostTo returns the ErrLostRace of a draft that another generation came before.
+// lostTo returns an ErrLostRace that names the generation that won.
 func (d *Draft) lostTo(m *shardfmt.Manifest) error {
 	return fmt.Errorf("%w: %s is now at generation %d (%s), and this work was not published; run it again", ErrLostRace, d.index.name, m.Generation, m.Cause)
 }
@@ -143,7 +157,7 @@ func (d *Draft) PutBlob(ctx context.Context, label string, file io.ReaderAt, ref
 
 // checkKept makes sure that garbage collection has left all that the draft uses.
 func (d *Draft) checkKept(head *Head) error {
-	if !d.lease.standsIn(head) {
+	if d.lease != nil && !slices.ContainsFunc(head.Upkeep.Leases, d.lease.is) {
 		return fmt.Errorf("this work was idle for too long, or while deleted people were erased, so what it needs is %w; start it again", ErrGone)
 	}
 	if !head.Upkeep.Keeps(d.source) {

@@ -33,7 +33,8 @@ func (x *Index) Generations(ctx context.Context) ([]Generation, error) {
 	return x.history(ctx, head, map[uint64]Generation{})
 }
 
-// history reads only the manifests that are not among known, and adds them.
+// history lists the kept generations from head back. It reads only the manifests that
+// are not in known, and adds them there for the next call.
 func (x *Index) history(ctx context.Context, head *Head, known map[uint64]Generation) ([]Generation, error) {
 	archived, err := x.archived(ctx)
 	if err != nil {
@@ -45,7 +46,8 @@ func (x *Index) history(ctx context.Context, head *Head, known map[uint64]Genera
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(readsAtOnce)
 	for i, n := range archived {
-		if history[1+i] = known[n]; history[1+i].Number == n {
+		if read, ok := known[n]; ok {
+			history[1+i] = read
 			continue
 		}
 		g.Go(func() error {

@@ -15,8 +15,33 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// A batch's name gives its place in the chain, so that a listing alone tells
-// the published ones from those that lost a race.
+// The journal
+//
+// Every batch of changes is stored twice: applied, in the blobs of a generation, and as
+// it came, in a file of the journal. Searches never read the journal. It lets a build,
+// a compaction or a rollback replay the batches that its own blobs lack.
+//
+// The batches form a chain. Each file holds the checksum of the one before, so a mark,
+// which is a sequence number and a checksum, identifies a batch and all that led to it.
+// The manifest has the mark of the last batch that it includes. It follows that:
+//
+//   - A batch is committed exactly when it is on the chain that leads back from the
+//     manifest's mark. PutBatch comes before the swap that publishes the mark, so every
+//     acknowledged batch has its file.
+//   - Journal gives exactly the committed batches between two marks, in order, or else
+//     ErrGone. It never skips one. It relies on a listing showing every finished Put,
+//     and on a lease to keep those files from being collected.
+//
+// A writer that crashes or loses the race after PutBatch leaves a file that no committed
+// batch points to. It is never replayed, and is collected with the batch that took its number.
+// Only when manifest.json is damaged is there no mark to go by: see lastAfter.
+//
+// Naming a file by its sequence number alone would fail, since rival writers use the same
+// number, and the loser could overwrite the winner's file. Writing the file after the swap
+// would lose the batch in a crash between the two.
+
+// batchName has the sequence number, the checksum of the batch before, and the batch's
+// own. The chain can thus be followed in a listing, without reading any file.
 const batchName = "%d-%016x-%016x"
 
 // Entry is a batch in the journal.
@@ -69,7 +94,8 @@ func (x *Index) MarkAt(ctx context.Context, m *shardfmt.Manifest, t time.Time) (
 		}
 		return written.Before(t)
 	}
-	// A batch that is gone was written no later than this.
+	// Walk back from the newest batch. One that has been collected was written no later
+	// than Trimmed or, in a manifest without that, than the batch after it.
 	latest := m.Created
 	for mark := m.Journal; ; {
 		e, kept := stored[mark]
@@ -86,6 +112,7 @@ func (x *Index) MarkAt(ctx context.Context, m *shardfmt.Manifest, t time.Time) (
 	}
 }
 
+// entries are the files of a journal by their marks, whether committed or not.
 type entries map[shardfmt.JournalMark]Entry
 
 func (x *Index) entries(ctx context.Context) (entries, error) {
@@ -94,26 +121,30 @@ func (x *Index) entries(ctx context.Context) (entries, error) {
 	for _, object := range objects {
 		e := Entry{Size: object.Size, key: object.Key, written: object.Modified}
 		_, err := fmt.Sscanf(strings.TrimPrefix(object.Key, x.journalPrefix()), batchName, &e.Mark.Sequence, &e.before.Sum, &e.Mark.Sum)
-		if e.before.Sequence = e.Mark.Sequence - 1; err == nil && !object.Partial {
+		if err == nil && !object.Partial {
+			e.before.Sequence = e.Mark.Sequence - 1
 			stored[e.Mark] = e
 		}
 	}
 	return stored, err
 }
 
+// chain follows the batches back from last, and reports whether they lead to after.
 func (stored entries) chain(after, last shardfmt.JournalMark) (chain []Entry, whole bool) {
 	for last.Sequence > after.Sequence {
 		e, ok := stored[last]
 		if !ok {
 			return nil, false
 		}
-		chain, last = append(chain, e), e.before
+		chain = append(chain, e)
+		last = e.before
 	}
 	slices.Reverse(chain)
 	return chain, last == after
 }
 
-// lastAfter finds the end of the journal where no manifest names it.
+// lastAfter guesses the end of the journal when no manifest can say: it is the end of the
+// longest chain from a mark. That last batch may be one that was never committed.
 func (x *Index) lastAfter(ctx context.Context, after shardfmt.JournalMark) (shardfmt.JournalMark, error) {
 	stored, err := x.entries(ctx)
 	last := after
@@ -148,9 +179,10 @@ func (x *Index) ReadBatches(ctx context.Context, chain []Entry, bytes int64) ite
 					return err
 				})
 			}
-			if chain = chain[n:]; !yield(batches, g.Wait()) {
+			if !yield(batches, g.Wait()) {
 				return
 			}
+			chain = chain[n:]
 		}
 	}
 }

@@ -15,7 +15,8 @@ func BlobKey(index string, ref shardfmt.BlobRef) string {
 	return index + "/blobs/" + ref.Name
 }
 
-// A job's folder under JobPrefix has its record, and what its tasks pass on.
+// A job's folder under JobPrefix has its record, and the chunks of data that its
+// tasks pass to each other.
 const (
 	JobFile   = "job.json"
 	JobChunks = "chunks/"
@@ -33,8 +34,8 @@ func (x *Index) archiveKey(n uint64) string {
 	return fmt.Sprintf("%s%d.json", x.archivePrefix(), n)
 }
 
-// numberBetween returns the generation in a key of the form prefix, number,
-// after, and then anything.
+// numberBetween returns the number in a key that begins with prefix, that number,
+// and after.
 func numberBetween(key, prefix, after string) (uint64, bool) {
 	rest, hasPrefix := strings.CutPrefix(key, prefix)
 	digits, _, hasAfter := strings.Cut(rest, after)

@@ -9,11 +9,11 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// Rollback is a held draft that uses the blobs of an earlier generation.
+// Rollback is a leased draft that uses the blobs of an earlier generation.
 type Rollback struct {
 	Draft  *Draft
 	Target *shardfmt.Manifest
-	// Today is the current generation or, if that is damaged, the one before.
+	// Today is the current generation or, if that is damaged, the newest that can be read.
 	Today *shardfmt.Manifest
 	// Last is the end of the journal.
 	Last shardfmt.JournalMark
@@ -45,7 +45,8 @@ func (x *Index) BeginRollback(ctx context.Context, to uint64) (*Rollback, error)
 }
 
 func (x *Index) rollbackTarget(ctx context.Context, head *Head, to uint64) (*shardfmt.Manifest, error) {
-	switch to = cmp.Or(to, head.Previous); {
+	to = cmp.Or(to, head.Previous)
+	switch {
 	case to == 0 && head.Journal.Sequence > 0:
 		return nil, fmt.Errorf("%s has no earlier build to roll back to; to undo changes, name one with the option RollbackOptions.To and add the option DiscardChanges", x.name)
 	case to == 0:
@@ -56,6 +57,7 @@ func (x *Index) rollbackTarget(ctx context.Context, head *Head, to uint64) (*sha
 	return x.generation(ctx, head, to)
 }
 
+// beginRecovery starts a rollback whose swap replaces a damaged manifest.json.
 func (x *Index) beginRecovery(ctx context.Context, to uint64, damaged *damagedHead) (*Rollback, error) {
 	archived, err := x.archived(ctx)
 	if err != nil {

@@ -12,13 +12,15 @@ import (
 )
 
 const (
-	// SavedTime is how long a saved draft is held after it was last renewed.
+	// SavedTime is how long the lease of a saved draft lasts after it was last renewed.
 	SavedTime = 3 * 24 * time.Hour
-	// After idleTime without that, it no longer holds up an erasure.
+	// A job that has not renewed its lease for idleTime counts as idle, and an erasure
+	// does not wait for it.
 	idleTime = time.Hour
 )
 
-// Saved is a held draft that outlives its process, for a job to keep as JSON.
+// Saved is a leased draft that outlives its process. A job keeps it as JSON, and each
+// of its tasks restores it.
 type Saved struct {
 	Base       *shardfmt.Manifest `json:"base"`
 	Version    store.Version      `json:"version"`
@@ -26,10 +28,11 @@ type Saved struct {
 	Lease      string             `json:"hold"`
 }
 
-// Save holds a draft for a job, and ends its use here. The schema is as for Lease.
+// Save takes a lease in a job's name, which closing this Draft leaves in place.
+// The schema is as for Lease.
 func (d *Draft) Save(ctx context.Context, job string, upcoming *schema.Schema) (*Saved, error) {
-	entry := shardfmt.Lease{Name: job, Work: jobWork, Idle: time.Now().UTC().Add(idleTime), Schema: upcoming}
-	if err := d.place(ctx, entry, SavedTime); err != nil {
+	entry := shardfmt.Lease{Name: job, Work: jobWork, Idle: fromNow(idleTime), Schema: upcoming}
+	if err := d.addLease(ctx, entry, SavedTime); err != nil {
 		return nil, err
 	}
 	d.lease.end()
@@ -41,7 +44,7 @@ func (x *Index) Restore(s *Saved) *Draft {
 	d := &Draft{index: x, base: Head{s.Base, s.Version}, generation: s.Generation}
 	if s.Base != nil {
 		d.origin, d.source = s.Base.Generation, s.Base.Generation
-		d.lease = &lease{index: x, entry: shardfmt.Lease{Name: s.Lease}, stop: func() {}}
+		d.lease = &lease{index: x, name: s.Lease, stopRenewing: func() {}}
 	}
 	return d
 }
@@ -58,20 +61,21 @@ func (d *Draft) Renew(ctx context.Context) error {
 	case d.Base() == nil || head.Built != d.base.Built:
 		return d.lostTo(head.Manifest)
 	}
-	fresh := func(h shardfmt.Lease) bool {
-		return h.Name == d.lease.entry.Name && pending(h.Idle.Add(-idleTime/2), idleTime/2)
+	// Every task calls Renew, so the manifest is written only once half of idleTime has gone.
+	fresh := func(entry shardfmt.Lease) bool {
+		return d.lease.is(entry) && pending(entry.Idle.Add(-idleTime/2), idleTime/2)
 	}
 	if err := d.checkKept(head); err != nil || slices.ContainsFunc(head.Upkeep.Leases, fresh) {
 		return err
 	}
-	return d.lease.update(ctx, func(h *shardfmt.Lease) {
-		h.Until = time.Now().UTC().Add(SavedTime)
-		h.Idle = time.Now().UTC().Add(idleTime)
+	return d.lease.update(ctx, func(entry *shardfmt.Lease) {
+		entry.Until = fromNow(SavedTime)
+		entry.Idle = fromNow(idleTime)
 	})
 }
 
 // Suspend says that nobody is working on a restored draft until the next Renew. An
-// erasure meanwhile ends it.
+// erasure meanwhile makes its lease lapse.
 func (d *Draft) Suspend(ctx context.Context) error {
-	return d.lease.update(ctx, func(h *shardfmt.Lease) { h.Idle = time.Time{} })
+	return d.lease.update(ctx, func(entry *shardfmt.Lease) { entry.Idle = time.Time{} })
 }

@@ -25,9 +25,7 @@ import (
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
-const (
-	lockRetry = 2 * time.Millisecond
-)
+const lockPollPeriod = 2 * time.Millisecond
 
 // Store is a store.Local in the file system, with a file per object. Readers take
 // no locks and write nothing, so they can use a read-only folder.
@@ -76,7 +74,7 @@ func (f *Store) Swap(ctx context.Context, key string, data []byte, expect store.
 		return err
 	}
 	lock := flock.New(name+store.LockSuffix, flock.SetPermissions(fileMode))
-	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+	if _, err := lock.TryLockContext(ctx, lockPollPeriod); err != nil {
 		return fmt.Errorf("lock %s: %w", name, err)
 	}
 	defer func() { err = errors.Join(err, lock.Unlock()) }()
@@ -95,9 +93,9 @@ func (f *Store) Swap(ctx context.Context, key string, data []byte, expect store.
 	})
 }
 
-// withSpareRoom keeps some bytes in a file, and lends their room to a write that
-// finds the disk full. Garbage collection could otherwise free nothing there, since
-// it swaps the manifest first.
+// withSpareRoom calls write, and keeps size bytes of padding in the file spare. If the
+// disk is full, it frees the padding and writes again. Garbage collection could
+// otherwise free nothing on a full disk, since it has to swap the manifest first.
 func withSpareRoom(spare string, size int, write func() error) error {
 	err := write()
 	if (errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)) && os.Truncate(spare, 0) == nil {
@@ -179,19 +177,22 @@ func (f *Store) Folders(ctx context.Context) ([]string, error) {
 	return names, nil
 }
 
-// Delete implements store.Store. A file that cannot be deleted does not keep the others.
+// Delete implements store.Store. It goes on after a file that cannot be deleted, and
+// returns the first failure.
 func (f *Store) Delete(ctx context.Context, keys ...string) (err error) {
 	for _, key := range keys {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		err = cmp.Or(err, remove(f.Path(key)), ignoreAbsent(os.Remove(f.Path(key)+store.LockSuffix)))
+		failure := errors.Join(remove(f.Path(key)), ignoreAbsent(os.Remove(f.Path(key)+store.LockSuffix)))
+		err = cmp.Or(err, failure)
 	}
 	return err
 }
 
-// remove deletes a file. Windows may let a mapped one only be renamed. Whoever has
-// mapped it then finds it gone and lets go, and it is listed as Partial.
+// remove deletes a file. Windows may refuse that for a mapped file but allow a rename.
+// Whoever has mapped it then finds it gone and unmaps it. Under its new name it is
+// listed as Partial, so a later collection deletes it.
 func remove(name string) error {
 	err := ignoreAbsent(os.Remove(name))
 	if err != nil && !strings.HasSuffix(name, store.PartialSuffix) && os.Rename(name, partialName(name)) == nil {

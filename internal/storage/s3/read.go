@@ -13,12 +13,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/tsute-search/tsute/internal/base/retry"
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
-// downloadAttempts bounds the retries that the SDK leaves to its caller: those
-// of a reply that stalls or breaks off.
-const downloadAttempts = 4
+// whenBroken covers what the SDK's retryer leaves to its caller: a reply that stalls
+// or breaks off. It starts again without a wait, since the server has not refused.
+var whenBroken = retry.Policy{Attempts: 4, If: func(err error) bool { return errors.Is(err, errBrokenReply) }}
 
 var (
 	errTooShort = fmt.Errorf("the object is too short: %w", io.ErrUnexpectedEOF)
@@ -30,7 +31,8 @@ var (
 // Get implements store.Store.
 func (b *bucket) Get(ctx context.Context, key string) (data []byte, version store.Version, err error) {
 	err = b.download(ctx, key, nil, func(out *s3.GetObjectOutput) (err error) {
-		if version = store.Version(aws.ToString(out.ETag)); version == "" {
+		version = store.Version(aws.ToString(out.ETag))
+		if version == "" {
 			return errors.New("the server sent no ETag")
 		}
 		data, err = io.ReadAll(out.Body)
@@ -63,6 +65,7 @@ func (b *bucket) ReadAt(ctx context.Context, key string, p []byte, off int64) er
 	})
 }
 
+// brokenReply keeps only the text of err, which is often io.ErrUnexpectedEOF.
 func brokenReply(err error) error {
 	if err == nil {
 		return nil
@@ -73,16 +76,16 @@ func brokenReply(err error) error {
 // download hands read a reply. After a broken one it starts from the beginning,
 // so that two versions of an object are never spliced.
 func (b *bucket) download(ctx context.Context, key string, byteRange *string, read func(*s3.GetObjectOutput) error) error {
-	var err error
-	for attempt := range downloadAttempts {
-		err = b.downloadOnce(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: b.key(key), Range: byteRange}, b.stall<<attempt, read)
-		if !errors.Is(err, errBrokenReply) {
-			break
-		}
-	}
+	patience := b.stall
+	err := whenBroken.Do(ctx, func() error {
+		err := b.downloadOnce(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: b.key(key), Range: byteRange}, patience, read)
+		patience *= 2 // in case the server is slow rather than dead
+		return err
+	})
 	return b.explain("read", key, err)
 }
 
+// downloadOnce gives errStalled if the server is silent for as long as stall.
 func (b *bucket) downloadOnce(ctx context.Context, in *s3.GetObjectInput, stall time.Duration, read func(*s3.GetObjectOutput) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

@@ -32,7 +32,8 @@ type bucket struct {
 	stall     time.Duration // a read that is silent for this long starts again, with twice the patience
 }
 
-// Open opens a location of the form bucket/prefix.
+// Open returns the store at bucket/prefix, which is a location without its s3://.
+// The server and the credentials come from the AWS environment.
 func Open(ctx context.Context, location string) (store.Store, error) {
 	name, prefix, _ := strings.Cut(location, "/")
 	folders := strings.FieldsFunc(prefix, func(r rune) bool { return r == '/' })
@@ -110,8 +111,8 @@ func (b *bucket) pages(ctx context.Context, prefix string, delimiter *string, us
 	return nil
 }
 
-// Delete implements store.Store. It sends a request per key, which costs nothing,
-// because servers disagree on the checksum that a batch needs.
+// Delete implements store.Store. It sends a request for each key, because servers
+// disagree on the checksum that a batch needs. S3 does not charge for them.
 func (b *bucket) Delete(ctx context.Context, keys ...string) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelDeletes)
@@ -154,7 +155,7 @@ func (b *bucket) explain(verb, key string, err error) error {
 	return fmt.Errorf("%s %s: %w", verb, b.url(key), err)
 }
 
-// refusal is fs.ErrPermission in other words.
+// refusal matches fs.ErrPermission, but has a message of its own.
 type refusal struct{ error }
 
 func (refusal) Is(target error) bool { return target == fs.ErrPermission }

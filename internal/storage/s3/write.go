@@ -24,18 +24,18 @@ const (
 	maxParts      = 10_000 // S3's limit
 	parallelParts = 4
 	abortTimeout  = 10 * time.Second
-	markKey       = "write"
+	writeIDKey    = "write"
 )
 
-// mark is the metadata by which a writer that has lost a reply knows its own
-// write. The contents would not do, as two writers may send the same.
-type mark map[string]string
+// writeID is metadata that is unique to one write. A writer that has lost a reply looks
+// for it on the object. Comparing contents would not do, as two writers may send the same.
+type writeID map[string]string
 
-func newMark() mark { return mark{markKey: rand.Text()} }
+func newWriteID() writeID { return writeID{writeIDKey: rand.Text()} }
 
-func (b *bucket) bears(ctx context.Context, key string, m mark) bool {
+func (b *bucket) tookEffect(ctx context.Context, key string, id writeID) bool {
 	now, err := b.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &b.name, Key: b.key(key)})
-	return err == nil && now.Metadata[markKey] == m[markKey]
+	return err == nil && now.Metadata[writeIDKey] == id[writeIDKey]
 }
 
 // Swap implements store.Store. If a reply is lost, the retry may be refused because of
@@ -45,7 +45,7 @@ func (b *bucket) Swap(ctx context.Context, key string, data []byte, expect store
 	if err != nil {
 		return b.explain("write", key, err)
 	}
-	in.Metadata = newMark()
+	in.Metadata = newWriteID()
 	if expect == "" {
 		in.IfNoneMatch = new("*")
 	} else {
@@ -59,7 +59,7 @@ func (b *bucket) Swap(ctx context.Context, key string, data []byte, expect store
 	reply := replyOf(err)
 	conflict := reply.status == http.StatusPreconditionFailed || reply.status == http.StatusConflict || reply.code == "NoSuchKey"
 	if retryer.mayHaveWritten || !reply.refused() {
-		if b.bears(ctx, key, in.Metadata) {
+		if b.tookEffect(ctx, key, in.Metadata) {
 			return nil
 		}
 		if conflict {
@@ -103,7 +103,7 @@ func (b *bucket) putInput(key string, body *io.SectionReader) (*s3.PutObjectInpu
 
 // putParts sends each part straight from r, so it needs no buffers.
 func (b *bucket) putParts(ctx context.Context, key string, r io.ReaderAt, size int64) (err error) {
-	own := newMark()
+	own := newWriteID()
 	upload, err := b.client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{Bucket: &b.name, Key: b.key(key), Metadata: own})
 	if err != nil {
 		return err
@@ -132,7 +132,7 @@ func (b *bucket) putParts(ctx context.Context, key string, r io.ReaderAt, size i
 		Bucket: &b.name, Key: b.key(key), UploadId: upload.UploadId, MultipartUpload: &types.CompletedMultipartUpload{Parts: parts},
 	})
 	// After a lost reply, the retry may find no upload because it is complete.
-	if err != nil && b.bears(ctx, key, own) {
+	if err != nil && b.tookEffect(ctx, key, own) {
 		return nil
 	}
 	return err
