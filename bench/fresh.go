@@ -13,7 +13,8 @@ import (
 
 	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/community"
-	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/internal/ingest/changefmt"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -132,9 +133,9 @@ func commitLines(ctx context.Context, w *indexer.Writer, lines ...[]byte) (*inde
 	if err != nil {
 		return nil, err
 	}
-	parser, changes := source.NewChangeParser(m.Schema), make([]shardfmt.Change, len(lines))
+	parser, changes := changefmt.NewParser(m.Schema), make([]shardfmt.Change, len(lines))
 	for i, line := range lines {
-		var misfit *source.RowError
+		var misfit *rowfmt.Error
 		if changes[i], misfit = parser.Parse(line); misfit != nil {
 			return nil, misfit
 		}

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
-	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/internal/ingest/changefmt"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -29,7 +29,7 @@ func writerOf(t *testing.T, o Options) *Writer {
 
 func batchOf(t *testing.T, w *Writer, lines ...string) Batch {
 	b := Batch{Schema: must(w.Head(t.Context())).Schema}
-	parser := source.NewChangeParser(b.Schema)
+	parser := changefmt.NewParser(b.Schema)
 	for _, line := range lines {
 		c, fault := parser.Parse([]byte(line))
 		if fault != nil {

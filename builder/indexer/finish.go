@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tsute-search/tsute/internal/ingest/convert"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 	"github.com/tsute-search/tsute/internal/jobs/job"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -83,7 +84,7 @@ func (w *work) noticeUnfilled(m *shardfmt.Manifest, in inputs) bool {
 	if base == nil || base.Count() == 0 || in.has(source.Documents) {
 		return false
 	}
-	unfilled := unknownHidingFields(source.NewConversion(base.Schema, m.Schema), m.Schema)
+	unfilled := unknownHidingFields(convert.NewConversion(base.Schema, m.Schema), m.Schema)
 	if len(unfilled) > 0 {
 		w.notice(fmt.Sprintf("warning: the visibility rule hides people by %q, and no document has a value there until it is put or built again", unfilled))
 	}

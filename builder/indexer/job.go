@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 	"github.com/tsute-search/tsute/internal/jobs/job"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
@@ -20,7 +21,7 @@ const maxNotices = 20
 
 // isHopeless reports whether no retry can mend an error.
 func isHopeless(err error) bool {
-	return search.HasCode(err, search.LimitExceeded) || errors.As(err, new(*source.RowError)) ||
+	return search.HasCode(err, search.LimitExceeded) || errors.As(err, new(*rowfmt.Error)) ||
 		errors.Is(err, source.ErrChanged) || errors.Is(err, catalog.ErrLostRace) || errors.Is(err, catalog.ErrGone)
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/convert"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 	"github.com/tsute-search/tsute/internal/jobs/job"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -113,9 +114,9 @@ func (t *task) carrier() func(shardfmt.Record) (shardfmt.Record, error) {
 	if schema.SameValues(old, t.schema) {
 		return func(rec shardfmt.Record) (shardfmt.Record, error) { return rec, nil }
 	}
-	conversion := source.NewConversion(old, t.schema)
+	conversion := convert.NewConversion(old, t.schema)
 	return func(rec shardfmt.Record) (shardfmt.Record, error) {
-		rec, err := convert(conversion, rec, old.Fields)
+		rec, err := convertRecord(conversion, rec, old.Fields)
 		return rec, job.Permanent(err)
 	}
 }

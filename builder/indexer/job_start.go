@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/files"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 	"github.com/tsute-search/tsute/internal/jobs/job"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
@@ -64,7 +65,7 @@ func (s *Writers) ProposeBuild(ctx context.Context, o Options) (_ *Proposal, err
 func absolute(locations []string) []string {
 	locations = slices.Clone(locations)
 	for i, location := range locations {
-		if path, err := filepath.Abs(location); err == nil && location != "-" && !strings.Contains(location, "://") && !source.LooksLikeDSN(location) {
+		if path, err := filepath.Abs(location); err == nil && location != "-" && !strings.Contains(location, "://") && !files.LooksLikeDSN(location) {
 			locations[i] = path
 		}
 	}

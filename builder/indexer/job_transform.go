@@ -14,7 +14,8 @@ import (
 
 	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/schema"
-	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/internal/ingest/changefmt"
+	"github.com/tsute-search/tsute/internal/ingest/convert"
 	"github.com/tsute-search/tsute/internal/jobs/job"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -79,7 +80,7 @@ func (t *task) transformRecords(ctx context.Context, w *Writer, records []shardf
 	for _, rec := range records {
 		err := rec.Decode(&d, t.schema.Fields)
 		if err == nil {
-			lines, err = source.AppendDocument(lines, t.schema, &d)
+			lines, err = convert.AppendDocument(lines, t.schema, &d)
 		}
 		if err != nil {
 			return err
@@ -137,7 +138,7 @@ func (t *task) parseResults(lines []byte, given map[string]shardfmt.Record) (put
 	for i := range stored.Fields {
 		stored.Fields[i].From, stored.Fields[i].Format = "", ""
 	}
-	parser, returned := source.NewChangeParser(&stored), map[string]bool{}
+	parser, returned := changefmt.NewParser(&stored), map[string]bool{}
 	lines = bytes.TrimPrefix(lines, []byte("\ufeff"))
 	for decoder := json.NewDecoder(bytes.NewReader(lines)); ; {
 		var doc json.RawMessage

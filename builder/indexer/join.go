@@ -10,7 +10,8 @@ import (
 
 	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/schema"
-	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/internal/ingest/changefmt"
+	"github.com/tsute-search/tsute/internal/ingest/convert"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -68,12 +69,12 @@ var errNoLine = errors.New("a build is giving the index new fields, which a tran
 // rereader takes puts from one schema to another.
 type rereader struct {
 	from       *schema.Schema
-	parser     *source.ChangeParser
-	conversion *source.Conversion
+	parser     *changefmt.Parser
+	conversion *convert.Conversion
 }
 
 func newRereader(from, to *schema.Schema) rereader {
-	return rereader{from, source.NewChangeParser(to), source.NewConversion(from, to)}
+	return rereader{from, changefmt.NewParser(to), convert.NewConversion(from, to)}
 }
 
 func (r rereader) read(put shardfmt.Change) (_ shardfmt.Change, err error) {
@@ -81,7 +82,7 @@ func (r rereader) read(put shardfmt.Change) (_ shardfmt.Change, err error) {
 		if len(r.conversion.Unknown()) > 0 {
 			return put, errNoLine
 		}
-		put.Record, err = convert(r.conversion, put.Record, r.from.Fields)
+		put.Record, err = convertRecord(r.conversion, put.Record, r.from.Fields)
 		return put, err
 	}
 	again, misfit := r.parser.Parse(put.Line)
@@ -132,7 +133,7 @@ func (w *work) carrierOf(b shardfmt.Batch) func(shardfmt.Change) (shardfmt.Chang
 	} else if schema.SameValues(b.Schema, w.schema) {
 		return func(put shardfmt.Change) (shardfmt.Change, error) { return put, nil }
 	}
-	conversion := source.NewConversion(b.Schema, w.schema)
+	conversion := convert.NewConversion(b.Schema, w.schema)
 	mayBeHidden := len(unknownHidingFields(conversion, w.schema)) > 0
 	return func(put shardfmt.Change) (_ shardfmt.Change, err error) {
 		if read, ok := upcoming[put.ID]; ok {
@@ -142,14 +143,14 @@ func (w *work) carrierOf(b shardfmt.Batch) func(shardfmt.Change) (shardfmt.Chang
 			w.withheld[put.ID] = true
 			return shardfmt.Change{Op: shardfmt.Withhold, ID: put.ID}, nil
 		}
-		put.Record, err = convert(conversion, put.Record, b.Schema.Fields)
+		put.Record, err = convertRecord(conversion, put.Record, b.Schema.Fields)
 		return put, err
 	}
 }
 
 // unknownHidingFields returns the fields by which a schema hides people, and for which
 // a conversion to it has no source.
-func unknownHidingFields(c *source.Conversion, to *schema.Schema) []string {
+func unknownHidingFields(c *convert.Conversion, to *schema.Schema) []string {
 	return slices.DeleteFunc(query.HidingFields(to), func(field string) bool { return !slices.Contains(c.Unknown(), field) })
 }
 
@@ -164,7 +165,7 @@ func (w *work) noticeWithheld() {
 		english.Plural(len(ids), "person is", "people are"), ids[:min(len(ids), mostNamed)]))
 }
 
-func convert(c *source.Conversion, rec shardfmt.Record, fields []schema.Field) (shardfmt.Record, error) {
+func convertRecord(c *convert.Conversion, rec shardfmt.Record, fields []schema.Field) (shardfmt.Record, error) {
 	var old schema.Document
 	if err := rec.Decode(&old, fields); err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -17,7 +18,7 @@ func spoolDocuments(ctx context.Context, locations []string, s *schema.Schema, o
 	}
 	rejected := map[string]bool{}
 	reject := o.Reject
-	o.Reject = func(fault *source.RowError) error {
+	o.Reject = func(fault *rowfmt.Error) error {
 		for _, id := range fault.IDs {
 			rejected[id] = true
 		}

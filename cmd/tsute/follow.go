@@ -16,8 +16,8 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database"
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
+	"github.com/tsute-search/tsute/internal/ingest/files"
 	"github.com/tsute-search/tsute/internal/ingest/follow"
-	"github.com/tsute-search/tsute/internal/ingest/source"
 )
 
 // following is what tsute follow was asked to do.
@@ -88,7 +88,7 @@ func (f *following) check() error {
 		return misusef("--snapshot builds the index, and so needs --schema")
 	case isDatabase:
 		return nil
-	case f.changes == "-" || strings.Contains(f.changes, "://") || source.LooksLikeDSN(f.changes):
+	case f.changes == "-" || strings.Contains(f.changes, "://") || files.LooksLikeDSN(f.changes):
 		return misusef("--changes must be a file on this machine, or a URL that starts with postgres://, mysql:// or mongodb://; tsute apply reads pipes and S3")
 	case t.Docs+t.Edges+t.Blocks != "" || t.EdgeColumns != nil || t.BlockColumns != nil:
 		return misusef("tables and columns are for a database, and --changes names a file")

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
-	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/internal/ingest/files"
 )
 
 // wanted says what a flag's value must be. explainFlagError makes a sentence of it.
@@ -94,7 +94,8 @@ func pair(to *[]string, example string) pflag.Value {
 func encoding(to *string) pflag.Value {
 	const want = "a name such as shift_jis, euc-jp, gbk, big5, euc-kr, windows-1252 or utf-16le"
 	return value[string]{to, "string", want, func(text string) (string, bool) {
-		return text, source.IsEncoding(text)
+		_, err := files.NewDecoder(text)
+		return text, err == nil
 	}, func(text string) string { return text }}
 }
 

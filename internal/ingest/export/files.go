@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 )
 
@@ -31,7 +32,7 @@ func (j *job) fileTable(ctx context.Context, snapshot *source.Snapshot, kind str
 	}
 	if kind == docs {
 		return j.recent(stream{each: func(ctx context.Context, use func([]byte) error) error {
-			return o.EachObject(ctx, in.Locations, use)
+			return o.EachObject(ctx, in.Locations, func(object []byte, _ *rowfmt.Layout) error { return use(object) })
 		}}), nil
 	}
 	return stream{each: func(ctx context.Context, use func([]byte) error) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/convert"
 	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
@@ -58,7 +59,7 @@ func (g generation) eachDocument(ctx context.Context, use func([]byte) error) er
 				if err = record.Decode(&d, g.Schema.Fields); err != nil {
 					return err
 				}
-				if object, err = source.AppendDocument(object[:0], g.Schema, &d); err != nil {
+				if object, err = convert.AppendDocument(object[:0], g.Schema, &d); err != nil {
 					return err
 				}
 				return use(object)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
-	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/internal/ingest/convert"
 )
 
 // recent returns the rows of s that SinceField selects. As in SQL, a row without
@@ -17,7 +17,7 @@ func (o *Options) recent(s stream) stream {
 	}
 	return stream{each: func(ctx context.Context, use func([]byte) error) error {
 		rows, timed := 0, 0
-		parse := new(source.Sampler).Parser(schema.Field{Name: field, Type: schema.Time})
+		parse := convert.FieldParser(schema.Field{Name: field, Type: schema.Time}, nil)
 		err := s.read(ctx, func(object []byte) error {
 			rows++
 			times, fault := parse(object)

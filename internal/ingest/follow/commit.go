@@ -11,7 +11,7 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
-	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -99,7 +99,7 @@ func (c *committer) try(ctx context.Context) error {
 	return c.send(ctx)
 }
 
-func (c *committer) writeLetters(misfits []*source.RowError) error {
+func (c *committer) writeLetters(misfits []*rowfmt.Error) error {
 	if len(misfits) == 0 {
 		return nil
 	}
@@ -146,14 +146,14 @@ func split(changes []shardfmt.Change, limit int) [][]shardfmt.Change {
 
 // refuseNewPartitions turns into misfits the puts whose partitions the index has no
 // room for, and returns their dead letters.
-func refuseNewPartitions(head *shardfmt.Manifest, steps []step) ([]*source.RowError, error) {
+func refuseNewPartitions(head *shardfmt.Manifest, steps []step) ([]*rowfmt.Error, error) {
 	partitions := map[string]bool{}
 	for _, shard := range head.Shards {
 		for name := range shard.Partitions() {
 			partitions[name] = true
 		}
 	}
-	var letters []*source.RowError
+	var letters []*rowfmt.Error
 	var d schema.Document
 	for i, s := range steps {
 		if s.line == nil {
@@ -171,7 +171,7 @@ func refuseNewPartitions(head *shardfmt.Manifest, steps []step) ([]*source.RowEr
 			partitions[name] = true
 			continue
 		}
-		steps[i] = refusedPut(*s.line, d.ID, &source.RowError{Cause: cause})
+		steps[i] = refusedPut(*s.line, d.ID, &rowfmt.Error{Cause: cause})
 		letters = append(letters, steps[i].misfit.letter)
 	}
 	return letters, nil

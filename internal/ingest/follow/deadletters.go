@@ -11,7 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 )
 
 // deadLetters is the path of a file of lines that did not fit, in the form of a build's
@@ -34,7 +34,7 @@ func (d deadLetters) check() error {
 }
 
 // add appends letters durably.
-func (d deadLetters) add(tag string, misfits []*source.RowError) error {
+func (d deadLetters) add(tag string, misfits []*rowfmt.Error) error {
 	file, err := os.OpenFile(string(d), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err

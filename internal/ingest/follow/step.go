@@ -5,8 +5,9 @@ import (
 	"fmt"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/changefmt"
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
-	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -32,11 +33,11 @@ type line struct {
 // misfit is a line that cannot be applied: its dead letter, and the changes that are
 // applied in its place, which hide whoever the line is about.
 type misfit struct {
-	letter   *source.RowError
+	letter   *rowfmt.Error
 	standIns []shardfmt.Change
 }
 
-func newMisfit(l line, fault *source.RowError, standIns []shardfmt.Change) step {
+func newMisfit(l line, fault *rowfmt.Error, standIns []shardfmt.Change) step {
 	fault.File = l.file
 	fault.Line = l.number
 	fault.Row = string(l.text)
@@ -44,7 +45,7 @@ func newMisfit(l line, fault *source.RowError, standIns []shardfmt.Change) step 
 }
 
 // refusedPut is the misfit for a put that fits the schema, but not the index.
-func refusedPut(l line, id string, fault *source.RowError) step {
+func refusedPut(l line, id string, fault *rowfmt.Error) step {
 	return newMisfit(l, fault, []shardfmt.Change{{Op: shardfmt.Withhold, ID: id}})
 }
 
@@ -70,8 +71,8 @@ func changesOf(steps []step) []shardfmt.Change {
 	return changes
 }
 
-func misfitsOf(steps []step) []*source.RowError {
-	var letters []*source.RowError
+func misfitsOf(steps []step) []*rowfmt.Error {
+	var letters []*rowfmt.Error
 	for _, s := range steps {
 		if s.misfit != nil {
 			letters = append(letters, s.misfit.letter)
@@ -83,14 +84,14 @@ func misfitsOf(steps []step) []*source.RowError {
 // lineParser turns the lines of a log into steps.
 type lineParser struct {
 	schema  *schema.Schema
-	changes *source.ChangeParser
+	changes *changefmt.Parser
 	logName string
 	// maxBytes is the size of the largest change that the index takes.
 	maxBytes int
 }
 
 func newLineParser(s *schema.Schema, logName string, maxBytes int) *lineParser {
-	return &lineParser{schema: s, changes: source.NewChangeParser(s), logName: logName, maxBytes: maxBytes}
+	return &lineParser{schema: s, changes: changefmt.NewParser(s), logName: logName, maxBytes: maxBytes}
 }
 
 func (p *lineParser) steps(e changelog.Entry) []step {
@@ -113,13 +114,13 @@ func (p *lineParser) steps(e changelog.Entry) []step {
 // appendFragments takes a line that does not parse. It may be several changes run together,
 // as when a writer died in the middle of a line, so each is tried by itself.
 func (p *lineParser) appendFragments(steps []step, l line) []step {
-	for _, text := range source.SplitChanges(l.text) {
+	for _, text := range changefmt.Split(l.text) {
 		l.text = text
 		change, fault := p.changes.Parse(text)
 		if fault == nil {
 			steps = p.appendChange(steps, l, change)
 		} else {
-			steps = append(steps, newMisfit(l, fault, source.StandIns(p.schema, text)))
+			steps = append(steps, newMisfit(l, fault, changefmt.StandIns(p.schema, text)))
 		}
 	}
 	return steps
@@ -134,7 +135,7 @@ func (p *lineParser) appendChange(steps []step, l line, change shardfmt.Change) 
 		return steps
 	case change.Size() > p.maxBytes:
 		cause := fmt.Errorf("the document's fields come to more than the limit of %d bytes for a batch", p.maxBytes)
-		return append(steps, refusedPut(l, change.ID, &source.RowError{Cause: cause}))
+		return append(steps, refusedPut(l, change.ID, &rowfmt.Error{Cause: cause}))
 	case change.Op == shardfmt.Put && p.schema.Partition != nil:
 		return append(steps, step{change: change, line: new(l)})
 	}

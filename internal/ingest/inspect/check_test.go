@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 )
 
@@ -57,7 +58,7 @@ born:4:50000-01-01 x1
 func TestCausesAreBounded(t *testing.T) {
 	var r Rows
 	for i := range 2000 {
-		_ = r.reject(&source.RowError{Field: "a", Value: strings.Repeat("v", 1000), Cause: fmt.Errorf("cause %d", i)})
+		_ = r.reject(&rowfmt.Error{Field: "a", Value: strings.Repeat("v", 1000), Cause: fmt.Errorf("cause %d", i)})
 	}
 	if len(r.Causes) != maxCausesPerField || r.Unlisted != 2000-maxCausesPerField || len(r.Causes[0].Value) > 100 {
 		t.Errorf("kept %d causes, the first of %d bytes, and left out %d", len(r.Causes), len(r.Causes[0].Value), r.Unlisted)

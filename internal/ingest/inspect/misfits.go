@@ -3,7 +3,7 @@ package inspect
 import (
 	"slices"
 
-	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 )
 
 // A cause may quote the input, so there is no natural end to their number.
@@ -33,7 +33,7 @@ type Cause struct {
 	Value string
 }
 
-func (r *Rows) reject(e *source.RowError) error {
+func (r *Rows) reject(e *rowfmt.Error) error {
 	r.Misfit++
 	r.count(e, e)
 	for _, other := range e.Others {
@@ -42,7 +42,7 @@ func (r *Rows) reject(e *source.RowError) error {
 	return nil
 }
 
-func (r *Rows) count(row, fault *source.RowError) {
+func (r *Rows) count(row, fault *rowfmt.Error) {
 	text, siblings := fault.Cause.Error(), 0
 	at := slices.IndexFunc(r.Causes, func(c Cause) bool {
 		if c.Field == fault.Field {

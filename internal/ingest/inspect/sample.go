@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/convert"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 )
 
@@ -23,7 +26,8 @@ const (
 
 // sample is the first rows of an input, by column.
 type sample struct {
-	sampler     source.Sampler
+	// layout is that of the first table, which bears on how numbers are read.
+	layout      *rowfmt.Layout
 	rows, bytes int
 	// whole is set if the input has no more rows.
 	whole bool
@@ -37,9 +41,9 @@ type sample struct {
 
 // column is a column of a table, or a dotted path into objects.
 type column struct {
-	sampler *source.Sampler
-	path    string
-	name    name
+	sample *sample
+	path   string
+	name   name
 	// cells hold the values that are not missing, as JSON.
 	cells [][]byte
 	// texts hold the same values, with strings unquoted.
@@ -53,7 +57,7 @@ var errEnough = errors.New("the sample is full")
 func takeSample(ctx context.Context, locations []string, o source.Options, rows int) (*sample, error) {
 	s := &sample{byPath: map[string]*column{}}
 	var firstBroken error
-	o.Reject = func(e *source.RowError) error {
+	o.Reject = func(e *rowfmt.Error) error {
 		if s.broken++; firstBroken == nil {
 			firstBroken = e
 		}
@@ -62,7 +66,8 @@ func takeSample(ctx context.Context, locations []string, o source.Options, rows 
 		}
 		return nil
 	}
-	err := s.sampler.Read(ctx, locations, o, func(object []byte) error {
+	err := o.EachObject(ctx, locations, func(object []byte, layout *rowfmt.Layout) error {
+		s.layout = cmp.Or(s.layout, layout)
 		if s.rows == rows || s.bytes > maxSampleBytes {
 			return errEnough
 		}
@@ -117,7 +122,7 @@ func (s *sample) addObject(prefix, parent string, object []byte, depth int) erro
 func (s *sample) column(path, parent, key string) *column {
 	c := s.byPath[path]
 	if c == nil && len(s.columns) < maxColumns && len(path) <= maxPathBytes {
-		c = &column{sampler: &s.sampler, path: path, name: newName(parent, key)}
+		c = &column{sample: s, path: path, name: newName(parent, key)}
 		s.columns, s.byPath[path] = append(s.columns, c), c
 	}
 	return c
@@ -160,7 +165,7 @@ func (t *trial) fits() bool { return t.misfits == 0 && len(t.values) > 0 }
 func (c *column) try(f schema.Field) *trial {
 	t := &trial{field: f}
 	f.From = "value"
-	parse := c.sampler.Parser(f)
+	parse := convert.FieldParser(f, c.sample.layout)
 	var object []byte
 	for i, cell := range c.cells {
 		object = append(append(append(object[:0], `{"value":`...), cell...), '}')

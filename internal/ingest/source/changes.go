@@ -8,12 +8,15 @@ import (
 	"slices"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/changefmt"
 	"github.com/tsute-search/tsute/internal/ingest/database"
+	"github.com/tsute-search/tsute/internal/ingest/files"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// EmitChange is given a change, which is its to keep but for its Line, and the number
-// of the schema that it follows.
+// EmitChange is given a change, and the position of the schema that it follows. It may
+// keep the change, except for its Line.
 type EmitChange func(schema int, c shardfmt.Change) error
 
 // ReadChanges calls emit for each change in the locations, in order, and once for
@@ -22,75 +25,69 @@ func ReadChanges(ctx context.Context, locations []string, schemas []*schema.Sche
 	if i := slices.IndexFunc(locations, database.Is); i >= 0 {
 		return fmt.Errorf("%s is a database, whose changes tsute follow reads", database.Redact(locations[i]))
 	}
-	p := changeParsers(schemas)
-	return o.eachInput(ctx, locations, func(in *input, rows reader) error { return o.readChanges(ctx, in, rows, p, emit) })
+	return o.eachInput(ctx, locations, o.changeReader(ctx, schemas, emit))
 }
 
 // ReadChangeStream is ReadChanges for what is already open, such as the body of
 // a request.
 func ReadChangeStream(ctx context.Context, name string, r io.Reader, schemas []*schema.Schema, o Options, emit EmitChange) error {
-	in := input{name: name, size: unknownSize, open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(r), nil }}
-	err := o.readFile(ctx, &in, func(rows reader) error { return o.readChanges(ctx, &in, rows, changeParsers(schemas), emit) })
-	if errors.Is(err, errNoRows) {
+	err := o.readFile(ctx, &input{File: files.FromReader(name, r)}, o.changeReader(ctx, schemas, emit))
+	if errors.Is(err, rowfmt.ErrNoRows) {
 		return nil
 	}
 	return err
 }
 
-func changeParsers(schemas []*schema.Schema) (parsers []*ChangeParser) {
+// changeReader returns a function that reads the changes of an open input.
+func (o *Options) changeReader(ctx context.Context, schemas []*schema.Schema, emit EmitChange) func(*input) error {
+	var parsers []*changefmt.Parser
 	for _, s := range schemas {
-		parsers = append(parsers, NewChangeParser(s))
+		parsers = append(parsers, changefmt.NewParser(s))
 	}
-	return parsers
-}
-
-func (o *Options) readChanges(ctx context.Context, in *input, rows reader, parsers []*ChangeParser, emit EmitChange) error {
-	// Changes are never a table, so what looks like one starts with a bad line.
-	if table, ok := rows.(*delimited); ok {
-		rows = &jsonLines{window: table.window}
-	}
-	_, isLetters := rows.(*corrected)
-	changes := make([]shardfmt.Change, len(parsers))
-	check := func(r *row) (fault *RowError) {
-		if isLetters && o.DeadLetter != nil {
-			o.DeadLetter(r.layout.At)
+	// changes holds the current line as each schema reads it.
+	changes := make([]shardfmt.Change, len(schemas))
+	var isDeadLetters bool
+	parse := func(r *rowfmt.Row) (fault *rowfmt.Error) {
+		if isDeadLetters && o.DeadLetter != nil {
+			o.DeadLetter(r.Layout.At)
 		}
 		for i, p := range parsers {
-			if changes[i], fault = p.change(r); fault != nil {
-				if len(parsers) > 1 {
-					fault.Cause = fmt.Errorf("%w (in %s)", fault.Cause, p.converter.schema.Name)
+			if changes[i], fault = p.ParseRow(r); fault != nil {
+				if len(schemas) > 1 {
+					fault.Cause = fmt.Errorf("%w (in %s)", fault.Cause, schemas[i].Name)
 				}
 				break
-			}
-			if changes[i].Op == shardfmt.Put {
-				changes[i].Line = r.raw
 			}
 		}
 		return fault
 	}
-	err := o.eachRow(ctx, in, rows, check, func() (err error) {
+	use := func(r *rowfmt.Row) error {
 		for i, change := range changes {
-			if change.Op != 0 && err == nil {
-				err = emit(i, change)
+			if change.Op == 0 {
+				continue
+			}
+			if change.Op == shardfmt.Put {
+				change.Line = r.Raw
+			}
+			if err := emit(i, change); err != nil {
+				return err
 			}
 		}
-		return err
-	})
-	for _, p := range parsers {
-		name := in.name
-		if len(parsers) > 1 {
-			name += ", for " + p.converter.schema.Name
-		}
-		p.NoticeIgnored(name, o.Notice)
+		return nil
 	}
-	return err
-}
-
-// NoticeIgnored names the columns that the schema lacks, if any have been met
-// since it was last called.
-func (p *ChangeParser) NoticeIgnored(name string, notice func(string)) {
-	if fresh := p.converter.unknown[p.told:]; len(fresh) > 0 && notice != nil {
-		p.told += len(fresh)
-		notice(fmt.Sprintf(ignoringColumns, name, quoteAll(fresh)))
+	return func(in *input) error {
+		if table, ok := in.rows.(*rowfmt.Table); ok {
+			in.rows = table.AsJSONLines()
+		}
+		_, isDeadLetters = in.rows.(*rowfmt.Corrected)
+		err := o.eachRow(ctx, in, parse, use)
+		for i, p := range parsers {
+			name := in.Name
+			if len(schemas) > 1 {
+				name += ", for " + schemas[i].Name
+			}
+			p.NoticeIgnored(name, o.Notice)
+		}
+		return err
 	}
 }

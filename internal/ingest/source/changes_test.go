@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/changefmt"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -96,7 +97,7 @@ func TestBadChanges(t *testing.T) {
 		if err == nil || !strings.HasPrefix(err.Error(), path+":2: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80s: got %v, want %s", line, err, want)
 		}
-		if _, fault := NewChangeParser(renamed).Parse([]byte(line)); fault == nil || fault.Row != line || !strings.Contains(fault.Error(), want) {
+		if _, fault := changefmt.NewParser(renamed).Parse([]byte(line)); fault == nil || fault.Row != line || !strings.Contains(fault.Error(), want) {
 			t.Errorf("%.80s: Parse gave %v, want %s", line, fault, want)
 		}
 	}

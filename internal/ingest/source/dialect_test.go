@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 )
 
 func TestTablesAsPeopleSaveThem(t *testing.T) {
@@ -58,7 +59,7 @@ func TestLaterRowSettlesTheDecimalMark(t *testing.T) {
 func TestTitleIsFoundWithoutASchema(t *testing.T) {
 	for _, content := range []string{"Members;;\n\na;b;c\n1,5;;x\n", "# By: x\n# On: y\na|b|c\n\"1,5\"||x\n"} {
 		var got string
-		err := Options{}.EachObject(t.Context(), []string{write(t, "a.csv", content)}, func(object []byte) error {
+		err := Options{}.EachObject(t.Context(), []string{write(t, "a.csv", content)}, func(object []byte, _ *rowfmt.Layout) error {
 			got += string(object)
 			return nil
 		})
@@ -109,7 +110,7 @@ func TestCorrectedRejectsAreInput(t *testing.T) {
 	}
 
 	again := 0
-	o = Options{Reject: func(*RowError) error { again++; return nil }}
+	o = Options{Reject: func(*rowfmt.Error) error { again++; return nil }}
 	docs, docsErr := readAll(t, people, o, path)
 	edges, err := readEdges(o, path)
 	if len(docs)+len(edges) > 0 || again != 8 || docsErr != nil || err != nil {

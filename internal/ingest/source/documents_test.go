@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/files"
 )
 
 var people = &schema.Schema{ID: "id", Fields: []schema.Field{
@@ -155,7 +156,7 @@ func TestFormatsKeepAwkwardText(t *testing.T) {
 	for i := range 15000 {
 		name, id, region := text(), fmt.Sprint(i), text()+"."
 		if i == 5000 {
-			name = strings.Repeat("\"\n", firstWindowBytes/2)
+			name = strings.Repeat("\"\n", files.BufferBytes/2)
 		}
 		records = append(records, []string{name, id, region})
 		objects = append(objects, map[string]string{"name": name, "id": id, "region": region})

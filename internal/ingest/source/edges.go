@@ -6,30 +6,38 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 )
 
 // ReadEdges calls emit for each edge of the locations, repeats and self-loops
-// included. The ids last until emit returns. Whether a first row is a header
-// can depend on the rows after it, so it may come out of order.
+// included. The ids last until emit returns.
+//
+// An edge list need not have a header, and "a,b" may be either. A first row is an edge if
+// one of its ids is a document's, or turns up again in a later row. It is held back until
+// that is known, and so may come out of order.
 //
 // isDocument is asked about few ids: those of a first row, and those that look
 // miswritten.
 func ReadEdges(ctx context.Context, locations []string, o Options, isDocument func(id string) (bool, error), emit func(from, to []byte) error) error {
 	if n := len(o.EdgeColumns); n != 0 && (n != 2 || o.EdgeColumns[0] == o.EdgeColumns[1]) {
-		return fmt.Errorf("an edge needs two different columns, not %s", quoteAll(o.EdgeColumns))
+		return fmt.Errorf("an edge needs two different columns, not %s", rowfmt.QuoteAll(o.EdgeColumns))
 	}
 	if o.Kind != Blocks {
 		o.Kind = Edges
 	} else if len(o.EdgeColumns) == 0 {
 		o.EdgeColumns = []string{"from", "to"}
 	}
-	return o.eachInput(ctx, locations, func(in *input, rows reader) error {
-		e := edgeReader{Options: o, in: in, names: o.EdgeColumns, isDocument: isDocument, emit: emit}
-		return e.read(ctx, rows)
+	return o.eachInput(ctx, locations, func(in *input) error {
+		e := edgeReader{Options: o, in: in, names: o.EdgeColumns, paths: rowfmt.NewPaths(o.EdgeColumns), isDocument: isDocument, emit: emit}
+		if o.Reject != nil {
+			e.Reject = func(fault *rowfmt.Error) error { return e.setAside(fault, o.Reject) }
+		}
+		return e.read(ctx)
 	})
 }
 
-// edgeReader reads one file of edges.
+// edgeReader reads one input of edges or blocks.
 type edgeReader struct {
 	Options
 	in         *input
@@ -37,64 +45,82 @@ type edgeReader struct {
 	emit       func(from, to []byte) error
 	// names are the columns of an edge's ends; none means the first two.
 	names []string
-	// ends are those of the current row.
+	paths *rowfmt.Paths
+	// ends are the ids of the current row.
 	ends [2][]byte
 	// atStart is set until the row that may be a header has been read.
 	atStart bool
-	// doubtful holds the first row for as long as it may be a header.
-	doubtful [][]byte
+	// heldBack is the first row, for as long as it may be a header.
+	heldBack [][]byte
 	// floats counts the ids met that end in .0.
 	floats int
 	// metNull is set once an id has been NULL.
 	metNull bool
 }
 
-func (e *edgeReader) read(ctx context.Context, rows reader) (err error) {
-	if reject := e.Reject; reject != nil {
-		e.Reject = func(fault *RowError) error {
-			if e.Kind == Blocks && !errors.Is(fault, errNoID) && !errors.Is(fault, errLongID) {
-				return fmt.Errorf("%w; the row may be a block, so it cannot be set aside", fault)
-			}
-			if fault.layout.Ends == nil {
-				fault.layout.Ends = e.names
-			}
-			return reject(fault)
-		}
+// setAside passes a fault on to reject, unless the row may be a block. Leaving out a block
+// would show someone to a person whom they have blocked.
+func (e *edgeReader) setAside(fault *rowfmt.Error, reject func(*rowfmt.Error) error) error {
+	if e.Kind == Blocks && !errors.Is(fault, rowfmt.ErrNoID) && !errors.Is(fault, rowfmt.ErrLongID) {
+		return fmt.Errorf("%w; the row may be a block, so it cannot be set aside", fault)
 	}
-	pick := e.pickByName
-	if e.in.header {
-		pick, e.atStart = e.pickByPosition, true
+	if fault.Layout.Ends == nil {
+		fault.Layout.Ends = e.names
 	}
-	var list *edgeList
-	switch table := rows.(type) {
-	case *corrected:
-		pick, e.in.deliberate = e.pickAsBefore, true
-	case *delimited:
-		if len(e.names) > 0 {
-			err = e.findEnds(table)
-			e.in.deliberate = err == nil
-		} else {
-			list, err = e.openList(table)
-			rows, pick, e.atStart = list, e.pickByPosition, true
-		}
+	return reject(fault)
+}
+
+func (e *edgeReader) read(ctx context.Context) (err error) {
+	var list *rowfmt.EdgeList
+	if table, ok := e.in.rows.(*rowfmt.Table); ok && len(e.names) > 0 {
+		err = e.findEnds(table)
+		e.in.mayBeEmpty = err == nil
+	} else if ok {
+		list, err = table.AsEdgeList(e.isDocument)
+		e.in.rows = list
 	}
 	if err != nil {
 		return err
 	}
-	if err := e.eachRow(ctx, e.in, withPaths(rows, e.names), pick, e.use); err != nil {
+	e.atStart = list != nil || e.in.IsHeader
+	pick := e.pickByName
+	if _, isCorrected := e.in.rows.(*rowfmt.Corrected); isCorrected {
+		pick = e.pickAsBefore
+	} else if e.atStart {
+		pick = e.pickByPosition
+	}
+	if err := e.eachRow(ctx, e.in, pick, e.use); err != nil {
 		return err
 	}
-	if e.doubtful != nil {
-		header := [2]string{string(e.doubtful[0]), string(e.doubtful[1])}
-		e.notice("%s: took the first row (%s) as a header", e.in.name, quoteAll(header[:]))
+	if e.heldBack != nil {
+		header := [2]string{string(e.heldBack[0]), string(e.heldBack[1])}
+		e.notice("%s: took the first row (%s) as a header", e.in.Name, rowfmt.QuoteAll(header[:]))
 		if e.Origin != nil && !slices.Contains(e.Origin.Headers, header) {
 			e.Origin.Headers = append(e.Origin.Headers, header)
 		}
 	}
-	if list != nil && list.hashed {
-		e.notice("%s: took the lines that start with # as comments, unless with a document's id", e.in.name)
+	if list != nil && list.DoubtfulComments {
+		e.notice("%s: took the lines that start with # as comments, unless with a document's id", e.in.Name)
 	}
 	return nil
+}
+
+// use emits the edge in e.ends, and before it the first row if this one shares an id with it.
+func (e *edgeReader) use(*rowfmt.Row) error {
+	if err := errors.Join(e.trimEnds(), e.noticeFloats(), e.noticeNull()); err != nil {
+		return err
+	}
+	if e.atStart {
+		return e.useFirst()
+	}
+	from, to := e.ends[0], e.ends[1]
+	if slices.ContainsFunc(e.heldBack, func(id []byte) bool { return bytes.Equal(id, from) || bytes.Equal(id, to) }) {
+		if err := e.emit(e.heldBack[0], e.heldBack[1]); err != nil {
+			return err
+		}
+		e.heldBack = nil
+	}
+	return e.emit(from, to)
 }
 
 // useFirst emits the first row if it names a document, and otherwise holds it back.
@@ -107,7 +133,7 @@ func (e *edgeReader) useFirst() error {
 			return e.emit(e.ends[0], e.ends[1])
 		}
 	}
-	e.doubtful = [][]byte{bytes.Clone(e.ends[0]), bytes.Clone(e.ends[1])}
+	e.heldBack = [][]byte{bytes.Clone(e.ends[0]), bytes.Clone(e.ends[1])}
 	return nil
 }
 
@@ -145,7 +171,7 @@ func (e *edgeReader) noticeFloats() error {
 		}
 		if asWhole && !asWritten {
 			e.floats = mostLookups
-			e.notice("warning: %s: ids are compared as text, so %s is not the document %s", e.in.name, quote(string(id)), quote(string(whole)))
+			e.notice("warning: %s: ids are compared as text, so %s is not the document %s", e.in.Name, rowfmt.Quote(string(id)), rowfmt.Quote(string(whole)))
 		}
 	}
 	return nil
@@ -161,27 +187,7 @@ func (e *edgeReader) noticeNull() error {
 	e.metNull = true
 	known, err := e.isDocument(null)
 	if err == nil && !known {
-		e.notice("warning: %s: took %s as an id, which no document has; if it means no value, leave those rows out", e.in.name, null)
+		e.notice("warning: %s: took %s as an id, which no document has; if it means no value, leave those rows out", e.in.Name, null)
 	}
 	return err
-}
-
-func (e *edgeReader) use() error {
-	if err := errors.Join(e.trimEnds(), e.noticeFloats(), e.noticeNull()); err != nil {
-		return err
-	}
-	if e.atStart {
-		return e.useFirst()
-	}
-	from, to := e.ends[0], e.ends[1]
-	for _, id := range e.doubtful {
-		if bytes.Equal(id, from) || bytes.Equal(id, to) {
-			if err := e.emit(e.doubtful[0], e.doubtful[1]); err != nil {
-				return err
-			}
-			e.doubtful = nil
-			break
-		}
-	}
-	return e.emit(from, to)
 }

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/tsute-search/tsute/internal/ingest/files"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 )
 
 func TestEdges(t *testing.T) {
@@ -41,7 +44,7 @@ func TestEdges(t *testing.T) {
 		{name: "hashes.csv", content: "#made today\n#1,2\n", want: "#1>2", said: "as comments"},
 		{name: "weights.csv", content: "doc;2;0,5\n2;3;1,5\n", want: "doc>2 2>3"},
 		{name: "title.csv", content: "Our friends,\n,\nFrom,To\n1,2\n", want: "1>2", said: "starts on line 3"},
-		{name: "preface.txt", content: strings.Repeat("# note\n", firstWindowBytes) + "doc 1\n", want: "doc>1"},
+		{name: "preface.txt", content: strings.Repeat("# note\n", files.BufferBytes) + "doc 1\n", want: "doc>1"},
 		{name: "comments.txt", content: "# nothing\n", said: "has no rows"},
 		{name: "empty.csv", content: "\n", said: "has no rows"},
 
@@ -81,7 +84,7 @@ func TestEdges(t *testing.T) {
 
 func TestHeaderMayFollowARejectedRow(t *testing.T) {
 	var edges, rejected []string
-	o := Options{Reject: func(e *RowError) error { rejected = append(rejected, e.Row); return nil }}
+	o := Options{Reject: func(e *rowfmt.Error) error { rejected = append(rejected, e.Row); return nil }}
 	err := ReadEdges(t.Context(), []string{write(t, "a.csv", "2026,\na,b\n1,2\n")}, o,
 		func(string) (bool, error) { return false, nil },
 		func(from, to []byte) error { edges = append(edges, string(from), string(to)); return nil })
@@ -121,7 +124,7 @@ func TestNoBlockIsSetAside(t *testing.T) {
 		{"nobody.csv", "from,to\n1,\n", "<nil>"},
 		{"nobody.jsonl", `{"from":1,"to":null}`, "<nil>"},
 	} {
-		o := Options{Kind: Blocks, Reject: func(*RowError) error { return nil }}
+		o := Options{Kind: Blocks, Reject: func(*rowfmt.Error) error { return nil }}
 		isDocument := func(id string) (bool, error) { return len(id) == 1, nil }
 		err := ReadEdges(t.Context(), []string{write(t, c.name, c.content)}, o, isDocument, func(_, _ []byte) error { return nil })
 		if !strings.Contains(fmt.Sprint(err), c.want) {

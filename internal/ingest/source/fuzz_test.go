@@ -2,10 +2,7 @@ package source
 
 import (
 	"bytes"
-	"encoding/csv"
 	"encoding/json"
-	"errors"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -13,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/changefmt"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 	"github.com/tsute-search/tsute/internal/testkit/fuzztest"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -22,8 +21,8 @@ var everyType = &schema.Schema{ID: "id", Fields: append(slices.Clone(people.Fiel
 	schema.Field{Name: "city", Type: schema.Keyword, From: "address.city"},
 )}
 
-// A line is cut into the members that encoding/json finds, and means the same alone as
-// in a stream. A change survives being written out and read again.
+// A line means the same alone as in a stream. A change survives being written out and
+// read again.
 func FuzzChanges(f *testing.F) {
 	samples := []string{
 		`{"op":"put","doc":{"id":7,"name":"\u5c71\n\ud83c\udf63","tags":["a",2,null],"age":-3,"active":true,"seen":"2026-01-02T03:04:05.5+09:00","height":1.5e2}}`,
@@ -33,9 +32,8 @@ func FuzzChanges(f *testing.F) {
 		`[{"op":"block","from":1,"to":2},` + "\n" + `{"op":"unlink","from":1,"to":1}]`,
 	}
 	fuzztest.Run(f, samples, 1000, func(t *testing.T, text string) {
-		checkMembers(t, []byte(text))
-		change, fault := NewChangeParser(everyType).Parse([]byte(text))
-		if fault != nil && fault.Row != text || fault == nil && !isBlank([]byte(text)) && !json.Valid([]byte(text)) {
+		change, fault := changefmt.NewParser(everyType).Parse([]byte(text))
+		if fault != nil && fault.Row != text || fault == nil && !rowfmt.IsBlank([]byte(text)) && !json.Valid([]byte(text)) {
 			t.Fatalf("got %v, %#v", change, fault)
 		}
 		var streamed []shardfmt.Change
@@ -51,7 +49,7 @@ func FuzzChanges(f *testing.F) {
 		}
 		for _, c := range streamed {
 			line := lineOf(t, c)
-			if again, fault := NewChangeParser(everyType).Parse(line); !sameChange(again, c) {
+			if again, fault := changefmt.NewParser(everyType).Parse(line); !sameChange(again, c) {
 				t.Errorf("got %q, but %s gives %q, %v", c, line, again, fault)
 			}
 		}
@@ -60,35 +58,6 @@ func FuzzChanges(f *testing.F) {
 
 func sameChange(a, b shardfmt.Change) bool {
 	return a.Op == b.Op && a.ID == b.ID && a.To == b.To && bytes.Equal(a.Record, b.Record)
-}
-
-func checkMembers(t *testing.T, text []byte) {
-	var r row
-	new(jsonParser).object(&r, text)
-	var members map[string]json.RawMessage
-	if err := json.Unmarshal(text, &members); err != nil || members == nil {
-		if r.fault == nil {
-			t.Errorf("it passed for an object: %v", err)
-		}
-		return
-	}
-	// encoding/json replaces what is not Unicode.
-	if !utf8.Valid(text) || r.fault != nil && errors.Is(r.fault, errEncoding) {
-		return
-	}
-	last := map[string]cell{}
-	for _, c := range r.cells {
-		last[string(c.name)] = c
-	}
-	if r.fault != nil || len(last) != len(members) {
-		t.Fatalf("got %d members, %v, want %d", len(last), r.fault, len(members))
-	}
-	for name, raw := range members {
-		want := string(raw)
-		if isString := raw[0] == '"' && json.Unmarshal(raw, &want) == nil; string(last[name].text) != want || isString != (last[name].kind == stringCell) {
-			t.Errorf("%q is %q, want %s", name, last[name].text, raw)
-		}
-	}
 }
 
 // lineOf writes a change with encoding/json.
@@ -120,8 +89,7 @@ func lineOf(t *testing.T, c shardfmt.Change) []byte {
 	return text
 }
 
-// A table is cut into the cells that encoding/csv finds. Any file, read as documents or
-// as edges, gives valid text and errors that say where.
+// Any file, read as documents or as edges, gives valid text and errors that say where.
 func FuzzRows(f *testing.F) {
 	samples := []string{
 		"id,name,tags,age\n1,\"a \"\"b\"\"\nc\",x|y,3\n\n,,,\n2,山,\"[\"\"a\"\"]\",\\N\n",
@@ -134,11 +102,10 @@ func FuzzRows(f *testing.F) {
 	}
 	path := write(f, "rows", "")
 	fuzztest.Run(f, samples, 400, func(t *testing.T, text string) {
-		checkCells(t, text)
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		o := Options{Reject: func(e *RowError) error {
+		o := Options{Reject: func(e *rowfmt.Error) error {
 			if e.File != path || e.Line < 1 || e.Line > 1+strings.Count(text, "\n")+strings.Count(text, "\r") {
 				t.Errorf("a row is out of place: %v", e)
 			}
@@ -171,34 +138,4 @@ func FuzzRows(f *testing.F) {
 			}
 		}
 	})
-}
-
-func checkCells(t *testing.T, text string) {
-	text = strings.ReplaceAll(text, "\r", "")           // which encoding/csv would drop inside quotes
-	text = strings.ReplaceAll(text, byteOrderMark, "x") // which it would keep at the start of a row
-	peer := csv.NewReader(strings.NewReader(text))
-	peer.FieldsPerRecord = -1
-	// The window starts small so that rows straddle its end.
-	table := &delimited{window: &window{source: strings.NewReader(text), buffer: make([]byte, 4), line: 1, newline: '\n'}, delimiter: ','}
-	for {
-		want, peerErr := peer.Read()
-		if peerErr == nil && isBlank([]byte(strings.Join(want, ""))) {
-			continue
-		}
-		var r row
-		err := table.read(&r)
-		if peerErr != nil {
-			if errors.Is(peerErr, io.EOF) && !errors.Is(err, io.EOF) {
-				t.Errorf("got %q, %v after the last row", r.raw, err)
-			}
-			return
-		}
-		var got []string
-		for _, c := range r.cells {
-			got = append(got, string(c.text))
-		}
-		if line, _ := peer.FieldPos(0); err != nil || r.fault != nil || r.line != line || !slices.Equal(got, want) {
-			t.Fatalf("got %q on line %d, %v, %v, want %q on line %d", got, r.line, err, r.fault, want, line)
-		}
-	}
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/testkit/storetest"
 )
@@ -96,7 +97,7 @@ func allEdges(t *testing.T, o Options, locations ...string) (edges string, err e
 
 func TestLargeObjectIsReadInRanges(t *testing.T) {
 	bucket := newBucket(t)
-	const rows = rangeBytes>>16 + 50
+	const rows = 16<<20>>16 + 50 // more than one request reads
 	content := "id,x\n" + strings.Repeat("1,"+strings.Repeat("x", 1<<16)+"\n", rows)
 	put(t, bucket, map[string]string{"a.csv": content})
 	if got, err := readAll(t, people, Options{}, bucket+"/a.csv"); err != nil || len(got) != rows {
@@ -182,7 +183,7 @@ func TestCancelInterruptsAQuietPipe(t *testing.T) {
 	pipeToStdin(t, bytes.Repeat([]byte("id\n"), 10))
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	err := Options{Progress: func(int64) { cancel() }}.EachObject(ctx, []string{"-"}, func([]byte) error { return nil })
+	err := Options{Progress: func(int64) { cancel() }}.EachObject(ctx, []string{"-"}, func([]byte, *rowfmt.Layout) error { return nil })
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}

@@ -2,21 +2,47 @@ package source
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/tsute-search/tsute/internal/ingest/files"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 )
 
-// eachInput passes the reader of each input of the locations to read.
-func (o Options) eachInput(ctx context.Context, locations []string, read func(*input, reader) error) error {
+// input is one file, or the result of a database's query.
+type input struct {
+	files.File
+	// database is the URL of a database, whose File has only a Name and a Size.
+	database string
+
+	// The fields below are set while the input is read.
+	rows rowfmt.Reader
+	// decoded is set if the text goes through Options.Encoding.
+	decoded bool
+	// mayBeEmpty is set by a header or a file of rejects. Either shows that an input
+	// without rows was meant so, and is not what a failed dump left behind.
+	mayBeEmpty bool
+}
+
+var errUndecodable = errors.New("the row has bytes that are not in the encoding that the option Encoding names")
+
+// isGarbled reports whether the decoder has replaced some of a row's bytes.
+func (in *input) isGarbled(r *rowfmt.Row) bool {
+	return in.decoded && bytes.Contains(r.Raw, []byte("\ufffd"))
+}
+
+// eachInput opens each input of the locations in turn, and passes it to read.
+func (o Options) eachInput(ctx context.Context, locations []string, read func(*input) error) error {
 	if o.Snapshot == nil {
 		o.Snapshot = new(Snapshot)
 		defer o.Snapshot.Close()
 	}
 	inputs, err := o.Snapshot.inputs(ctx, o.Kind, locations)
 	if err == nil && o.Only != nil {
-		inputs, err = o.Only.among(inputs)
+		inputs, err = o.Only.selectFrom(inputs)
 	}
 	if err != nil {
 		return err
@@ -26,28 +52,28 @@ func (o Options) eachInput(ctx context.Context, locations []string, read func(*i
 		if in.database != "" {
 			open = o.readQuery
 		}
-		switch err := open(ctx, &in, func(rows reader) error { return read(&in, rows) }); {
+		switch err := open(ctx, &in, read); {
 		case err == nil:
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case errors.Is(err, errNoRows) && o.Kind == Blocks && in.database == "" && in.origin == nil && !in.deliberate:
-			return fmt.Errorf("%s is empty; to lift every block, give a file with only the header from,to", in.name)
-		case errors.Is(err, errNoRows):
-			o.notice("%s has no rows", in.name)
-		default:
+		case !errors.Is(err, rowfmt.ErrNoRows):
 			return err
+		case o.Kind == Blocks && in.database == "" && in.Origin == nil && !in.mayBeEmpty:
+			return fmt.Errorf("%s is empty; to lift every block, give a file with only the header from,to", in.Name)
+		default:
+			o.notice("%s has no rows", in.Name)
 		}
 	}
 	return nil
 }
 
-// readFile opens a file and passes the reader of its format to read.
-func (o *Options) readFile(ctx context.Context, in *input, read func(reader) error) error {
-	decoder, err := textDecoder(o.Encoding)
+// readFile opens a file, sets in.rows to the reader of its format, and calls read.
+func (o *Options) readFile(ctx context.Context, in *input, read func(*input) error) error {
+	decoder, err := files.NewDecoder(o.Encoding)
 	if err != nil {
 		return err
 	}
-	file, err := in.open(ctx)
+	file, err := in.Open(ctx)
 	if err != nil {
 		return err
 	}
@@ -56,32 +82,45 @@ func (o *Options) readFile(ctx context.Context, in *input, read func(reader) err
 	defer context.AfterFunc(ctx, func() { _ = file.Close() })()
 
 	counted := &progressReader{Reader: file, report: o.progress}
-	raw := bufio.NewReaderSize(counted, firstWindowBytes)
-	content, release, err := Decompress(in.name, raw)
+	raw := bufio.NewReaderSize(counted, files.BufferBytes)
+	content, release, err := files.Decompress(in.Name, raw)
 	if err != nil {
-		return fmt.Errorf("%s: %w", in.name, err)
+		return fmt.Errorf("%s: %w", in.Name, err)
 	}
 	defer release()
 
 	seekable, canSeek := file.(io.ReaderAt)
-	switch parquet, err := isParquet(in.name, content); {
+	switch parquet, err := isParquet(in.Name, content); {
 	case err != nil:
-		return fmt.Errorf("%s: %w", in.name, err)
-	case parquet && canSeek && content == raw && in.size != unknownSize:
-		return o.readParquet(in.name, seekable, in.size, in.size-counted.count, read)
+		return fmt.Errorf("%s: %w", in.Name, err)
+	case parquet && canSeek && content == raw && in.Size != files.UnknownSize:
+		return o.readParquet(in, seekable, in.Size, in.Size-counted.count, read)
 	case parquet:
-		return o.readParquetStream(in.name, content, read)
+		return o.readParquetStream(in, content, read)
 	}
 
-	text, err := in.decode(content, decoder)
-	if err != nil {
-		return fmt.Errorf("%s: %w", in.name, err)
+	// Exports and rejects are in UTF-8 whatever the user's own files are in.
+	isUTF8 := func(firstLine []byte) bool { return in.Origin != nil || rowfmt.IsRejected(firstLine) }
+	var text io.Reader
+	if text, in.decoded, err = files.Decode(content, decoder, isUTF8); err != nil {
+		return fmt.Errorf("%s: %w", in.Name, err)
 	}
-	rows, err := o.newReader(&window{path: in.name, source: text, buffer: make([]byte, firstWindowBytes), line: 1})
-	if err != nil {
+	if in.rows, err = rowfmt.NewReader(in.Name, files.FormatExtension(in.Name), text, o.notice); err != nil {
 		return err
 	}
-	return read(withOrigin(rows, in.origin))
+	if corrected, ok := in.rows.(*rowfmt.Corrected); ok {
+		return o.readCorrected(in, corrected, read)
+	}
+	in.rows = withOrigin(in.rows, in.Origin)
+	return read(in)
+}
+
+// readHeader finds the names of the columns of a table, among which should be those wanted.
+func (o *Options) readHeader(table *rowfmt.Table, wanted []string) error {
+	if len(o.Columns) > 0 && o.Kind == Documents {
+		return table.UseColumns(o.Columns)
+	}
+	return table.ReadHeader(wanted)
 }
 
 type progressReader struct {

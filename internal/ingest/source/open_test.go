@@ -12,6 +12,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 )
 
 func gzipOf(t *testing.T, content string) string {
@@ -42,7 +44,7 @@ func TestCompression(t *testing.T) {
 		}
 		for size := range len(joined) {
 			_, err := readAll(t, people, Options{}, write(t, "a.csv"+extension, joined[:size]))
-			if size != len(first) && (!errors.Is(err, errCutShort) || !strings.Contains(err.Error(), "a.csv")) {
+			if size != len(first) && (!strings.Contains(fmt.Sprint(err), "the compressed data is cut short") || !strings.Contains(err.Error(), "a.csv")) {
 				t.Errorf("%s cut to %d of %d bytes: got %v", extension, size, len(joined), err)
 			}
 		}
@@ -125,7 +127,7 @@ func TestEachObject(t *testing.T) {
 		{"a.jsonl", "{\"a\":\"\xff\"}", `a.jsonl:1: field "a"`},
 	} {
 		var got []byte
-		err := Options{}.EachObject(t.Context(), []string{write(t, c.name, c.content)}, func(object []byte) error {
+		err := Options{}.EachObject(t.Context(), []string{write(t, c.name, c.content)}, func(object []byte, _ *rowfmt.Layout) error {
 			got = append(got, object...)
 			return nil
 		})
@@ -142,7 +144,7 @@ func (cutRows) Next() ([]byte, error) { return nil, fmt.Errorf("receiving: %w", 
 
 func TestLostConnectionIsNotAnEnd(t *testing.T) {
 	rows := &objectRows{name: "db", rows: cutRows{}, progress: func([]byte) {}}
-	if err := new(Options).eachRow(t.Context(), &input{name: "db"}, rows, nil, nil); err == nil || !strings.Contains(err.Error(), "cut short") {
+	if err := new(Options).eachRow(t.Context(), &input{rows: rows}, nil, nil); err == nil || !strings.Contains(err.Error(), "cut short") {
 		t.Errorf("got %v", err)
 	}
 }

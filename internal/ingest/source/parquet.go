@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/tsute-search/tsute/internal/base/scratch"
+	"github.com/tsute-search/tsute/internal/ingest/files"
 	"github.com/tsute-search/tsute/internal/ingest/parquetrows"
 )
 
@@ -15,38 +16,40 @@ import (
 const parquetMagic = "PAR1\x15"
 
 func isParquet(name string, content *bufio.Reader) (bool, error) {
-	head, err := peek(content, len(parquetMagic))
-	return string(head) == parquetMagic || formatExtension(name) == ".parquet", err
+	head, err := files.Peek(content, len(parquetMagic))
+	return string(head) == parquetMagic || files.FormatExtension(name) == ".parquet", err
 }
 
-// readParquet reports that many bytes as progress, in step with the rows.
-func (o *Options) readParquet(name string, file io.ReaderAt, size, unreported int64, read func(reader) error) error {
+// readParquet sets in.rows and calls read. Parquet is not read from start to end, so the
+// bytes not yet reported as progress are reported in step with the rows.
+func (o *Options) readParquet(in *input, file io.ReaderAt, size, unreported int64, read func(*input) error) error {
 	rows, err := parquetrows.Open(file, size)
 	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", in.Name, err)
 	}
 	defer rows.Close()
 	var reported int64
-	return read(&objectRows{name: name, rows: rows, progress: func([]byte) {
+	in.rows = &objectRows{name: in.Name, rows: rows, progress: func([]byte) {
 		due := int64(rows.Done() * float64(unreported))
 		o.progress(due - reported)
 		reported = due
-	}})
+	}}
+	return read(in)
 }
 
 // readParquetStream goes through a temporary file, as Parquet is read from its end.
-func (o *Options) readParquetStream(name string, stream io.Reader, read func(reader) error) error {
+func (o *Options) readParquetStream(in *input, stream io.Reader, read func(*input) error) error {
 	file, err := scratch.New()
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	if _, err := io.Copy(file, stream); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", in.Name, err)
 	}
 	data, err := file.Map()
 	if err != nil {
 		return err
 	}
-	return o.readParquet(name, bytes.NewReader(data), int64(len(data)), 0, read)
+	return o.readParquet(in, bytes.NewReader(data), int64(len(data)), 0, read)
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 )
 
 func TestRejectedRowSaysWhomItIsAbout(t *testing.T) {
@@ -21,7 +22,7 @@ func TestRejectedRowSaysWhomItIsAbout(t *testing.T) {
 		`{"age":1,"boss":{"id":7}}`: "",
 	} {
 		var rejected []string
-		o := Options{Reject: func(e *RowError) error {
+		o := Options{Reject: func(e *rowfmt.Error) error {
 			rejected = append(rejected, strings.Join(e.IDs, " "))
 			return nil
 		}}

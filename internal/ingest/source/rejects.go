@@ -1,45 +1,28 @@
 package source
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
 	"os"
-	"time"
-	"unicode/utf8"
+
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 )
 
 // Rejects sets aside a limited number of rows that do not fit, as JSON Lines
 // that can be corrected and read as input.
 type Rejects struct {
-	path  string
-	limit int
-	count int
-	file  *os.File
+	path         string
+	limit, count int
+	file         *os.File
 }
 
 // NewRejects allows up to limit rows, and writes them to path. With no path
 // there is nowhere to keep a row, and so none is allowed.
-func NewRejects(path string, limit int) *Rejects {
-	return &Rejects{path: path, limit: limit}
-}
-
-type rejected struct {
-	File  string `json:"file"`
-	Line  int    `json:"line"`
-	Field string `json:"field,omitempty"`
-	Value string `json:"value,omitempty"`
-	Cause string `json:"cause"`
-	Row   string `json:"row"`
-	// Bytes keeps a row that a JSON string cannot hold exactly.
-	Bytes []byte `json:"row_base64,omitempty"`
-	Batch string `json:"batch,omitempty"`
-	layout
-}
+func NewRejects(path string, limit int) *Rejects { return &Rejects{path: path, limit: limit} }
 
 // Add records a row, or returns an error if that would pass the limit. It fits
 // Options.Reject.
-func (r *Rejects) Add(e *RowError) error {
+func (r *Rejects) Add(e *rowfmt.Error) error {
 	if r.path == "" || r.limit <= 0 {
 		return e
 	}
@@ -56,24 +39,6 @@ func (r *Rejects) Add(e *RowError) error {
 	return nil
 }
 
-// WriteRejected writes the row as a line of a file of rejects, with a tag if one is
-// given, which makes it a dead letter.
-func (e *RowError) WriteRejected(w io.Writer, batch string) error {
-	record := rejected{File: e.File, Line: e.Line, Field: e.Field, Value: e.Value, Cause: e.Cause.Error(), Row: e.Row, Batch: batch, layout: e.layout}
-	if batch != "" {
-		record.At = time.Now().UTC().Truncate(time.Second)
-	}
-	if !utf8.ValidString(e.Row) {
-		record.Bytes = []byte(e.Row)
-	}
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(record); err != nil {
-		return fmt.Errorf("writing a rejected row: %w", err)
-	}
-	return nil
-}
-
 // Count returns the number of rows set aside.
 func (r *Rejects) Count() int { return r.count }
 
@@ -84,7 +49,8 @@ func (r *Rejects) Close() error {
 		return nil
 	}
 	err := r.open()
-	if r.path = ""; err != nil {
+	r.path = ""
+	if err != nil {
 		return err
 	}
 	return r.file.Close()
@@ -98,4 +64,28 @@ func (r *Rejects) open() (err error) {
 		return fmt.Errorf("creating the rejects file: %w", err)
 	}
 	return nil
+}
+
+// readCorrected reads the rows of o.Kind from a file of rejects, and says how many of the
+// other kinds it left out.
+func (o *Options) readCorrected(in *input, corrected *rowfmt.Corrected, read func(*input) error) error {
+	counts := map[Kind]int{}
+	corrected.Keep = func(l *rowfmt.Layout) bool {
+		kind := Documents
+		if l.Block {
+			kind = Blocks
+		} else if l.Edge {
+			kind = Edges
+		}
+		counts[kind]++
+		return kind == o.Kind
+	}
+	in.mayBeEmpty = true
+	err := read(in)
+	for _, kind := range Kinds {
+		if kind != o.Kind && counts[kind] > 0 && (err == nil || errors.Is(err, rowfmt.ErrNoRows)) {
+			o.notice("%s: left out the rows that are for the option %s: %d", in.Name, kind.Option(), counts[kind])
+		}
+	}
+	return err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/database"
 	"github.com/tsute-search/tsute/internal/ingest/database/connect"
 	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
+	"github.com/tsute-search/tsute/internal/ingest/files"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -33,10 +34,10 @@ func (s *Snapshot) Size(ctx context.Context, kind Kind, locations []string) (int
 	inputs, err := s.inputs(ctx, kind, locations)
 	var total int64
 	for _, in := range inputs {
-		if in.size == unknownSize {
+		if in.Size == files.UnknownSize {
 			return 0, nil
 		}
-		total += in.size
+		total += in.Size
 	}
 	return total, err
 }
@@ -55,17 +56,18 @@ var ErrChanged = errors.New("the input has changed")
 // Files lists what the locations stand for, so that each can be read by itself.
 func (s *Snapshot) Files(ctx context.Context, kind Kind, locations []string) ([]File, error) {
 	inputs, err := s.inputs(ctx, kind, locations)
-	files := make([]File, len(inputs))
+	list := make([]File, len(inputs))
 	for i, in := range inputs {
-		if files[i] = (File{in.name, in.size, i}); in.size == unknownSize {
-			return nil, fmt.Errorf("%s can be read only once, and a job reads again what fails; copy it to files with `tsute export`", in.name)
+		list[i] = File{Name: in.Name, Size: in.Size, Position: i}
+		if in.Size == files.UnknownSize {
+			return nil, fmt.Errorf("%s can be read only once, and a job reads again what fails; copy it to files with `tsute export`", in.Name)
 		}
 	}
-	return files, err
+	return list, err
 }
 
-func (f *File) among(inputs []input) ([]input, error) {
-	if f.Position >= len(inputs) || inputs[f.Position].name != f.Name || inputs[f.Position].size != f.Size {
+func (f *File) selectFrom(inputs []input) ([]input, error) {
+	if f.Position >= len(inputs) || inputs[f.Position].Name != f.Name || inputs[f.Position].Size != f.Size {
 		return nil, fmt.Errorf("%w: %s is gone or has another size, or a file has come before it", ErrChanged, f.Name)
 	}
 	return inputs[f.Position:][:1], nil
@@ -73,19 +75,19 @@ func (f *File) among(inputs []input) ([]input, error) {
 
 // Includes reports whether the locations named so far include a local file.
 func (s *Snapshot) Includes(file os.FileInfo) bool {
-	return s.anyInput(func(in input) bool { return os.SameFile(in.local, file) })
+	return s.anyInput(func(in input) bool { return os.SameFile(in.Local, file) })
 }
 
 // HasExportedBlocks reports whether the locations named so far include an export
 // that has blocks.
 func (s *Snapshot) HasExportedBlocks() bool {
-	return s.anyInput(func(in input) bool { return in.besideBlocks })
+	return s.anyInput(func(in input) bool { return in.BesideBlocks })
 }
 
 // ExportedFrom reports whether they include an export of the index of a generation,
 // which may be nil.
 func (s *Snapshot) ExportedFrom(m *shardfmt.Manifest) bool {
-	return s.anyInput(func(in input) bool { return in.origin != nil && in.origin.IsFrom(m) })
+	return s.anyInput(func(in input) bool { return in.Origin != nil && in.Origin.IsFrom(m) })
 }
 
 // Ages says when some input was made.
@@ -101,13 +103,13 @@ func (s *Snapshot) Ages(ctx context.Context, kind Kind, locations []string) (Age
 	inputs, err := s.inputs(ctx, kind, locations)
 	var ages Ages
 	for _, in := range inputs {
-		if in.origin != nil {
-			if !slices.Contains(ages.Exports, in.origin) {
-				ages.Exports = append(ages.Exports, in.origin)
+		if in.Origin != nil {
+			if !slices.Contains(ages.Exports, in.Origin) {
+				ages.Exports = append(ages.Exports, in.Origin)
 			}
 			continue
 		}
-		written := in.lastWritten()
+		written := in.LastWritten()
 		if written.After(ages.Newest) {
 			ages.Newest = written
 		}
@@ -140,16 +142,16 @@ func (s *Snapshot) inputs(ctx context.Context, kind Kind, locations []string) ([
 	if s.found == nil {
 		s.found = map[request][]input{}
 	}
-	tookStdin := func(other Kind) bool { return other != kind && s.found[request{stdin, other}] != nil }
+	tookStdin := func(other Kind) bool { return other != kind && s.found[request{files.Stdin, other}] != nil }
 	var all []input
 	for i, location := range locations {
-		if location == stdin && (slices.Contains(locations[:i], stdin) || slices.ContainsFunc(Kinds, tookStdin)) {
+		if location == files.Stdin && (slices.Contains(locations[:i], files.Stdin) || slices.ContainsFunc(Kinds, tookStdin)) {
 			return nil, errors.New("standard input (-) can be read only once")
 		}
 		inputs, known := s.found[request{location, kind}]
 		if !known {
 			var err error
-			if inputs, err = kind.find(ctx, location); err != nil {
+			if inputs, err = find(ctx, location, kind); err != nil {
 				return nil, err
 			}
 			s.found[request{location, kind}] = inputs
@@ -157,6 +159,18 @@ func (s *Snapshot) inputs(ctx context.Context, kind Kind, locations []string) ([
 		all = append(all, inputs...)
 	}
 	return all, nil
+}
+
+func find(ctx context.Context, location string, kind Kind) ([]input, error) {
+	if database.Is(location) {
+		return []input{{File: files.File{Name: database.Redact(location), Size: files.UnknownSize}, database: location}}, nil
+	}
+	found, err := files.Find(ctx, location, kind.String())
+	inputs := make([]input, len(found))
+	for i, file := range found {
+		inputs[i].File = file
+	}
+	return inputs, err
 }
 
 // Session returns the one session with a database, which it opens at first use.

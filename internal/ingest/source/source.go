@@ -1,10 +1,12 @@
-// Package source reads documents and edges from the files and databases that
-// users bring.
+// Package source reads documents, edges, blocks and changes from the files and databases
+// that users bring. It joins the packages that each do one step:
 //
-// A location, as a user names it, stands for a list of inputs.
-// A reader per format cuts an input into rows of cells and knows nothing of the
-// schema. A converter turns any row into a document, so that every format
-// follows the same rules for missing values, types and limits.
+//	files, database       find the input at a location, and open it
+//	rowfmt, parquetrows   cut it into rows
+//	convert, changefmt    make documents or changes of the rows, by a schema
+//
+// What it adds is the reading of edges, the setting aside of rows that do not fit, and
+// a Snapshot that keeps several reads consistent.
 package source
 
 import (
@@ -12,13 +14,31 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/tsute-search/tsute/internal/ingest/database"
 	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 )
+
+// Kind tells documents, edges and blocks apart, since one export may hold all three.
+type Kind uint8
+
+// The kinds of row.
+const (
+	Documents Kind = iota
+	Edges
+	Blocks
+)
+
+// Kinds lists them all.
+var Kinds = []Kind{Documents, Edges, Blocks}
+
+// Option returns the name of a build's option that says where such rows are.
+func (k Kind) Option() string { return [...]string{"Docs", "Edges", "Blocks"}[k] }
+
+func (k Kind) String() string { return [...]string{"documents", "edges", "blocks"}[k] }
 
 // Options adjust a read. Every one may be left unset.
 type Options struct {
@@ -39,7 +59,8 @@ type Options struct {
 	// EdgeColumns names the two columns of an edge. The default is the first two or,
 	// for blocks, from and to.
 	EdgeColumns []string
-	// Origin, if set, gathers what the rows lose on their way into an export.
+	// Origin is set by an export. The read notes there what a build must know about the
+	// rows, and could not tell from their JSON.
 	Origin *manifest.Origin
 	// Notice is told once of each thing that is not wrong but may be unintended.
 	Notice func(string)
@@ -47,17 +68,17 @@ type Options struct {
 	// with the error that it returns. That is not certain of JSON, which may leave out
 	// the keys that have no value.
 	Absent func(input, field string, certain bool) error
-	// DeadLetter is told, of each change that comes from one, when it was set aside.
-	// That is zero if the letter does not say.
+	// DeadLetter is called for each change that comes from a dead letter, with the time
+	// at which it was set aside. That is zero if the letter does not say.
 	DeadLetter func(at time.Time)
 	// Reject is given each row that does not fit. The read stops with the error
 	// that it returns, or else goes on. Unset, the first such row stops the read.
-	Reject func(*RowError) error
+	Reject func(*rowfmt.Error) error
 	// Progress is given the number of bytes read since its last call.
 	Progress func(bytes int64)
 
 	// idsOf, if set, says whom a row that does not fit is about.
-	idsOf func(*row) []string
+	idsOf func(*rowfmt.Row) []string
 }
 
 func (o *Options) progress(bytes int64) {
@@ -72,54 +93,35 @@ func (o *Options) notice(format string, args ...any) {
 	}
 }
 
-// reject places a fault in its file and row, and hands it over.
-func (o *Options) reject(path string, r *row, fault *RowError) error {
-	fault.File, fault.Line, fault.Row = path, r.line, string(r.raw)
-	if r.layout != nil {
-		fault.layout = *r.layout
-	}
-	fault.layout.Edge, fault.layout.Block = o.Kind == Edges, o.Kind == Blocks
-	if !utf8.Valid(r.raw) {
-		fault.Cause = withEncodingAdvice(fault.Cause)
-	}
-	if o.Reject == nil {
-		return fault
-	}
-	return o.Reject(fault)
-}
-
-// eachRow calls use for every well-formed row of a file. A *RowError from
-// check rejects the row instead. It returns errNoRows if there are none.
-func (o *Options) eachRow(ctx context.Context, in *input, rows reader, check func(*row) *RowError, use func() error) error {
-	const rowsPerLook = 1024
-	var r row
+// eachRow calls check and then use for every well-formed row of an input. A fault from
+// check rejects the row instead. It returns rowfmt.ErrNoRows if there are no rows at all.
+func (o *Options) eachRow(ctx context.Context, in *input, check func(*rowfmt.Row) *rowfmt.Error, use func(*rowfmt.Row) error) error {
+	const rowsPerCancelCheck = 1024
+	var r rowfmt.Row
 	for n := 0; ; n++ {
-		if n%rowsPerLook == 0 && ctx.Err() != nil {
+		if n%rowsPerCancelCheck == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		err := rows.read(&r)
+		err := in.rows.Read(&r)
 		switch {
 		case err == nil:
 		case n == 0:
-			return atFirstRow(err)
+			return rowfmt.AtFirstRow(err)
 		case errors.Is(err, io.EOF):
 			return nil
 		default:
 			return err
 		}
-		fault := r.fault
-		if in.garbles(&r) {
-			fault = &RowError{Cause: errUndecodable}
+		fault := r.Fault
+		if in.isGarbled(&r) {
+			fault = &rowfmt.Error{Cause: errUndecodable}
 		} else if fault == nil {
 			fault = check(&r)
 		}
 		if fault != nil {
-			if o.idsOf != nil {
-				fault.IDs = o.idsOf(&r)
-			}
-			err = o.reject(in.name, &r, fault)
+			err = o.reject(in.Name, &r, fault)
 		} else {
-			err = use()
+			err = use(&r)
 		}
 		if err != nil {
 			return err
@@ -127,54 +129,22 @@ func (o *Options) eachRow(ctx context.Context, in *input, rows reader, check fun
 	}
 }
 
-// RowError is a row that does not fit.
-type RowError struct {
-	File string
-	// Line is where the row starts, counted from 1. A database's change has none.
-	Line int
-	// Field and Value are empty when the fault lies with the row as a whole.
-	Field, Value string
-	Cause        error
-	// Row is the row as written.
-	Row string
-	// IDs has the id of a document's row, if that can be told. A row may have several.
-	IDs []string
-	// Others are the row's further faults. They have only Field, Value and Cause.
-	Others []*RowError
-	// layout says how to cut Row into cells again.
-	layout layout
-}
-
-func (e *RowError) Error() string {
-	place := e.File
-	if e.Line > 0 {
-		place = fmt.Sprintf("%s:%d", e.File, e.Line)
+// reject adds to a fault all that is known of its row, and passes it to o.Reject.
+func (o *Options) reject(file string, r *rowfmt.Row, fault *rowfmt.Error) error {
+	fault.File, fault.Line, fault.Row = file, r.Line, string(r.Raw)
+	if o.idsOf != nil {
+		fault.IDs = o.idsOf(r)
 	}
-	if e.Field == "" {
-		return fmt.Sprintf("%s: %v", place, e.Cause)
+	if r.Layout != nil {
+		fault.Layout = *r.Layout
 	}
-	return fmt.Sprintf("%s: field %s: %s is %v", place, quote(e.Field), quote(e.Value), e.Cause)
-}
-
-func (e *RowError) Unwrap() error { return e.Cause }
-
-// quote makes text from a file safe and short enough for a message.
-func quote(text string) string {
-	short := fmt.Sprintf("%.80s", text)
-	if len(short) < len(text) {
-		return fmt.Sprintf("%q…", short)
+	fault.Layout.Edge = o.Kind == Edges
+	fault.Layout.Block = o.Kind == Blocks
+	if !utf8.Valid(r.Raw) {
+		fault.Cause = rowfmt.WithEncodingAdvice(fault.Cause)
 	}
-	return fmt.Sprintf("%q", text)
-}
-
-func quoteAll(names []string) string {
-	const most = 50
-	var quoted []string
-	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, quote(name))
+	if o.Reject == nil {
+		return fault
 	}
-	if len(names) > most {
-		quoted = append(quoted, "and more")
-	}
-	return strings.Join(quoted, ", ")
+	return o.Reject(fault)
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tsute-search/tsute/internal/ingest/files"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -81,9 +82,9 @@ func (d *Deployment) CheckLocations(locations ...string) error {
 	for _, location := range locations {
 		holds := func(input string) bool { return strings.HasPrefix(folder(location), folder(input)) }
 		switch {
-		case onS3(location) && source.LooksLikeDSN(folder(location)): // neither this nor the next is repeated, for its password
+		case onS3(location) && files.LooksLikeDSN(folder(location)): // neither this nor the next is repeated, for its password
 			return errors.New("write input as s3://bucket/key, with no credentials")
-		case !onS3(location) && (source.LooksLikeDSN(location) || strings.Contains(location, "://")):
+		case !onS3(location) && (files.LooksLikeDSN(location) || strings.Contains(location, "://")):
 			return errors.New("a job on AWS reads only files on S3, and no database; " + advice)
 		case !onS3(location):
 			return fmt.Errorf("%s is not on S3, where a job on AWS reads its input; %s", location, advice)

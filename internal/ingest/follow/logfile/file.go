@@ -13,7 +13,7 @@ import (
 	"slices"
 
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
-	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/internal/ingest/files"
 )
 
 const (
@@ -81,7 +81,7 @@ func (f *file) start(listed listedFile) (err error) {
 		return errUnsettled
 	}
 	raw := bufio.NewReader(f.handle)
-	text, release, err := source.Decompress(f.path, raw)
+	text, release, err := files.Decompress(f.path, raw)
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.path, err)
 	}

@@ -1,0 +1,148 @@
+package convert
+
+import (
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
+)
+
+// columnSet matches the names in one input to those that a schema looks for.
+type columnSet struct {
+	// id is nil for a schema without one.
+	id     *column
+	byName map[string]*column
+	// byLooseName holds nil where two of the schema's columns share a loose name.
+	byLooseName map[string]*column
+	// recent holds the column at each position of the row before, which saves
+	// looking names up while rows keep their order.
+	recent []*column
+	// ignored lists the names that no field uses, of which TakeIgnored has returned some.
+	ignored []string
+	taken   int
+}
+
+// column is what is known about one name.
+type column struct {
+	name string
+	// fields are the positions of those that take their values from here.
+	fields []int
+	// like is the schema's column of which this is a loose spelling.
+	like *column
+	// lastRow is the number of the last row that had this column, and lastLooseRow that
+	// of the last that had it under a loose spelling. Zero is none.
+	lastRow, lastLooseRow int
+	ignored               bool
+}
+
+// maxIgnored bounds what is remembered of files whose every row has new names.
+const maxIgnored = 1000
+
+// ColumnNames returns the names that a schema looks for in a row.
+func ColumnNames(s *schema.Schema) (names []string) {
+	if s.ID != "" {
+		names = append(names, s.ID)
+	}
+	for i := range s.Fields {
+		names = append(names, s.Fields[i].Column())
+	}
+	return names
+}
+
+func newColumnSet(s *schema.Schema) columnSet {
+	c := columnSet{byName: map[string]*column{}, byLooseName: map[string]*column{}}
+	for _, name := range ColumnNames(s) {
+		if c.byName[name] != nil {
+			continue
+		}
+		col := &column{name: name}
+		c.byName[name] = col
+		loose := rowfmt.LooseName(name)
+		if _, taken := c.byLooseName[loose]; taken {
+			col = nil
+		}
+		c.byLooseName[loose] = col
+	}
+	for i := range s.Fields {
+		col := c.byName[s.Fields[i].Column()]
+		col.fields = append(col.fields, i)
+	}
+	c.id = c.byName[s.ID]
+	return c
+}
+
+// column looks up the name at a position of a row. Positions must be asked for in order.
+func (c *columnSet) column(position int, name []byte) *column {
+	if position < len(c.recent) && c.recent[position].name == string(name) {
+		return c.recent[position]
+	}
+	col := c.byName[string(name)]
+	if col == nil {
+		col = &column{name: string(name), like: c.byLooseName[rowfmt.LooseName(string(name))]}
+		if len(c.byName) < schema.MaxFields+maxIgnored {
+			c.byName[col.name] = col
+		}
+	}
+	if position == len(c.recent) {
+		c.recent = append(c.recent, nil)
+	}
+	c.recent[position] = col
+	return col
+}
+
+// ignore notes, once, that a column goes unused.
+func (c *columnSet) ignore(col *column) {
+	if !col.ignored && col.name != "" && len(c.ignored) < maxIgnored {
+		col.ignored = true
+		c.ignored = append(c.ignored, col.name)
+	}
+}
+
+// IgnoredNotice is the format of a notice of TakeIgnored's names. It takes the name of
+// the input, and then the list.
+const IgnoredNotice = "%s: ignoring columns that the schema lacks: %s"
+
+// TakeIgnored returns the columns that the schema lacks, of those met since its last call.
+func (c *Converter) TakeIgnored() []string {
+	fresh := c.ignored[c.taken:]
+	c.taken = len(c.ignored)
+	return fresh
+}
+
+// Absent returns the fields that no row or header so far has had a column for.
+func (c *Converter) Absent() (fields []schema.Field) {
+	for _, f := range c.schema.Fields {
+		if c.byName[f.Column()].lastRow == 0 {
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}
+
+// UseHeader learns a table's columns ahead of its rows. It also tries the first rows, so
+// that a 12,5 among them settles the meaning of a 1,234 above it as well as below.
+func (c *Converter) UseHeader(table *rowfmt.Table) error {
+	const advice = "name the id's column with id: in the schema, or give a file that has no header the option Columns"
+	if _, err := table.RequireColumn(c.id.name, advice); err != nil {
+		return err
+	}
+	c.row++
+	used := map[string]bool{}
+	for _, name := range ColumnNames(c.schema) {
+		spelling, err := table.FindColumn(name)
+		if err != nil {
+			return err
+		}
+		if col := c.byName[name]; spelling == name || spelling != "" && c.byLooseName[rowfmt.LooseName(name)] == col {
+			col.lastRow = c.row
+			used[spelling] = true
+		}
+	}
+	for i, name := range table.Columns() {
+		if col := c.column(i, []byte(name)); !used[name] {
+			c.ignore(col)
+		}
+	}
+	for _, r := range table.Preview() {
+		_ = c.Convert(&r) // a fault is reported when the row is read
+	}
+	return nil
+}

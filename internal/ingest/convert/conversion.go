@@ -1,0 +1,85 @@
+package convert
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
+)
+
+// Conversion carries stored documents over to another schema. It is not safe for
+// concurrent use.
+type Conversion struct {
+	// old is the fields that were stored, and then the id as one more.
+	old []schema.Field
+	to  *schema.Schema
+	// sources has, for each new field, the position of the old one or -1.
+	sources []int
+	lists   rowfmt.ListParser
+}
+
+// NewConversion gives each new field the values of the old one that has its name,
+// or else that came from the same column.
+func NewConversion(from, to *schema.Schema) *Conversion {
+	c := &Conversion{old: append(slices.Clone(from.Fields), schema.Field{Name: from.ID, Type: schema.Keyword}), to: to}
+	for _, f := range to.Fields {
+		source := from.FieldIndex(f.Name)
+		if source < 0 {
+			source = slices.IndexFunc(c.old, func(old schema.Field) bool { return old.Column() == f.Column() || old.Name == f.From })
+		}
+		c.sources = append(c.sources, source)
+	}
+	return c
+}
+
+// Unknown names the new fields that no old one gives values to.
+func (c *Conversion) Unknown() (names []string) {
+	for i, source := range c.sources {
+		if source < 0 {
+			names = append(names, c.to.Fields[i].Name)
+		}
+	}
+	return names
+}
+
+// Convert returns d under the new schema.
+func (c *Conversion) Convert(d *schema.Document) (*schema.Document, error) {
+	stored := append(slices.Clip(d.Values), []schema.Value{schema.Value(d.ID)})
+	out := &schema.Document{ID: d.ID, Values: make([][]schema.Value, len(c.to.Fields))}
+	for i, source := range c.sources {
+		if source < 0 {
+			continue
+		}
+		var err error
+		if out.Values[i], err = c.carry(stored[source], &c.old[source], &c.to.Fields[i]); err != nil {
+			return nil, fmt.Errorf("document %q: field %q: %w", d.ID, c.to.Fields[i].Name, err)
+		}
+	}
+	return out, nil
+}
+
+// carry converts the values of one field. If the type has changed, it writes the value
+// as text and reads that as a build would.
+func (c *Conversion) carry(values []schema.Value, old, f *schema.Field) (out []schema.Value, err error) {
+	switch {
+	case len(values) == 0 || old.Type == f.Type && old.Many == f.Many:
+		return values, nil
+	case len(values) > 1:
+		return nil, fmt.Errorf("it has %d values, and may now have only one", len(values))
+	}
+	text := old.Type.Text(values[0])
+	written := &rowfmt.Cell{Text: []byte(text), Kind: rowfmt.String}
+	if old.Type == schema.Int || old.Type == schema.Float {
+		written.Kind = rowfmt.Number
+	}
+	if f.Many {
+		out, err = appendList(nil, &c.lists, f.Separator, written)
+	} else {
+		out, err = appendScalar(nil, &schema.Notation{Type: f.Type, Format: f.Format}, written)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is %w", rowfmt.Quote(text), err)
+	}
+	return out, nil
+}

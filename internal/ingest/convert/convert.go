@@ -1,0 +1,172 @@
+// Package convert turns rows into documents by a schema, whatever format they came in.
+// It also carries stored documents over to another schema, and writes them back as rows.
+package convert
+
+import (
+	"unicode/utf8"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
+)
+
+// Converter turns the rows of one input into documents. It learns from the rows how the
+// input writes its numbers, and so is neither for several inputs nor for concurrent use.
+type Converter struct {
+	// Document is the row last converted. It shares no memory with the row. Its slices
+	// are reused for the next, but its strings may be kept.
+	Document schema.Document
+
+	columnSet
+	schema *schema.Schema
+	paths  *rowfmt.Paths
+	lists  rowfmt.ListParser
+	// notations say how each field's values are written in rows of this layout.
+	notations []schema.Notation
+	layout    *rowfmt.Layout
+	// row numbers the current row, from 1.
+	row int
+	// loose holds the positions of the current row's cells whose names match only loosely.
+	loose []int
+	// ownNames are the columns of AcceptFieldNames.
+	ownNames []*column
+	// parser and object serve ConvertObject.
+	parser rowfmt.JSONParser
+	object rowfmt.Row
+}
+
+// New returns a Converter for one input.
+func New(s *schema.Schema) *Converter {
+	c := &Converter{columnSet: newColumnSet(s), schema: s, paths: rowfmt.NewPaths(ColumnNames(s))}
+	c.Document.Values = make([][]schema.Value, len(s.Fields))
+	c.useLayout(nil)
+	return c
+}
+
+func (c *Converter) useLayout(l *rowfmt.Layout) {
+	c.layout = l
+	c.notations = c.notations[:0]
+	for _, f := range c.schema.Fields {
+		c.notations = append(c.notations, schema.Notation{Type: f.Type, Format: f.Format, CommaLikely: l.SuggestsDecimalComma()})
+	}
+}
+
+// AcceptFieldNames lets a field that has a from: come under its own name instead, in a
+// row that lacks the column of its from:. The document of a change may be written either way.
+func (c *Converter) AcceptFieldNames() {
+	for i, f := range c.schema.Fields {
+		if c.byName[f.Name] == nil {
+			c.byName[f.Name] = &column{name: f.Name, ignored: true}
+			c.ownNames = append(c.ownNames, &column{name: f.Name, fields: []int{i}})
+		}
+	}
+}
+
+// ConvertObject is Convert for the text of a JSON object. The layout may be nil.
+func (c *Converter) ConvertObject(text []byte, layout *rowfmt.Layout) *rowfmt.Error {
+	c.parser.Parse(&c.object, 0, text)
+	if c.object.Fault != nil {
+		return c.object.Fault
+	}
+	c.object.Layout = layout
+	return c.Convert(&c.object)
+}
+
+// Convert overwrites c.Document with a row, or returns all of the row's faults.
+func (c *Converter) Convert(r *rowfmt.Row) (faults *rowfmt.Error) {
+	if len(r.Raw) > schema.MaxDocumentBytes {
+		return &rowfmt.Error{Cause: rowfmt.ErrLongRow}
+	}
+	if fault := c.paths.Expand(r); fault != nil {
+		return fault
+	}
+	if r.Layout != c.layout {
+		c.useLayout(r.Layout)
+	}
+	c.row++
+	for i, values := range c.Document.Values {
+		c.Document.Values[i] = values[:0]
+	}
+	c.loose = c.loose[:0]
+	for i := range r.Cells {
+		if col := c.column(i, r.Cells[i].Name); col.like != nil {
+			c.loose = append(c.loose, i)
+		} else {
+			faults = c.set(col, &r.Cells[i], faults)
+		}
+	}
+	// A loose spelling counts only where the row lacks the exact one. A second loose
+	// spelling goes to the same column, so that set reports it as a repeat.
+	for _, i := range c.loose {
+		col := c.recent[i]
+		if col.like.lastRow != c.row || col.like.lastLooseRow == c.row {
+			col = col.like
+			col.lastLooseRow = c.row
+		}
+		faults = c.set(col, &r.Cells[i], faults)
+	}
+	if c.id != nil && c.id.lastRow != c.row {
+		return faults.And(r.LacksID(c.id.name))
+	}
+	if faults != nil {
+		return faults
+	}
+	for _, own := range c.ownNames {
+		hasFrom := c.byName[c.schema.Fields[own.fields[0]].From].lastRow == c.row
+		for i := range r.Cells {
+			if !hasFrom && string(r.Cells[i].Name) == own.name {
+				faults = c.set(own, &r.Cells[i], faults)
+			}
+		}
+	}
+	return faults
+}
+
+// set stores a cell, and returns the row's faults with those of the cell added.
+func (c *Converter) set(col *column, cell *rowfmt.Cell, faults *rowfmt.Error) *rowfmt.Error {
+	if len(col.fields) == 0 && col != c.id {
+		c.ignore(col)
+		if !utf8.Valid(cell.Name) || !utf8.Valid(cell.Text) {
+			return faults.And(cell.Fault(col.name, rowfmt.ErrEncoding))
+		}
+		return faults
+	}
+	if col.lastRow == c.row {
+		return faults.And(cell.Fault(col.name, rowfmt.ErrRepeated))
+	}
+	col.lastRow = c.row
+	if col == c.id {
+		id := cell.Trimmed()
+		if err := id.CheckID(); err != nil {
+			return faults.And(cell.Fault(col.name, err))
+		}
+		c.Document.ID = string(id.Text)
+	}
+	if cell.Missing() {
+		return faults
+	}
+	for _, i := range col.fields {
+		var err error
+		field, values := &c.schema.Fields[i], &c.Document.Values[i]
+		if field.Many {
+			*values, err = appendList(*values, &c.lists, field.Separator, cell)
+		} else {
+			*values, err = appendScalar(*values, &c.notations[i], cell)
+		}
+		if err != nil {
+			faults = faults.And(cell.Fault(field.Name, err))
+		}
+	}
+	return faults
+}
+
+// FieldParser returns a function that reads one field from successive JSON objects, as a
+// build would. Its values last until its next call. If the objects were made from a
+// table, layout is that of the table.
+func FieldParser(f schema.Field, layout *rowfmt.Layout) func(object []byte) ([]schema.Value, *rowfmt.Error) {
+	c := New(&schema.Schema{Fields: []schema.Field{f}})
+	asJSON := &rowfmt.Layout{CommaLikely: layout.SuggestsDecimalComma()}
+	return func(object []byte) ([]schema.Value, *rowfmt.Error) {
+		fault := c.ConvertObject(object, asJSON)
+		return c.Document.Values[0], fault
+	}
+}

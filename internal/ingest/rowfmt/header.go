@@ -1,0 +1,154 @@
+package rowfmt
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// LooseName is the same for names that differ only in case, in width or in
+// what stands between their words. An underscore in front counts, since _id is
+// not id.
+func LooseName(name string) string {
+	name = strings.ToLower(strings.Trim(norm.NFKC.String(name), "#\" \t"+ByteOrderMark))
+	words := strings.TrimLeft(name, "_")
+	return name[:len(name)-len(words)] + strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || unicode.IsSpace(r) {
+			return -1
+		}
+		return r
+	}, words)
+}
+
+// SameLooseName reports whether a column called a may stand in for an absent one called b.
+func SameLooseName(a, b string) bool { return LooseName(a) == LooseName(b) }
+
+// Columns returns the names of the table's columns, once they are known.
+func (t *Table) Columns() []string { return t.layout.Columns }
+
+// ReadHeader works out the table's dialect and reads the names of its columns. There may
+// be a title above the header, which is the first row with the most of the names wanted.
+func (t *Table) ReadHeader(wanted []string) error {
+	loose := map[string]bool{}
+	for _, name := range wanted {
+		loose[LooseName(name)] = true
+	}
+	rows, err := t.chooseDelimiter(func(rows []Row) int {
+		_, found := rowWithMostNames(rows, loose)
+		return found
+	})
+	if err != nil {
+		return err
+	}
+	first, found := rowWithMostNames(rows, loose)
+	if found == 0 {
+		first = belowTitle(rows)
+	}
+	if err := t.startAt(rows, first); err != nil {
+		return err
+	}
+	var header Row
+	if err := t.Read(&header); err != nil {
+		return AtFirstRow(err)
+	}
+	t.headerLine = header.Line
+	if header.Fault != nil {
+		return t.headerError(header.Fault.Cause)
+	}
+	if !utf8.Valid(header.Raw) {
+		return t.headerError(fmt.Errorf("the header is %w", WithEncodingAdvice(ErrEncoding)))
+	}
+	var names []string
+	for _, c := range header.Cells {
+		names = append(names, strings.TrimSpace(string(c.Text)))
+	}
+	t.setHeader(names)
+	return nil
+}
+
+// UseColumns works out the dialect of a table that has these columns and no header.
+func (t *Table) UseColumns(names []string) error {
+	rows, err := t.chooseDelimiter(func(rows []Row) int {
+		return count(rows, func(r *Row) bool { return isSplit(r) && len(r.Cells) == len(names) })
+	})
+	if err != nil {
+		return err
+	}
+	if err := t.startAt(rows, 0); err != nil {
+		return err
+	}
+	t.setHeader(names)
+	return nil
+}
+
+// rowWithMostNames returns the first row that has the most of some loose names.
+func rowWithMostNames(rows []Row, loose map[string]bool) (at, most int) {
+	for i := range rows {
+		found := map[string]bool{}
+		for _, c := range rows[i].Cells {
+			if name := LooseName(string(c.Text)); loose[name] {
+				found[name] = true
+			}
+		}
+		if len(found) > most {
+			at, most = i, len(found)
+		}
+	}
+	return at, most
+}
+
+// belowTitle finds a header by shape alone. A title is taken to start in the first
+// column, and to fill no more than half of the table's width.
+func belowTitle(rows []Row) int {
+	usual := usualWidth(rows)
+	widest := 0
+	for i := range rows {
+		if len(rows[i].Cells) == usual {
+			widest = max(widest, rows[i].filled())
+		}
+	}
+	return max(0, slices.IndexFunc(rows, func(r Row) bool {
+		return r.Fault != nil || IsBlank(r.Cells[0].Text) || 2*r.filled() > widest
+	}))
+}
+
+func (t *Table) setHeader(names []string) {
+	t.layout.Columns = names
+	t.width = len(names)
+	for _, name := range names {
+		t.header = append(t.header, []byte(name))
+	}
+}
+
+func (t *Table) headerError(cause error) error {
+	return &Error{File: t.path, Line: max(1, t.headerLine), Cause: cause}
+}
+
+// FindColumn returns the header's spelling of a name, or "" if it has none. An
+// exact match wins over loose ones.
+func (t *Table) FindColumn(name string) (string, error) {
+	hasExact := slices.Contains(t.Columns(), name)
+	var found string
+	for _, column := range t.Columns() {
+		if column == name || !hasExact && column != "" && SameLooseName(column, name) {
+			if found != "" {
+				return "", t.headerError(fmt.Errorf("the header has two columns called %s, and either could be meant; rename one", Quote(name)))
+			}
+			found = column
+		}
+	}
+	return found, nil
+}
+
+// RequireColumn is FindColumn for a column that must be there.
+func (t *Table) RequireColumn(name, advice string) (string, error) {
+	column, err := t.FindColumn(name)
+	if column == "" && err == nil {
+		err = t.headerError(fmt.Errorf("the header has no column %s, only %s; %s", Quote(name), QuoteAll(t.Columns()), advice))
+	}
+	return column, err
+}

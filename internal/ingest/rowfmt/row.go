@@ -1,0 +1,148 @@
+package rowfmt
+
+import (
+	"bytes"
+	"time"
+)
+
+// maxColumns bounds the memory of a row, as a Cell takes far more than its delimiter.
+const maxColumns = 100_000
+
+// Row is one record before any schema is applied.
+type Row struct {
+	// Line is where the row starts, counted from 1.
+	Line int
+	// Raw is the row as written, without its line end.
+	Raw   []byte
+	Cells []Cell
+	// Fault is set if the row could not be cut into cells.
+	Fault *Error
+	// Layout is nil for a row straight from JSON.
+	Layout *Layout
+	// decoded holds the text of the cells that had escapes, and so are not slices of Raw.
+	decoded []byte
+}
+
+// reset empties the row and keeps its memory.
+func (r *Row) reset(line int) {
+	*r = Row{Line: line, Cells: r.Cells[:0], decoded: r.decoded[:0]}
+}
+
+// IsTabular reports whether the row comes from CSV or its kin, and not from JSON.
+func (r *Row) IsTabular() bool { return r.Layout != nil && r.Layout.Delimiter != "" }
+
+// Names returns the names of the row's cells.
+func (r *Row) Names() (names []string) {
+	for _, c := range r.Cells {
+		names = append(names, string(c.Name))
+	}
+	return names
+}
+
+// filled counts the cells that are not blank.
+func (r *Row) filled() int {
+	return count(r.Cells, func(c *Cell) bool { return !IsBlank(c.Text) })
+}
+
+func count[T any](items []T, test func(*T) bool) (n int) {
+	for i := range items {
+		if test(&items[i]) {
+			n++
+		}
+	}
+	return n
+}
+
+// Layout says how a row's file was read. It is stored with a rejected row, so that
+// the row can be read in the same way once it has been corrected.
+type Layout struct {
+	// Delimiter is empty for JSON.
+	Delimiter string `json:"delimiter,omitempty"`
+	// CommaLikely is set for JSON that was made from a table with semicolons.
+	CommaLikely bool `json:"comma_likely,omitempty"`
+	// Padded and Spaced are as in Table.
+	Padded  bool     `json:"padded,omitempty"`
+	Spaced  bool     `json:"spaced,omitempty"`
+	Columns []string `json:"columns,omitempty"`
+	// Edge or Block is set for a row that is not a document.
+	Edge  bool `json:"edge,omitempty"`
+	Block bool `json:"block,omitempty"`
+	// Width is the number of cells in the first row of an edge list.
+	Width int `json:"width,omitempty"`
+	// Ends name the columns of an edge's ids, unless they are the first two.
+	Ends []string `json:"ends,omitempty"`
+	// At is when a follower set a line of its log aside.
+	At time.Time `json:"at,omitzero"`
+}
+
+// SuggestsDecimalComma reports whether the row came from a table with semicolons, which
+// spreadsheets write where 1,5 means one and a half. The layout may be nil.
+func (l *Layout) SuggestsDecimalComma() bool {
+	return l != nil && (l.CommaLikely || l.Delimiter == ";")
+}
+
+// Cell is one value of a row. It has no name in a file with no header.
+type Cell struct {
+	Name, Text []byte
+	Kind       CellKind
+	// quoted is set on a Plain cell whose text was in quotes.
+	quoted bool
+}
+
+// CellKind is Plain, or else a type of JSON.
+type CellKind uint8
+
+// The kinds of cell.
+const (
+	Plain  CellKind = iota // from a format in which everything is text
+	String                 // Text is unquoted
+	Number                 // Text is the digits as written
+	Bool
+	Null
+	Array  // Text is JSON
+	Object // Text is JSON
+)
+
+// Missing reports whether the cell holds no value, whatever its field's type.
+func (c *Cell) Missing() bool {
+	switch c.Kind {
+	case Plain:
+		return len(c.Text) == 0 || string(c.Text) == `\N`
+	case String:
+		return len(c.Text) == 0
+	case Array:
+		return IsBlank(c.Text[1 : len(c.Text)-1])
+	default:
+		return c.Kind == Null
+	}
+}
+
+// Trimmed returns the cell without the space around its text, unless quotes protect that.
+func (c *Cell) Trimmed() *Cell {
+	trimmed := *c
+	if c.Kind == Plain && !c.quoted {
+		trimmed.Text = bytes.TrimSpace(c.Text)
+	}
+	return &trimmed
+}
+
+// Fault blames the cell's value, as that of a field.
+func (c *Cell) Fault(field string, cause error) *Error {
+	return &Error{Field: field, Value: string(c.Text), Cause: cause}
+}
+
+// Characters that may surround a row without being part of it.
+const (
+	Space         = " \t\r\n"
+	ByteOrderMark = "\ufeff"
+)
+
+// IsBlank reports whether text has nothing but Space.
+func IsBlank(text []byte) bool {
+	for _, b := range text {
+		if b != ' ' && b != '\t' && b != '\r' && b != '\n' {
+			return false
+		}
+	}
+	return true
+}
