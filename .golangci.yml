@@ -43,9 +43,11 @@ linters:
             - pkg: github.com/tsute-search/tsute/internal/server/metrics
               desc: only serve links Prometheus
         step-functions:
-          files: ["$all", "!**/cmd/tsute/**"]
+          files: ["$all", "!**/cmd/tsute/**", "!**/internal/jobs/stepfunctions/**"]
           deny:
             - pkg: github.com/aws/aws-sdk-go-v2/service/sfn
+              desc: only the command line starts executions, and the functions stay small
+            - pkg: github.com/tsute-search/tsute/internal/jobs/stepfunctions
               desc: only the command line starts executions, and the functions stay small
         shardfmt:
           files: ["**/shardfmt/**"]

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tsute-search/tsute/internal/server/access"
 	"github.com/tsute-search/tsute/internal/server/api"
+	"github.com/tsute-search/tsute/internal/storage"
 )
 
 func TestAccessMisuse(t *testing.T) {
@@ -67,8 +68,8 @@ func TestLifeOfAKey(t *testing.T) {
 
 func TestWhereCredentialsAreNeeded(t *testing.T) {
 	for host, loopback := range map[string]bool{"127.0.0.1": true, "::1": true, "localhost": true, "": false, "0.0.0.0": false, "::": false, "search.example": false} {
-		byDefault := new(door).trust(host) != api.TrustNever
-		byFlag := (&door{trustLoopback: true, load: load{slow: time.Second}}).check(host) == nil
+		byDefault := new(serveFlags).trust(host) != api.TrustNever
+		byFlag := (&serveFlags{trustLoopback: true, slow: time.Second}).check(host) == nil
 		inDemo := checkDemoHost(host) == nil
 		if byDefault != loopback || byFlag != loopback || inDemo != loopback {
 			t.Errorf("%q is not treated as loopback: %v", host, loopback)
@@ -78,23 +79,25 @@ func TestWhereCredentialsAreNeeded(t *testing.T) {
 
 func TestServeWarnsUntilThereIsAWayIn(t *testing.T) {
 	store := exampleStore(t)
-	want := func(d door, host string, tls, locked bool) {
+	objects, err := storage.Open(t.Context(), store)
+	must(err)
+	want := func(d serveFlags, host string, tls, locked bool) {
 		t.Helper()
-		got := strings.Join(d.warnings(t.Context(), store, host), "\n")
+		got := strings.Join(d.warnings(t.Context(), objects, host), "\n")
 		if strings.Contains(got, "TLS") != tls || strings.Contains(got, "tsute keys create") != locked {
 			t.Errorf("%+v on %q warns %q", d, host, got)
 		}
 	}
-	want(door{}, "127.0.0.1", false, false)
-	want(door{requireCredentials: true}, "127.0.0.1", false, true)
-	want(door{}, "", true, true)
-	want(door{Config: access.Config{JWTSecret: "set"}}, "", true, false)
+	want(serveFlags{}, "127.0.0.1", false, false)
+	want(serveFlags{requireCredentials: true}, "127.0.0.1", false, true)
+	want(serveFlags{}, "", true, true)
+	want(serveFlags{Config: access.Config{JWTSecret: "set"}}, "", true, false)
 	execute(t, 0, "public", "enable", "--store", store)
-	want(door{}, "", true, false)
+	want(serveFlags{}, "", true, false)
 	execute(t, 0, "public", "disable", "--store", store)
-	want(door{}, "", true, true)
-	want(door{}, "127.0.0.1", false, true)
-	want(door{trustLoopback: true}, "127.0.0.1", false, false)
+	want(serveFlags{}, "", true, true)
+	want(serveFlags{}, "127.0.0.1", false, true)
+	want(serveFlags{trustLoopback: true}, "127.0.0.1", false, false)
 	execute(t, 0, "keys", "create", "--store", store)
-	want(door{}, "", true, false)
+	want(serveFlags{}, "", true, false)
 }

@@ -12,43 +12,36 @@ import (
 
 	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/server/access"
-	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
 func (a *app) aliasCommand() *cobra.Command {
-	var location string
 	var remove, allowExposure bool
-	cmd := &cobra.Command{
-		Use:   "alias --store STORE [--remove] [NAME [INDEX[=PERCENT]...]]",
-		Short: "Point a name at an index, or split its viewers between two",
-		Long: `Point a name at an index, or split its viewers between two, all at once.
-Changes to the name go to all of its indexes, even one with a share of 0.
-Without indexes, show the alias; without a name, show them all.`,
-		Example: `  tsute alias --store data people people-v2
-  tsute alias --store data people people-v1=90 people-v2=10
-  tsute alias --store data --remove people`,
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: action(func(ctx context.Context, args []string) error {
-			if remove && len(args) != 1 {
-				return misusef("--remove takes the name of one alias, and nothing else")
-			}
-			s, err := storage.Open(ctx, location)
-			switch {
-			case err != nil:
-				return err
-			case remove:
-				return a.removeAlias(ctx, s, args[0])
-			case len(args) < 2:
-				return a.showAliases(ctx, s, args)
-			}
-			return a.setAlias(ctx, s, args[0], args[1:], allowExposure)
-		}),
+	checkArgs := func(_ *cobra.Command, args []string) error {
+		if remove && len(args) != 1 {
+			return misusef("--remove takes the name of one alias, and nothing else")
+		}
+		return nil
 	}
-	storeFlag(cmd, &location)
-	require(cmd, "store")
+	const use = "alias --store STORE [--remove] [NAME [INDEX[=PERCENT]...]]"
+	cmd := storeCommand(use, "Point a name at an index, or split its viewers between two", checkArgs, func(ctx context.Context, s store.Store, args []string) error {
+		switch {
+		case remove:
+			return a.removeAlias(ctx, s, args[0])
+		case len(args) < 2:
+			return a.showAliases(ctx, s, args)
+		}
+		return a.setAlias(ctx, s, args[0], args[1:], allowExposure)
+	})
+	cmd.Long = `Point a name at an index, or split its viewers between two, all at once.
+Changes to the name go to all of its indexes, even one with a share of 0.
+Without indexes, show the alias; without a name, show them all.`
+	cmd.Example = `  tsute alias --store data people people-v2
+  tsute alias --store data people people-v1=90 people-v2=10
+  tsute alias --store data --remove people`
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	cmd.Flags().BoolVar(&remove, "remove", false, "remove the alias, and leave its indexes as they are")
 	exposureFlag(cmd.Flags(), &allowExposure, "move viewers to an index that lacks the visibility rule, a hidden field or a block of the one that they leave")
 	return cmd
@@ -111,14 +104,16 @@ func (a *app) showAliases(ctx context.Context, s store.Store, names []string) er
 		return err
 	}
 	if len(names) == 0 {
-		if names = listing.Aliases; len(names) == 0 {
-			a.status.say(s.String() + " has no aliases")
-		}
+		names = listing.Aliases
+	}
+	if len(names) == 0 {
+		a.status.say(s.String() + " has no aliases")
 	}
 	var failures error
 	for _, name := range names {
 		shares, err := catalog.ReadAlias(ctx, s, name)
-		if failures = errors.Join(failures, err); err == nil {
+		failures = errors.Join(failures, err)
+		if err == nil {
 			a.out.printf("%s %s\n", name, shares)
 		}
 		for _, index := range shares.Indexes() {

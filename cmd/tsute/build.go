@@ -12,9 +12,9 @@ import (
 )
 
 func (a *app) buildCommand() *cobra.Command {
-	o := indexer.Options{MemoryBytes: 2 << 30}
+	o := indexer.Options{MemoryBytes: 2 << 30, Notice: a.status.say, Progress: a.status.progress}
 	var check bool
-	var r runner
+	var j jobs
 	cmd := &cobra.Command{
 		Use:   "build --store STORE --schema FILE [--docs FROM]... [--edges FROM]... [--blocks FROM]...",
 		Short: "Build an index from files or a database and publish it",
@@ -25,6 +25,7 @@ A build that fails or is interrupted publishes nothing.`,
 		Example: "  tsute build --store data --schema schema.yaml --docs members.csv --edges friendships.csv",
 		Args:    onlyFlags,
 		RunE: action(func(ctx context.Context, _ []string) error {
+			asJob := j.workers > 0 || j.on != ""
 			switch {
 			case o.Store == "" && !check:
 				return misusef("--store STORE is required")
@@ -34,13 +35,16 @@ A build that fails or is interrupted publishes nothing.`,
 				return misusef("give at least one of --docs, --edges and --blocks")
 			case check:
 				return a.check(ctx, o)
-			case r != runner{} && o.MaxRejects > 0:
+			case asJob && o.MaxRejects > 0:
 				return misusef("a job keeps no rejects; find the rows that do not fit with --check, or build without --workers and --on")
-			case r != runner{}:
-				return a.withJobs(ctx, o.Store, &r, func(j *jobs) error { return j.build(ctx, o) })
+			case asJob:
+				j.store = o.Store
+				return a.withJobs(ctx, &j, func() error { return j.build(ctx, o) })
 			}
-			// Garbage must not double the budget, nor a tiny one starve the collector.
-			defer debug.SetMemoryLimit(debug.SetMemoryLimit(max(o.MemoryBytes, 512<<20)))
+			// Without a limit, garbage would take as much memory again as --memory allows.
+			// Under a very low one, the collector would run all the time.
+			before := debug.SetMemoryLimit(max(o.MemoryBytes, 512<<20))
+			defer debug.SetMemoryLimit(before)
 			return a.build(ctx, o, nil)
 		}),
 	}
@@ -63,7 +67,7 @@ A build that fails or is interrupted publishes nothing.`,
 	exposureFlag(flags, &o.AllowExposure, "let the build drop or loosen the visibility rule, unhide a field, or leave blocks behind")
 	flags.BoolVar(&o.DiscardChanges, "discard-changes", false, "take an export, or files for a followed index, as they are, without the changes applied since, so that deleted people come back")
 	flags.BoolVar(&check, "check", false, "read everything and report how it fits, but write nothing (needs no --store)")
-	r.addFlags(cmd)
+	j.addRunnerFlags(cmd)
 	cmd.Flag("workers").Usage = "build as a job that can be resumed, `N` tasks at once (default: no job, unless with --on)"
 	require(cmd, "schema")
 	return cmd
@@ -71,11 +75,11 @@ A build that fails or is interrupted publishes nothing.`,
 
 func (j *jobs) build(ctx context.Context, o indexer.Options) error {
 	if j.on == onAWS {
-		if err := j.machine.CheckLocations(slices.Concat(o.Docs, o.Edges)...); err != nil {
+		if err := j.aws.CheckLocations(slices.Concat(o.Docs, o.Edges)...); err != nil {
 			return err
 		}
 	}
-	o.Notice = j.status.say
+	o.Progress = nil // a job shows its own
 	proposal, err := j.writers.ProposeBuild(ctx, o)
 	if err != nil {
 		return err
@@ -84,13 +88,13 @@ func (j *jobs) build(ctx context.Context, o indexer.Options) error {
 }
 
 func (a *app) build(ctx context.Context, o indexer.Options, positions map[string]string) error {
-	o.Notice, o.Progress = a.status.say, a.status.progress
+	o.Notice = a.status.say
+	o.Progress = a.status.progress
 	start := time.Now()
 	r, err := indexer.BuildAt(ctx, o, positions)
 	if err != nil {
 		return err
 	}
-	a.status.done()
 	a.out.printf("Published generation %s of %s: %s, built in %s\n", r.Generation, r.Index, size(r.Bytes), time.Since(start).Round(time.Millisecond))
 	layout := count(r.Shards, "shard", "shards")
 	if r.Partitions > 0 {
@@ -103,17 +107,16 @@ func (a *app) build(ctx context.Context, o indexer.Options, positions map[string
 	if r.Blocks > 0 || len(o.Blocks) > 0 {
 		a.out.printf("  %s\n", count(r.Blocks, "block", "blocks"))
 	}
-	if r.Replaced > 0 {
-		a.out.printf("  %s replaced by a later one with the same id\n", count(r.Replaced, "row", "rows"))
-	}
-	if r.Expired > 0 {
-		a.out.printf("  %s past retention left out\n", count(r.Expired, "document", "documents"))
-	}
-	if r.DroppedEdges > 0 {
-		a.out.printf("  %s dropped\n", count(r.DroppedEdges, "repeated edge or self-loop", "repeated edges or self-loops"))
-	}
-	if r.Rejected > 0 {
-		a.out.printf("  %s rejected and written to %s\n", count(r.Rejected, "row", "rows"), printable(o.Rejects))
-	}
+	a.printIfAny(int64(r.Replaced), "row", "rows", "replaced by a later one with the same id")
+	a.printIfAny(int64(r.Expired), "document", "documents", "past retention left out")
+	a.printIfAny(r.DroppedEdges, "repeated edge or self-loop", "repeated edges or self-loops", "dropped")
+	a.printIfAny(int64(r.Rejected), "row", "rows", "rejected and written to "+printable(o.Rejects))
 	return nil
+}
+
+// printIfAny adds a line to a summary, unless what it counts did not happen.
+func (a *app) printIfAny(n int64, one, many, happened string) {
+	if n > 0 {
+		a.out.printf("  %s %s\n", count(n, one, many), happened)
+	}
 }

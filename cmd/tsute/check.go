@@ -14,12 +14,10 @@ import (
 
 // check is build --check.
 func (a *app) check(ctx context.Context, o indexer.Options) error {
-	o.Notice, o.Progress = a.status.say, a.status.progress
 	r, err := indexer.Check(ctx, o)
 	if r == nil || ctx.Err() != nil {
 		return err
 	}
-	a.status.done()
 	if len(o.Docs) > 0 {
 		a.printRows("Documents", r.Documents, count(r.Repeated, "repeated id", "repeated ids"))
 		a.printFields(r)
@@ -58,15 +56,13 @@ func (a *app) printFields(r *indexer.Findings) {
 	}
 	columns := []*column{{title: "field"}, {title: "type"}, {title: "missing", right: true}, {title: "range"}}
 	for _, f := range r.Fields {
-		for i, text := range []string{f.Name, string(f.Type), percent(f.Missing, r.Documents.Fit), valueRange(f)} {
-			columns[i].cells = append(columns[i].cells, plainCell(text))
-		}
+		addRow(columns, f.Name, string(f.Type), percent(f.Missing, r.Documents.Fit), valueRange(f))
 	}
 	a.out.printTable(columns)
 	a.out.printf("\n")
 }
 
-// percent never rounds to none or to all.
+// percent writes 0% and 100% only where they are exact.
 func percent(part, whole int64) string {
 	share := 100 * float64(part) / float64(whole)
 	switch {
@@ -94,9 +90,10 @@ func valueRange(f inspect.FieldReport) string {
 
 func (a *app) printCauses(r inspect.Rows) {
 	for _, c := range r.Causes {
-		subject, value := "", ""
+		var subject, value string
 		if c.Field != "" {
-			subject, value = fmt.Sprintf("field %.80q: ", c.Field), ": "+strconv.Quote(c.Value)
+			subject = fmt.Sprintf("field %.80q: ", c.Field)
+			value = ": " + strconv.Quote(c.Value)
 		}
 		a.out.printf("%s%s\n  %s, first at %s:%d%s\n", subject, printable(c.Text), count(c.Count, "row", "rows"), printable(c.File), c.Line, value)
 	}

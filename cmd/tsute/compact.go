@@ -14,7 +14,7 @@ func (a *app) compactCommand() *cobra.Command {
 	o := indexer.CompactOptions{Progress: a.status.progress}
 	cmd := indexCommand("compact", "Merge segments, erase what is deleted or expired, and refresh static scores", func(ctx context.Context, index *catalog.Index) error {
 		c, err := indexer.Compact(ctx, index, o)
-		if a.status.done(); err != nil {
+		if err != nil {
 			return err
 		}
 		a.printCompacted(c)

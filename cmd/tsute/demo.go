@@ -74,7 +74,7 @@ func (a *app) demo(ctx context.Context, dir string, o community.Options, listene
 	}
 	defer func() { err = errors.Join(err, store.Close()) }()
 
-	shown, err := a.showSightings(ctx, store, o.People)
+	shown, err := a.showTwoViewers(ctx, store, o.People)
 	if err != nil {
 		return err
 	}
@@ -85,9 +85,7 @@ func (a *app) demo(ctx context.Context, dir string, o community.Options, listene
 	example := url.Values{"q": {demoQuery}, "viewer": {shown.viewer}, "compare": {"1"}}
 	a.out.printf("  http://%s/?%s\n\n", listener.Addr(), example.Encode())
 	a.out.printf("  curl 'http://%s/v1/indexes/people/search?q=smith&viewer=%s&limit=3'\n\n", listener.Addr(), shown.viewer)
-	changes, stop, err := a.takeChanges(ctx, location, a.status.say)
-	if err != nil {
-		return err
-	}
-	return errors.Join(a.serve(ctx, store.Handler(tsute.WithLoopbackTrust(), changes), listener, nil), stop())
+	return a.withChanges(ctx, location, a.status.say, func(changes ...tsute.HandlerOption) error {
+		return a.serve(ctx, store.Handler(append(changes, tsute.WithLoopbackTrust())...), listener, nil)
+	})
 }

@@ -21,8 +21,8 @@ const (
 
 var demoFields = []string{"name", "private", "region", "bio"}
 
-// sighting is the demo's search as one viewer sees it.
-type sighting struct {
+// demoSearch is the demo's search as one viewer sees it.
+type demoSearch struct {
 	viewer string
 	tsute.Result
 }
@@ -31,13 +31,13 @@ func demoRequest(viewer string) tsute.Request {
 	return tsute.Request{Query: demoQuery, Viewer: viewer, Limit: new(demoHits), Fields: demoFields, Highlight: true}
 }
 
-// showSightings prints the search as two people see it, and returns the second.
-func (a *app) showSightings(ctx context.Context, store *tsute.Store, people int) (shown sighting, err error) {
+// showTwoViewers prints the search as two people see it, and returns the second.
+func (a *app) showTwoViewers(ctx context.Context, store *tsute.Store, people int) (shown demoSearch, err error) {
 	for range 2 {
-		if shown, err = mostTelling(ctx, store, min(people, demoCandidates), shown); err != nil {
+		if shown, err = bestExample(ctx, store, min(people, demoCandidates), shown); err != nil {
 			return shown, err
 		}
-		if err := a.printSighting(ctx, store, shown); err != nil {
+		if err := a.printDemoSearch(ctx, store, shown); err != nil {
 			return shown, err
 		}
 	}
@@ -46,10 +46,11 @@ func (a *app) showSightings(ctx context.Context, store *tsute.Store, people int)
 	return shown, nil
 }
 
-// mostTelling picks the viewer whose hits are the best connected to them, and preferably
-// include a private profile and none of the family that the sighting before shows.
-func mostTelling(ctx context.Context, store *tsute.Store, candidates int, before sighting) (sighting, error) {
-	best, most := sighting{}, math.MinInt
+// bestExample picks the viewer whose hits are the best connected to them, and preferably
+// include a private profile and none of the family that the search before found.
+func bestExample(ctx context.Context, store *tsute.Store, candidates int, before demoSearch) (demoSearch, error) {
+	var best demoSearch
+	most := math.MinInt
 	for id := 1; id <= candidates; id++ {
 		viewer := strconv.Itoa(id)
 		if viewer == before.viewer {
@@ -57,7 +58,7 @@ func mostTelling(ctx context.Context, store *tsute.Store, candidates int, before
 		}
 		result, err := store.Search(ctx, "", demoRequest(viewer))
 		if err != nil {
-			return sighting{}, err
+			return demoSearch{}, err
 		}
 		merit := 0
 		if slices.ContainsFunc(result.Hits, func(h tsute.Hit) bool { return h.Doc["private"] == true }) {
@@ -72,7 +73,8 @@ func mostTelling(ctx context.Context, store *tsute.Store, candidates int, before
 			}
 		}
 		if merit > most {
-			best, most = sighting{viewer, *result}, merit
+			best = demoSearch{viewer, *result}
+			most = merit
 		}
 	}
 	return best, nil
@@ -83,7 +85,7 @@ func isSmith(hit tsute.Hit) bool {
 	return strings.Contains(strings.ToLower(name), "smith")
 }
 
-func (a *app) printSighting(ctx context.Context, store *tsute.Store, s sighting) error {
+func (a *app) printDemoSearch(ctx context.Context, store *tsute.Store, s demoSearch) error {
 	own, err := store.Search(ctx, "", tsute.Request{Viewer: s.viewer, Filter: "id = " + s.viewer})
 	if err != nil {
 		return err
@@ -101,7 +103,7 @@ func (a *app) printSighting(ctx context.Context, store *tsute.Store, s sighting)
 }
 
 // showBlock lets the viewer block their best hit that is not private, and searches again.
-func (a *app) showBlock(ctx context.Context, store *tsute.Store, location string, s sighting) error {
+func (a *app) showBlock(ctx context.Context, store *tsute.Store, location string, s demoSearch) error {
 	first := slices.IndexFunc(s.Hits, func(h tsute.Hit) bool { return h.ID != s.viewer && h.Doc["private"] != true })
 	if first < 0 {
 		return nil
@@ -124,5 +126,5 @@ func (a *app) showBlock(ctx context.Context, store *tsute.Store, location string
 		return err
 	}
 	a.out.printf("\nNow viewer %s blocks %s (id %s), and neither finds the other: %s\n", s.viewer, blocked.Doc["name"], blocked.ID, change)
-	return a.printSighting(ctx, store, sighting{s.viewer, *result})
+	return a.printDemoSearch(ctx, store, demoSearch{s.viewer, *result})
 }

@@ -11,19 +11,18 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/export"
 	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
 	"github.com/tsute-search/tsute/internal/storage"
-	"github.com/tsute-search/tsute/internal/storage/blobs"
+	"github.com/tsute-search/tsute/internal/storage/catalog"
 )
 
 const maxExportWorkers = 64
 
 type exportFlags struct {
 	export.Options
-	from      target
-	to, since string
+	store, index, to, since string
 }
 
 func (a *app) exportCommand() *cobra.Command {
-	f := exportFlags{Options: export.Options{Workers: export.DefaultWorkers, ChunkRows: export.DefaultChunkRows}}
+	f := exportFlags{Options: export.Options{Workers: export.DefaultWorkers, ChunkRows: export.DefaultChunkRows, Notice: a.status.say}}
 	cmd := &cobra.Command{
 		Use:   "export --to FOLDER ([--docs FROM]... [--edges FROM]... | --store STORE)",
 		Short: "Copy files, a database or an index to compressed chunks",
@@ -50,7 +49,7 @@ FROM is whatever build takes. To resume an export that was stopped, run the same
 	flags.StringVar(&f.Edges.Key, "edges-key", "", "an indexed `COLUMN` of --edges-query, likewise")
 	encodingFlag(flags, &f.Files.Encoding)
 	rateFlag(flags, &f.RowsPerSecond)
-	f.from.addFlags(cmd)
+	targetFlags(cmd, &f.store, &f.index)
 	cmd.Flag("store").Usage = "copy an index of this `STORE` instead, hidden fields, friendships and blocks included"
 	cmd.Flag("rate").Usage = "read at most `N` rows a second (default: no limit)"
 	flags.StringVar(&f.since, "since", "", "copy only the documents from this `TIME` on, such as 2026-03-01")
@@ -63,11 +62,13 @@ FROM is whatever build takes. To resume an export that was stopped, run the same
 }
 
 func (f *exportFlags) parse() error {
-	hasIndex, hasDocs, hasEdges := f.from.store != "", len(f.Docs.Locations) > 0, len(f.Edges.Locations) > 0
+	hasIndex := f.store != ""
+	hasDocs := len(f.Docs.Locations) > 0
+	hasEdges := len(f.Edges.Locations) > 0
 	switch {
 	case !hasIndex && !hasDocs && !hasEdges:
 		return misusef("give --docs, --edges or both, or --store for an index")
-	case f.from.index != "" && !hasIndex:
+	case f.index != "" && !hasIndex:
 		return misusef("--index needs --store")
 	case !hasDocs && f.Docs.Key != "":
 		return misusef("--docs-key needs --docs")
@@ -94,12 +95,16 @@ func (a *app) export(ctx context.Context, f *exportFlags) error {
 	if err != nil {
 		return err
 	}
-	if f.from.store != "" {
-		if f.Index, err = f.from.open(ctx); err != nil {
+	if f.store != "" {
+		from, err := storage.Open(ctx, f.store)
+		if err != nil {
+			return err
+		}
+		if f.Index, err = catalog.Pick(ctx, from, f.index); err != nil {
 			return err
 		}
 	}
-	f.Cache, f.Notice = blobs.Options{Dir: a.cache.dir, Bytes: a.cache.bytes}, a.status.say
+	f.Cache = a.cache
 	f.Progress = func(kind string, done, total int64) {
 		a.status.progress(indexer.Progress{Stage: "exporting " + kind, Done: done, Total: total, Unit: "rows"})
 	}
@@ -107,7 +112,6 @@ func (a *app) export(ctx context.Context, f *exportFlags) error {
 	if err != nil {
 		return err
 	}
-	a.status.done()
 	a.out.printf("Exported to %s in %s\n", printable(to.String()), time.Since(start).Round(time.Millisecond))
 	a.printExported(m.Docs, "document", "documents")
 	a.printExported(m.Edges, "edge", "edges")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -9,6 +10,7 @@ import (
 	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 // Flags that several commands have are declared here, once each.
@@ -18,19 +20,14 @@ func storeFlag(cmd *cobra.Command, location *string) {
 	must(cmd.MarkFlagDirname("store"))
 }
 
-// target is the index that a command works on.
-type target struct {
-	store, index string
+// indexFlag is for a command that has --store.
+func indexFlag(cmd *cobra.Command, name *string) {
+	cmd.Flags().StringVar(name, "index", "", "the index's `NAME` (default: the store's only one)")
+	must(cmd.RegisterFlagCompletionFunc("index", completeIndex))
 }
 
-func (t *target) addFlags(cmd *cobra.Command) {
-	storeFlag(cmd, &t.store)
-	cmd.Flags().StringVar(&t.index, "index", "", "the index's `NAME` (default: the store's only one)")
-	must(cmd.RegisterFlagCompletionFunc("index", t.completeIndex))
-}
-
-func (t *target) completeIndex(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-	s, err := storage.Open(cmd.Context(), t.store)
+func completeIndex(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	s, err := storage.Open(cmd.Context(), cmd.Flag("store").Value.String())
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError
 	}
@@ -41,31 +38,49 @@ func (t *target) completeIndex(cmd *cobra.Command, _ []string, _ string) ([]stri
 	return listing.All(), cobra.ShellCompDirectiveNoFileComp
 }
 
-func (t *target) open(ctx context.Context) (*catalog.Index, error) {
-	s, err := storage.Open(ctx, t.store)
+// existingName checks that --index names an index or an alias. If it is empty, the
+// name is that of the store's only index.
+func existingName(ctx context.Context, s store.Store, name string) (string, error) {
+	indexes, err := catalog.Behind(ctx, s, name)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	return catalog.Pick(ctx, s, t.index)
+	return cmp.Or(name, indexes[0]), nil
+}
+
+// targetFlags name the index that a command works on.
+func targetFlags(cmd *cobra.Command, location, index *string) {
+	storeFlag(cmd, location)
+	indexFlag(cmd, index)
+}
+
+// storeCommand makes a command that needs --store, and opens that store for its work.
+func storeCommand(use, short string, args cobra.PositionalArgs, work func(context.Context, store.Store, []string) error) *cobra.Command {
+	var location string
+	cmd := &cobra.Command{Use: use, Short: short, Args: args}
+	cmd.RunE = action(func(ctx context.Context, args []string) error {
+		s, err := storage.Open(ctx, location)
+		if err != nil {
+			return err
+		}
+		return work(ctx, s, args)
+	})
+	storeFlag(cmd, &location)
+	require(cmd, "store")
+	return cmd
 }
 
 // indexCommand makes a command that works on one published index.
-func indexCommand(name, short string, work func(context.Context, *catalog.Index) error) *cobra.Command {
-	var t target
-	cmd := &cobra.Command{
-		Use:   name + " --store STORE",
-		Short: short,
-		Args:  onlyFlags,
-		RunE: action(func(ctx context.Context, _ []string) error {
-			index, err := t.open(ctx)
-			if err != nil {
-				return err
-			}
-			return work(ctx, index)
-		}),
-	}
-	t.addFlags(cmd)
-	require(cmd, "store")
+func indexCommand(verb, short string, work func(context.Context, *catalog.Index) error) *cobra.Command {
+	var name string
+	cmd := storeCommand(verb+" --store STORE", short, onlyFlags, func(ctx context.Context, s store.Store, _ []string) error {
+		index, err := catalog.Pick(ctx, s, name)
+		if err != nil {
+			return err
+		}
+		return work(ctx, index)
+	})
+	indexFlag(cmd, &name)
 	return cmd
 }
 

@@ -1,39 +1,24 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database"
-	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
 	"github.com/tsute-search/tsute/internal/ingest/files"
-	"github.com/tsute-search/tsute/internal/ingest/follow"
+	"github.com/tsute-search/tsute/internal/ingest/follow/bootstrap"
 )
 
-// following is what tsute follow was asked to do.
-type following struct {
-	target
-	changes, schema, deadLetters            string
-	tables                                  cdc.Tables
-	snapshot, fromStart, fromNow, startOver bool
-	untilCaughtUp                           bool
-	allowEmpty, allowShrink, allowExposure  bool
-	interval                                time.Duration
-	shards                                  int
-}
-
 func (a *app) followCommand() *cobra.Command {
-	f := following{interval: 500 * time.Millisecond}
+	o := bootstrap.Options{Interval: 500 * time.Millisecond, Notice: a.status.say, Build: a.build}
 	cmd := &cobra.Command{
 		Use:   "follow --store STORE --changes FROM",
 		Short: "Keep an index up to date with a file of changes or a database",
@@ -45,59 +30,63 @@ PostgreSQL, MySQL, MariaDB or MongoDB. The index remembers how far it has come, 
     --docs-table members --edges-table friendships --edge-columns user_id,friend_id`,
 		Args: onlyFlags,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
-			return cmp.Or(apart(cmd, "snapshot", "from-start", "from-now"), apart(cmd, "from-start", "from-now"))
-		},
-		RunE: action(func(ctx context.Context, _ []string) error {
-			if err := f.check(); err != nil {
+			if err := apart(cmd, "snapshot", "from-start", "from-now"); err != nil {
 				return err
 			}
-			return a.follow(ctx, &f)
+			return apart(cmd, "from-start", "from-now")
+		},
+		RunE: action(func(ctx context.Context, _ []string) error {
+			if err := checkFollowFlags(&o); err != nil {
+				return err
+			}
+			return a.follow(ctx, &o)
 		}),
 	}
 	flags := cmd.Flags()
-	f.addFlags(cmd)
-	flags.StringVar(&f.changes, "changes", "", "read changes `FROM` a growing file of JSON Lines, or a database's URL")
-	flags.StringVar(&f.tables.Docs, "docs-table", "", "the `TABLE` or collection of the documents")
-	flags.StringVar(&f.tables.Edges, "edges-table", "", "the `TABLE` or collection of the friendships")
-	edgeColumnsFlag(flags, &f.tables.EdgeColumns, "")
-	flags.StringVar(&f.tables.Blocks, "blocks-table", "", "the `TABLE` or collection of the blocks")
-	blockColumnsFlag(flags, &f.tables.BlockColumns)
-	schemaFlag(cmd, &f.schema, ", for --snapshot or an index that does not exist yet")
-	shardsFlag(flags, &f.shards)
-	flags.BoolVar(&f.snapshot, "snapshot", false, "begin by building the index from the database's tables")
-	flags.BoolVar(&f.fromStart, "from-start", false, "begin at the oldest change that the log has")
-	flags.BoolVar(&f.fromNow, "from-now", false, "begin at the end of the log")
-	flags.BoolVar(&f.startOver, "start-over", false, "begin in that way even if the index has a position in the log")
-	flags.StringVar(&f.deadLetters, "dead-letters", "", "add lines that do not fit to this `FILE` (default: INDEX.dead-letters.jsonl)")
-	flags.Var(duration(&f.interval), "interval", "the least `DURATION` between commits")
-	flags.BoolVar(&f.untilCaughtUp, "until-caught-up", false, "stop when the log has nothing more")
-	flags.BoolVar(&f.allowEmpty, "allow-empty", false, "let a snapshot without rows replace documents or edges that had some")
-	flags.BoolVar(&f.allowShrink, "allow-shrink", false, "let a snapshot lose over half of the documents, edges or blocks")
-	exposureFlag(flags, &f.allowExposure, "let the schema of a snapshot drop or loosen the visibility rule, or unhide a field")
+	targetFlags(cmd, &o.Store, &o.Index)
+	flags.StringVar(&o.Changes, "changes", "", "read changes `FROM` a growing file of JSON Lines, or a database's URL")
+	flags.StringVar(&o.Tables.Docs, "docs-table", "", "the `TABLE` or collection of the documents")
+	flags.StringVar(&o.Tables.Edges, "edges-table", "", "the `TABLE` or collection of the friendships")
+	edgeColumnsFlag(flags, &o.Tables.EdgeColumns, "")
+	flags.StringVar(&o.Tables.Blocks, "blocks-table", "", "the `TABLE` or collection of the blocks")
+	blockColumnsFlag(flags, &o.Tables.BlockColumns)
+	schemaFlag(cmd, &o.Schema, ", for --snapshot or an index that does not exist yet")
+	shardsFlag(flags, &o.Shards)
+	flags.BoolVar(&o.Snapshot, "snapshot", false, "begin by building the index from the database's tables")
+	flags.BoolVar(&o.FromStart, "from-start", false, "begin at the oldest change that the log has")
+	flags.BoolVar(&o.FromNow, "from-now", false, "begin at the end of the log")
+	flags.BoolVar(&o.StartOver, "start-over", false, "begin in that way even if the index has a position in the log")
+	flags.StringVar(&o.DeadLetters, "dead-letters", "", "add lines that do not fit to this `FILE` (default: INDEX.dead-letters.jsonl)")
+	flags.Var(duration(&o.Interval), "interval", "the least `DURATION` between commits")
+	flags.BoolVar(&o.UntilCaughtUp, "until-caught-up", false, "stop when the log has nothing more")
+	flags.BoolVar(&o.AllowEmpty, "allow-empty", false, "let a snapshot without rows replace documents or edges that had some")
+	flags.BoolVar(&o.AllowShrink, "allow-shrink", false, "let a snapshot lose over half of the documents, edges or blocks")
+	exposureFlag(flags, &o.AllowExposure, "let the schema of a snapshot drop or loosen the visibility rule, or unhide a field")
 	require(cmd, "store", "changes")
 	refuseEmpty(cmd, "docs-table", "edges-table", "blocks-table", "schema")
 	return cmd
 }
 
-func (f *following) check() error {
-	isDatabase, t := database.Is(f.changes), &f.tables
+func checkFollowFlags(o *bootstrap.Options) error {
+	isDatabase := database.Is(o.Changes)
+	hasTables := o.Tables.Docs+o.Tables.Edges+o.Tables.Blocks != ""
 	switch {
-	case isDatabase && t.Docs+t.Edges+t.Blocks == "":
+	case isDatabase && !hasTables:
 		return misusef("a database needs --docs-table, --edges-table or --blocks-table")
-	case isDatabase && f.snapshot && f.schema == "":
+	case isDatabase && o.Snapshot && o.Schema == "":
 		return misusef("--snapshot builds the index, and so needs --schema")
 	case isDatabase:
 		return nil
-	case f.changes == "-" || strings.Contains(f.changes, "://") || files.LooksLikeDSN(f.changes):
+	case o.Changes == "-" || strings.Contains(o.Changes, "://") || files.LooksLikeDSN(o.Changes):
 		return misusef("--changes must be a file on this machine, or a URL that starts with postgres://, mysql:// or mongodb://; tsute apply reads pipes and S3")
-	case t.Docs+t.Edges+t.Blocks != "" || t.EdgeColumns != nil || t.BlockColumns != nil:
+	case hasTables || o.Tables.EdgeColumns != nil || o.Tables.BlockColumns != nil:
 		return misusef("tables and columns are for a database, and --changes names a file")
-	case f.snapshot:
+	case o.Snapshot:
 		return misusef("--snapshot is for a database; with a file, run tsute build and then follow the file from its start")
-	case f.deadLetters != "" && isSameFile(f.deadLetters, f.changes):
+	case o.DeadLetters != "" && isSameFile(o.DeadLetters, o.Changes):
 		return misusef("--dead-letters names the log itself")
-	case f.untilCaughtUp:
-		_, err := os.Stat(f.changes)
+	case o.UntilCaughtUp:
+		_, err := os.Stat(o.Changes)
 		return err
 	}
 	return nil
@@ -109,36 +98,28 @@ func isSameFile(a, b string) bool {
 	return os.SameFile(x, y) || filepath.Clean(a) == filepath.Clean(b)
 }
 
-func (a *app) follow(ctx context.Context, f *following) error {
-	writers, err := a.openWriters(ctx, f.store, a.status.say)
+func (a *app) follow(ctx context.Context, o *bootstrap.Options) error {
+	writers, err := a.openWriters(ctx, o.Store, a.status.say)
 	if err != nil {
 		return err
 	}
 	defer writers.Close()
-	w, log, err := a.startFollowing(ctx, f, writers)
-	if err != nil {
+	follower, err := bootstrap.NewFollower(ctx, writers, o)
+	if errors.As(err, new(bootstrap.OptionError)) {
+		return misuse{err}
+	} else if err != nil {
 		return err
 	}
-	follower := &follow.Follower{
-		Index: w, Source: log, Feeds: f.feeds(), DeadLetters: f.deadLetters, Interval: f.interval, UntilCaughtUp: f.untilCaughtUp, Notice: a.status.say,
-	}
-	if database.Is(f.changes) {
-		follower.Repair = func(ctx context.Context) error { return a.snapshotAgain(ctx, f, log) }
-	}
-	a.status.say(fmt.Sprintf("following %s into %s", log.Name(), f.index))
-	var watcher sync.WaitGroup
-	watching, stop := context.WithCancel(ctx)
-	watcher.Go(func() { a.watch(watching, follower) })
+	a.status.say(fmt.Sprintf("following %s into %s", follower.Source.Name(), o.Index))
+	stop := inBackground(ctx, func(ctx context.Context) { a.watchFollower(ctx, follower) })
 	err = follower.Run(ctx)
 	stop()
-	watcher.Wait()
 
-	a.status.done()
-	a.reportFollowing(f, follower.Status())
+	a.reportFollowing(o, follower.Status())
 	switch {
-	case ctx.Err() != nil && !f.untilCaughtUp:
+	case ctx.Err() != nil && !o.UntilCaughtUp:
 		return nil
-	case errors.Is(err, changelog.ErrPositionLost) && database.Is(f.changes):
+	case errors.Is(err, changelog.ErrPositionLost) && database.Is(o.Changes):
 		return fmt.Errorf("%w\nchanges have been missed, so run again with --start-over --snapshot", err)
 	case errors.Is(err, changelog.ErrPositionLost):
 		return fmt.Errorf("%w\nput that file back or, if changes may have been missed, build again; then --start-over reads the log from its start", err)

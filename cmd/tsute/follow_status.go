@@ -5,19 +5,20 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tsute-search/tsute/internal/base/pause"
 	"github.com/tsute-search/tsute/internal/ingest/follow"
+	"github.com/tsute-search/tsute/internal/ingest/follow/bootstrap"
 )
 
-// watch shows the follower's status whenever it has changed.
-func (a *app) watch(ctx context.Context, follower *follow.Follower) {
+// watchFollower shows the follower's status whenever it has changed.
+func (a *app) watchFollower(ctx context.Context, follower *follow.Follower) {
 	var shown follow.Status
-	for ticks := time.Tick(liveInterval); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks:
+	for pause.For(ctx, liveInterval) == nil {
+		s := follower.Status()
+		if s == shown {
+			continue
 		}
-		if s := follower.Status(); s != shown && a.status.show("following", func() string { return followingText(s) }) {
+		if printed := a.status.show("following", func() string { return followingText(s) }); printed {
 			shown = s
 		}
 	}
@@ -43,15 +44,13 @@ func followingText(s follow.Status) string {
 	return state + ": " + strings.Join(parts, ", ")
 }
 
-func (a *app) reportFollowing(f *following, s follow.Status) {
-	a.out.printf("Applied %s to %s", count(s.Changes, "change", "changes"), f.index)
+func (a *app) reportFollowing(o *bootstrap.Options, s follow.Status) {
+	a.out.printf("Applied %s to %s", count(s.Changes, "change", "changes"), o.Index)
 	if s.Generation != "" {
 		a.out.printf(", up to generation %s", s.Generation)
 	}
 	a.out.printf("\n")
-	if s.Misfits > 0 {
-		a.out.printf("  %s written to %s\n", count(s.Misfits, "dead letter", "dead letters"), printable(f.deadLetters))
-	}
+	a.printIfAny(s.Misfits, "dead letter", "dead letters", "written to "+printable(o.DeadLetters))
 	if s.CaughtUp && s.Behind > 0 {
 		a.out.printf("  %s at the end of the log left, as the line is unfinished\n", size(s.Behind))
 	}

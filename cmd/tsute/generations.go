@@ -28,9 +28,7 @@ func (a *app) generationsCommand() *cobra.Command {
 				a.status.warn("%v", g.Err)
 				continue
 			}
-			for i, text := range generationRow(g) {
-				columns[i].cells = append(columns[i].cells, plainCell(text))
-			}
+			addRow(columns, generationRow(g)...)
 		}
 		a.out.printTable(columns)
 		return nil
@@ -38,10 +36,12 @@ func (a *app) generationsCommand() *cobra.Command {
 }
 
 func generationRow(g catalog.Generation) []string {
-	m, name, edges := g.Manifest, strconv.FormatUint(g.Number, 10), int64(0)
+	m := g.Manifest
+	name := strconv.FormatUint(g.Number, 10)
 	if g.Replaced.IsZero() {
 		name += " (current)"
 	}
+	var edges int64
 	if m.Graph != nil {
 		edges = m.Graph.Edges
 	}
@@ -55,7 +55,7 @@ func (a *app) rollbackCommand() *cobra.Command {
 	o := indexer.RollbackOptions{Notice: a.status.say, Progress: a.status.progress}
 	cmd := indexCommand("rollback", "Undo the last build, but keep the changes applied since", func(ctx context.Context, index *catalog.Index) error {
 		m, err := indexer.Rollback(ctx, index, o)
-		if a.status.done(); err != nil {
+		if err != nil {
 			return err
 		}
 		a.out.printf("Published generation %d of %s: %s, %s\n", m.Generation, m.Schema.Name, m.Cause, count(m.Count(), "document", "documents"))
@@ -91,7 +91,8 @@ func (a *app) gcCommand() *cobra.Command {
 	return cmd
 }
 
-// printSpared cuts short the list of an index that changes by the second.
+// printSpared shows only the ends of a long list, since an index that follows a log
+// has a generation for every second.
 func (a *app) printSpared(spared []catalog.Spared) {
 	const ends = 4
 	for i, s := range spared {

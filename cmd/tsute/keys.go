@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tsute-search/tsute/internal/server/access"
-	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
@@ -19,31 +18,11 @@ func (a *app) keysCommand() *cobra.Command {
 	return parentCommand("keys", "Create, list, rotate and revoke API keys", a.createKeyCommand(), a.listKeysCommand(), a.rotateKeyCommand(), a.revokeKeyCommand())
 }
 
-// keyCommand makes a command that works on a store's keys.
-func keyCommand(use, short string, args cobra.PositionalArgs, work func(context.Context, store.Store, []string) error) *cobra.Command {
-	var location string
-	cmd := &cobra.Command{
-		Use:   use,
-		Short: short,
-		Args:  args,
-		RunE: action(func(ctx context.Context, args []string) error {
-			s, err := storage.Open(ctx, location)
-			if err != nil {
-				return err
-			}
-			return work(ctx, s, args)
-		}),
-	}
-	storeFlag(cmd, &location)
-	require(cmd, "store")
-	return cmd
-}
-
 func (a *app) createKeyCommand() *cobra.Command {
 	var name string
 	var grant access.Grant
 	var scopes []string
-	cmd := keyCommand("create --store STORE", "Create a key and print its secret", onlyFlags, func(ctx context.Context, s store.Store, _ []string) (err error) {
+	cmd := storeCommand("create --store STORE", "Create a key and print its secret", onlyFlags, func(ctx context.Context, s store.Store, _ []string) (err error) {
 		for _, scope := range scopes {
 			grant.Scopes = append(grant.Scopes, access.Scope(strings.TrimSpace(scope)))
 		}
@@ -73,7 +52,8 @@ func (a *app) createKeyCommand() *cobra.Command {
 	return cmd
 }
 
-// awaitServers returns once running servers act on what has been added to these rules.
+// awaitServers waits until running servers have seen a new key or public index, so that
+// the next command of a script can use it. before is the rules without it.
 func (a *app) awaitServers(before *access.Rules) {
 	if before.Guarded() {
 		access.AwaitGates()
@@ -83,7 +63,8 @@ func (a *app) awaitServers(before *access.Rules) {
 	access.AwaitGuard()
 }
 
-// keyIndexes allows names that are not built yet, but points them out.
+// keyIndexes returns the indexes that a new key opens: those wanted, or else the store's
+// only one. A name that is not built yet is allowed, with a warning.
 func (a *app) keyIndexes(ctx context.Context, s store.Store, wanted []string) ([]string, error) {
 	if len(wanted) == 0 {
 		only, err := catalog.Pick(ctx, s, "")
@@ -105,7 +86,7 @@ func (a *app) keyIndexes(ctx context.Context, s store.Store, wanted []string) ([
 }
 
 func (a *app) listKeysCommand() *cobra.Command {
-	return keyCommand("list --store STORE", "List the keys and the public indexes", onlyFlags, func(ctx context.Context, s store.Store, _ []string) error {
+	return storeCommand("list --store STORE", "List the keys and the public indexes", onlyFlags, func(ctx context.Context, s store.Store, _ []string) error {
 		rules, err := access.Load(ctx, s)
 		if err != nil {
 			return err
@@ -115,9 +96,7 @@ func (a *app) listKeysCommand() *cobra.Command {
 		}
 		columns := []*column{{title: "id"}, {title: "scopes"}, {title: "created"}, {title: "expires"}, {title: "indexes"}, {title: "name", elastic: true}}
 		for _, k := range rules.Keys {
-			for i, text := range []string{k.ID, join(k.Scopes, ","), k.Created.Format(time.RFC3339), expiry(k), join(k.Indexes, ","), k.Name} {
-				columns[i].cells = append(columns[i].cells, plainCell(text))
-			}
+			addRow(columns, k.ID, join(k.Scopes, ","), k.Created.Format(time.RFC3339), expiry(k), join(k.Indexes, ","), k.Name)
 		}
 		if omitted := a.out.printTable(columns); len(omitted) > 0 {
 			a.out.printf("No room for %s\n", join(omitted, ", "))
@@ -141,7 +120,7 @@ func expiry(k access.Key) string {
 
 func (a *app) rotateKeyCommand() *cobra.Command {
 	overlap := 24 * time.Hour
-	cmd := keyCommand("rotate --store STORE ID", "Replace a key and print the new secret", oneID("key"), func(ctx context.Context, s store.Store, args []string) error {
+	cmd := storeCommand("rotate --store STORE ID", "Replace a key and print the new secret", oneID("key"), func(ctx context.Context, s store.Store, args []string) error {
 		id := access.IDOf(args[0])
 		secret, expires, err := access.RotateKey(ctx, s, id, overlap)
 		if err != nil {
@@ -157,7 +136,7 @@ func (a *app) rotateKeyCommand() *cobra.Command {
 }
 
 func (a *app) revokeKeyCommand() *cobra.Command {
-	return keyCommand("revoke --store STORE ID", "Remove a key for good", oneID("key"), func(ctx context.Context, s store.Store, args []string) error {
+	return storeCommand("revoke --store STORE ID", "Remove a key for good", oneID("key"), func(ctx context.Context, s store.Store, args []string) error {
 		id := access.IDOf(args[0])
 		if err := access.RevokeKey(ctx, s, id); err != nil {
 			return err

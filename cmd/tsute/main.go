@@ -12,11 +12,13 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -37,12 +39,13 @@ func main() {
 type app struct {
 	out    *screen
 	status *status
-	cache  cacheFlags
+	cache  blobs.Options
 }
 
 // run executes a command line and returns its exit code.
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	a := &app{out: newScreen(stdout), status: newStatus(newScreen(stderr))}
+	a.out.beforeWrite = a.status.clear
 	root := a.rootCommand()
 	a.status.flags = flagsOf(root)
 	root.SetArgs(args)
@@ -50,13 +53,12 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetErr(stderr)
 
 	cmd, err := root.ExecuteContextC(ctx)
-	if err == nil {
-		if a.out.err == nil {
-			return 0
-		}
+	if err == nil && a.out.err != nil {
 		err = failure{a.out.err}
 	}
 	switch {
+	case err == nil:
+		return 0
 	case ctx.Err() != nil:
 		a.status.say("tsute: interrupted")
 		return exitFailure
@@ -85,6 +87,17 @@ func action(work func(ctx context.Context, args []string) error) func(*cobra.Com
 	}
 }
 
+// inBackground runs work until stop is called, which waits for it to return.
+func inBackground(ctx context.Context, work func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { work(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "tsute",
@@ -93,7 +106,7 @@ func (a *app) rootCommand() *cobra.Command {
   tsute build --store data --schema schema.yaml --docs members.csv --edges friendships.csv
   tsute search --store data --viewer 42 smith`,
 		Version:           version(),
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return cmp.Or(checkRequired(cmd), checkQueries(cmd)) },
+		PersistentPreRunE: checkFlags,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 	}
@@ -101,7 +114,7 @@ func (a *app) rootCommand() *cobra.Command {
 	addGroup(root, "Change the data", a.applyCommand(), a.followCommand(), a.rebuildCommand(), a.jobsCommand(), a.exportCommand())
 	addGroup(root, "Say who may search what", a.keysCommand(), a.tokenCommand(), a.publicCommand(), a.aliasCommand())
 	addGroup(root, "Look after an index", a.generationsCommand(), a.verifyCommand(), a.rollbackCommand(), a.compactCommand(), a.gcCommand(), a.warmCommand())
-	a.cache.addFlags(root)
+	cacheFlags(root, &a.cache)
 	root.Flags().Bool("version", false, "print the versions of the program and of the index format") // cobra's own would take -v
 	tidyHelp(root)
 	root.SetFlagErrorFunc(explainFlagError)

@@ -11,9 +11,8 @@ import (
 )
 
 func (a *app) rebuildCommand() *cobra.Command {
-	var t target
-	var o indexer.RebuildOptions
-	var r runner
+	o := indexer.RebuildOptions{Notice: a.status.say}
+	var j jobs
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "rebuild --store STORE [--schema FILE] [--shards N] | --transform PROGRAM [--where FILTER] [--order-by FIELD]",
@@ -31,8 +30,7 @@ Either is a job: searches and changes go on meanwhile, and tsute jobs resume goe
 			return apart(cmd, "transform", "schema", "shards")
 		},
 		RunE: action(func(ctx context.Context, _ []string) error {
-			o.Index, o.Notice = t.index, a.status.say
-			return a.withJobs(ctx, t.store, &r, func(j *jobs) error {
+			return a.withJobs(ctx, &j, func() error {
 				proposal, err := j.writers.ProposeRebuild(ctx, o)
 				if err != nil {
 					return err
@@ -46,7 +44,7 @@ Either is a job: searches and changes go on meanwhile, and tsute jobs resume goe
 		}),
 	}
 	flags := cmd.Flags()
-	t.addFlags(cmd)
+	targetFlags(cmd, &j.store, &o.Index)
 	schemaFlag(cmd, &o.Schema, " (default: as before)")
 	shardsFlag(flags, &o.Shards)
 	cmd.Flag("shards").Usage = "split the documents `N` ways (default: as before)"
@@ -56,7 +54,7 @@ Either is a job: searches and changes go on meanwhile, and tsute jobs resume goe
 	flags.Var(between(&o.Batch, 1, indexer.MaxBatch), "batch", "give the program `N` documents at a time (default: 1000, fewer in a small job and more in a very large one)")
 	exposureFlag(flags, &o.AllowExposure, "let the new schema drop or loosen the visibility rule, or unhide a field; or a transform clear a field that hides people")
 	flags.BoolVar(&dryRun, "dry-run", false, "only say what would be done, with its size and cost")
-	r.addFlags(cmd)
+	j.addRunnerFlags(cmd)
 	require(cmd, "store")
 	refuseEmpty(cmd, "schema", "transform", "where", "order-by")
 	return cmd

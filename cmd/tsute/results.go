@@ -118,14 +118,13 @@ func valueText(value any) string {
 
 func printFacets(s *screen, names []string, facets map[string][]tsute.FacetCount) {
 	for _, name := range names {
-		values, counts := &column{title: name, elastic: true}, &column{title: "count", right: true}
+		columns := []*column{{title: name, elastic: true}, {title: "count", right: true}}
 		for _, facet := range facets[name] {
-			values.cells = append(values.cells, plainCell(valueText(facet.Value)))
-			counts.cells = append(counts.cells, plainCell(number(facet.Count)))
+			addRow(columns, valueText(facet.Value), number(facet.Count))
 		}
-		if len(values.cells) > 0 {
+		if len(facets[name]) > 0 {
 			s.printf("\n")
-			s.printTable([]*column{values, counts})
+			s.printTable(columns)
 		}
 	}
 }

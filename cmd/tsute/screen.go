@@ -25,19 +25,28 @@ type screen struct {
 	err    error
 	width  int // 0 unless w is a terminal
 	colour bool
+	// beforeWrite, if set, erases a progress line that shares the terminal.
+	beforeWrite func()
 }
+
+// enableEscapes reports whether a terminal obeys escape sequences. Windows replaces it.
+var enableEscapes = func(*os.File) bool { return true }
 
 func newScreen(w io.Writer) *screen {
 	s := &screen{w: w}
 	if f, ok := w.(*os.File); ok && os.Getenv("TERM") != "dumb" {
 		if width, _, err := term.GetSize(int(f.Fd())); err == nil && enableEscapes(f) {
-			s.width, s.colour = width, os.Getenv("NO_COLOR") == ""
+			s.width = width
+			s.colour = os.Getenv("NO_COLOR") == ""
 		}
 	}
 	return s
 }
 
 func (s *screen) Write(p []byte) (n int, err error) {
+	if s.beforeWrite != nil {
+		s.beforeWrite()
+	}
 	if s.err == nil {
 		n, s.err = s.w.Write(p)
 	}

@@ -93,7 +93,7 @@ func TestStatus(t *testing.T) {
 		s.shown = time.Now().Add(-time.Hour)
 		read(3000)
 		s.progress(indexer.Progress{Stage: "sorting", Done: 1200, Unit: "edges"})
-		s.done()
+		s.clear()
 		if got.String() != want {
 			t.Errorf("width %d: got %q, want %q", width, got.String(), want)
 		}

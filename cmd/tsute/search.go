@@ -13,9 +13,9 @@ import (
 )
 
 type searchFlags struct {
-	target
-	json   bool
-	params url.Values
+	store, index string
+	json         bool
+	params       url.Values
 }
 
 func (a *app) searchCommand() *cobra.Command {
@@ -36,7 +36,7 @@ The query may hold "a phrase", a OR b, and -unwanted (after --).`,
 			return err
 		}),
 	}
-	f.addFlags(cmd)
+	targetFlags(cmd, &f.store, &f.index)
 	require(cmd, "store")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the HTTP API's answer in place of a table")
 	for _, p := range api.Params {
@@ -56,7 +56,7 @@ func (a *app) search(ctx context.Context, f searchFlags, words []string) (err er
 	if len(words) > 0 {
 		switched := slices.ContainsFunc(api.Params, func(p api.Param) bool { return p.IsSwitch() && f.params.Has(p.Name) })
 		if switched && (words[0] == "true" || words[0] == "false") {
-			a.status.say("warning: " + words[0] + " is taken as a word to search for; a switch has its value after =, as in --explain=false")
+			a.status.warn("%s is taken as a word to search for; a switch has its value after =, as in --explain=false", words[0])
 		}
 		f.params.Add("q", strings.Join(words, " "))
 	}

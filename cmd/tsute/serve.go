@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,13 +13,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/server/access"
+	"github.com/tsute-search/tsute/internal/server/api"
 	"github.com/tsute-search/tsute/internal/server/httpserver"
+	"github.com/tsute-search/tsute/internal/server/metrics"
+	"github.com/tsute-search/tsute/internal/storage"
 )
 
 func (a *app) serveCommand() *cobra.Command {
-	var location, address string
-	var d door
-	var readOnly bool
+	f := serveFlags{Config: access.FromEnv(), slow: api.DefaultSlow}
 	cmd := &cobra.Command{
 		Use:   "serve --store STORE [--listen ADDRESS]",
 		Short: "Serve a store's indexes over HTTP",
@@ -29,64 +30,81 @@ func (a *app) serveCommand() *cobra.Command {
 			"A request needs an API key (see tsute keys) or a JWT, unless its index is public. Until one of those\n" +
 			"is set up, a server on loopback lets in requests from this machine that come through no proxy.",
 		Args: onlyFlags,
-		RunE: action(func(ctx context.Context, _ []string) (err error) {
-			listener, host, err := listen(ctx, address, d.check)
-			if err != nil {
-				return err
-			}
-			defer func() { _ = listener.Close() }() // serving closes it too
-			store, err := a.open(ctx, location, tsute.WithMaxSearches(d.searches(location)))
-			if err != nil {
-				return err
-			}
-			defer func() { err = errors.Join(err, store.Close()) }()
-
-			// None is fatal, because it can be put right while the server runs.
-			logger := slog.New(slog.NewJSONHandler(a.status.screen.w, nil))
-			if indexes, err := store.Indexes(ctx); err != nil {
-				logger.Warn(err.Error())
-			} else if len(indexes) == 0 {
-				logger.Warn(location + " has no index yet")
-			}
-			for _, warning := range d.warnings(ctx, location, host) {
-				logger.Warn(warning)
-			}
-			var changes []tsute.HandlerOption
-			if !readOnly {
-				option, stop, openErr := a.takeChanges(ctx, location, func(text string) { logger.Warn(text) })
-				if openErr != nil {
-					return openErr
-				}
-				defer func() { err = errors.Join(err, stop()) }()
-				changes = append(changes, option)
-			}
-			handler, err := d.handler(ctx, store, logger, location, host, changes...)
-			if err != nil {
-				return err
-			}
-			return a.serve(ctx, handler, listener, slog.NewLogLogger(logger.Handler(), slog.LevelError))
-		}),
+		RunE: action(func(ctx context.Context, _ []string) error { return a.serveStore(ctx, &f) }),
 	}
-	storeFlag(cmd, &location)
-	require(cmd, "store")
-	listenFlag(cmd.Flags(), &address)
-	cmd.Flags().BoolVar(&readOnly, "read-only", false, "take no changes, and leave compaction to others")
-	d.addFlags(cmd)
+	f.add(cmd)
 	return cmd
 }
 
-func hostOf(address string) (string, error) {
-	host, port, splitErr := net.SplitHostPort(address)
-	if _, portErr := strconv.ParseUint(port, 10, 16); cmp.Or(splitErr, portErr) != nil {
-		return "", misusef("--listen must be a host and a port, such as 127.0.0.1:8210, not %q", address)
+func (a *app) serveStore(ctx context.Context, f *serveFlags) (err error) {
+	listener, host, err := listen(ctx, f.address, f.check)
+	if err != nil {
+		return err
 	}
-	return host, nil
+	defer func() { _ = listener.Close() }() // serving closes it too
+	searched, err := a.open(ctx, f.store, tsute.WithMaxSearches(f.searchesAtOnce()))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, searched.Close()) }()
+	objects, err := storage.Open(ctx, f.store)
+	if err != nil {
+		return err
+	}
+
+	// These are only warnings, because each can be put right while the server runs.
+	logger := a.newLogger()
+	if indexes, err := searched.Indexes(ctx); err != nil {
+		logger.Warn(err.Error())
+	} else if len(indexes) == 0 {
+		logger.Warn(f.store + " has no index yet")
+	}
+	for _, warning := range f.warnings(ctx, objects, host) {
+		logger.Warn(warning)
+	}
+
+	gate, err := searched.NewGate(ctx, tsute.Access(f.Config))
+	if err != nil {
+		return err
+	}
+	m := metrics.New(objects)
+	options := []tsute.HandlerOption{tsute.WithGate(gate), tsute.WithObserver(f.observer(logger, m)), func(o *api.Options) {
+		o.Metrics = m
+		o.Slow = f.slow
+		o.Loopback = f.trust(host)
+	}}
+	serve := func(more ...tsute.HandlerOption) error {
+		return a.serve(ctx, searched.Handler(append(options, more...)...), listener, slog.NewLogLogger(logger.Handler(), slog.LevelError))
+	}
+	if f.readOnly {
+		return serve()
+	}
+	return a.withChanges(ctx, f.store, func(text string) { logger.Warn(text) }, serve)
+}
+
+// withChanges gives serve the option that lets it take changes, and maintains the store's
+// indexes in the background until serve returns.
+func (a *app) withChanges(ctx context.Context, location string, notice func(string), serve func(...tsute.HandlerOption) error) error {
+	writers, err := a.openWriters(ctx, location, notice)
+	if err != nil {
+		return err
+	}
+	stop := inBackground(ctx, func(ctx context.Context) {
+		writers.Maintain(ctx, func(err error) { notice("tidying failed: " + err.Error()) })
+	})
+	err = serve(tsute.WithChanges(writers))
+	stop()
+	return errors.Join(err, writers.Close())
 }
 
 // listen opens an address once check has accepted its host.
 func listen(ctx context.Context, address string, check func(host string) error) (_ net.Listener, host string, err error) {
-	if host, err = hostOf(address); err != nil {
-		return nil, "", err
+	host, port, err := net.SplitHostPort(address)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if err != nil {
+		return nil, "", misusef("--listen must be a host and a port, such as 127.0.0.1:8210, not %q", address)
 	}
 	if err := check(host); err != nil {
 		return nil, "", err

@@ -49,7 +49,7 @@ func TestMetricsAndSlowLog(t *testing.T) {
 
 func TestAFloodOfRefusalsIsNoFloodInTheLog(t *testing.T) {
 	var log strings.Builder
-	observe, r := (&door{quiet: true}).observer(slog.New(slog.NewJSONHandler(&log, nil)), metrics.New(nil)), httptest.NewRequest(http.MethodGet, "/", nil)
+	observe, r := (&serveFlags{quiet: true}).observer(slog.New(slog.NewJSONHandler(&log, nil)), metrics.New(nil)), httptest.NewRequest(http.MethodGet, "/", nil)
 	for range 1000 {
 		observe(r, tsute.Record{Status: http.StatusTooManyRequests, Code: tsute.Overloaded})
 	}

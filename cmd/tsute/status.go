@@ -57,7 +57,8 @@ func (s *status) show(stage string, text func() string) bool {
 	if s.stages[stage] && time.Since(s.shown) < interval {
 		return false
 	}
-	s.stages[stage], s.shown = true, time.Now()
+	s.stages[stage] = true
+	s.shown = time.Now()
 	line := plainCell(text())
 	if s.screen.width == 0 {
 		s.screen.printf("%s\n", line)
@@ -68,8 +69,8 @@ func (s *status) show(stage string, text func() string) bool {
 	return true
 }
 
-// done takes the progress line away, before results are printed.
-func (s *status) done() {
+// clear takes the progress line away.
+func (s *status) clear() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.erase()
@@ -90,7 +91,7 @@ func progressText(p indexer.Progress) string {
 		return number(n) + " " + p.Unit
 	}
 	switch {
-	case max(p.Total, p.Done) <= 1: // not worth a singular of every unit
+	case max(p.Total, p.Done) <= 1: // a count of one says nothing, and would need each unit in the singular
 		return p.Stage
 	case p.Total > 0 && p.Done > 0:
 		return fmt.Sprintf("%s: %d%% of %s", p.Stage, min(100, 100*p.Done/p.Total), amount(p.Total))

@@ -8,6 +8,7 @@ import (
 )
 
 const (
+	// gap is the space between two columns.
 	gap = 2
 	// A column that may shrink stays within these widths, unless its contents
 	// are narrower.
@@ -49,7 +50,8 @@ func (c cell) clip(width int) cell {
 	}
 	first := slices.IndexFunc(c, func(g glyph) bool { return g.style == matched })
 	if first > leadIn && c[:first].width() > width/2 {
-		if c = append(plainCell(ellipsis), c[first-leadIn:]...); c.width() <= width {
+		c = append(plainCell(ellipsis), c[first-leadIn:]...)
+		if c.width() <= width {
 			return c
 		}
 	}
@@ -82,6 +84,13 @@ type column struct {
 	// elastic lets the column be clipped or left out to fit the screen.
 	elastic bool
 	width   int
+}
+
+// addRow adds a plain text to each column.
+func addRow(columns []*column, texts ...string) {
+	for i, text := range texts {
+		columns[i].cells = append(columns[i].cells, plainCell(text))
+	}
 }
 
 // printTable prints the columns that hold anything, and returns the titles of
@@ -129,7 +138,8 @@ func fit(columns []*column, width int) (kept []*column, omitted []string) {
 		}
 		return c.width
 	}
-	excess, slack := -gap-width, 0
+	excess := -gap - width // by how much the table is too wide
+	slack := 0             // by how much its columns can be narrowed
 	for _, c := range columns {
 		excess += c.width + gap
 		slack += c.width - least(c)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -49,13 +48,14 @@ func parentCommand(name, short string, commands ...*cobra.Command) *cobra.Comman
 	return parent
 }
 
-// tidyHelp keeps flags in the order of their declaration, and words a default
-// that pflag knows like one that a flag's own text gives.
+// tidyHelp keeps flags in the order of their declaration, and writes every default as
+// "(default: x)", the form that flags with a computed default use in their own text.
 func tidyHelp(cmd *cobra.Command) {
 	tidy := func(f *pflag.Flag) {
 		if !slices.Contains([]string{"", "0", "[]", "false"}, f.DefValue) {
 			f.Usage += " (default: " + strings.Trim(f.DefValue, "[]") + ")"
-			if f.DefValue = ""; f.Value.Type() == "stringSlice" {
+			f.DefValue = "" // pflag adds its own wording unless this is the type's zero value
+			if f.Value.Type() == "stringSlice" {
 				f.DefValue = "[]"
 			}
 		}
@@ -77,15 +77,17 @@ func require(cmd *cobra.Command, names ...string) {
 	refuseEmpty(cmd, names...)
 }
 
-// refuseEmpty keeps a variable that is not set from passing for a flag that is left out.
+// refuseEmpty makes an empty value an error. Otherwise --where "$UNSET" in a script
+// would be taken for a flag that was left out.
 func refuseEmpty(cmd *cobra.Command, names ...string) {
 	for _, name := range names {
 		must(cmd.Flags().SetAnnotation(name, notEmpty, []string{"true"}))
 	}
 }
 
-// checkRequired comes before cobra's own check, which lets an empty value pass.
-func checkRequired(cmd *cobra.Command) (err error) {
+// checkFlags runs before every command. It checks required flags ahead of cobra, which
+// would let an empty value pass, and that databases and their queries come in pairs.
+func checkFlags(cmd *cobra.Command, _ []string) (err error) {
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
 		switch placeholder, _ := pflag.UnquoteUsage(f); {
 		case err != nil:
@@ -95,16 +97,11 @@ func checkRequired(cmd *cobra.Command) (err error) {
 			err = fmt.Errorf("--%s is empty", f.Name)
 		}
 	})
-	return err
-}
-
-// checkQueries holds each query that a command takes to the locations that it is for.
-func checkQueries(cmd *cobra.Command) (err error) {
 	for _, kind := range source.Kinds {
 		name := flagName(kind.Option())
-		if query := cmd.Flag(name + "-query"); query != nil {
+		if query := cmd.Flag(name + "-query"); query != nil && err == nil {
 			locations := cmd.Flag(name).Value.(pflag.SliceValue).GetSlice()
-			err = cmp.Or(err, indexer.CheckQuery(kind, locations, query.Value.String()))
+			err = indexer.CheckQuery(kind, locations, query.Value.String())
 		}
 	}
 	return err
@@ -125,7 +122,7 @@ func onlyFlags(_ *cobra.Command, args []string) error {
 	return nil
 }
 
-// oneID accepts the id of one thing, of those that the sibling command list shows.
+// oneID accepts one argument: an id, as the sibling command `list` shows them.
 func oneID(thing string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) != 1 {
@@ -135,7 +132,8 @@ func oneID(thing string) cobra.PositionalArgs {
 	}
 }
 
-// expectedFlags answers for flags that people expect, and whose nearest in spelling would mislead.
+// expectedFlags has advice for flags that people expect but that do not exist, where
+// suggesting the nearest in spelling would mislead.
 var expectedFlags = map[string]string{
 	"tsute build --index": "the index is the one that the schema names",
 	"tsute serve --index": "every index in the store is served",

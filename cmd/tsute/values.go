@@ -73,7 +73,7 @@ func duration(to *time.Duration) pflag.Value {
 	}, func(d time.Duration) string { return strings.Replace(d.String(), "h0m0s", "h", 1) }}
 }
 
-// byteSize refuses a small size, as it has lost its unit.
+// byteSize refuses less than 1MB, which is surely a number whose unit was forgotten.
 func byteSize(to *int64) pflag.Value {
 	return value[int64]{to, "size", "a size of at least 1MB, such as 512MB or 4GiB", func(text string) (int64, bool) {
 		n, err := humanize.ParseBytes(text)
@@ -99,7 +99,7 @@ func encoding(to *string) pflag.Value {
 	}, func(text string) string { return text }}
 }
 
-// word is a choice that has one alternative to its default so far.
+// word is a value that is either left out or one given word, in any case.
 func word(to *string, only string) pflag.Value {
 	return value[string]{to, "string", only + " or left out", func(text string) (string, bool) {
 		return only, strings.EqualFold(text, only)

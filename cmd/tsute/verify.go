@@ -45,8 +45,9 @@ func (a *app) verifyBlobs(ctx context.Context, index *catalog.Index, m *shardfmt
 	cache := blobs.NewCache(index.Store(), blobs.Options{})
 	defer func() { err = errors.Join(err, cache.Close()) }()
 
-	refs, bad := m.Blobs(), 0
-	progress := indexer.Progress{Stage: "verifying", Total: shardfmt.TotalSize(m.Blobs()), Unit: "bytes"}
+	refs := m.Blobs()
+	bad := 0
+	progress := indexer.Progress{Stage: "verifying", Total: shardfmt.TotalSize(refs), Unit: "bytes"}
 	for _, ref := range refs {
 		a.status.progress(progress)
 		if err := cache.Verify(ctx, index.Name(), ref); ctx.Err() != nil {
@@ -57,7 +58,6 @@ func (a *app) verifyBlobs(ctx context.Context, index *catalog.Index, m *shardfmt
 		}
 		progress.Done += ref.Size
 	}
-	a.status.done()
 	if bad > 0 {
 		return fmt.Errorf("it has %s out of %s", count(bad, "bad blob", "bad blobs"), number(len(refs)))
 	}

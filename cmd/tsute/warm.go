@@ -2,26 +2,21 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/service/lambda"
-	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
 	"github.com/spf13/cobra"
 
 	"github.com/tsute-search/tsute"
 	"github.com/tsute-search/tsute/builder/indexer"
-	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
-	"github.com/tsute-search/tsute/internal/storage/awsconfig"
+	"github.com/tsute-search/tsute/internal/jobs/deployment"
 )
 
 func (a *app) warmCommand() *cobra.Command {
-	var t target
-	var function string
+	var location, index, function string
 	cmd := &cobra.Command{
 		Use:   "warm (--store STORE | --function NAME) [--index NAME]",
 		Short: "Fill caches ahead of the first search",
@@ -32,15 +27,15 @@ this machine's with --store, or those of a deployment on AWS with --function.`,
 		Args: onlyFlags,
 		RunE: action(func(ctx context.Context, _ []string) error {
 			switch {
-			case (t.store == "") == (function == ""):
+			case (location == "") == (function == ""):
 				return misusef("give either --store or --function")
 			case function != "":
-				return a.warmFunction(ctx, function, t.index)
+				return a.warmFunction(ctx, function, index)
 			}
-			return a.warmHere(ctx, t.store, t.index)
+			return a.warmHere(ctx, location, index)
 		}),
 	}
-	t.addFlags(cmd)
+	targetFlags(cmd, &location, &index)
 	cmd.Flag("index").Usage = "the index's `NAME` (default: every one)"
 	cmd.Flags().StringVar(&function, "function", "", "the `NAME` of the deployed merger function, which knows its store")
 	return cmd
@@ -75,7 +70,6 @@ func (a *app) warmHere(ctx context.Context, location, name string) (err error) {
 	if err != nil {
 		return err
 	}
-	a.status.done()
 	for _, name := range slices.Sorted(maps.Keys(fetched)) {
 		a.out.printf("Warmed %s: %s\n", name, size(fetched[name]))
 	}
@@ -90,34 +84,12 @@ func (a *app) warnOfCold(bytes int64, setting string) {
 }
 
 func (a *app) warmFunction(ctx context.Context, function, index string) error {
-	config, err := awsconfig.Load(ctx)
-	if err != nil {
-		return err
-	}
-	event, err := json.Marshal(lambdaenv.WarmEvent{Warm: &lambdaenv.Warm{Index: index}})
-	if err != nil {
-		return err
-	}
 	a.status.progress(indexer.Progress{Stage: "waiting for " + function})
-	out, err := lambda.NewFromConfig(config).Invoke(ctx, &lambda.InvokeInput{FunctionName: &function, Payload: event})
-	if _, ok := errors.AsType[*types.ResourceNotFoundException](err); ok {
-		return fmt.Errorf("there is no function %s in %s: check its name and AWS_REGION", function, config.Region)
-	}
+	warmed, err := deployment.Warm(ctx, function, index)
 	if err != nil {
 		return err
 	}
-	var reply struct {
-		lambdaenv.Warmed
-		lambdaenv.FunctionError
-	}
-	switch err := json.Unmarshal(out.Payload, &reply); {
-	case out.FunctionError != nil:
-		return fmt.Errorf("%s failed: %s", function, reply.Message)
-	case err != nil || len(reply.Indexes) == 0:
-		return fmt.Errorf("%s warmed nothing: its store has no index yet, or it is not the merger", function)
-	}
-	a.status.done()
-	a.out.printf("Warmed %s on %s\n", printable(strings.Join(reply.Indexes, ", ")), printable(function))
-	a.warnOfCold(reply.ColdBytes, "disk_mb or searcher_slots")
+	a.out.printf("Warmed %s on %s\n", printable(strings.Join(warmed.Indexes, ", ")), printable(function))
+	a.warnOfCold(warmed.ColdBytes, "disk_mb or searcher_slots")
 	return nil
 }

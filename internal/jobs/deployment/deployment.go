@@ -1,5 +1,6 @@
-// Package deployment reads what the Terraform module has recorded in its store,
-// and tells from that whether a job can run on AWS.
+// Package deployment is tsute on AWS, as seen from outside. It reads what the Terraform
+// module has recorded in its store, tells from that whether a job can run there, and
+// warms the functions' caches.
 package deployment
 
 import (
@@ -21,16 +22,16 @@ const (
 	Key = "_deployment.json"
 	// version is that of the record, as terraform/jobs.tf writes it.
 	version = 1
-	// DefaultWorkers leaves room, beside their transforms and a compaction, for
-	// searches in an account that may run 10 functions at once.
+	// DefaultWorkers suits a new account, which may run only 10 functions at once. Each
+	// worker may call a transform and a compaction may run, which leaves three for searches.
 	DefaultWorkers = 3
 	// MaxFileBytes is what one task reads in its 900 seconds, even if it
 	// unpacks to ten times as much.
 	MaxFileBytes = 1 << 30
 )
 
-// Deployment says where jobs run, and what they may use. It is IAM that holds them
-// to that; the checks here only fail sooner and say more.
+// Deployment says where jobs run, and what they may use. IAM is what enforces that.
+// The checks here only fail sooner, and with a better message.
 type Deployment struct {
 	Version      int    `json:"version"`
 	Store        string `json:"store"`
@@ -56,7 +57,8 @@ func Find(ctx context.Context, s store.Store) (*Deployment, error) {
 		return nil, err
 	}
 	var d Deployment
-	switch err := shardfmt.DecodeVersioned(fmt.Sprintf("%s in %s", Key, s), data, version, &d); {
+	err = shardfmt.DecodeVersioned(fmt.Sprintf("%s in %s", Key, s), data, version, &d)
+	switch {
 	case errors.Is(err, shardfmt.ErrTooNew):
 		return nil, err
 	case err != nil || d.StateMachine == "":
@@ -82,7 +84,7 @@ func (d *Deployment) CheckLocations(locations ...string) error {
 	for _, location := range locations {
 		holds := func(input string) bool { return strings.HasPrefix(folder(location), folder(input)) }
 		switch {
-		case onS3(location) && files.LooksLikeDSN(folder(location)): // neither this nor the next is repeated, for its password
+		case onS3(location) && files.LooksLikeDSN(folder(location)): // this message and the next leave out the location, which may hold a password
 			return errors.New("write input as s3://bucket/key, with no credentials")
 		case !onS3(location) && (files.LooksLikeDSN(location) || strings.Contains(location, "://")):
 			return errors.New("a job on AWS reads only files on S3, and no database; " + advice)

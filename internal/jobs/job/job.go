@@ -1,15 +1,48 @@
-// Package job keeps track, in a store, of work that is done in stages of tasks.
+// Package job coordinates distributed work through nothing but a store.
 //
-// It has no scheduler. A runner calls Step, runs the tasks that it names by
-// calling Task, calls SetAside for any that keeps failing, and begins again.
-// RunLocally does that with goroutines, and a state machine does it on AWS. Every
-// call can be repeated, and may overlap with its repeat.
+// A job is a sequence of stages, and a stage is a set of tasks that do not depend on each
+// other. What they do is up to a [Work]. This package records which have been done.
 //
-// A job is laid out as
+// There is no scheduler. A runner calls [Board.Step], runs each task that it names by calling
+// [Board.Task], calls [Board.SetAside] for any that keeps failing, and steps again until the
+// job is no longer Running. [Board.RunLocally] is that loop with goroutines, and package
+// stepfunctions has a state machine run it on AWS.
 //
-//	INDEX/jobs/ID/job.json   its plan and progress, changed by conditional swaps
-//	INDEX/jobs/ID/marks/R-T  the outcome of task T in round R, until a Step takes it in
-//	INDEX/jobs/ID/chunks/    what its tasks pass on
+// A job is stored as
+//
+//	INDEX/jobs/ID/job.json   its record: the plan and the progress
+//	INDEX/jobs/ID/marks/R-T  the outcome of task T in round R, until a step absorbs it
+//	INDEX/jobs/ID/chunks/    the data that its tasks pass to later stages
+//
+// # Invariants
+//
+// A runner may be killed between any two calls to the store, a call that reports a failure
+// may have taken effect, and several runners may work on one job at once. There are no locks,
+// and these rules make that safe.
+//
+//  1. The record changes only by compare-and-swap. Whoever loses a race reads it again and
+//     redoes the change. So Absorb, Advance and Abandon may be called for a record that is then
+//     thrown away, and whatever they do outside the record must bear repeating.
+//
+//  2. A task never writes the record, or thousands of them would contend for it. It writes a
+//     mark, which is created only if there is none, so the first outcome stands.
+//
+//  3. A task runs at least once, and its result is absorbed into the stored plan exactly once.
+//     The one swap that saves the result also takes the task out of Pending, and only the marks
+//     of pending tasks are read. Marks are deleted after that swap, so a crash leaves litter and
+//     loses nothing. A slow duplicate may still be running during a later stage, or after the job
+//     has ended, and the Work must tolerate that.
+//
+//  4. A mark counts only in its own round. The round goes up with each stage, and whenever tasks
+//     that were set aside get another chance. So a late mark is not taken for that of the next
+//     stage's task of the same number, nor an old failure for a new one.
+//
+//  5. A stage begins only when every task of the one before has succeeded. A task that is set
+//     aside lets the rest of its stage go on, and then fails the job.
+//
+//  6. Done and Cancelled are final, and only the record outlives them. The one exception is a
+//     cancellation that finds the work already published, and so corrects the state to Done.
+//     A Failed job keeps its plan and its chunks, for [Board.Resume].
 package job
 
 import (
@@ -39,7 +72,7 @@ type Ref struct {
 	ID    string `json:"id"`
 }
 
-// State says how a job stands. One whose runner was killed is still Running.
+// State says how a job stands. A job whose runner was killed is still Running.
 type State string
 
 // The states of a job. A Failed one can be resumed.
@@ -50,14 +83,16 @@ const (
 	Done      State = "done"
 )
 
-// Job is what job.json holds.
+func (s State) final() bool { return s == Done || s == Cancelled }
+
+// Job is a job's record, job.json.
 type Job struct {
 	Version int `json:"version"`
 	Ref
 	// Title says what the job does, such as "rebuild".
 	Title string `json:"title"`
 	State State  `json:"state"`
-	// Outcome is what a job that is done did, or why one failed.
+	// Outcome says what a Done job did, or why a Failed one failed.
 	Outcome string   `json:"outcome,omitempty"`
 	Notices []string `json:"notices,omitempty"`
 	// Workers is how many tasks the runner does at once.
@@ -69,7 +104,7 @@ type Job struct {
 	ResumedAt float64   `json:"resumed_at"`
 
 	Stage Stage `json:"stage"`
-	// Round counts stages and resumptions, so that no old mark is taken for a new one.
+	// Round is part of the key of every mark, so that no old one is taken for a new one.
 	Round int `json:"round"`
 	// Tasks below Next have been handed out. Those that are neither Pending nor
 	// Aside are done.
@@ -77,13 +112,15 @@ type Job struct {
 	Pending []int     `json:"pending,omitempty"`
 	Aside   []Failure `json:"aside,omitempty"`
 
-	// Plan belongs to the Work, and is nil once that has ended or been abandoned.
+	// Plan is the state of the Work, and is opaque here. It is nil once the work has
+	// ended or been abandoned.
 	Plan json.RawMessage `json:"plan,omitempty"`
 
+	// stored is the version that was read, which the next swap expects.
 	stored store.Version
 }
 
-// Stage is tasks that do not depend on each other.
+// Stage is a set of tasks, numbered from 0, that do not depend on each other.
 type Stage struct {
 	Name  string `json:"name"`
 	Tasks int    `json:"tasks"`
@@ -105,15 +142,15 @@ type Failure struct {
 type Work interface {
 	// Run does a task, and returns what Absorb needs to know of it.
 	Run(ctx context.Context, j *Job, task int) (result json.RawMessage, err error)
-	// Absorb takes the results of some tasks into the plan. Every step calls it.
+	// Absorb merges the results of some tasks into j.Plan. Every step calls it, even with none.
 	Absorb(ctx context.Context, j *Job, results map[int]json.RawMessage) error
 	// Advance plans the stage after j.Stage. If none is left it ends the work, sets
 	// j.Outcome and returns nil.
 	Advance(ctx context.Context, j *Job) (*Stage, error)
 	// Suspend is told that a job has failed, and that nothing runs until it is resumed.
 	Suspend(ctx context.Context, j *Job) error
-	// Abandon lets go of what a job holds, after which it cannot end. It gives an
-	// outcome if the job had ended, unrecorded, before that.
+	// Abandon releases what a cancelled job holds, after which the job cannot publish.
+	// If it has published already, and only its record lags, Abandon returns the outcome.
 	Abandon(ctx context.Context, j *Job) (outcome string, err error)
 }
 
@@ -121,7 +158,8 @@ type permanent struct{ error }
 
 func (p permanent) Unwrap() error { return p.error }
 
-// Permanent marks an error of Work that trying again will not mend.
+// Permanent marks an error of a Work that trying again will not mend. From a task it
+// sets the task aside at once, and from a step it fails the job.
 func Permanent(err error) error {
 	if err == nil {
 		return nil
@@ -129,7 +167,8 @@ func Permanent(err error) error {
 	return permanent{err}
 }
 
-// Board is the jobs of a store.
+// Board reads and changes the jobs of one store. It has no state of its own, so any
+// number of processes may have one.
 type Board struct {
 	Store store.Store
 	Work  Work
@@ -143,6 +182,7 @@ func NewRef(index string) Ref {
 var idPattern = regexp.MustCompile(`^[0-9a-z-]{1,40}$`)
 
 func (r Ref) folder() string { return catalog.JobPrefix(r.Index) + r.ID + "/" }
+func (r Ref) marks() string  { return r.folder() + "marks/" }
 func (r Ref) key() string    { return r.folder() + catalog.JobFile }
 
 // ChunkKey returns where the job keeps a chunk.
@@ -179,6 +219,9 @@ func (b *Board) Get(ctx context.Context, ref Ref) (*Job, error) {
 // List returns the jobs of every index, published or not, oldest first.
 func (b *Board) List(ctx context.Context) (refs []Ref, err error) {
 	folders, err := b.Store.Folders(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, index := range folders {
 		if schema.CheckName(index) != nil {
 			continue
@@ -195,7 +238,7 @@ func (b *Board) List(ctx context.Context) (refs []Ref, err error) {
 		}
 	}
 	slices.SortFunc(refs, func(a, b Ref) int { return strings.Compare(a.ID, b.ID) })
-	return refs, err
+	return refs, nil
 }
 
 func (b *Board) save(ctx context.Context, j *Job) error {
@@ -208,7 +251,8 @@ func (b *Board) save(ctx context.Context, j *Job) error {
 	return b.Store.Swap(ctx, j.key(), data, j.stored)
 }
 
-// update changes a job, again if someone else came between.
+// update changes a job's record. If another runner saves first, it reads the record
+// again and repeats the change. It need not back off, since that runner has made progress.
 func (b *Board) update(ctx context.Context, ref Ref, change func(*Job) error) (*Job, error) {
 	for {
 		j, err := b.Get(ctx, ref)

@@ -2,31 +2,27 @@ package job
 
 import (
 	"context"
-	"math/rand/v2"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tsute-search/tsute/internal/base/pause"
+	"github.com/tsute-search/tsute/internal/base/retry"
 )
 
-const (
-	// attempts and firstPause are those of the state machine too.
-	attempts   = 3
-	firstPause = 2 * time.Second
-)
+// retries makes as many attempts as the state machine does, and waits about as long.
+var retries = retry.Policy{FirstWait: time.Second, MaxWait: 2 * time.Second, Attempts: 3}
 
-// RunLocally runs a job in this process, until it is no longer Running. If ctx ends
-// first, the job can be resumed.
+// RunLocally is the runner that works in this process. It returns the job's last Step,
+// once the job is no longer Running. If ctx ends first, the job can be resumed.
 func (b *Board) RunLocally(ctx context.Context, ref Ref) (*Step, error) {
 	for {
 		var step *Step
-		err := retry(ctx, func() (err error) {
+		err := retries.Do(ctx, func() (err error) {
 			step, err = b.Step(ctx, ref)
 			return err
 		})
 		if err != nil && ctx.Err() == nil {
-			_ = b.Fail(ctx, ref, err.Error()) // the store may be what fails
+			_ = b.Fail(ctx, ref, err.Error()) // it may be the store that fails
 		}
 		if err != nil || step.State != Running {
 			return step, err
@@ -34,14 +30,7 @@ func (b *Board) RunLocally(ctx context.Context, ref Ref) (*Step, error) {
 		g, ctx := errgroup.WithContext(ctx)
 		g.SetLimit(step.Workers)
 		for _, number := range step.Tasks {
-			g.Go(func() error {
-				t := Task{ref, step.Round, number}
-				err := retry(ctx, func() error { return b.Task(ctx, t) })
-				if err == nil || ctx.Err() != nil {
-					return err
-				}
-				return retry(ctx, func() error { return b.SetAside(ctx, t, err.Error()) })
-			})
+			g.Go(func() error { return b.runOrSetAside(ctx, Task{ref, step.Round, number}) })
 		}
 		if err := g.Wait(); err != nil {
 			return nil, err
@@ -49,12 +38,10 @@ func (b *Board) RunLocally(ctx context.Context, ref Ref) (*Step, error) {
 	}
 }
 
-func retry(ctx context.Context, try func() error) (err error) {
-	for attempt := 0; ctx.Err() == nil; attempt++ {
-		if err = try(); err == nil || attempt+1 == attempts {
-			return err
-		}
-		_ = pause.For(ctx, rand.N(firstPause<<attempt)) // the loop looks at ctx
+func (b *Board) runOrSetAside(ctx context.Context, t Task) error {
+	err := retries.Do(ctx, func() error { return b.Task(ctx, t) })
+	if err == nil || ctx.Err() != nil {
+		return err
 	}
-	return ctx.Err()
+	return retries.Do(ctx, func() error { return b.SetAside(ctx, t, err.Error()) })
 }

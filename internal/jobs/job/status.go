@@ -3,6 +3,8 @@ package job
 import (
 	"context"
 	"time"
+
+	"github.com/tsute-search/tsute/internal/base/pause"
 )
 
 // Status is a job, and how far it has come.
@@ -16,7 +18,24 @@ type Status struct {
 	Left time.Duration
 }
 
-// Status reads a job's progress.
+// Watch passes a job's progress to show once a second, until the job is no longer
+// Running or show fails.
+func (b *Board) Watch(ctx context.Context, ref Ref, show func(*Status) error) error {
+	for {
+		s, err := b.Status(ctx, ref)
+		if err != nil || s.State != Running {
+			return err
+		}
+		if err := show(s); err != nil {
+			return err
+		}
+		if err := pause.For(ctx, time.Second); err != nil {
+			return err
+		}
+	}
+}
+
+// Status reads a job's progress. It counts the tasks that have ended since the last step too.
 func (b *Board) Status(ctx context.Context, ref Ref) (*Status, error) {
 	j, err := b.Get(ctx, ref)
 	if err != nil {

@@ -12,15 +12,17 @@ import (
 )
 
 const (
-	// maxWindow keeps a step's tasks well within the state of Step Functions.
+	// A step hands out a window of tasks, and the next window only when those have ended.
+	// maxWindow keeps their numbers well within the 256 KB that a Step Functions state holds.
 	maxWindow = 10_000
-	// An ordered stage goes in windows of this many tasks for each worker, and in
-	// no more than maxSteps of them, which is what an execution's history holds.
+	// An ordered stage has small windows, of tasksPerWorker for each worker. They grow if
+	// the stage would take over maxSteps, which is what an execution's history has room for.
 	tasksPerWorker = 8
 	maxSteps       = 1000
-	// A stage is given up once this many tasks are set aside, if they are most of it so far.
-	hopeless = 8
-	maxAside = 1000
+	// A stage is given up early once manyAside tasks are set aside, if they are most of
+	// those handed out so far, and in any case at maxAside.
+	manyAside = 8
+	maxAside  = 1000
 )
 
 // Step is what a runner is to do next.
@@ -33,19 +35,22 @@ type Step struct {
 	Workers int    `json:"workers"`
 }
 
-// Step takes in the tasks that have ended, and names the next. When a stage has
+// Step absorbs the tasks that have ended, and names the next. When a stage has
 // none left it plans another, or ends the job.
 func (b *Board) Step(ctx context.Context, ref Ref) (*Step, error) {
-	var taken []string
+	var absorbed []string
 	j, err := b.update(ctx, ref, func(j *Job) (err error) {
 		if j.State != Running {
+			absorbed = nil // an attempt that lost its race has absorbed nothing
 			return nil
 		}
-		if taken, err = b.absorb(ctx, j); err == nil {
+		absorbed, err = b.absorb(ctx, j)
+		if err == nil {
 			err = b.handOut(ctx, j)
 		}
-		if _, ok := errors.AsType[permanent](err); ok {
-			j.State, j.Outcome = Failed, err.Error()
+		if errors.As(err, new(permanent)) {
+			j.State = Failed
+			j.Outcome = err.Error()
 			return nil
 		}
 		return err
@@ -53,23 +58,24 @@ func (b *Board) Step(ctx context.Context, ref Ref) (*Step, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := b.Store.Delete(ctx, taken...); err != nil {
+	if err := b.Store.Delete(ctx, absorbed...); err != nil {
 		return nil, err
 	}
 	step := &Step{State: j.State, Outcome: j.Outcome, Round: j.Round, Tasks: []int{}, Workers: j.Workers}
 	if j.State == Running {
 		step.Tasks = j.Pending
 	}
-	return step, b.tidy(ctx, j)
+	return step, b.cleanUp(ctx, j)
 }
 
+// handOut refills an empty Pending from this stage or, once that is complete, from the next.
 func (b *Board) handOut(ctx context.Context, j *Job) error {
 	for len(j.Pending) == 0 {
-		switch aside := len(j.Aside); {
-		case aside > 0 && j.Next == j.Stage.Tasks, aside >= hopeless && 2*aside > j.Next, aside >= maxAside:
+		if j.stageHasFailed() {
 			return Permanent(fmt.Errorf("%s: %s of %s set aside; the first, task %d: %s", j.Stage.Name,
-				humanize.Comma(int64(aside)), english.Plural(j.Stage.Tasks, "task was", "tasks were"), j.Aside[0].Task, j.Aside[0].Cause))
-		case j.Next < j.Stage.Tasks:
+				humanize.Comma(int64(len(j.Aside))), english.Plural(j.Stage.Tasks, "task was", "tasks were"), j.Aside[0].Task, j.Aside[0].Cause))
+		}
+		if j.Next < j.Stage.Tasks {
 			for end := min(j.Stage.Tasks, j.Next+j.window()); j.Next < end; j.Next++ {
 				j.Pending = append(j.Pending, j.Next)
 			}
@@ -80,12 +86,21 @@ func (b *Board) handOut(ctx context.Context, j *Job) error {
 			return err
 		}
 		if stage == nil {
-			j.State, j.Plan = Done, nil
+			j.State = Done
+			j.Plan = nil
 			return nil
 		}
-		j.Stage, j.Round, j.Next = *stage, j.Round+1, 0
+		j.Stage = *stage
+		j.Round++
+		j.Next = 0
 	}
 	return nil
+}
+
+// stageHasFailed is for a stage that has no pending tasks.
+func (j *Job) stageHasFailed() bool {
+	aside := len(j.Aside)
+	return aside > 0 && j.Next == j.Stage.Tasks || aside >= manyAside && 2*aside > j.Next || aside >= maxAside
 }
 
 func (j *Job) window() int {
@@ -95,14 +110,13 @@ func (j *Job) window() int {
 	return min(maxWindow, max(tasksPerWorker*j.Workers, j.Stage.Tasks/maxSteps+1))
 }
 
-// tidy suspends a failed job, and deletes all but the record of one that will not
+// cleanUp suspends a failed job, and deletes all but the record of one that will not
 // run again.
-func (b *Board) tidy(ctx context.Context, j *Job) error {
+func (b *Board) cleanUp(ctx context.Context, j *Job) error {
 	if j.State == Failed {
 		_ = b.Work.Suspend(ctx, j) // if the store fails, the job soon counts as idle anyway
-		return nil
 	}
-	if j.State != Done && j.State != Cancelled {
+	if !j.State.final() {
 		return nil
 	}
 	objects, err := b.Store.List(ctx, j.folder())
@@ -119,24 +133,28 @@ func (b *Board) tidy(ctx context.Context, j *Job) error {
 func (b *Board) Fail(ctx context.Context, ref Ref, cause string) error {
 	j, err := b.update(ctx, ref, func(j *Job) error {
 		if j.State == Running {
-			j.State, j.Outcome = Failed, clip(cause)
+			j.State = Failed
+			j.Outcome = clip(cause)
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return b.tidy(ctx, j)
+	return b.cleanUp(ctx, j)
 }
 
 // Cancel ends a job for good. Tasks that are under way may still finish.
 func (b *Board) Cancel(ctx context.Context, ref Ref) error {
-	// The record goes first, or a runner that missed the job's hold would call it failed.
+	// The state is saved before the work is abandoned. In the other order, a runner could
+	// find the job's lease gone, and record the job as Failed. The plan stays until the
+	// second update, so that a Cancel that was interrupted can be repeated.
 	_, err := b.update(ctx, ref, func(j *Job) error {
 		if j.Plan == nil {
 			return fmt.Errorf("job %s is already %s", j.ID, j.State)
 		}
-		j.State, j.Outcome = Cancelled, ""
+		j.State = Cancelled
+		j.Outcome = ""
 		return nil
 	})
 	if err != nil {
@@ -146,7 +164,8 @@ func (b *Board) Cancel(ctx context.Context, ref Ref) error {
 		if j.Plan == nil {
 			return nil
 		}
-		if j.Outcome, err = b.Work.Abandon(ctx, j); j.Outcome != "" {
+		j.Outcome, err = b.Work.Abandon(ctx, j)
+		if j.Outcome != "" {
 			j.State = Done
 		}
 		j.Plan = nil
@@ -155,17 +174,17 @@ func (b *Board) Cancel(ctx context.Context, ref Ref) error {
 	if err != nil {
 		return err
 	}
-	if err := b.tidy(ctx, j); err != nil || j.State == Cancelled {
+	if err := b.cleanUp(ctx, j); err != nil || j.State == Cancelled {
 		return err
 	}
 	return fmt.Errorf("job %s has already %s", j.ID, j.Outcome)
 }
 
 // Resume makes a job ready for a new runner, which tries again whatever was set
-// aside. Zero workers are as many as before.
+// aside. If workers is 0, their number stays as it was.
 func (b *Board) Resume(ctx context.Context, ref Ref, workers int) error {
 	_, err := b.update(ctx, ref, func(j *Job) error {
-		if j.State == Done || j.State == Cancelled {
+		if j.State.final() {
 			return fmt.Errorf("job %s is %s, and cannot be resumed", j.ID, j.State)
 		}
 		if _, err := b.absorb(ctx, j); err != nil {
@@ -179,9 +198,13 @@ func (b *Board) Resume(ctx context.Context, ref Ref, workers int) error {
 				j.Pending = append(j.Pending, failure.Task)
 			}
 			slices.Sort(j.Pending)
-			j.Aside, j.Round = nil, j.Round+1
+			j.Aside = nil
+			j.Round++
 		}
-		j.State, j.Outcome, j.Resumed, j.ResumedAt = Running, "", time.Now().UTC(), j.fraction(j.done())
+		j.State = Running
+		j.Outcome = ""
+		j.Resumed = time.Now().UTC()
+		j.ResumedAt = j.fraction(j.done())
 		return nil
 	})
 	return err

@@ -23,20 +23,18 @@ type Task struct {
 	Number int `json:"task"`
 }
 
-// mark is how a task ended. The first to be written stands.
+// mark records how a task ended: with a Result, or set aside for a Cause.
 type mark struct {
 	Result json.RawMessage `json:"result,omitempty"`
 	Cause  string          `json:"cause,omitempty"`
 }
 
-func (r Ref) marks() string { return r.folder() + "marks/" }
-
 func (t Task) markKey() string { return fmt.Sprintf("%s%d-%d", t.marks(), t.Round, t.Number) }
 
-func (j *Job) task(number int) Task { return Task{j.Ref, j.Round, number} }
+func (j *Job) markKey(task int) string { return Task{j.Ref, j.Round, task}.markKey() }
 
-// Task runs a task, unless it has ended or is no longer wanted. After an error
-// it is worth another try: one that is not sets the task aside at once.
+// Task runs a task, unless it has ended or is no longer wanted. Any error that it returns
+// is worth another attempt, since a Permanent one sets the task aside instead.
 func (b *Board) Task(ctx context.Context, t Task) error {
 	j, err := b.Get(ctx, t.Ref)
 	if err != nil || j.State != Running || j.Round != t.Round || !slices.Contains(j.Pending, t.Number) {
@@ -46,7 +44,7 @@ func (b *Board) Task(ctx context.Context, t Task) error {
 		return err
 	}
 	result, err := b.Work.Run(ctx, j, t.Number)
-	if _, ok := errors.AsType[permanent](err); ok && ctx.Err() == nil {
+	if errors.As(err, new(permanent)) && ctx.Err() == nil {
 		return b.SetAside(ctx, t, err.Error())
 	} else if err != nil {
 		return err
@@ -56,7 +54,7 @@ func (b *Board) Task(ctx context.Context, t Task) error {
 
 // SetAside gives up a task until the job is resumed.
 func (b *Board) SetAside(ctx context.Context, t Task, cause string) error {
-	if _, err := b.Get(ctx, t.Ref); err != nil {
+	if _, err := b.Get(ctx, t.Ref); err != nil { // no mark is written for a job that does not exist
 		return err
 	}
 	return b.putMark(ctx, t, mark{Cause: clip(cmp.Or(cause, "no cause was given"))})
@@ -64,6 +62,7 @@ func (b *Board) SetAside(ctx context.Context, t Task, cause string) error {
 
 func clip(cause string) string { return fmt.Sprintf("%.1000s", cause) }
 
+// putMark does nothing if the task has a mark already.
 func (b *Board) putMark(ctx context.Context, t Task, m mark) error {
 	data, err := json.Marshal(m)
 	if err == nil {
@@ -82,11 +81,11 @@ func (b *Board) marked(ctx context.Context, j *Job) (tasks []int, err error) {
 	for _, object := range objects {
 		keys[object.Key] = true
 	}
-	return slices.DeleteFunc(slices.Clone(j.Pending), func(n int) bool { return !keys[j.task(n).markKey()] }), err
+	return slices.DeleteFunc(slices.Clone(j.Pending), func(n int) bool { return !keys[j.markKey(n)] }), err
 }
 
-// absorb moves the tasks that have ended out of Pending, and returns the keys of
-// their marks.
+// absorb moves the tasks that have ended out of Pending, gives their results to the
+// Work, and returns the keys of their marks.
 func (b *Board) absorb(ctx context.Context, j *Job) (keys []string, err error) {
 	tasks, err := b.marked(ctx, j)
 	if err != nil {
@@ -97,9 +96,9 @@ func (b *Board) absorb(ctx context.Context, j *Job) (keys []string, err error) {
 	g.SetLimit(readsAtOnce)
 	for i, n := range tasks {
 		g.Go(func() error {
-			data, _, err := b.Store.Get(groupCtx, j.task(n).markKey())
+			data, _, err := b.Store.Get(groupCtx, j.markKey(n))
 			if errors.Is(err, fs.ErrNotExist) {
-				return nil // another runner took it in, and this step's swap will fail
+				return nil // another runner has absorbed it, so this step's swap will fail
 			} else if err != nil {
 				return err
 			}
@@ -109,7 +108,8 @@ func (b *Board) absorb(ctx context.Context, j *Job) (keys []string, err error) {
 	if err := g.Wait(); err != nil {
 		return nil, err
 	}
-	results, ended := map[int]json.RawMessage{}, map[int]bool{}
+	results := map[int]json.RawMessage{}
+	ended := map[int]bool{}
 	var aside []Failure
 	for i, n := range tasks {
 		switch m := marks[i]; {
@@ -120,11 +120,14 @@ func (b *Board) absorb(ctx context.Context, j *Job) (keys []string, err error) {
 		default:
 			results[n] = m.Result
 		}
-		keys, ended[n] = append(keys, j.task(n).markKey()), true
+		ended[n] = true
+		keys = append(keys, j.markKey(n))
 	}
+	// The record changes only after this, since it is saved even if the error is permanent.
 	if err := b.Work.Absorb(ctx, j, results); err != nil {
 		return nil, err
 	}
-	j.Aside, j.Pending = append(j.Aside, aside...), slices.DeleteFunc(j.Pending, func(n int) bool { return ended[n] })
+	j.Aside = append(j.Aside, aside...)
+	j.Pending = slices.DeleteFunc(j.Pending, func(n int) bool { return ended[n] })
 	return keys, nil
 }

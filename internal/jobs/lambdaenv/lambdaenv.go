@@ -63,6 +63,7 @@ type Warm struct {
 // Warmed is the merger's answer to a WarmEvent.
 type Warmed struct {
 	Indexes []string `json:"warmed"`
-	// ColdBytes found no room in the merger or at their homes.
+	// ColdBytes is how much did not fit in the caches of the merger, or of the searchers
+	// that the shards go to first.
 	ColdBytes int64 `json:"cold_bytes,omitempty"`
 }

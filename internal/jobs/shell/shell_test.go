@@ -1,4 +1,4 @@
-package main
+package shell
 
 import (
 	"context"
@@ -12,15 +12,21 @@ import (
 	"time"
 )
 
-func TestProgramsAreBounded(t *testing.T) {
-	if _, err := runProgram(t.Context(), "exec sleep 3600", nil, time.Millisecond); !errors.Is(err, errSlowProgram) {
-		t.Errorf("one that hangs: %v", err)
+func TestAProgramThatHangsIsStopped(t *testing.T) {
+	usual := maxTime
+	t.Cleanup(func() { maxTime = usual })
+	maxTime = time.Millisecond
+	if _, err := Transform(t.Context(), "exec sleep 3600", nil); !errors.Is(err, errTooSlow) {
+		t.Error(err)
 	}
-	if _, err := runProgram(t.Context(), "yes | cat", nil, time.Hour); !errors.Is(err, errWordyProgram) {
+}
+
+func TestWhatAProgramWritesIsBounded(t *testing.T) {
+	if _, err := Transform(t.Context(), "yes | cat", nil); !errors.Is(err, errTooMuchOutput) {
 		t.Errorf("one that writes for ever: %v", err)
 	}
-	_, err := runProgram(t.Context(), "yes | head -n 100000 >&2; echo the cause >&2; exit 3", nil, time.Hour)
-	if err == nil || !strings.HasSuffix(err.Error(), "the cause") || len(err.Error()) > 2*lastWordsBytes {
+	_, err := Transform(t.Context(), "yes | head -n 100000 >&2; echo the cause >&2; exit 3", nil)
+	if err == nil || !strings.HasSuffix(err.Error(), "the cause") || len(err.Error()) > 2*stderrBytes {
 		t.Errorf("one that fails at length: %.2000v", err)
 	}
 }
@@ -33,7 +39,7 @@ func TestAStoppedProgramLeavesNoProcessBehind(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	go func() {
-		_, _ = runProgram(ctx, "true | (echo; sleep 60; echo still here) > '"+pipe+"'", nil, time.Hour)
+		_, _ = Transform(ctx, "true | (echo; sleep 60; echo still here) > '"+pipe+"'", nil)
 	}()
 	said, err := os.Open(pipe)
 	if err != nil {
