@@ -80,7 +80,7 @@ func folder(location string) string {
 
 // CheckLocations refuses input that is out of a task's reach.
 func (d *Deployment) CheckLocations(locations ...string) error {
-	const advice = "copy it to s3://... with `tsute export`"
+	const advice = "copy it there with `tsute export`"
 	for _, location := range locations {
 		holds := func(input string) bool { return strings.HasPrefix(folder(location), folder(input)) }
 		switch {
@@ -104,7 +104,7 @@ func (d *Deployment) CheckFiles(files []source.File) error {
 			return err
 		}
 		if file.Size > MaxFileBytes {
-			return fmt.Errorf("%s is over the %d GiB that one task on AWS reads; split it by copying it to s3://... with `tsute export`", file.Name, MaxFileBytes>>30)
+			return fmt.Errorf("%s is over the %d GiB that one task on AWS reads; split it with `tsute export`, to s3://...", file.Name, MaxFileBytes>>30)
 		}
 	}
 	return nil
