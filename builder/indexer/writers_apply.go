@@ -93,13 +93,16 @@ func classify(name string, err error) *search.Error {
 
 // address returns an empty delivery for each index that a name stands for.
 func (s *Writers) address(ctx context.Context, name string) ([]*delivery, error) {
-	d, err := s.newDelivery(ctx, name)
-	alias, ok := errors.AsType[*catalog.AliasError](err)
-	if !ok {
-		return []*delivery{d}, err
+	target, err := catalog.Lookup(ctx, s.store, name)
+	if err != nil {
+		return nil, err
 	}
-	deliveries := make([]*delivery, len(alias.Shares))
-	for i, share := range alias.Shares {
+	if target.Alias == nil {
+		w, err := s.Writer(ctx, name)
+		return []*delivery{{Batch: Batch{Schema: target.Manifest.Schema}, writer: w}}, err
+	}
+	deliveries := make([]*delivery, len(target.Alias.Shares))
+	for i, share := range target.Alias.Shares {
 		if deliveries[i], err = s.newDelivery(ctx, share.Index); err != nil {
 			cause := classify(share.Index, err)
 			return nil, search.Errorf(cause.Code, "no index of %s took the batch, because %s failed: %w", name, share.Index, cause)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -135,6 +136,16 @@ func TestCursorEndsWhenItsIndexMayHideLessThanTheAlias(t *testing.T) {
 	}
 }
 
+func TestCursorEndsWhenItsIndexIsMadeAnew(t *testing.T) {
+	f := newAliasFixture(t)
+	f.point("people", "v1")
+	next := f.search(search.Request{Limit: new(1)}).Next
+	f.drop("v1")
+	f.version("v1", 3)
+	f.now = f.now.Add(refreshPeriod)
+	f.refuse(search.Request{Cursor: next}, search.BadCursor, "not from this search")
+}
+
 func TestSplitServesEachViewerFromTheirIndex(t *testing.T) {
 	f := newAliasFixture(t)
 	shares, served := f.point("people", "v1", "v2"), map[string]bool{}
@@ -217,5 +228,18 @@ func TestEachNameIsReadOnceInAPeriod(t *testing.T) {
 	}
 	if want := []string{"v1/manifest.json", "people/manifest.json", "v2/manifest.json"}; !slices.Equal(reads.keys, want) {
 		t.Errorf("read %q, want %q", reads.keys, want)
+	}
+}
+
+// The bytes after a cursor's origin may look like white space.
+func TestAliasCursorHoldsAnyGeneration(t *testing.T) {
+	f := newAliasFixture(t)
+	f.point("people", "v1")
+	c := must(f.newCall(t.Context(), "people", &search.Request{}))
+	for c.next.Generation = range uint64(256) {
+		r := search.Request{Cursor: must(c.sealCursor(searcher.Key{ID: "a"}))}
+		if got := must(openCursor(c.alias.sealer, &r, true)); got.cursorHeader != c.next || got.origin.index != "v1" {
+			t.Errorf("got %+v, want %+v", got, c.next)
+		}
 	}
 }

@@ -43,10 +43,9 @@ func (c *call) answer(ctx context.Context) (*search.Result, error) {
 	}
 	slices.Sort(c.missing)
 	result.Missing = slices.Compact(c.missing)
-	c.next.passed += shown
+	c.next.Passed += int64(shown)
 	if (more || shown < len(reply.Hits)) && len(result.Missing) == 0 && c.room() > 0 {
-		c.next.last = reply.Hits[shown-1].Key
-		result.Next, err = c.seal(c.next, c.request)
+		result.Next, err = c.sealCursor(reply.Hits[shown-1].Key)
 	}
 	return result, err
 }

@@ -21,17 +21,17 @@ var errTooDeep = search.Errorf(search.LimitExceeded, "paging past the limit of %
 
 // call is one search on its way through the merger.
 type call struct {
+	// generation is the one that answers: route.head, unless a cursor says otherwise.
 	*generation
+	route
 	merger   *Merger
 	request  *search.Request
 	viewerID string
 	query    *query.Query
 	fields   []int
 	page     searcher.Page
-	// next is the next page's cursor, but for its last hit.
-	next cursor
-	// head was current when the call began. A cursor's generation may be older.
-	head  *generation
+	// next is the header of the next page's cursor.
+	next  cursorHeader
 	since *since // nil unless it is
 	// rule only spares shards here. It is the searchers who apply it.
 	rule query.Filter
@@ -47,30 +47,21 @@ type call struct {
 	missing []string
 }
 
-func (m *Merger) newCall(ctx context.Context, index string, r *search.Request) (c *call, err error) {
-	c = &call{merger: m, request: r, viewerID: viewerID(r), missing: []string{}}
+// newCall checks a request, and settles its index, its generation and its shards.
+func (m *Merger) newCall(ctx context.Context, name string, r *search.Request) (c *call, err error) {
+	c = &call{merger: m, request: r, viewerID: viewerID(r), start: time.Now(), missing: []string{}}
 	if c.page, err = pageOf(r); err != nil {
 		return nil, err
 	}
-	if c.generation, err = m.current(ctx, index); err != nil {
+	if c.route, err = m.route(ctx, name, r); err != nil {
 		return nil, err
 	}
-	least, err := leastGeneration(index, r)
-	if err != nil {
-		return nil, err
-	}
-	if c.generation, err = m.atLeast(ctx, c.generation, least); err != nil {
-		return nil, err
-	}
-	c.head = c.generation
-	c.next = cursor{generation: c.Generation, expires: m.config.Now().Add(search.CursorLifetime), offset: r.Offset, passed: r.Offset}
-	if r.Cursor != "" {
+	c.generation = c.head
+	c.next = cursorHeader{Generation: c.Generation, Expires: m.config.Now().Add(search.CursorLifetime).Unix(), Offset: uint16(r.Offset), Passed: int64(r.Offset)}
+	if c.from != nil {
 		if err := c.resume(ctx); err != nil {
 			return nil, err
 		}
-	}
-	if c.Generation < least {
-		return nil, search.Errorf(search.CursorExpired, "the cursor stays on generation %d, which is older than min_generation; start again from the first page", c.Generation)
 	}
 	if c.rule, err = query.Rule(c.Schema, r); err != nil {
 		return nil, err
@@ -132,42 +123,51 @@ func pageOf(r *search.Request) (searcher.Page, error) {
 }
 
 // resume moves the call to its cursor's place and generation.
-func (c *call) resume(ctx context.Context) error {
-	from, err := c.unseal(c.request)
+func (c *call) resume(ctx context.Context) (err error) {
+	expired := c.merger.config.Now().After(time.Unix(c.from.Expires, 0))
 	switch {
-	case err != nil:
-		return err
-	case c.merger.config.Now().After(from.expires):
-		return search.Errorf(search.CursorExpired, "the cursor has expired: it lasts %.0f minutes, and is renewed only while its generation is current; start again from the first page", search.CursorLifetime.Minutes())
-	case c.page.Offset != 0 && c.page.Offset != from.offset:
+	case expired && c.alias != nil:
+		return errExpired("its generation is current and the alias serves this viewer from its index")
+	case expired:
+		return errExpired("its generation is current")
+	case c.page.Offset != 0 && c.page.Offset != int(c.from.Offset):
 		return search.Errorf(search.BadRequest, "offset cannot be combined with cursor, which already says where the page starts")
 	}
-	c.page.After, c.page.Offset, c.next.offset, c.next.passed = &from.last, 0, from.offset, from.passed
+	renewed := c.next.Expires
+	c.next = c.from.cursorHeader
+	// Any other cursor keeps its expiry, so that it is known when its generation can be
+	// collected, or its index taken out of the alias.
+	if c.from.Generation == c.head.Generation && !c.draining {
+		c.next.Expires = renewed
+	}
 	if c.room() <= 0 {
 		return errTooDeep
 	}
-	c.page.Limit = min(c.page.Limit, c.room())
-	if from.generation != c.Generation {
-		// Not renewing it tells garbage collection when the generation is free.
-		c.next.generation, c.next.expires = from.generation, from.expires
-		c.generation, err = c.merger.generation(ctx, c.index, from.generation)
-		if err != nil {
-			return err
-		}
+	c.page = searcher.Page{After: &c.from.last, Limit: min(c.page.Limit, c.room()), FacetLimit: c.page.FacetLimit}
+	if c.generation, err = c.merger.numbered(ctx, c.head, c.from.Generation); err != nil {
+		return err
 	}
 	if c.Generation > c.head.Generation {
 		c.head = c.generation // another server saw it first
 	}
-	if claims, err := digestClaims(c.request, c.claims); err != nil || claims != from.claims {
+	claims, err := digestClaims(c.request, c.claims)
+	switch {
+	case err != nil || claims != c.from.Claims:
 		return errBadCursor
+	case c.Generation < c.least:
+		return search.Errorf(search.CursorExpired, "the cursor stays on generation %d, which is older than min_generation; start again from the first page", c.Generation)
 	}
 	return nil
+}
+
+func errExpired(renewedWhile string) error {
+	return search.Errorf(search.CursorExpired, "the cursor has expired: it lasts %.0f minutes, and is renewed only while %s; start again from the first page", search.CursorLifetime.Minutes(), renewedWhile)
 }
 
 // room is how many more hits the caller may page through.
 func (c *call) room() int {
 	if c.request.Shallow {
-		return search.MaxWindow - c.next.passed
+		return search.MaxWindow - int(c.next.Passed)
 	}
 	return math.MaxInt
 }

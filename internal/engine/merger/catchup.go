@@ -2,7 +2,6 @@ package merger
 
 import (
 	"context"
-	"strconv"
 	"time"
 
 	"github.com/tsute-search/tsute/internal/base/pause"
@@ -16,80 +15,59 @@ const catchUpPeriod = 50 * time.Millisecond
 // Refresh reads the manifest of an index now, for a caller who knows that it
 // has changed. Later searches get that generation or a newer one.
 func (m *Merger) Refresh(ctx context.Context, index string) error {
-	cached, err := m.generation(ctx, index, 0)
+	fresh, _, err := m.readTarget(ctx, index)
 	if err != nil {
 		return err
 	}
-	manifest, err := m.readManifest(ctx, index, 0)
-	if err != nil {
-		return err
-	}
-	g, err := newGeneration(index, manifest)
-	if err == nil {
-		cached.supersede(g)
-	}
+	_, err = m.advance(ctx, index, fresh)
 	return err
 }
 
-// supersede lets newer stand in for g, unless one that is newer still does.
-func (g *generation) supersede(newer *generation) {
-	for {
-		before := g.successor.Load()
-		if newer.Generation <= g.latest().Generation || g.successor.CompareAndSwap(before, newer) {
-			return
-		}
-	}
-}
-
-func (g *generation) latest() *generation {
-	if successor := g.successor.Load(); successor != nil {
-		return successor
-	}
-	return g
-}
-
-// leastGeneration returns the oldest generation that may answer a request.
-func leastGeneration(index string, r *search.Request) (uint64, error) {
-	if r.MinGeneration == "" {
-		return 0, nil
-	}
-	number, _ := search.GenerationOf(index, r.MinGeneration)
-	least, err := strconv.ParseUint(number, 10, 64)
+// advance makes a freshly read generation the current one, unless that is already
+// as new. It returns whichever is then current.
+func (m *Merger) advance(ctx context.Context, index string, fresh *target) (*generation, error) {
+	cached, err := m.resolve(ctx, index)
 	if err != nil {
-		return 0, search.Errorf(search.BadRequest, "min_generation must be the generation of an earlier answer, not %.60q", r.MinGeneration)
+		return nil, err
 	}
-	return least, nil
+	if cached.alias != nil || fresh.alias != nil {
+		return nil, errNoIndex(index)
+	}
+	for newer := fresh.head.Load(); ; {
+		head := cached.head.Load()
+		if head.Generation >= newer.Generation {
+			return head, nil
+		}
+		cached.head.CompareAndSwap(head, newer)
+	}
 }
 
-// atLeast returns the current generation, which must not be older than least.
-func (m *Merger) atLeast(ctx context.Context, current *generation, least uint64) (g *generation, err error) {
-	if current.Generation >= least {
-		return current, nil
+// atLeast returns the current generation of an index, which must not be older than least.
+func (m *Merger) atLeast(ctx context.Context, index string, least uint64) (*generation, error) {
+	g, err := m.current(ctx, index)
+	if err != nil || g.Generation >= least {
+		return g, err
 	}
-	// This period's read may have begun before the generation was published.
-	// The next one's cannot have, and so settles it.
-	now := m.config.Now().Truncate(catchUpPeriod)
-	for _, period := range []time.Time{now, now.Add(catchUpPeriod)} {
-		if g, err = m.catchUp(ctx, current.index, period); err != nil || g.Generation >= least {
+	// This period's read may have begun before the generation was published. The
+	// next period's cannot have, so if that lacks it too, it does not exist.
+	now := m.periodNow(catchUpPeriod)
+	for _, p := range []period{now, now.next()} {
+		fresh, err := m.reread(ctx, index, p)
+		if err != nil {
+			return nil, err
+		}
+		g, err = m.advance(ctx, index, fresh)
+		if err != nil || g.Generation >= least {
 			return g, err
 		}
 	}
-	return nil, search.Errorf(search.BadRequest, "min_generation is %d, but the newest generation of %q is %d", least, g.index, g.Generation)
+	return nil, search.Errorf(search.BadRequest, "min_generation is %d, but the newest generation of %q is %d", least, index, g.Generation)
 }
 
-// catchUp waits for a period to begin, and for its read.
-func (m *Merger) catchUp(ctx context.Context, index string, period time.Time) (*generation, error) {
-	if err := m.await(ctx, period); err != nil {
+// reread waits for a period to begin, and then for its read of a name.
+func (m *Merger) reread(ctx context.Context, name string, p period) (*target, error) {
+	if err := pause.For(ctx, time.Unix(0, p.start).Sub(m.config.Now())); err != nil {
 		return nil, err
 	}
-	key := generationKey{index: index, period: period.UnixNano(), catchUp: true}
-	_, err := m.generations.Get(ctx, key, func() (*generation, int64, error) { return nil, 0, m.Refresh(ctx, index) })
-	if err != nil {
-		return nil, err
-	}
-	return m.current(ctx, index)
-}
-
-func (m *Merger) await(ctx context.Context, t time.Time) error {
-	return pause.For(ctx, t.Sub(m.config.Now()))
+	return m.resolveIn(ctx, name, p)
 }

@@ -1,12 +1,15 @@
 package merger
 
 import (
+	"bytes"
+	"crypto/aes"
+	"crypto/cipher"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
+	"fmt"
 	"slices"
-	"time"
 
 	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/schema"
@@ -14,31 +17,50 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 )
 
-// cursor is where a page ended. It travels encrypted, since a score can reveal
-// hidden fields, and sealed to the search that it continues.
+// cursor is where a page ended. It travels encrypted, since a score can reveal hidden
+// fields, and is sealed to the search that it continues. The key is that of the name
+// that was searched: the index's, or the alias's.
 type cursor struct {
-	generation uint64
-	expires    time.Time
-	// offset is that of the first page, which a client may go on sending.
-	offset int
-	// passed counts the hits before the next page, whoever asked for them.
-	passed int
-	// claims stands for those that the rule of the cursor's generation reads. Others
-	// are free to change, as some issuers' do with every token.
-	claims claimsDigest
-	last   searcher.Key
+	cursorHeader
+	last searcher.Key
+	// origin is set only in the cursor of an alias.
+	origin origin
 }
 
-// cursorHeaderBytes is the size of all but last.
-const cursorHeaderBytes = 26 + len(claimsDigest{})
+// cursorHeader is the part of a cursor that has a fixed size. Its fields are exported
+// for encoding/binary.
+type cursorHeader struct {
+	Generation uint64
+	Expires    int64 // in Unix seconds
+	// Offset is that of the first page, which a client may go on sending.
+	Offset uint16
+	// Passed counts the hits before the next page, whoever asked for them.
+	Passed int64
+	// Claims stands for the claims that the rule of the cursor's generation reads.
+	// Others are free to change, as some issuers' do with every token.
+	Claims claimsDigest
+}
+
+// origin is the index to which an alias sent the first page.
+type origin struct {
+	index string
+	// joined is the alias's count of switches when that index joined it.
+	joined uint64
+	// identity tells the index from a later one of the same name.
+	identity string
+}
+
+// originFormat is how an origin is written, ahead of the header.
+const originFormat = "%s %d %s\n"
 
 type claimsDigest [16]byte
 
 var errBadCursor = search.Errorf(search.BadCursor,
 	"the cursor is not from this search: send the last page's next unchanged, with the same q, viewer, claims, filter, sort, weights and unrestricted")
 
-// identity is what all the pages of one search have in common, besides claims.
-func identity(r *search.Request) ([]byte, error) {
+// searchOf encodes what all the pages of one search have in common, besides claims.
+// It is the seal's additional data.
+func searchOf(r *search.Request) ([]byte, error) {
 	return json.Marshal(search.Request{Query: r.Query, Viewer: r.Viewer, Filter: r.Filter, Sort: r.Sort, Weights: r.Weights, Unrestricted: r.Unrestricted})
 }
 
@@ -60,53 +82,62 @@ func digestClaims(r *search.Request, names []string) (digest claimsDigest, err e
 	return digest, nil
 }
 
-func (g *generation) seal(c cursor, r *search.Request) (string, error) {
-	same, err := identity(r)
+func newSealer(key []byte) (cipher.AEAD, error) {
+	block, err := aes.NewCipher(key)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	claims, err := digestClaims(r, g.claims)
-	if err != nil {
-		return "", err
-	}
-	b := binary.LittleEndian.AppendUint64(make([]byte, 0, 96), c.generation)
-	b = binary.LittleEndian.AppendUint64(b, uint64(c.expires.Unix()))
-	b = binary.LittleEndian.AppendUint16(b, uint16(c.offset))
-	b = binary.LittleEndian.AppendUint64(b, uint64(c.passed))
-	b = append(b, claims[:]...)
-	for _, v := range append([]schema.Value{schema.Value(c.last.ID)}, c.last.Values...) {
-		b = append(binary.LittleEndian.AppendUint16(b, uint16(len(v))), v...)
-	}
-	return base64.RawURLEncoding.EncodeToString(g.sealer.Seal(nil, nil, b, same)), nil
+	return cipher.NewGCMWithRandomNonce(block)
 }
 
-func (g *generation) unseal(r *search.Request) (*cursor, error) {
-	same, err := identity(r)
+// sealCursor returns the cursor of the page after a hit.
+func (c *call) sealCursor(last searcher.Key) (string, error) {
+	same, err := searchOf(c.request)
 	if err != nil {
+		return "", err
+	}
+	if c.next.Claims, err = digestClaims(c.request, c.claims); err != nil {
+		return "", err
+	}
+	sealer := c.sealer
+	b := make([]byte, 0, 160)
+	if c.alias != nil {
+		sealer = c.alias.sealer
+		b = fmt.Appendf(b, originFormat, c.index, c.alias.Joined[c.index], c.Identity())
+	}
+	b, _ = binary.Append(b, binary.LittleEndian, &c.next) // it fails only for types without a fixed size
+	for _, v := range append([]schema.Value{schema.Value(last.ID)}, last.Values...) {
+		b = binary.LittleEndian.AppendUint16(b, uint16(len(v)))
+		b = append(b, v...)
+	}
+	return base64.RawURLEncoding.EncodeToString(sealer.Seal(nil, nil, b, same)), nil
+}
+
+// openCursor reverses sealCursor.
+func openCursor(sealer cipher.AEAD, r *search.Request, hasOrigin bool) (*cursor, error) {
+	same, requestErr := searchOf(r)
+	sealed, textErr := base64.RawURLEncoding.Strict().DecodeString(r.Cursor)
+	plain, sealErr := sealer.Open(nil, nil, sealed, same)
+	if requestErr != nil || textErr != nil || sealErr != nil {
 		return nil, errBadCursor
 	}
-	sealed, err := base64.RawURLEncoding.Strict().DecodeString(r.Cursor)
-	if err != nil {
-		return nil, errBadCursor
-	}
-	b, err := g.sealer.Open(nil, nil, sealed, same)
-	if err != nil || len(b) <= cursorHeaderBytes {
-		return nil, errBadCursor
-	}
-	c := &cursor{
-		generation: binary.LittleEndian.Uint64(b),
-		expires:    time.Unix(int64(binary.LittleEndian.Uint64(b[8:])), 0),
-		offset:     int(binary.LittleEndian.Uint16(b[16:])),
-		passed:     int(binary.LittleEndian.Uint64(b[18:])),
-		claims:     claimsDigest(b[26:]),
-	}
-	var values []schema.Value
-	for b = b[cursorHeaderBytes:]; len(b) > 0; {
-		if len(b) < 2 || len(b) < 2+int(binary.LittleEndian.Uint16(b)) {
+	c := new(cursor)
+	rest := bytes.NewBuffer(plain)
+	if hasOrigin {
+		if _, err := fmt.Fscanf(rest, originFormat, &c.origin.index, &c.origin.joined, &c.origin.identity); err != nil {
 			return nil, errBadCursor
 		}
-		end := 2 + int(binary.LittleEndian.Uint16(b))
-		values, b = append(values, schema.Value(b[2:end])), b[end:]
+	}
+	if err := binary.Read(rest, binary.LittleEndian, &c.cursorHeader); err != nil || rest.Len() == 0 {
+		return nil, errBadCursor
+	}
+	var values []schema.Value
+	for rest.Len() > 0 {
+		var size uint16
+		if err := binary.Read(rest, binary.LittleEndian, &size); err != nil || rest.Len() < int(size) {
+			return nil, errBadCursor
+		}
+		values = append(values, schema.Value(rest.Next(int(size))))
 	}
 	c.last = searcher.Key{ID: string(values[0]), Values: values[1:]}
 	return c, nil

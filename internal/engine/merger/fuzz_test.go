@@ -11,7 +11,6 @@ import (
 
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/testkit/fuzztest"
-	"github.com/tsute-search/tsute/shardfmt"
 )
 
 // A cursor whose text was changed is refused. One that holds nonsense behind a valid
@@ -24,10 +23,11 @@ func FuzzCursor(f *testing.F) {
 	request.Limit = new(5)
 
 	g := must(x.current(f.Context(), "people"))
-	a := &alias{name: "live", shares: shardfmt.Shares{{Index: "people", Percent: shardfmt.AllViewers}}, sealer: must(newSealer(make([]byte, 32)))}
-	same, codec := must(identity(&request)), base64.RawURLEncoding
+	x.point("live", "people")
+	a := must(x.resolve(f.Context(), "live")).alias
+	same, codec := must(searchOf(&request)), base64.RawURLEncoding
 	next := x.search(request).Next
-	aliasNext := a.seal(aliasCursor{index: "people", expires: x.now, cursor: next})
+	aliasNext := must(x.Search(f.Context(), "live", &request)).Next
 
 	// Keys and nonces are new in each run, so an input says how to differ from these.
 	ways := []struct {
@@ -37,7 +37,7 @@ func FuzzCursor(f *testing.F) {
 		{valid: []byte(next)},
 		{valid: []byte(aliasNext), alias: true},
 		{valid: must(g.sealer.Open(nil, nil, must(codec.DecodeString(next)), same)), sealed: true},
-		{valid: must(a.sealer.Open(nil, nil, must(codec.DecodeString(aliasNext)), nil)), sealed: true, alias: true},
+		{valid: must(a.sealer.Open(nil, nil, must(codec.DecodeString(aliasNext)), same)), sealed: true, alias: true},
 	}
 	var samples [][]byte
 	for i, way := range ways {
@@ -49,17 +49,15 @@ func FuzzCursor(f *testing.F) {
 		subtle.XORBytes(b, b, way.valid)
 		switch r.Cursor = string(b); {
 		case way.sealed && way.alias:
-			r.Cursor = codec.EncodeToString(a.sealer.Seal(nil, nil, b, nil))
+			r.Cursor = codec.EncodeToString(a.sealer.Seal(nil, nil, b, same))
 		case way.sealed:
 			r.Cursor = codec.EncodeToString(g.sealer.Seal(nil, nil, b, same))
 		}
-		var page *search.Result
-		var err error
+		name := "people"
 		if way.alias {
-			page, err = x.searchAlias(t.Context(), a, &r, x.now)
-		} else {
-			page, err = x.Search(t.Context(), "people", &r)
+			name = "live"
 		}
+		page, err := x.Search(t.Context(), name, &r)
 
 		intact := strings.NewReplacer("\r", "", "\n", "").Replace(string(b)) == string(way.valid) // as base64 allows
 		e, _ := errors.AsType[*search.Error](err)

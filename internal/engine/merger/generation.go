@@ -1,128 +1,78 @@
 package merger
 
 import (
-	"context"
-	"crypto/aes"
 	"crypto/cipher"
-	"errors"
 	"fmt"
-	"strings"
-	"sync/atomic"
-	"time"
 
 	"github.com/tsute-search/tsute/internal/engine/query"
+	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/engine/search"
-	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// A manifest is read afresh in each period in which it is used. Nothing watches
-// the store in between, so an idle service costs nothing.
-const refreshPeriod = time.Second
-
-var errGenerationGone = search.Errorf(search.CursorExpired, "the cursor's generation has been removed; start again from the first page")
-
-// generation is a manifest made ready for searching.
+// generation is a manifest made ready for searching. It never changes.
 type generation struct {
 	*shardfmt.Manifest
 	index  string
 	shards []shard
 	sealer cipher.AEAD
-	// graphKey is the same only where every viewer's pool is, blocks aside.
+	// graphKey identifies all that pools are computed from, but for blocks, so that
+	// generations with the same graph, settings and scorer share their pools.
 	graphKey string
-	// blocksSum is the same only for the same blocks.
+	// blocksSum is the checksum of who has blocked whom.
 	blocksSum uint64
-	// claims are the names of those that the visibility rule reads.
+	// claims are the names of the claims that the visibility rule reads.
 	claims []string
-	// successor is a newer generation that was found before the period ended.
-	successor atomic.Pointer[generation]
-	// alias is all that is set if the name turned out to be one.
-	alias *alias
 }
 
-type generationKey struct {
-	index  string
-	number uint64 // 0 for the current one
-	// period is when the period began in which the entry is used, in Unix nanoseconds.
-	period int64
-	// catchUp marks an entry that only says that Refresh has run.
-	catchUp bool
+// shard is what one searcher is asked about.
+type shard struct {
+	searcher.Shard
+	// least and greatest bound its documents' values of the partition's field.
+	least, greatest schema.Value
 }
 
-func (m *Merger) current(ctx context.Context, index string) (*generation, error) {
-	g, err := m.generation(ctx, index, 0)
-	if err != nil {
-		return nil, err
-	}
-	return g.latest(), nil
-}
-
-func (m *Merger) generation(ctx context.Context, index string, number uint64) (*generation, error) {
-	return m.cached(ctx, generationKey{index: index, number: number, period: m.config.Now().Truncate(refreshPeriod).UnixNano()})
-}
-
-// cached fails with an *alias if the name is one.
-func (m *Merger) cached(ctx context.Context, key generationKey) (*generation, error) {
-	key.index = strings.Clone(key.index) // it may be part of a long URL
-	g, err := m.generations.Get(ctx, key, func() (*generation, int64, error) {
-		m.generations.Forget(func(other generationKey) bool { return other.period < key.period-int64(refreshPeriod) })
-		manifest, err := m.readManifest(ctx, key.index, key.number)
-		if found, ok := errors.AsType[*catalog.AliasError](err); ok {
-			a, err := newAlias(found)
-			return &generation{alias: a}, 2048, err
-		} else if err != nil {
-			return nil, 0, err
-		}
-		g, err := newGeneration(key.index, manifest)
-		return g, int64(4096 + 128*(len(manifest.Blobs())+len(manifest.Schema.Fields))), err
-	})
-	if err == nil && g.alias != nil {
-		return nil, g.alias
-	}
-	return g, err
-}
-
-func (m *Merger) readManifest(ctx context.Context, name string, number uint64) (*shardfmt.Manifest, error) {
-	index, err := catalog.Open(m.config.Store, name)
-	if err != nil {
-		return nil, search.Errorf(search.NotFound, "%w", err)
-	}
-	if number != 0 {
-		manifest, err := index.Generation(ctx, number)
-		if errors.Is(err, catalog.ErrGone) {
-			return nil, errGenerationGone
-		}
-		return manifest, err
-	}
-	head, err := index.Head(ctx)
-	if errors.Is(err, catalog.ErrNoIndex) {
-		return nil, search.Errorf(search.NotFound, "there is %w named %q", catalog.ErrNoIndex, name)
-	} else if err != nil {
-		return nil, err
-	}
-	return head.Manifest, nil
-}
-
-func newGeneration(index string, manifest *shardfmt.Manifest) (*generation, error) {
-	g := &generation{Manifest: manifest, index: index, blocksSum: manifest.Blocks.Sum(), claims: query.RuleClaims(manifest.Schema)}
-	if manifest.Graph != nil {
-		g.graphKey = fmt.Sprintf("%x %v", manifest.Graph.Sum(), manifest.Schema.Graph)
-		if manifest.Scorer != nil {
-			g.graphKey += fmt.Sprintf("%x", manifest.Scorer.Sum)
+// newGeneration also estimates the memory that the generation takes.
+func newGeneration(index string, m *shardfmt.Manifest) (_ *generation, bytes int64, err error) {
+	g := &generation{Manifest: m, index: index, blocksSum: m.Blocks.Sum(), claims: query.RuleClaims(m.Schema)}
+	if m.Graph != nil {
+		g.graphKey = fmt.Sprintf("%x %v", m.Graph.Sum(), m.Schema.Graph)
+		if m.Scorer != nil {
+			g.graphKey += fmt.Sprintf("%x", m.Scorer.Sum)
 		}
 	}
-	var err error
-	if g.shards, err = shardsOf(index, manifest); err != nil {
-		return nil, err
+	for _, s := range searcher.Shards(index, m) {
+		least, greatest, err := m.Schema.PartitionBounds(s.Segments[0].Partition)
+		if err != nil {
+			return nil, 0, fmt.Errorf("the name of a partition is %w", err)
+		}
+		g.shards = append(g.shards, shard{s, least, greatest})
 	}
-	g.sealer, err = newSealer(manifest.CursorKey)
-	return g, err
+	g.sealer, err = newSealer(m.CursorKey)
+	return g, int64(4096 + 128*(len(m.Blobs())+len(m.Schema.Fields))), err
 }
 
-func newSealer(key []byte) (cipher.AEAD, error) {
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return nil, err
-	}
-	return cipher.NewGCMWithRandomNonce(block)
+// nameUnder is what the generation is called by those who ask for an index or an alias.
+func (g *generation) nameUnder(asked string) string {
+	return search.GenerationUnder(asked, g.index, g.Generation)
 }
+
+// matching returns the positions of the shards in which a filter can match.
+func (g *generation) matching(f query.Filter) []int {
+	positions := make([]int, 0, len(g.shards))
+	for i, s := range g.shards {
+		if p := g.Schema.Partition; p == nil || query.MayMatch(f, g.Schema.FieldIndex(p.By), s.least, s.greatest) {
+			positions = append(positions, i)
+		}
+	}
+	return positions
+}
+
+// home returns the segments that an id can be in, whatever their partition.
+func (g *generation) home(id string) searcher.Shard {
+	hash := shardfmt.ShardOf(id, len(g.Shards))
+	return searcher.Shard{Index: g.index, Number: hash, Schema: g.Schema, Segments: g.Shards[hash].Segments}
+}
+
+func shardName(s searcher.Shard) string { return fmt.Sprintf("shard %d", s.Number) }

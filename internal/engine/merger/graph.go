@@ -137,37 +137,50 @@ func (m *Merger) withGraph(ctx context.Context, index, name string) (*generation
 	return g, err
 }
 
-// named returns the generation that a request names, or else the current one.
-func (m *Merger) named(ctx context.Context, index, name string) (*generation, error) {
-	g, err := m.namedIn(ctx, index, name)
-	if a, ok := errors.AsType[*alias](err); ok {
-		g, err = m.namedThrough(ctx, a, name)
-		err = a.explain(err)
+// named returns the generation that a request names, or else the current one. Every
+// error is a *search.Error.
+func (m *Merger) named(ctx context.Context, name, generation string) (*generation, error) {
+	t, err := m.resolve(ctx, name)
+	if err != nil {
+		return nil, classify(err)
+	}
+	g := t.head.Load()
+	number := generation
+	if t.alias != nil {
+		g, number, err = m.namedIndex(ctx, t.alias, generation)
+	}
+	if err == nil && number != "" {
+		n, parseErr := strconv.ParseUint(number, 10, 64)
+		if parseErr != nil || n == 0 {
+			return nil, search.Errorf(search.BadRequest, "generation must be that of an earlier answer, not %.60q", number)
+		}
+		g, err = m.numbered(ctx, g, n)
 	}
 	switch {
 	case errors.Is(err, errGenerationGone):
-		return nil, search.Errorf(search.CursorExpired, "generation %s is not in the store; look the ids up again in the current one", name)
+		return nil, search.Errorf(search.CursorExpired, "generation %s is not in the store; look the ids up again in the current one", generation)
 	case err != nil:
 		return nil, classify(err)
 	}
 	return g, nil
 }
 
-func (m *Merger) namedIn(ctx context.Context, index, name string) (*generation, error) {
-	g, err := m.current(ctx, index)
-	if err != nil || name == "" || name == g.nameUnder(index) {
-		return g, err
+// namedIndex finds the index of an alias to which a generation belongs. Without a
+// generation, that is the index that serves searches without a viewer.
+func (m *Merger) namedIndex(ctx context.Context, a *alias, generation string) (head *generation, number string, err error) {
+	indexes := a.Shares.Indexes()
+	if generation == "" {
+		indexes = []string{a.Shares.Serving("")}
+	} else if !qualified.MatchString(generation) {
+		return nil, "", search.Errorf(search.BadRequest, "generation must be that of an earlier answer from the alias %q, as INDEX:NUMBER, not %.60q", a.name, generation)
 	}
-	number, err := strconv.ParseUint(name, 10, 64)
-	if err != nil || number == 0 {
-		return nil, search.Errorf(search.BadRequest, "generation must be that of an earlier answer, not %.60q", name)
+	for _, index := range indexes {
+		if number, ok := search.GenerationOf(index, generation); ok {
+			head, err := m.current(ctx, index)
+			return head, number, a.explain(err)
+		}
 	}
-	return m.generation(ctx, index, number)
-}
-
-// nameUnder is what the generation is called by those who ask for an index or an alias.
-func (g *generation) nameUnder(asked string) string {
-	return search.GenerationUnder(asked, g.index, g.Generation)
+	return nil, "", errGenerationGone
 }
 
 func (g *generation) hasNode(node uint32) bool { return int64(node) < int64(g.Graph.Nodes) }

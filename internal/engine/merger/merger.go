@@ -9,7 +9,6 @@ package merger
 import (
 	"context"
 	"errors"
-	"strconv"
 	"time"
 
 	"github.com/tsute-search/tsute/internal/base/admission"
@@ -62,7 +61,8 @@ type Merger struct {
 	plugins     *plugins
 	queue       *admission.Queue
 	flights     flights
-	generations *memo.Cache[generationKey, *generation]
+	targets     *memo.Cache[readKey, *target]
+	generations *memo.Cache[readKey, *generation]
 	circles     *memo.Cache[circleKey, *circle]
 	profiles    *memo.Cache[profileKey, profile]
 	visible     *memo.Cache[visibleKey, visibleFriends]
@@ -84,7 +84,8 @@ func New(ctx context.Context, c Config) (*Merger, error) {
 		plugins:     &plugins{now: c.Now, bySum: map[uint64]*plugin{}},
 		queue:       admission.New(c.MaxSearches),
 		flights:     flights{byKey: map[flightKey][]*flight{}},
-		generations: memo.New[generationKey, *generation](memory),
+		targets:     memo.New[readKey, *target](memory),
+		generations: memo.New[readKey, *generation](memory),
 		circles:     memo.New[circleKey, *circle](memory),
 		profiles:    memo.New[profileKey, profile](memory),
 		visible:     memo.New[visibleKey, visibleFriends](memory),
@@ -110,29 +111,18 @@ func (m *Merger) Manifest(ctx context.Context, index string) (*shardfmt.Manifest
 
 // Search answers a request to an index or an alias. Every error is a *search.Error.
 func (m *Merger) Search(ctx context.Context, name string, r *search.Request) (*search.Result, error) {
-	start := time.Now()
-	result, err := m.searchIndex(ctx, name, r, start)
-	if a, ok := errors.AsType[*alias](err); ok {
-		result, err = m.searchAlias(ctx, a, r, start)
-	}
+	c, err := m.newCall(ctx, name, r)
 	if err != nil {
 		return nil, classify(err)
 	}
-	return result, nil
-}
-
-func (m *Merger) searchIndex(ctx context.Context, index string, r *search.Request, start time.Time) (*search.Result, error) {
-	c, err := m.newCall(ctx, index, r)
-	if err != nil {
-		return nil, err
-	}
-	c.start, tally.From(ctx).Search = start, &c.timing
+	tally.From(ctx).Search = &c.timing
 	result, err := m.flights.share(ctx, c)
 	if err != nil {
-		return nil, err
+		return nil, classify(err)
 	}
-	result.Index, result.Generation = index, strconv.FormatUint(c.Generation, 10)
-	result.TookMS = tally.Milliseconds(time.Since(start))
+	result.Index = c.index
+	result.Generation = c.nameUnder(name)
+	result.TookMS = tally.Milliseconds(time.Since(c.start))
 	return result, nil
 }
 

@@ -25,6 +25,9 @@ type flightKey struct {
 	generation            uint64
 	created               int64
 	query, viewer, filter string
+	// aliasKey and switches identify the state of an alias, on which the next cursor depends.
+	aliasKey string
+	switches uint64
 }
 
 type flight struct {
@@ -41,7 +44,11 @@ type flight struct {
 // share returns the call's answer or an identical call's. Either way it is the caller's own.
 func (fs *flights) share(ctx context.Context, c *call) (*search.Result, error) {
 	r := c.request
-	key := flightKey{c.index, c.head.Generation, c.head.Created.UnixNano(), r.Query, r.Viewer, r.Filter}
+	key := flightKey{index: c.index, generation: c.head.Generation, created: c.head.Created.UnixNano(), query: r.Query, viewer: r.Viewer, filter: r.Filter}
+	if c.alias != nil {
+		key.aliasKey = string(c.alias.CursorKey)
+		key.switches = c.alias.Switches
+	}
 	for {
 		f, first := fs.join(key, r)
 		if first {

@@ -112,7 +112,7 @@ func TestSearchesThatMayDifferShareNothing(t *testing.T) {
 	withLag(t, 1, func(t *testing.T, f *fixture, l *lagging) {
 		var ends []func() outcome
 		for _, r := range []search.Request{
-			{}, search.Request{Shallow: true}, {Viewer: "\xfe"}, {Viewer: "\xff"}, {Fields: []string{}}, {Limit: new(0)}, {AllowPartial: true},
+			{}, {Shallow: true}, {Viewer: "\xfe"}, {Viewer: "\xff"}, {Fields: []string{}}, {Limit: new(0)}, {AllowPartial: true},
 			{Claims: map[string]any{"org": "1"}}, {Claims: map[string]any{"org": 1}}, {Weights: map[string]float64{"text": 0}},
 		} {
 			ends = append(ends, f.begin(t.Context(), r))
@@ -208,5 +208,17 @@ func TestLookupsOfTheGraphTakeTurnsToo(t *testing.T) {
 		if err := errors.Join(lookUp()...); err != nil {
 			t.Error(err)
 		}
+	})
+}
+
+func TestEachNameGetsItsOwnCursor(t *testing.T) {
+	withLag(t, 1, func(t *testing.T, f *fixture, _ *lagging) {
+		f.point("live", "people")
+		direct := f.begin(t.Context(), search.Request{})
+		next := must(f.Search(t.Context(), "live", &search.Request{})).Next
+		if _, err := f.Search(t.Context(), "live", &search.Request{Cursor: next}); err != nil {
+			t.Error(err)
+		}
+		f.search(search.Request{Cursor: direct().result.Next})
 	})
 }

@@ -25,13 +25,13 @@ type Plan interface {
 func (m *Merger) Warm(ctx context.Context, plan Plan, index string, progress func(done, total int64)) error {
 	const partsAtOnce = 4
 	// Warming often follows a publish at once, so a cached manifest will not do.
-	manifest, err := m.readManifest(ctx, index, 0)
+	fresh, _, err := m.readTarget(ctx, index)
 	if err != nil {
 		return classify(err)
 	}
-	g, err := newGeneration(index, manifest)
-	if err != nil {
-		return err
+	g := fresh.head.Load()
+	if g == nil {
+		return errNoIndex(index)
 	}
 	own, shards := m.planWarming(plan, g)
 	var mu sync.Mutex

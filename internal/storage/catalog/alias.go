@@ -18,41 +18,55 @@ import (
 // and one conditional write decides between an alias and an index that want the
 // same name. Deleting has no condition, so a removed alias leaves an empty one.
 
-// AliasError is what looking for an index gives when the name is an alias.
-type AliasError struct {
-	Name string
-	*shardfmt.Alias
-	version store.Version
-}
+// Target is what a name stands for: an index or an alias, never both.
+type Target struct {
+	// Manifest is the current generation, if the name is an index.
+	Manifest *shardfmt.Manifest
+	// Alias is set if the name is an alias.
+	Alias *shardfmt.Alias
 
-func (e *AliasError) Error() string {
-	return fmt.Sprintf("%s is an alias, and this needs the name of an index, such as %s", e.Name, strings.Join(e.Shares.Indexes(), " or "))
-}
-
-// vacancy is the ErrNoIndex of a name that is free. To take it is to swap this version.
-type vacancy struct {
-	name    string
-	version store.Version
 	// former is the shares of a removed alias that had the name.
 	former shardfmt.Shares
+	// version is what a swap of NAME/manifest.json must expect.
+	version store.Version
 }
 
-func (e *vacancy) Error() string { return fmt.Sprintf("%v %q", ErrNoIndex, e.name) }
+// free reports whether the name is neither an index nor an alias.
+func (t Target) free() bool { return t.Manifest == nil && t.Alias == nil }
 
-func (e *vacancy) Unwrap() error { return ErrNoIndex }
+// Lookup tells in one read what a name stands for. It gives ErrNoIndex if that is nothing.
+func Lookup(ctx context.Context, s store.Store, name string) (Target, error) {
+	x, err := Open(s, name)
+	if err != nil {
+		return Target{}, err
+	}
+	t, err := x.lookup(ctx)
+	if err == nil && t.free() {
+		err = x.notAnIndex(t)
+	}
+	return t, err
+}
 
-// whyNoHead explains a manifest.json that holds an alias.
-func (x *Index) whyNoHead(data []byte, version store.Version) error {
+// notAnIndex is the error for someone who needs an index, and found an alias or nothing.
+func (x *Index) notAnIndex(t Target) error {
+	if t.Alias == nil {
+		return fmt.Errorf("%w %q", ErrNoIndex, x.name)
+	}
+	return fmt.Errorf("%s is an alias, and this needs the name of an index, such as %s", x.name, strings.Join(t.Alias.Shares.Indexes(), " or "))
+}
+
+// decodeAlias reads a manifest.json that holds an alias, which may have been removed.
+func (x *Index) decodeAlias(data []byte, version store.Version) (Target, error) {
 	alias, err := shardfmt.DecodeAlias(x.headKey(), data)
 	switch {
 	case errors.Is(err, shardfmt.ErrCorrupt):
-		return fmt.Errorf("%w; delete that file and run `tsute alias` again", err)
+		return Target{}, fmt.Errorf("%w; delete that file and run `tsute alias` again", err)
 	case err != nil:
-		return err
+		return Target{}, err
 	case len(alias.Shares) == 0:
-		return &vacancy{x.name, version, alias.Former}
+		return Target{former: alias.Former, version: version}, nil
 	}
-	return &AliasError{x.name, alias, version}
+	return Target{Alias: alias, version: version}, nil
 }
 
 // Resolved is the generation that serves someone under a name.
@@ -66,10 +80,11 @@ type Resolved struct {
 // Behind returns the indexes that a name stands for: those of an alias, or else
 // the one that Pick finds.
 func Behind(ctx context.Context, s store.Store, name string) ([]string, error) {
+	if t, err := Lookup(ctx, s, name); err == nil && t.Alias != nil {
+		return t.Alias.Shares.Indexes(), nil
+	}
 	x, err := Pick(ctx, s, name)
-	if alias, ok := errors.AsType[*AliasError](err); ok {
-		return alias.Shares.Indexes(), nil
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return []string{x.name}, nil
@@ -158,15 +173,12 @@ func switched(old shardfmt.Alias, shares shardfmt.Shares) *shardfmt.Alias {
 
 // alias reads the name as an alias, which is empty if the name is free.
 func (x *Index) alias(ctx context.Context) (shardfmt.Alias, store.Version, error) {
-	_, err := x.Head(ctx)
-	if found, ok := errors.AsType[*AliasError](err); ok {
-		return *found.Alias, found.version, nil
+	t, err := x.lookup(ctx)
+	switch {
+	case t.Manifest != nil:
+		return shardfmt.Alias{}, "", fmt.Errorf("%s is an index, not an alias, and the two cannot share a name", x.name)
+	case t.Alias != nil:
+		return *t.Alias, t.version, nil
 	}
-	if free, ok := errors.AsType[*vacancy](err); ok {
-		return shardfmt.Alias{Former: free.former}, free.version, nil
-	}
-	if err == nil {
-		err = fmt.Errorf("%s is an index, not an alias, and the two cannot share a name", x.name)
-	}
-	return shardfmt.Alias{}, "", err
+	return shardfmt.Alias{Former: t.former}, t.version, err
 }

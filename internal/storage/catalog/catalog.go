@@ -66,30 +66,46 @@ func (x *Index) Name() string { return x.name }
 func (x *Index) Store() store.Store { return x.store }
 
 // Head reads the current generation. It gives ErrNoIndex if there is none, and
-// an *AliasError if the name is an alias.
+// refuses the name of an alias. Lookup is for a name that may be either.
 func (x *Index) Head(ctx context.Context) (*Head, error) {
-	data, version, err := x.store.Get(ctx, x.headKey())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, &vacancy{name: x.name}
-	}
+	t, err := x.lookup(ctx)
 	if err != nil {
 		return nil, err
+	}
+	return x.headOf(t)
+}
+
+func (x *Index) headOf(t Target) (*Head, error) {
+	if t.Manifest == nil {
+		return nil, x.notAnIndex(t)
+	}
+	return &Head{t.Manifest, t.version}, nil
+}
+
+// lookup reads NAME/manifest.json. A free name is no error.
+func (x *Index) lookup(ctx context.Context) (Target, error) {
+	data, version, err := x.store.Get(ctx, x.headKey())
+	if errors.Is(err, fs.ErrNotExist) {
+		return Target{}, nil
+	}
+	if err != nil {
+		return Target{}, err
 	}
 	m, err := shardfmt.DecodeManifest(x.headKey(), data)
 	if err != nil && shardfmt.IsAlias(data) {
-		return nil, x.whyNoHead(data, version)
+		return x.decodeAlias(data, version)
 	}
 	if errors.Is(err, shardfmt.ErrCorrupt) {
-		return nil, &damagedHead{err, version}
+		return Target{}, &damagedHead{err, version}
 	}
 	if err != nil {
-		return nil, err
+		return Target{}, err
 	}
 	// Folders on macOS and Windows ignore case, so one index could replace another.
 	if held := m.Schema.Name; held != x.name && strings.EqualFold(held, x.name) {
-		return nil, fmt.Errorf("%w %q, and this store cannot tell that name from %q", ErrNoIndex, x.name, held)
+		return Target{}, fmt.Errorf("%w %q, and this store cannot tell that name from %q", ErrNoIndex, x.name, held)
 	}
-	return &Head{m, version}, nil
+	return Target{Manifest: m, version: version}, nil
 }
 
 // Generation reads the manifest of generation n. It gives ErrGone for one that

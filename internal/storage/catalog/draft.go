@@ -43,23 +43,27 @@ type Draft struct {
 // Begin starts work on the next generation. If other work has taken the turn, it
 // waits for that first. Work that may be long should call Lease next.
 func (x *Index) Begin(ctx context.Context) (*Draft, error) {
-	var head *Head
+	var t Target
 	err := untilTurnEnds.Do(ctx, func() (err error) {
-		head, err = x.Head(ctx)
-		if err == nil && turnIsTaken(head.Manifest) {
+		t, err = x.lookup(ctx)
+		if t.Manifest != nil && turnIsTaken(t.Manifest) {
 			return errTurnTaken
 		}
 		return err
 	})
-	if free, ok := errors.AsType[*vacancy](err); ok {
+	if err == nil && t.free() {
 		archived, err := x.archived(ctx)
 		if err != nil {
 			return nil, err
 		}
-		d := x.draftWithoutBase(archived, free.version)
-		d.former = free.former
+		d := x.draftWithoutBase(archived, t.version)
+		d.former = t.former
 		return d, nil
 	}
+	if err != nil {
+		return nil, err
+	}
+	head, err := x.headOf(t)
 	if err != nil {
 		return nil, err
 	}

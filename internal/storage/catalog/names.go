@@ -40,8 +40,11 @@ func List(ctx context.Context, s store.Store) (l Listing, err error) {
 			return Listing{}, err
 		case !shardfmt.IsAlias(data):
 			l.Indexes = append(l.Indexes, name)
-		case !errors.Is(x.whyNoHead(data, version), ErrNoIndex):
-			l.Aliases = append(l.Aliases, name)
+		default:
+			// A damaged alias is listed too, so that whoever uses it is told what is wrong.
+			if t, err := x.decodeAlias(data, version); err != nil || !t.free() {
+				l.Aliases = append(l.Aliases, name)
+			}
 		}
 	}
 	return l, nil
@@ -54,7 +57,7 @@ func Names(ctx context.Context, s store.Store) ([]string, error) {
 }
 
 // Pick returns a published index: the named one, or for an empty name the only
-// one that the store has. The name of an alias gives an *AliasError.
+// one that the store has. It refuses the name of an alias.
 func Pick(ctx context.Context, s store.Store, name string) (*Index, error) {
 	l, err := List(ctx, s)
 	switch {
@@ -80,15 +83,13 @@ func Pick(ctx context.Context, s store.Store, name string) (*Index, error) {
 
 // HeadIfAny returns the current generation of an index, or nil if the name is not that of one.
 func HeadIfAny(ctx context.Context, s store.Store, name string) (*shardfmt.Manifest, error) {
-	index, err := Open(s, name)
+	x, err := Open(s, name)
 	if err != nil {
 		return nil, err
 	}
-	head, err := index.Head(ctx)
-	if errors.Is(err, ErrNoIndex) || errors.As(err, new(*AliasError)) {
+	t, err := x.lookup(ctx)
+	if errors.Is(err, ErrNoIndex) {
 		return nil, nil
-	} else if err != nil {
-		return nil, err
 	}
-	return head.Manifest, nil
+	return t.Manifest, err
 }
