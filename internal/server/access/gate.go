@@ -28,7 +28,8 @@ const (
 var ErrNoCredentials = search.Errorf(search.Unauthorized, "credentials are required: send an API key or a JWT as Authorization: Bearer")
 
 // Gate checks credentials. It is safe for concurrent use, and every error of
-// its methods is a *search.Error.
+// its methods is a *search.Error. Admit and Readable need no gate for a Trusted
+// caller, so a server that trusts everyone may call them on nil.
 type Gate struct {
 	config Config
 	rules  *cached[*Rules]

@@ -27,10 +27,10 @@ func (s *server) changesRoute() route {
 	return route{"/v1/indexes/{index}/changes", s.writers, []string{http.MethodPost}, noQuery(s.apply)}
 }
 
-// writers keeps other sites' pages from borrowing the trust that a browser has
-// for being on this machine, or for its cookies. CORS would not: it hides the
-// answer to a plain POST, but only after the POST has had its effect.
-func (s *server) writers(next answer) answer {
+// writers guards changes. A browser may be trusted for being on this machine, or for
+// its cookies, and a page of another site must not use that trust. CORS is not enough:
+// it hides the answer to a plain POST, but only after the POST has had its effect.
+func (s *server) writers(next endpoint) endpoint {
 	var sameOrigin http.CrossOriginProtection
 	return s.admitted(access.Write, func(r *http.Request, x *exchange) (any, error) {
 		if x.caller.Kind == access.KindTrusted && sameOrigin.Check(r) != nil {
@@ -48,7 +48,7 @@ func (s *server) apply(r *http.Request, x *exchange) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The limit would mean nothing for a body that expands.
+	// The reader of changes would unpack a compressed body, which would defeat the limit on its size.
 	if !strings.HasPrefix(http.DetectContentType(body), "text/") {
 		return nil, search.Errorf(search.BadRequest, "the body must be JSON Lines as plain text, not compressed and free of control characters")
 	}
@@ -56,6 +56,7 @@ func (s *server) apply(r *http.Request, x *exchange) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	x.Generation, x.Total = applied.Generation, applied.Changes
+	x.Generation = applied.Generation
+	x.Total = applied.Changes
 	return applied, nil
 }

@@ -13,12 +13,12 @@ import (
 // maxAuthorizationBytes bounds what is parsed for a caller who is not yet known.
 const maxAuthorizationBytes = 32 << 10
 
-func anyone(next answer) answer { return next }
+func anyone(next endpoint) endpoint { return next }
 
-func (s *server) readers(next answer) answer { return s.admitted(access.Read, next) }
+func (s *server) readers(next endpoint) endpoint { return s.admitted(access.Read, next) }
 
-// keyHolders guards the graph, which no browser's token and no public index opens.
-func (s *server) keyHolders(next answer) answer {
+// keyHolders guards the graph. It takes an API key, even if the index is public.
+func (s *server) keyHolders(next endpoint) endpoint {
 	return s.readers(func(r *http.Request, x *exchange) (any, error) {
 		const why = "the graph and its scorer take an API key for this index"
 		switch {
@@ -31,8 +31,21 @@ func (s *server) keyHolders(next answer) answer {
 	})
 }
 
+// operators guards the metrics. They name every index, so they take a key that reads them all.
+func (s *server) operators(next endpoint) endpoint {
+	return s.identified(func(r *http.Request, x *exchange) (any, error) {
+		switch {
+		case x.caller.Kind == access.KindPublic:
+			return nil, access.ErrNoCredentials
+		case !x.caller.ReadsEverything():
+			return nil, search.Errorf(search.Forbidden, "metrics take an API key that reads every index: make one for the index '*' with `tsute keys create`")
+		}
+		return next(r, x)
+	})
+}
+
 // identified finds out who is calling before it answers.
-func (s *server) identified(next answer) answer {
+func (s *server) identified(next endpoint) endpoint {
 	return func(r *http.Request, x *exchange) (_ any, err error) {
 		if x.caller, err = s.identify(r); err != nil {
 			return nil, err
@@ -42,25 +55,26 @@ func (s *server) identified(next answer) answer {
 }
 
 // admitted answers only those who have a scope on the index in the path.
-func (s *server) admitted(scope access.Scope, next answer) answer {
+func (s *server) admitted(scope access.Scope, next endpoint) endpoint {
 	return func(r *http.Request, x *exchange) (_ any, err error) {
-		// Caches keep the name, which as a part of the URL would keep all of it alive.
+		// Caches keep the name. As a substring, it would keep the whole URL in memory.
 		index := strings.Clone(r.PathValue("index"))
 		r.SetPathValue("index", index)
 		if schema.CheckName(index) == nil {
 			x.Index = index
 		}
-		if x.caller, err = s.identify(r); err == nil && s.Gate != nil {
-			x.caller, err = s.Gate.Admit(r.Context(), x.caller, scope, index)
+		if x.caller, err = s.identify(r); err != nil {
+			return nil, err
 		}
-		if err != nil {
+		if x.caller, err = s.Gate.Admit(r.Context(), x.caller, scope, index); err != nil {
 			return nil, err
 		}
 		return next(withCredential(r, x.caller), x)
 	}
 }
 
-// identify also tells the server, which favours known callers when it is full.
+// identify checks a request's credentials. It also tells package httpserver the
+// outcome, since a full server favours known callers.
 func (s *server) identify(r *http.Request) (access.Caller, error) {
 	caller, err := s.checkCredentials(r)
 	switch caller.Kind {
@@ -97,24 +111,4 @@ func challenge(r *http.Request) string {
 		return `Bearer realm="tsute"`
 	}
 	return `Bearer realm="tsute", error="invalid_token"`
-}
-
-// unscoredResult is a result whose hits have no score in JSON, where an outer
-// field hides an embedded one of the same name.
-type unscoredResult struct {
-	*search.Result
-	Hits []unscoredHit `json:"hits"`
-}
-
-type unscoredHit struct {
-	*search.Hit
-	Score struct{} `json:"score,omitzero"`
-}
-
-func withoutScores(result *search.Result) unscoredResult {
-	hits := make([]unscoredHit, len(result.Hits))
-	for i := range hits {
-		hits[i].Hit = &result.Hits[i]
-	}
-	return unscoredResult{result, hits}
 }

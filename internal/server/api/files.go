@@ -34,7 +34,7 @@ var contentTypes = map[string]string{
 	".wasm": "application/wasm",
 }
 
-// file is an answer that is sent as it is, with the type of its name.
+// file is a body that is sent as it is. The extension of its name decides its type.
 type file struct {
 	name    string
 	content []byte
@@ -53,7 +53,7 @@ func (f file) send(w http.ResponseWriter, r *http.Request) {
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(f.content))
 }
 
-func (f file) answer(*http.Request, *exchange) (any, error) { return f, nil }
+func (f file) serve(*http.Request, *exchange) (any, error) { return f, nil }
 
 func page(*http.Request, *exchange) (any, error) { return webFile("index.html") }
 

@@ -37,6 +37,7 @@ type Field struct {
 // Indexes describes every index and alias of b.
 func Indexes(ctx context.Context, b Backend) ([]Index, error) {
 	indexes := []Index{}
+	everyIndex := func(string) bool { return true }
 	err := eachIndex(ctx, b, everyIndex, func(name string, m catalog.Resolved) error {
 		indexes = append(indexes, summarize(name, m))
 		return nil
@@ -44,8 +45,7 @@ func Indexes(ctx context.Context, b Backend) ([]Index, error) {
 	return indexes, err
 }
 
-func everyIndex(string) bool { return true }
-
+// eachIndex calls use for each wanted index and alias of b.
 func eachIndex(ctx context.Context, b Backend, wanted func(name string) bool, use func(string, catalog.Resolved) error) error {
 	names, err := b.Names(ctx)
 	if err != nil {

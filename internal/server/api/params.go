@@ -61,7 +61,7 @@ func setText(name string, field any, text string) (err error) {
 	if !utf8.ValidString(text) {
 		return search.Errorf(search.BadRequest, "%s is not valid UTF-8", name)
 	}
-	text = strings.Clone(text) // a cache that kept a part of the URL would keep all of it alive
+	text = strings.Clone(text) // as a substring in a cache, it would keep the whole URL in memory
 	var want string
 	switch field := field.(type) {
 	case *string:
@@ -74,7 +74,8 @@ func setText(name string, field any, text string) (err error) {
 		want = "a whole number"
 		*field, err = strconv.Atoi(text)
 	case **int:
-		want, *field = "a whole number", new(int)
+		want = "a whole number"
+		*field = new(int)
 		**field, err = strconv.Atoi(text)
 	case *bool:
 		want = "true or false"

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -12,7 +13,7 @@ import (
 	"github.com/tsute-search/tsute/internal/server/access"
 )
 
-// DefaultSlow is the usual Options.Slow.
+// DefaultSlow is the default of Options.Slow.
 const DefaultSlow = 500 * time.Millisecond
 
 // maxMethodBytes keeps a caller from filling the log with a method of their own.
@@ -40,8 +41,8 @@ type Record struct {
 	Generation    string
 	Missing       []string
 	Query, Filter string
-	// Shared marks a search that got the answer of an identical one, and Slow
-	// one whose Attrs say where its time went.
+	// Shared marks a search that got the answer of an identical one. Slow marks one that
+	// took Options.Slow or longer, whose Attrs then say where the time went.
 	Shared, Slow bool
 
 	timing *tally.Timing
@@ -85,7 +86,7 @@ func (r Record) Attrs(withQuery bool) []slog.Attr {
 	}
 	if r.Slow {
 		attrs = append(attrs, slog.Bool("slow", true))
-		if r.timing != nil { // it got as far as having a query
+		if r.timing != nil { // nil if the search failed before the merger began to time it
 			attrs = append(attrs, r.timing.Attrs()...)
 		}
 	}
@@ -94,12 +95,6 @@ func (r Record) Attrs(withQuery bool) []slog.Attr {
 		add("filter", r.Filter)
 	}
 	return attrs
-}
-
-func logFailure(r *http.Request, record Record) {
-	if record.Failure != "" {
-		slog.LogAttrs(r.Context(), record.Level(), "request failed", record.Attrs(false)...)
-	}
 }
 
 // exchange gathers what is learnt about a request while it is answered.
@@ -119,16 +114,26 @@ func (x *exchange) WriteHeader(status int) {
 	x.ResponseWriter.WriteHeader(status)
 }
 
-func observed(observe func(*http.Request, Record), slow time.Duration, next http.Handler) http.Handler {
+// observed gives each request an exchange, and reports its Record once it is answered.
+func (s *server) observed(next http.Handler) http.Handler {
+	slow := cmp.Or(s.Slow, DefaultSlow)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		start := time.Now()
 		x := &exchange{ResponseWriter: w}
 		x.Method = strings.Clone(r.Method[:min(len(r.Method), maxMethodBytes)])
 		ctx, counts := tally.With(r.Context())
 		next.ServeHTTP(x, r.WithContext(context.WithValue(ctx, exchangeKey{}, x)))
-		x.Duration, x.Caller, x.KeyID = time.Since(start), string(x.caller.Kind), x.caller.KeyID
-		x.timing, x.Slow = counts.Search, x.searched && x.Duration >= slow && x.Code != search.Overloaded
+
+		x.Duration = time.Since(start)
+		x.Caller = string(x.caller.Kind)
+		x.KeyID = x.caller.KeyID
+		x.Slow = x.searched && x.Duration >= slow && x.Code != search.Overloaded
+		x.timing = counts.Search
 		x.Shared = x.timing != nil && x.timing.Shared
-		observe(r, x.Record)
+		if s.Observe != nil {
+			s.Observe(r, x.Record)
+		} else if x.Failure != "" {
+			slog.LogAttrs(r.Context(), x.Level(), "request failed", x.Attrs(false)...)
+		}
 	})
 }

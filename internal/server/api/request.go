@@ -15,7 +15,7 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
-// errTooLarge is the one exceeded limit that HTTP has a status for.
+// errTooLarge gets status 413, while every other exceeded limit gets 400.
 var errTooLarge = search.Errorf(search.LimitExceeded, "the request is larger than the limit of %d MB", search.MaxRequestBytes>>20)
 
 // ParseValues makes a request from parameters written as text.
@@ -27,7 +27,8 @@ func ParseValues(values url.Values) (*search.Request, error) {
 	return request, nil
 }
 
-// form points to where the value of each parameter goes, until it is given.
+// form maps the name of each parameter to a pointer to where its value goes. The
+// entry becomes nil once the parameter has been read, which is how a repeat is noticed.
 type form map[string]any
 
 // read takes parameters from the URL and, for a POST, from the body too.
@@ -68,6 +69,7 @@ func readBody(r *http.Request) ([]byte, error) {
 	return body, nil
 }
 
+// take returns where a parameter's value goes, and marks the parameter as read.
 func (f form) take(name string) (field any, err error) {
 	field, known := f[name]
 	switch {
@@ -103,7 +105,8 @@ func (f form) addJSON(body []byte) error {
 	if !utf8.Valid(body) {
 		return search.Errorf(search.BadRequest, "the body is not valid UTF-8")
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(body, new(json.RawMessage))); ok {
+	err := json.Unmarshal(body, new(json.RawMessage))
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return search.Errorf(search.BadRequest, "the body is not valid JSON: %w, at byte %d", syntax, syntax.Offset)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -37,30 +38,26 @@ func codeOf(err error) search.Code {
 	return search.Internal
 }
 
+var statuses = map[search.Code]int{
+	search.BadRequest:    http.StatusBadRequest,
+	search.BadFilter:     http.StatusBadRequest,
+	search.BadCursor:     http.StatusBadRequest,
+	search.BadChange:     http.StatusBadRequest,
+	search.LimitExceeded: http.StatusBadRequest,
+	search.Unauthorized:  http.StatusUnauthorized,
+	search.Forbidden:     http.StatusForbidden,
+	search.NotFound:      http.StatusNotFound,
+	methodNotAllowed:     http.StatusMethodNotAllowed,
+	search.CursorExpired: http.StatusGone,
+	search.Overloaded:    http.StatusTooManyRequests,
+	search.Unavailable:   http.StatusServiceUnavailable,
+}
+
 func statusOf(err error) int {
 	if errors.Is(err, errTooLarge) {
 		return http.StatusRequestEntityTooLarge
 	}
-	switch codeOf(err) {
-	case search.BadRequest, search.BadFilter, search.BadCursor, search.BadChange, search.LimitExceeded:
-		return http.StatusBadRequest
-	case search.Unauthorized:
-		return http.StatusUnauthorized
-	case search.Forbidden:
-		return http.StatusForbidden
-	case search.NotFound:
-		return http.StatusNotFound
-	case methodNotAllowed:
-		return http.StatusMethodNotAllowed
-	case search.CursorExpired:
-		return http.StatusGone
-	case search.Overloaded:
-		return http.StatusTooManyRequests
-	case search.Unavailable:
-		return http.StatusServiceUnavailable
-	default:
-		return http.StatusInternalServerError
-	}
+	return cmp.Or(statuses[codeOf(err)], http.StatusInternalServerError)
 }
 
 func respond(w http.ResponseWriter, r *http.Request, status int, v any) {
@@ -79,13 +76,14 @@ func respond(w http.ResponseWriter, r *http.Request, status int, v any) {
 }
 
 func fail(w http.ResponseWriter, r *http.Request, err error) {
-	x, status := exchangeOf(r), statusOf(err)
+	x := exchangeOf(r)
 	x.Code = codeOf(err)
+	status := statusOf(err)
 	switch {
 	case status == http.StatusUnauthorized:
 		w.Header().Set("WWW-Authenticate", challenge(r))
 	case status == http.StatusTooManyRequests:
-		w.Header().Set("Retry-After", "1") // the least that it can say; the queue is shorter
+		w.Header().Set("Retry-After", "1") // in whole seconds, though the queue clears sooner
 	case status >= http.StatusInternalServerError:
 		if !errors.Is(r.Context().Err(), context.Canceled) { // a caller's leaving is no failure
 			x.Failure = err.Error()

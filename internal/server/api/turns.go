@@ -24,10 +24,10 @@ func withCredential(r *http.Request, caller access.Caller) *http.Request {
 	return r.WithContext(admission.WithCredential(r.Context(), string(caller.Kind)+" "+name))
 }
 
-// clientAddress believes only a nearby proxy, and only about the last hop: the client
-// may have sent the rest of the header.
+// clientAddress returns the peer's address or, if the peer is a proxy on a private network,
+// the last address in X-Forwarded-For. The client may have made up the earlier ones.
 func clientAddress(r *http.Request) netip.Addr {
-	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // those that do not parse count as one
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // all that do not parse share the zero address
 	address := peer.Addr().Unmap()
 	if !address.IsLoopback() && !address.IsPrivate() {
 		return address
