@@ -36,7 +36,7 @@ function offerIndexes(names, current) {
 }
 
 /**
- * Suggestions are a courtesy. If the server fails them, the search that follows says why.
+ * The page works without suggestions. If the server fails them, the search that follows says why.
  * @param {unknown} error
  */
 function noSuggestions(error) {
@@ -73,7 +73,7 @@ async function begin(session) {
   const suggestions = suggest(session).catch(noSuggestions);
   const refinements = await survey(session);
   const store = new Store();
-  if (isBare()) store.assume(firstSearch(await suggestions));
+  if (isBare()) store.setDefaults(firstSearch(await suggestions));
   const page = new Page(session, refinements, store);
   void suggestions.then((found) => page.query.suggest(found));
 }

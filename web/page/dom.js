@@ -1,6 +1,7 @@
 // Making and finding elements. Strings only ever become text nodes.
 
 /**
+ * Makes an element.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {Record<string, string>} attributes
@@ -39,7 +40,7 @@ export function byId(id, type) {
 }
 
 /**
- * Replaces an element's children. If one had the focus, its successor with the same data-key gets it.
+ * Replaces an element's children. If one had the focus, the new child with the same data-key gets it.
  * @param {HTMLElement} parent
  * @param {Node[]} children
  */

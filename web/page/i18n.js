@@ -1,7 +1,6 @@
 // The visitor's language: texts, and how values are written in it.
 
 import { messages } from "./messages.js";
-import { messages as networkMessages } from "./network/view.js";
 import { setting } from "./state.js";
 
 /** @import { Value } from "../client.js" */
@@ -9,7 +8,7 @@ import { setting } from "./state.js";
 export const language = /^ja\b/.test(setting("lang") ?? navigator.language) ? "ja" : "en";
 
 /** @type {Record<string, string>} */
-const dictionary = { ...networkMessages[language], ...messages[language] };
+const dictionary = messages[language];
 const numbers = new Intl.NumberFormat(language);
 const dates = new Intl.DateTimeFormat(language, { dateStyle: "medium", timeZone: "UTC" });
 

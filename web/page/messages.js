@@ -115,6 +115,26 @@ const en = {
   "signIn.refused": "The server refused it: {message}",
   "signIn.open": "Use a key",
   "signIn.forget": "Forget key",
+
+  "network.hop1": "Friends",
+  "network.hop2": "2nd",
+  "network.hop3": "3rd",
+  "network.hits": "Hits",
+  "network.sizes": "The larger the dot, the closer the person.",
+  "network.play": "Play the spread",
+  "network.pause": "Pause",
+  "network.round": "Round {round}",
+  "network.reached": "Round {round}: {count} reached",
+  "network.loading": "Reading friend lists…",
+  "network.summary": "The network of {name}, in rings. Friends: {hop1}. Friends of friends: {hop2}. Further away: {hop3}. Hits in it: {hits}.",
+  "network.hit1": "{name}, a friend",
+  "network.hit2": "{name}, a friend of a friend",
+  "network.hit3": "{name}, further away",
+  "network.unknown": "{name} is not in the graph, so nobody is closer than anyone else. Try another viewer.",
+  "network.alone": "{name} has no friends in the graph. Try another viewer.",
+  "network.hangs": "The scorer gave no answer for {seconds} seconds and was stopped. Check it for an endless loop.",
+  "network.broken": "The scorer failed: {reason}",
+  "network.failed": "The network could not be loaded: {reason}",
 };
 
 /** @type {Record<Exclude<keyof typeof en, `${string}.one`>, string>} */
@@ -230,6 +250,26 @@ const ja = {
   "signIn.refused": "サーバーに拒否されました：{message}",
   "signIn.open": "キーを使う",
   "signIn.forget": "キーを消去",
+
+  "network.hop1": "友達",
+  "network.hop2": "2次",
+  "network.hop3": "3次",
+  "network.hits": "ヒット",
+  "network.sizes": "点が大きいほど近い人です。",
+  "network.play": "広がりを再生",
+  "network.pause": "一時停止",
+  "network.round": "ラウンド {round}",
+  "network.reached": "ラウンド {round}：{count} 件",
+  "network.loading": "友達リストを読み込み中…",
+  "network.summary": "{name} のつながりを同心円で示した図。友達: {hop1}、友達の友達: {hop2}、その先: {hop3}、図の中の検索結果: {hits}。",
+  "network.hit1": "{name}（友達）",
+  "network.hit2": "{name}（友達の友達）",
+  "network.hit3": "{name}（その先のつながり）",
+  "network.unknown": "{name} はグラフに含まれていないため、近さの差はありません。別の人を選んでください。",
+  "network.alone": "{name} にはグラフ上の友達がいません。別の人を選んでください。",
+  "network.hangs": "スコアラーが {seconds} 秒間応答しないため停止しました。無限ループがないか確認してください。",
+  "network.broken": "スコアラーが失敗しました: {reason}",
+  "network.failed": "つながりを読み込めませんでした: {reason}",
 };
 
 export const messages = { en, ja };

@@ -4,7 +4,7 @@ import { button, byId } from "./dom.js";
 import { t } from "./i18n.js";
 import { fetchAnswer } from "./requests/answer.js";
 import { Latest, TYPING_PAUSE } from "./requests/latest.js";
-import { address } from "./state.js";
+import { queryString } from "./state.js";
 import { clearNotice, showFailure, showNotice } from "./views/failure.js";
 import { FiltersView } from "./views/filters.js";
 import { QueryView } from "./views/query.js";
@@ -18,6 +18,7 @@ import { WhyView } from "./views/why.js";
 
 export class Page {
   #latest = new Latest();
+  /** The query string of the last search. It leaves out the sliders, which need no new search. */
   #asked = "";
   #session;
   #refinements;
@@ -52,7 +53,7 @@ export class Page {
     this.query.show();
     this.#filters.show();
     this.#results.showControls();
-    const question = address({ ...this.#store.state, alpha: undefined, weight: undefined });
+    const question = queryString({ ...this.#store.state, alpha: undefined, weight: undefined });
     if (question === this.#asked) return this.#why.tune();
     this.#asked = question;
     this.#search(gesture ? TYPING_PAUSE : 0);

@@ -17,7 +17,7 @@
 export const PAGE_SIZE = 20;
 export const LAST_PAGE = 10_000 / PAGE_SIZE;
 
-/** These choose the page itself, so a change to one loads it anew. */
+/** Parameters that are not part of the state. A change to one reloads the page. */
 const SETTINGS = ["index", "lang", "claims"];
 const PREFIXES = /** @type {const} */ ([
   ["picks", "is."],
@@ -30,7 +30,7 @@ const current = () => new URLSearchParams(location.search);
 /** @param {"index" | "lang" | "claims"} name */
 export const setting = (name) => current().get(name);
 
-/** Whether the URL leaves the first search to the page. */
+/** Whether the URL holds no search, so that the page chooses the first one. */
 export const isBare = () => [...current().keys()].every((name) => SETTINGS.includes(name));
 
 /**
@@ -94,7 +94,7 @@ export function readState() {
  * The query string of a state. It always has q, which tells it from a bare URL.
  * @param {State} state
  */
-export function address(state) {
+export function queryString(state) {
   const params = settings();
   params.set("q", state.q);
   if (state.viewer) params.set("viewer", state.viewer);

@@ -1,4 +1,4 @@
-import { address, readState } from "./state.js";
+import { queryString, readState } from "./state.js";
 
 /** @import { State } from "./state.js" */
 
@@ -31,13 +31,13 @@ export class Store {
    */
   change(change, gesture) {
     const next = { ...this.state, page: 1, ...change };
-    if (address(next) === address(this.state)) return;
+    if (queryString(next) === queryString(this.state)) return;
     clearTimeout(this.#pending);
     if (gesture && gesture === this.#gesture) {
       this.#pending = setTimeout(() => this.#record(), HISTORY_PAUSE);
     } else {
       this.endGesture();
-      history.pushState(null, "", address(next));
+      history.pushState(null, "", queryString(next));
     }
     this.state = next;
     this.#gesture = gesture;
@@ -54,12 +54,12 @@ export class Store {
    * Fills in what the URL left open, without a step of history.
    * @param {Partial<State>} defaults
    */
-  assume(defaults) {
+  setDefaults(defaults) {
     this.state = { ...this.state, ...defaults };
     this.#record();
   }
 
   #record() {
-    history.replaceState(null, "", address(this.state));
+    history.replaceState(null, "", queryString(this.state));
   }
 }

@@ -1,4 +1,4 @@
-// Paints a layout at a moment of the spread: the rings, the ties and everyone's dot.
+// Paints a layout at one moment of the scorer's rounds: the rings, the ties and everyone's dot.
 
 /** @import { Layout, Person } from "./layout.js" */
 
@@ -7,7 +7,8 @@
 
 const TURN = 2 * Math.PI;
 /** How far a radius of 1 reaches, and how much a band is padded, as shares of the size. */
-const [REACH, PADDING] = [0.495, 0.014];
+const REACH = 0.495;
+const PADDING = 0.014;
 /** The share of a round over which departures are staggered, clockwise from the top. */
 const SWEEP = 0.45;
 
@@ -23,7 +24,7 @@ export function pointAt({ angle, radius }, size) {
 
 /**
  * Returns the four points of a Bézier curve that leaves one place and reaches the other heading
- * outwards, so that a family's ties gather like stems.
+ * outwards, so that the ties to one parent's children gather like stems.
  * @param {Place} from
  * @param {Place} to
  * @param {number} size

@@ -11,7 +11,7 @@
  * @property {string} id
  * @property {string} label
  * @property {number} hop
- * @property {number} round The one that reaches the hit.
+ * @property {number} round The scorer's round that first reaches the hit.
  * @property {number} score In the final pool, or 0.
  * @property {Place} place
  * @property {Place[][]} paths The most direct first.
@@ -31,7 +31,7 @@ export function markHits(hits, { people, bands }, nodes) {
   /** @param {string} id */
   const find = (id) => byNode.get(nodes.get(id) ?? -1);
   /** @type {(person: Person) => Person[]} */
-  const lineage = (person) => (person === viewer ? [viewer] : [...lineage(people[person.parent]), person]);
+  const pathTo = (person) => (person === viewer ? [viewer] : [...pathTo(people[person.parent]), person]);
 
   return hits.flatMap(({ id, label, graph }, rank) => {
     const person = find(id);
@@ -48,7 +48,7 @@ export function markHits(hits, { people, bands }, nodes) {
       return { ...mark, hop: 2, place, paths: [...friends].map((friend) => [viewer, friend, place]) };
     }
     if (!person) return [];
-    const path = lineage(person);
+    const path = pathTo(person);
     return { ...mark, hop: person.hop, place: person, paths: path.length === person.hop + 1 ? [path] : [] };
   });
 }

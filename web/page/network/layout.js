@@ -1,5 +1,5 @@
-// Places a viewer's network in rings. Everyone hangs from one person in the ring inside theirs,
-// and each such family has a wedge to itself, so the lines between them never cross families.
+// Places a viewer's network in rings. The people form a tree, in which everyone's parent is in
+// the ring inside theirs. Each subtree has a wedge to itself, so its lines never cross another's.
 
 /** @import { FriendList, Pool } from "../../scorer.js" */
 
@@ -7,7 +7,7 @@
  * @typedef {object} Person
  * @property {number} node
  * @property {number} hop 0 for the viewer, 1 for a friend, 2 for a friend's friend, 3 for the rest.
- * @property {number} parent The position in the layout of the person they hang from.
+ * @property {number} parent The position in the layout of their parent in the tree.
  * @property {number} angle In radians.
  * @property {number} radius From 0 at the viewer to 1 at the picture's edge.
  * @property {number[]} scores Before the first round and after each; 0 while outside the pool.
@@ -25,9 +25,11 @@ const TURN = 2 * Math.PI;
 const GOLDEN = (Math.sqrt(5) - 1) / 2;
 const SMOOTHING_PASSES = 12;
 /** The radius left clear around the viewer, and the space between two rings. */
-const [CLEARING, GAP] = [0.24, 0.055];
+const CLEARING = 0.24;
+const GAP = 0.055;
 /** Dots fill at most this share of a ring, and none has a larger radius than this. */
-const [MOST_INK, LARGEST_DOT] = [0.26, 0.032];
+const MOST_INK = 0.26;
+const LARGEST_DOT = 0.032;
 
 /**
  * @param {number} viewer
@@ -70,8 +72,8 @@ function scoresByNode(viewer, pools) {
 }
 
 /**
- * Hangs each person from the acquaintance who has the fewest friends, which is the most telling tie
- * and, unlike the scores, stays the same while alpha moves.
+ * Gives each person as a parent the acquaintance who has the fewest friends. That is the most telling
+ * tie and, unlike the scores, stays the same while alpha moves.
  * @param {number} viewer
  * @param {Map<number, number[]>} scores
  * @param {(node: number) => Uint32Array | number[]} friendsOf
@@ -89,7 +91,7 @@ function growTree(viewer, scores, friendsOf) {
   };
 
   place(viewer, 0, 0);
-  for (const friend of orderByCircle([...friendsOf(viewer)], viewer, friendsOf)) place(friend, 1, 0);
+  for (const friend of orderFriends([...friendsOf(viewer)], viewer, friendsOf)) place(friend, 1, 0);
   for (const hop of [2, 3]) {
     const parents = [...people.keys()].filter((i) => people[i].hop === hop - 1);
     parents.sort((a, b) => friendsOf(people[a].node).length - friendsOf(people[b].node).length);
@@ -109,34 +111,34 @@ function growTree(viewer, scores, friendsOf) {
  * @param {number} viewer
  * @param {(node: number) => Uint32Array | number[]} friendsOf
  */
-function orderByCircle(friends, viewer, friendsOf) {
-  /** @type {Map<number, {x: number, y: number, count: number}>} */
-  const meetings = new Map();
+function orderFriends(friends, viewer, friendsOf) {
+  /** For each person, how many of the friends know them, and those friends' mean position. @type {Map<number, {x: number, y: number, count: number}>} */
+  const contacts = new Map();
   const seats = friends.map((node) => ({
     node,
     angle: 0,
-    meets: [node, ...friendsOf(node)].filter((other) => other !== viewer).map((other) => {
-      const meeting = meetings.get(other) ?? { x: 0, y: 0, count: 0 };
-      meetings.set(other, meeting);
-      meeting.count++;
-      return meeting;
+    shared: [node, ...friendsOf(node)].filter((other) => other !== viewer).map((other) => {
+      const contact = contacts.get(other) ?? { x: 0, y: 0, count: 0 };
+      contacts.set(other, contact);
+      contact.count++;
+      return contact;
     }),
   }));
-  for (const seat of seats) seat.meets = seat.meets.filter((meeting) => meeting.count > 1);
+  for (const seat of seats) seat.shared = seat.shared.filter((contact) => contact.count > 1);
 
   for (let pass = 0; pass < SMOOTHING_PASSES; pass++) {
-    for (const meeting of meetings.values()) meeting.x = meeting.y = 0;
+    for (const contact of contacts.values()) contact.x = contact.y = 0;
     seats.forEach((seat, i) => {
       seat.angle = (i / seats.length - 0.5) * TURN;
       const [x, y] = [Math.cos(seat.angle), Math.sin(seat.angle)];
-      for (const meeting of seat.meets) {
-        meeting.x += x / meeting.count;
-        meeting.y += y / meeting.count;
+      for (const contact of seat.shared) {
+        contact.x += x / contact.count;
+        contact.y += y / contact.count;
       }
     });
     for (const seat of seats) {
-      if (seat.meets.length === 0) continue;
-      seat.angle = Math.atan2(sum(seat.meets, (m) => m.y), sum(seat.meets, (m) => m.x));
+      if (seat.shared.length === 0) continue;
+      seat.angle = Math.atan2(sum(seat.shared, (m) => m.y), sum(seat.shared, (m) => m.x));
     }
     seats.sort((a, b) => a.angle - b.angle);
   }
@@ -150,34 +152,34 @@ function orderByCircle(friends, viewer, friendsOf) {
  */
 function shareRadius([, ...rings]) {
   /** @param {Person[]} ring */
-  const claim = (ring) => (ring.length + 1) ** 0.25;
-  const unit = (0.98 - CLEARING - GAP * (rings.length - 1)) / sum(rings, claim);
+  const weight = (ring) => (ring.length + 1) ** 0.25;
+  const unit = (0.98 - CLEARING - GAP * (rings.length - 1)) / sum(rings, weight);
   /** @type {[number, number][]} */
   const bands = [[0, 0]];
   let inner = CLEARING;
   for (const ring of rings) {
-    bands.push([inner, inner + unit * claim(ring)]);
-    inner += unit * claim(ring) + GAP;
+    bands.push([inner, inner + unit * weight(ring)]);
+    inner += unit * weight(ring) + GAP;
   }
   return bands;
 }
 
 /**
- * Divides each person's wedge among their children. A large family gets more room, though less
+ * Divides each person's wedge among their children. A large subtree gets more room, though less
  * than in proportion, so that a small one can still be seen.
  * @param {Person[]} people
  */
 function shareAngles(people) {
-  const wedges = people.map(() => ({ family: 1, claim: 0, claimed: 0, next: -TURN / 4, width: TURN }));
+  const wedges = people.map(() => ({ size: 1, weight: 0, childWeights: 0, next: -TURN / 4, width: TURN }));
   for (let i = people.length - 1; i > 0; i--) {
     const [own, parent] = [wedges[i], wedges[people[i].parent]];
-    own.claim = (own.family + 2) ** 0.55;
-    parent.claimed += own.claim;
-    parent.family += own.family;
+    own.weight = (own.size + 2) ** 0.55;
+    parent.childWeights += own.weight;
+    parent.size += own.size;
   }
   for (let i = 1; i < people.length; i++) {
     const [own, parent] = [wedges[i], wedges[people[i].parent]];
-    const width = (parent.width * own.claim) / parent.claimed;
+    const width = (parent.width * own.weight) / parent.childWeights;
     people[i].angle = parent.next + width / 2;
     own.width = Math.min(width * 0.86, TURN / 3);
     own.next = people[i].angle - own.width / 2;

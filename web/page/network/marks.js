@@ -1,6 +1,7 @@
 // Marks the viewer and the hits over the picture: a dot, a label and the paths between them.
 
 import { h } from "../dom.js";
+import { t } from "../i18n.js";
 import { clamp, pointAt, tie } from "./canvas.js";
 
 /** @import { Place, Point } from "./canvas.js" */
@@ -32,9 +33,10 @@ export class Marks {
 
   /**
    * @param {Mark[]} marks The best hit first.
-   * @param {{size: number, viewerName: string, describe: (mark: Mark) => string}} view
+   * @param {number} size
+   * @param {string} viewerName
    */
-  draw(marks, { size, viewerName, describe }) {
+  draw(marks, size, viewerName) {
     const focused = this.#shown.find(({ parts }) => parts.some((part) => part === document.activeElement))?.mark.id;
     const drawn = marks.map((mark, rank) => {
       const { x, y } = pointAt(mark.place, size);
@@ -42,7 +44,7 @@ export class Marks {
       const dot = svg("circle", { class: "network-dot", cx: x, cy: y, r: DOT });
       const leader = svg("path", { class: "network-leader" });
       const label = h("button", { type: "button", class: "network-label" }, mark.label);
-      label.ariaLabel = describe(mark);
+      label.ariaLabel = t(`network.hit${mark.hop}`, { name: mark.label });
       this.#listen(dot, mark.id);
       this.#listen(label, mark.id);
       paths.classList.toggle("is-crowded", rank >= size / WIDTH_PER_LABEL);

@@ -1,54 +1,47 @@
 // Puts the picture together from its canvas, marks, player and legend, and keeps them in step.
 
 import { h } from "../dom.js";
+import { formatCount, t } from "../i18n.js";
 import { paint } from "./canvas.js";
 import { Marks } from "./marks.js";
 import { Player } from "./player.js";
 
 /** @import { Mark } from "./hits.js" */
 /** @import { Layout } from "./layout.js" */
-/** @import { Translate } from "./view.js" */
 
 /** @typedef {{layout: Layout, marks: Mark[], viewerName: string}} Scene */
 
 export class Picture {
-  #canvas = h("canvas");
+  #canvas = h("canvas", { role: "img" });
   #caption = h("span", { class: "network-caption" });
+  /** The entries of the legend. Their swatches also give the canvas its colours. */
   #keys = ["hop1", "hop2", "hop3", "hits"].map((name) => {
-    const [swatch, text, count] = [h("i", { class: `network-${name}` }), h("span"), h("b")];
-    return { name, swatch, text, count, item: h("li", {}, swatch, text, count) };
+    const swatch = h("i", { class: `network-${name}` });
+    const count = h("b");
+    return { swatch, count, item: h("li", {}, swatch, h("span", {}, t(`network.${name}`)), count) };
   });
-  #hint = h("p", { class: "network-hint" });
-  #t;
-  #marks;
-  #player;
+  #player = new Player(() => this.#drawMoment());
   #size = 0;
   /** @type {Scene | undefined} */
   #scene;
   /** What the canvas shows. @type {{layout?: Layout, view?: string}} */
   #painted = {};
 
-  /**
-   * @param {Translate} t
-   * @param {(id: string) => void} onSelect
-   */
-  constructor(t, onSelect) {
-    this.#t = t;
-    this.#marks = new Marks(onSelect);
-    this.#player = new Player(t, () => this.#drawMoment());
-    this.#canvas.role = "img";
-    const stage = h("div", { class: "network-stage" }, this.#canvas, this.#marks.element);
+  /** @param {(id: string) => void} onSelect */
+  constructor(onSelect) {
+    this.marks = new Marks(onSelect);
+    const stage = h("div", { class: "network-stage" }, this.#canvas, this.marks.element);
     const legend = h("ul", { class: "network-legend" }, ...this.#keys.map(({ item }) => item));
     const controls = h("div", { class: "network-controls" }, this.#player.element, this.#caption);
-    this.element = h("div", { class: "network-picture" }, stage, legend, this.#hint, controls);
+    const hint = h("p", { class: "network-hint" }, t("network.sizes"));
+    this.element = h("div", { class: "network-picture" }, stage, legend, hint, controls);
 
     new ResizeObserver(([{ contentRect }]) => {
       this.#size = contentRect.width;
       this.#draw();
     }).observe(stage);
-    // A canvas does not follow style sheets, so it is painted again when the theme may have changed.
+    // A canvas does not follow style sheets, so it is painted again when the colour scheme changes.
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#drawMoment());
-    new MutationObserver(() => this.#drawMoment()).observe(document.documentElement, { attributes: true });
     addEventListener("resize", () => this.#drawMoment()); // zooming changes devicePixelRatio
   }
 
@@ -62,20 +55,12 @@ export class Picture {
     this.#draw();
   }
 
-  /** @param {string | null} id */
-  highlight(id) {
-    this.#marks.highlight(id);
-  }
-
   #draw() {
     if (!this.#scene || this.#size === 0) return;
     const { layout, marks, viewerName } = this.#scene;
     const [, hop1, hop2 = 0, hop3 = 0] = layout.counts[layout.counts.length - 1];
-    this.#canvas.ariaLabel = this.#t("network.summary", { name: viewerName, hop1, hop2, hop3, hits: marks.length });
-    this.#hint.textContent = this.#t("network.sizes");
-    /** @param {Mark} mark */
-    const describe = (mark) => this.#t(`network.hit${mark.hop}`, { name: mark.label });
-    this.#marks.draw(marks, { size: this.#size, viewerName, describe });
+    this.#canvas.ariaLabel = t("network.summary", { name: viewerName, hop1, hop2, hop3, hits: marks.length });
+    this.marks.draw(marks, this.#size, viewerName);
     this.#drawMoment();
   }
 
@@ -87,17 +72,16 @@ export class Picture {
     const key = JSON.stringify([view, devicePixelRatio]);
     if (layout !== this.#painted.layout || key !== this.#painted.view) paint(this.#canvas, layout, view);
     this.#painted = { layout, view: key };
-    this.#marks.reveal(moment);
+    this.marks.reveal(moment);
     this.#player.render();
 
     const round = Math.max(1, Math.ceil(moment));
     const [, ...byHop] = layout.counts[round];
     const counts = [byHop[0], byHop[1], byHop[2], marks.filter((mark) => mark.round <= moment).length];
-    this.#keys.forEach(({ name, item, text, count }, i) => {
+    this.#keys.forEach(({ item, count }, i) => {
       item.hidden = counts[i] === undefined;
-      text.textContent = this.#t(`network.${name}`);
-      count.textContent = this.#t("network.count", { count: counts[i] ?? 0 });
+      count.textContent = formatCount(counts[i] ?? 0);
     });
-    this.#caption.textContent = this.#t("network.reached", { round, count: byHop.reduce((a, b) => a + b) });
+    this.#caption.textContent = t("network.reached", { round, count: byHop.reduce((a, b) => a + b) });
   }
 }

@@ -1,38 +1,24 @@
-// The clock of the spread, with its buttons: one that plays and pauses, and one for each round.
+// Animates the scorer's rounds. It has a button that plays and pauses, and one for each round.
 
-import { h } from "../dom.js";
-
-/** @import { Translate } from "./view.js" */
+import { button, h } from "../dom.js";
+import { t } from "../i18n.js";
 
 const ROUND_MILLISECONDS = 1000;
 
 export class Player {
-  #toggle = h("button", { type: "button", class: "network-play" });
+  #toggle = button("", () => this.#playOrPause(), { class: "network-play" });
   #steps = h("span", { class: "network-steps" });
   element = h("div", { class: "network-player" }, this.#toggle, this.#steps);
-  /** Counts rounds, with a fraction during one. */
+  /** The position of the animation, in rounds: 1.5 is halfway through the second. */
   moment = 0;
   #rounds = 0;
   /** The pending animation frame, or 0 at rest. */
   #frame = 0;
-  #t;
   #onChange;
 
-  /**
-   * @param {Translate} t
-   * @param {() => void} onChange
-   */
-  constructor(t, onChange) {
-    this.#t = t;
+  /** @param {() => void} onChange */
+  constructor(onChange) {
     this.#onChange = onChange;
-    this.#toggle.addEventListener("click", () => {
-      if (this.playing) this.pause();
-      else this.#run(this.moment < this.#rounds ? this.moment : 0, this.#rounds);
-    });
-  }
-
-  get playing() {
-    return this.#frame !== 0;
   }
 
   /**
@@ -46,27 +32,26 @@ export class Player {
     if (replay || changed) this.#run(replay && !prefersStill() ? 0 : rounds, rounds);
   }
 
-  pause() {
+  #playOrPause() {
+    if (this.#frame === 0) return this.#run(this.moment < this.#rounds ? this.moment : 0, this.#rounds);
     cancelAnimationFrame(this.#frame);
     this.#frame = 0;
     this.#onChange();
   }
 
-  /** Brings the buttons up to date with the moment and the language. */
+  /** Brings the buttons up to date with the moment. */
   render() {
-    this.#toggle.ariaLabel = this.#toggle.title = this.#t(this.playing ? "network.pause" : "network.play");
-    this.#toggle.classList.toggle("is-playing", this.playing);
-    this.#steps.querySelectorAll("button").forEach((button, i) => {
-      button.ariaLabel = button.title = this.#t("network.round", { round: i + 1 });
-      button.ariaPressed = String(Math.ceil(this.moment) === i + 1);
-    });
+    const playing = this.#frame !== 0;
+    this.#toggle.ariaLabel = this.#toggle.title = t(playing ? "network.pause" : "network.play");
+    this.#toggle.classList.toggle("is-playing", playing);
+    [...this.#steps.children].forEach((step, i) => (step.ariaPressed = String(Math.ceil(this.moment) === i + 1)));
   }
 
   /** @param {number} round */
   #stepButton(round) {
-    const button = h("button", { type: "button" }, String(round));
-    button.addEventListener("click", () => this.#run(prefersStill() ? round : round - 1, round));
-    return button;
+    const label = t("network.round", { round });
+    const play = () => this.#run(prefersStill() ? round : round - 1, round);
+    return button(String(round), play, { title: label, "aria-label": label });
   }
 
   /**

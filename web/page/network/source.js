@@ -1,10 +1,11 @@
-// Computes networks in one generation of an index, with a worker that it ends if the scorer hangs.
+// Computes viewers' networks in one generation of an index. The scorer runs in a worker, which is
+// ended if the scorer hangs.
 
 import { FriendLists, ScorerError } from "../../scorer.js";
 
 /** @import { Client, Description } from "../../client.js" */
 /** @import { Layout } from "./layout.js" */
-/** @import { Job, Report } from "./worker.js" */
+/** @import { Task, Report } from "./worker.js" */
 
 /** How long the worker may stay silent. Time spent fetching lists does not count. */
 export const TIME_LIMIT_SECONDS = 5;
@@ -67,13 +68,14 @@ export class NetworkSource {
     const viewer = nodes.get(viewerID);
     if (typeof viewer !== "number") return null;
     signal.throwIfAborted();
-    const worker = await (this.#worker ??= this.#startWorker());
+    this.#worker ??= this.#startWorker();
+    const worker = await this.#worker;
     signal.throwIfAborted();
     const settings = { ...this.#graph, alpha: alpha ?? this.#graph.alpha };
     const { port1: port, port2: workerPort } = new MessageChannel();
-    /** @type {Job} */
-    const job = { bytes, viewer, settings };
-    worker.postMessage(job, [workerPort]);
+    /** @type {Task} */
+    const task = { bytes, viewer, settings };
+    worker.postMessage(task, [workerPort]);
 
     try {
       for (;;) {

@@ -7,7 +7,7 @@ import { layOut } from "./layout.js";
 /** @import { FriendList, Pool, Settings } from "../../scorer.js" */
 /** @import { Layout } from "./layout.js" */
 
-/** @typedef {{bytes: BufferSource, viewer: number, settings: Settings}} Job Comes with a port for its reports. */
+/** @typedef {{bytes: BufferSource, viewer: number, settings: Settings}} Task Comes with a port for its reports. */
 
 /**
  * @typedef {{type: "lists", nodes: Uint32Array, longest: number}
@@ -19,7 +19,7 @@ import { layOut } from "./layout.js";
 /** A worker serves one scorer. @type {Promise<WebAssembly.Module> | undefined} */
 let compiled;
 
-addEventListener("message", async (/** @type {MessageEvent<Job>} */ { data: job, ports: [port] }) => {
+addEventListener("message", async (/** @type {MessageEvent<Task>} */ { data: task, ports: [port] }) => {
   /** @param {Report} message */
   const report = (message) => port.postMessage(message);
   /** @type {Map<number, FriendList>} */
@@ -37,13 +37,13 @@ addEventListener("message", async (/** @type {MessageEvent<Job>} */ { data: job,
   };
 
   try {
-    compiled ??= WebAssembly.compile(job.bytes);
+    compiled ??= WebAssembly.compile(task.bytes);
     const pools = [];
-    for await (const pool of spread(await compiled, job.viewer, job.settings, askPage)) {
+    for await (const pool of spread(await compiled, task.viewer, task.settings, askPage)) {
       pools.push(pool);
       report({ type: "round", round: pools.length, pool });
     }
-    report({ type: "done", layout: layOut(job.viewer, pools, read) });
+    report({ type: "done", layout: layOut(task.viewer, pools, read) });
   } catch (error) {
     report({ type: "failed", message: error instanceof Error ? error.message : String(error) });
   }

@@ -34,7 +34,7 @@ const COMPARED_PLACES = 1000;
  * @param {Refinement[]} refinements
  * @param {State} state
  * @param {AbortSignal} signal
- * @param {boolean} [refreshed] whether the session has just caught up
+ * @param {boolean} [refreshed] whether this is the second try, after the index changed under the first
  * @returns {Promise<Answer>}
  */
 export async function fetchAnswer(session, refinements, state, signal, refreshed = false) {
@@ -53,25 +53,25 @@ export async function fetchAnswer(session, refinements, state, signal, refreshed
   const search = async (params) => {
     const result = await session.search({ ...base, ...params }, signal);
     for (const part of result.missing) missing.add(part);
-    // Under a split, the search that is compared with may come from the other index.
+    // Behind a split alias, the search without a viewer may come from another index.
     if (params.viewer !== "" || !session.isSplit) generations.add(result.generation);
     return result;
   };
 
   /**
-   * A facet with too many values among these matches should not cost the hits.
+   * Searches with facets. If one has too many values among these matches, it searches without them.
    * @param {string[]} facets
    * @param {SearchParams} params
    */
-  const counting = (facets, params) =>
+  const searchWithFacets = (facets, params) =>
     search({ ...params, facets, facet_limit: FACET_VALUES }).catch((error) => {
       if (facets.length > 0 && hasCode(error, "limit_exceeded")) return search(params);
       throw error;
     });
 
-  /** @param {string} as */
-  const ranking = async (as) => {
-    const { hits, total } = await search({ viewer: as, limit: COMPARED_PLACES, fields: [] });
+  /** @param {string} viewer */
+  const ranking = async (viewer) => {
+    const { hits, total } = await search({ viewer, limit: COMPARED_PLACES, fields: [] });
     return { places: new Map(hits.map((hit, i) => [hit.id, i + 1])), whole: hits.length === total };
   };
 
@@ -85,13 +85,13 @@ export async function fetchAnswer(session, refinements, state, signal, refreshed
   };
 
   const [result, everyone, comparison, ...alternatives] = await Promise.all([
-    counting(unticked, page),
+    searchWithFacets(unticked, page),
     index.visibility && index.caller.unrestricted ? search({ unrestricted: true, limit: 0 }) : undefined,
     state.compare && session.hasKey && viewer ? compare() : undefined,
     // A field with ticks is counted without them, so that its other values stay on offer.
-    ...ticked.map((field) => counting([field], { filter: filterOf(state, fields, field), limit: 0 })),
+    ...ticked.map((field) => searchWithFacets([field], { filter: filterOf(state, fields, field), limit: 0 })),
   ]);
-  // Once is enough: an index that changes all the time would never be caught.
+  // The searches saw different generations, so ask again. Only once, since an index may change all the time.
   if (generations.size > 1 && !refreshed) {
     await session.refresh(signal);
     return fetchAnswer(session, refinements, state, signal, true);

@@ -18,7 +18,8 @@ export class Latest {
    */
   run(delay, load, onValue, onError) {
     this.cancel();
-    const { signal } = (this.#current = new AbortController());
+    this.#current = new AbortController();
+    const { signal } = this.#current;
     setTimeout(() => {
       if (signal.aborted) return;
       load(signal).then(

@@ -1,4 +1,4 @@
-// One index as one caller may use it.
+// Sends the page's searches to one index, with only the parameters that this caller may use.
 
 import { oneOf } from "./filter.js";
 
@@ -22,19 +22,19 @@ export class Session {
     this.index = index;
     const texts = index.fields.filter((field) => field.type === "text");
     texts.sort((a, b) => (b.weight ?? 0) - (a.weight ?? 0));
-    /** The heaviest text field, which names a document. */
+    /** The text field with the highest weight, which serves as a document's title. */
     this.title = texts.at(0)?.name;
     this.otherTexts = texts.slice(1).map((field) => field.name);
     this.hasKey = index.caller.kind === "key";
   }
 
   /**
-   * Catches up with a rebuild.
+   * Reads the index's description again, after a new generation has been published.
    * @param {AbortSignal} signal
    */
   async refresh(signal) {
     const index = await this.client.index(this.index.name, { signal });
-    // The page's controls are made from the fields and the rule, and the URL holds the rest.
+    // The page's controls are made from the fields and the rule. A reload loses nothing, as the URL holds the state.
     const [before, after] = [this.index, index].map(({ fields, visibility }) => JSON.stringify([fields, visibility]));
     if (before !== after) location.reload();
     this.index = index;

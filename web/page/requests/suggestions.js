@@ -5,9 +5,12 @@ import { language } from "../i18n.js";
 /** @import { Hit } from "../../client.js" */
 /** @import { Person, Session } from "./session.js" */
 
+/** How many of the best hits without a viewer are looked through. */
 const PROMINENT = 1000;
+/** How many of those are tried as viewers, and how many hits are fetched for each. */
 const CANDIDATES = 8;
-const CIRCLE = 150;
+const POOL_SAMPLE = 150;
+/** How many suggestions are made. */
 const VIEWERS = 3;
 const WORDS = 5;
 
@@ -21,15 +24,15 @@ const segmenter = new Intl.Segmenter("ja", { granularity: "word" });
 export async function suggest(session) {
   const fields = session.title ? [session.title] : [];
   const { hits } = await session.search({ limit: PROMINENT, fields });
-  const circles = session.index.graph ? await distinctCircles(session, hits, fields) : [];
+  const pools = session.index.graph ? await distinctPools(session, hits, fields) : [];
   /** @param {Hit[]} people */
   const wordsOf = (people) => (session.title ? commonWords(people.map((hit) => session.titleOf(hit))) : []);
-  const open = wordsOf(hits);
-  // A circle may hold people whom only its own viewer may see.
-  const harmless = (/** @type {string} */ word) => !session.index.visibility || open.includes(word);
-  const lists = circles.length > 0 ? circles.map(({ near }) => wordsOf(near).filter(harmless)) : [open];
+  const publicWords = wordsOf(hits);
+  // A pool may hold people whom only its own viewer may see.
+  const mayShow = (/** @type {string} */ word) => !session.index.visibility || publicWords.includes(word);
+  const lists = pools.length > 0 ? pools.map(({ near }) => wordsOf(near).filter(mayShow)) : [publicWords];
   const inTurn = Array.from({ length: WORDS }, (_, i) => lists.flatMap((list) => list[i] ?? [])).flat();
-  return { viewers: circles.map(({ self }) => session.personOf(self)), words: [...new Set(inTurn)].slice(0, WORDS) };
+  return { viewers: pools.map(({ viewer }) => session.personOf(viewer)), words: [...new Set(inTurn)].slice(0, WORDS) };
 }
 
 /**
@@ -38,26 +41,26 @@ export async function suggest(session) {
  * @param {Hit[]} prominent
  * @param {string[]} fields
  */
-async function distinctCircles(session, prominent, fields) {
+async function distinctPools(session, prominent, fields) {
   const step = Math.ceil(prominent.length / CANDIDATES);
   /** @param {Hit} hit */
   const readable = (hit) => Number(japanese.test(session.titleOf(hit)) === (language === "ja"));
-  // The last of each stretch, since the very first are hubs who know everyone.
+  // Take the last of every `step` people, since the very first are hubs who know everyone.
   const candidates = prominent.toSorted((a, b) => readable(b) - readable(a)).filter((_, i) => (i + 1) % step === 0);
-  const circles = await Promise.all(
-    candidates.map(async (self) => {
-      const { hits } = await session.search({ viewer: self.id, limit: CIRCLE, fields });
-      return { self, near: hits.filter((hit) => hit.graph) };
+  const pools = await Promise.all(
+    candidates.map(async (viewer) => {
+      const { hits } = await session.search({ viewer: viewer.id, limit: POOL_SAMPLE, fields });
+      return { viewer, near: hits.filter((hit) => hit.graph) };
     }),
   );
 
   const chosen = [];
   const seen = new Set();
-  /** @param {typeof circles[number]} circle */
-  const novelty = ({ self, near }) =>
-    near.filter((hit) => !seen.has(hit.id)).length * (seen.size === 0 ? 1 + readable(self) : 1);
+  /** @param {typeof pools[number]} pool */
+  const novelty = ({ viewer, near }) =>
+    near.filter((hit) => !seen.has(hit.id)).length * (seen.size === 0 ? 1 + readable(viewer) : 1);
   while (chosen.length < VIEWERS) {
-    const best = circles.sort((a, b) => novelty(b) - novelty(a)).shift();
+    const best = pools.sort((a, b) => novelty(b) - novelty(a)).shift();
     if (!best?.near.length) break;
     chosen.push(best);
     for (const hit of best.near) seen.add(hit.id);

@@ -5,7 +5,7 @@ import { hasCode } from "../views/failure.js";
 /** @import { Field } from "../../client.js" */
 /** @import { Session } from "./session.js" */
 
-/** The most values that a facet lists, and that an int may have and still be one. */
+/** The most values that a facet lists. An int field with more gets only a range. */
 export const FACET_VALUES = 50;
 /** So few values can be taken in at a glance. */
 const HANDFUL = 12;

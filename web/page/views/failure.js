@@ -34,7 +34,7 @@ export function showNotice(title, detail, action) {
 export function showFailure(error, retry, caller) {
   if (!(error instanceof ApiError)) throw error;
   if (error.status === 403 && caller) {
-    // The page asks for nothing that its caller may not, so it is the visibility rule that refuses.
+    // The page sends only what its caller may ask for, so a 403 means that the visibility rule lacks a claim.
     const remedy = caller.kind === "key" ? () => byId("claims").focus() : () => askForSecret();
     showNotice(t(`claims.${caller.kind}`), error.message, button(t(caller.kind === "key" ? "claims.edit" : "claims.signIn"), remedy));
   } else if (error.status === 401 || error.status === 403) {
@@ -43,9 +43,8 @@ export function showFailure(error, retry, caller) {
     const kept = settings();
     if (error.status === 404) kept.delete("index");
     showNotice(t("error.request"), error.message, h("a", { href: `./?${kept}` }, t("error.startOver")));
-  } else if (error.status === 429) {
-    showNotice(t("error.busy"), error.message, button(t("retry"), retry));
   } else {
-    showNotice(t(error.status === 0 ? "error.network" : "error.server"), error.message, button(t("retry"), retry));
+    const title = { 0: "error.network", 429: "error.busy" }[error.status] ?? "error.server";
+    showNotice(t(title), error.message, button(t("retry"), retry));
   }
 }

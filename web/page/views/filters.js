@@ -9,13 +9,13 @@ import { countFilters, NO_FILTERS } from "../state.js";
 /** @import { Refinement } from "../requests/survey.js" */
 /** @import { Store } from "../store.js" */
 
-const FOLDED_VALUES = 6;
+const COLLAPSED_VALUES = 6;
 
 export class FiltersView {
   /** @type {Map<string, FacetCount[]>} */
   #counts = new Map();
   /** @type {Set<string>} */
-  #unfolded = new Set();
+  #expanded = new Set();
   #store;
   #groups;
 
@@ -87,19 +87,19 @@ export class FiltersView {
     const ticked = picked(this.#store.state, field.name);
     const counts = new Map(this.#counts.get(field.name)?.map(({ value, count }) => [String(value), count]));
     const all = [...new Set([...counts.keys(), ...ticked])];
-    const few = all.filter((value, i) => i < FOLDED_VALUES || ticked.includes(value));
-    const unfolded = this.#unfolded.has(field.name);
-    const rows = (unfolded ? all : few).map((value) =>
+    const few = all.filter((value, i) => i < COLLAPSED_VALUES || ticked.includes(value));
+    const expanded = this.#expanded.has(field.name);
+    const rows = (expanded ? all : few).map((value) =>
       this.#row(field, value, counts.get(value), ticked.includes(value)),
     );
     if (few.length === all.length) return rows;
 
-    const text = unfolded ? t("filters.fewer") : t("filters.more", { count: all.length - few.length });
+    const text = expanded ? t("filters.fewer") : t("filters.more", { count: all.length - few.length });
     const toggle = () => {
-      if (!this.#unfolded.delete(field.name)) this.#unfolded.add(field.name);
+      if (!this.#expanded.delete(field.name)) this.#expanded.add(field.name);
       this.show();
     };
-    return [...rows, button(text, toggle, { class: "plain", "data-key": "fold", "aria-expanded": String(unfolded) })];
+    return [...rows, button(text, toggle, { class: "plain", "data-key": "expand", "aria-expanded": String(expanded) })];
   }
 
   /**

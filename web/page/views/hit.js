@@ -38,7 +38,7 @@ export function hitItem({ hit, score, parts }, place, move, { session, viewer, f
   );
   const texts = session.otherTexts.filter((field) => hit.doc[field] !== undefined);
   const label = t("hit.searchAs", { name });
-  const adopt =
+  const searchAsButton =
     session.hasKey &&
     hit.id !== viewer &&
     button(t("hit.adopt"), () => searchAs(hit.id), { class: "plain adopt", "aria-label": label, "data-key": hit.id });
@@ -55,7 +55,7 @@ export function hitItem({ hit, score, parts }, place, move, { session, viewer, f
       ...texts.map((field) => h("p", { class: "text", dir: "auto" }, ...marked(hit, field))),
       factList(hit, facts),
     ),
-    h("div", { class: "side" }, parts && score !== undefined && scoreBar(score, parts, topScore), adopt),
+    h("div", { class: "side" }, parts && score !== undefined && scoreBar(score, parts, topScore), searchAsButton),
   );
 }
 

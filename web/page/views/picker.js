@@ -18,8 +18,8 @@ export class ViewerPicker {
   #name = "";
   #editing = false;
   /** Whether the list has yet to catch up with the text, and whether Enter is waiting for that. */
-  #behind = false;
-  #entered = false;
+  #listIsStale = false;
+  #enterIsPending = false;
   #session;
   #onPick;
 
@@ -60,16 +60,17 @@ export class ViewerPicker {
 
   /** @param {string} text */
   #find(text) {
-    this.#editing = this.#behind = true;
-    this.#entered = false;
+    this.#editing = true;
+    this.#listIsStale = true;
+    this.#enterIsPending = false;
     this.#latest.run(
       TYPING_PAUSE,
       (signal) => this.#session.findPeople(text, this.#viewer, signal),
       (people) => {
-        // Someone who has no document, or is hidden from this viewer, can still be the next.
+        // Someone who has no document, or is hidden from this viewer, can still be chosen as the next viewer.
         const unlisted = text && people.at(0)?.id !== text && (people.length === 0 || this.#session.index.visibility);
         this.#open(unlisted ? [...people, { id: text, name: t("viewer.raw", { id: text }), detail: "" }] : people);
-        if (this.#entered) this.#pick(0);
+        if (this.#enterIsPending) this.#pick(0);
       },
       () => {
         this.#open([]);
@@ -81,7 +82,7 @@ export class ViewerPicker {
   /** @param {Person[]} people */
   #open(people) {
     this.#people = people;
-    this.#behind = false;
+    this.#listIsStale = false;
     const options = people.map(({ id, name, detail }, i) => {
       const option = h("li", { id: `viewer-${i}`, role: "option" }, h("bdi", {}, name), " ");
       option.append(h("small", {}, detail ? `${id} · ${detail}` : id));
@@ -111,7 +112,8 @@ export class ViewerPicker {
 
   #close() {
     this.#latest.cancel();
-    this.#editing = this.#behind = false;
+    this.#editing = false;
+    this.#listIsStale = false;
     this.#people = [];
     this.#list.hidden = true;
     this.#input.value = this.#name;
@@ -129,7 +131,7 @@ export class ViewerPicker {
         else if (this.#people.length > 0) this.#activate(this.#active + (event.key === "ArrowDown" ? 1 : -1));
         break;
       case "Enter":
-        if (this.#behind) this.#entered = true;
+        if (this.#listIsStale) this.#enterIsPending = true;
         else this.#pick(this.#active);
         break;
       case "Escape":

@@ -14,9 +14,9 @@ export class QueryView {
   #chips = [];
   /** The state's words as the box last had them. Until they change, the box may hold an IME's draft. */
   #words = "";
-  #vetting = new Latest();
+  #visibilityCheck = new Latest();
   /** The viewer and generation for which the suggested viewers were last checked. */
-  #vetted = "";
+  #checkedFor = "";
   #session;
   #store;
   #picker;
@@ -51,24 +51,24 @@ export class QueryView {
     document.title = [state.q.trim(), this.#session.index.name, "tsute"].filter(Boolean).join(" · ");
     this.#picker.show(this.#session.viewer(state.viewer));
     for (const { chip, key, value } of this.#chips) chip.setAttribute("aria-pressed", String(state[key] === value));
-    this.#hideUnseen(state.viewer);
+    this.#hideInvisible(state.viewer);
   }
 
   /**
    * Withdraws the suggested viewers whom this one may not see.
    * @param {string} viewer
    */
-  #hideUnseen(viewer) {
+  #hideInvisible(viewer) {
     const chips = this.#chips.filter(({ key }) => key === "viewer");
-    const question = JSON.stringify([viewer, this.#session.index.generation]);
-    if (chips.length === 0 || question === this.#vetted) return;
-    this.#vetted = question;
+    const subject = JSON.stringify([viewer, this.#session.index.generation]);
+    if (chips.length === 0 || subject === this.#checkedFor) return;
+    this.#checkedFor = subject;
     const ids = chips.map(({ value }) => value);
-    this.#vetting.run(
+    this.#visibilityCheck.run(
       0,
       (signal) => this.#session.byId(ids, viewer, signal),
-      (seen) => chips.forEach(({ chip, value }) => (chip.hidden = !seen.some(({ id }) => id === value))),
-      () => (this.#vetted = ""), // the search itself says what is wrong
+      (visible) => chips.forEach(({ chip, value }) => (chip.hidden = !visible.some(({ id }) => id === value))),
+      () => (this.#checkedFor = ""), // the search itself says what is wrong
     );
   }
 

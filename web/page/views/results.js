@@ -93,13 +93,13 @@ export class ResultsView {
     };
 
     const hits = entries.map((entry, i) => {
-      const slid = result.hits.indexOf(entry.hit) - i;
-      const move = comparison ? gain(entry.hit.id, first + i, comparison.without) : slid ? { by: slid } : undefined;
+      const bySliders = result.hits.indexOf(entry.hit) - i;
+      const move = comparison ? gain(entry.hit.id, first + i, comparison.without) : bySliders ? { by: bySliders } : undefined;
       return hitItem(entry, first + i, move, context);
     });
     const others = baseline.map((entry, i) => {
       const move = comparison && gain(entry.hit.id, first + i, comparison.withViewer);
-      // Both columns tell what the viewer does to a hit, so here a gain is a loss.
+      // In both columns the arrow shows what having a viewer does to a hit, so here its sign is reversed.
       return hitItem(entry, first + i, move && { ...move, by: -move.by }, { ...context, viewer: "" });
     });
     refill(byId("hits"), hits);

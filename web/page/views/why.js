@@ -32,7 +32,7 @@ export class WhyView {
    * @param {Store} store
    * @param {object} listeners
    * @param {(answer: Answer, entries: Scored[]) => void} listeners.onRanked
-   * @param {() => void} listeners.onGone the answer's generation has left the store
+   * @param {() => void} listeners.onGone called when the answer's generation has left the store
    */
   constructor(session, store, { onRanked, onGone }) {
     this.#session = session;
@@ -40,7 +40,6 @@ export class WhyView {
     this.#onRanked = onRanked;
     this.#network = new NetworkView(byId("network"), {
       client: session.client,
-      t,
       onPool: (closenessOf) => {
         this.#closenessOf = closenessOf;
         this.#awaitingPool = false;
@@ -95,7 +94,7 @@ export class WhyView {
 
     const alpha = state.alpha ?? index.graph?.alpha ?? 0;
     if (!connected) {
-      this.#network.hide();
+      this.#network.stop();
     } else if (alpha !== this.#drawnAlpha) {
       this.#drawnAlpha = alpha;
       const hits = answer.result.hits.map((hit) => ({
@@ -119,9 +118,9 @@ export class WhyView {
     const note = byId("reranked");
     const { alpha, weight } = this.#store.state;
     // Drawn now, the hits would jump when the pool arrives.
-    const held = this.#awaitingPool && alpha !== undefined;
-    byId("lists").ariaBusy = String(held);
-    if (held) return;
+    const waiting = this.#awaitingPool && alpha !== undefined;
+    byId("lists").ariaBusy = String(waiting);
+    if (waiting) return;
     if (!answer) return note.replaceChildren();
 
     const { weights, graph } = answer.index;
@@ -143,25 +142,25 @@ export class WhyView {
    * Connects a slider to the state, and returns what sets it from the state.
    * @param {string} id
    * @param {"alpha" | "weight"} key
-   * @param {(index: Description) => number} usualIn the index's own value
-   * @param {number} reach
+   * @param {(index: Description) => number} defaultIn the index's own value
+   * @param {number} leastMax the slider goes at least this far
    */
-  #slider(id, key, usualIn, reach) {
+  #slider(id, key, defaultIn, leastMax) {
     const input = byId(id, HTMLInputElement);
     input.addEventListener("input", () => {
       const value = input.valueAsNumber;
-      this.#store.change({ [key]: value === usualIn(this.#index) ? undefined : value, page: this.#store.state.page }, key);
+      this.#store.change({ [key]: value === defaultIn(this.#index) ? undefined : value, page: this.#store.state.page }, key);
     });
     return () => {
-      const usual = usualIn(this.#index);
-      const value = this.#store.state[key] ?? usual;
-      input.max = String(Math.max(reach, 2 * usual, value, Number(input.max)));
+      const byDefault = defaultIn(this.#index);
+      const value = this.#store.state[key] ?? byDefault;
+      input.max = String(Math.max(leastMax, 2 * byDefault, value, Number(input.max)));
       input.value = byId(`${id}-value`).textContent = String(value);
     };
   }
 }
 
-/** Where the panel stands below the hits, the sliders go above them, folded. */
+/** On a narrow screen the panel stands below the hits, so the sliders move above them, collapsed. */
 function keepTuningNearHits() {
   const tuning = byId("tuning", HTMLDetailsElement);
   const beside = matchMedia("(min-width: 1181px)");
