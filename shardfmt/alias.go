@@ -24,8 +24,8 @@ type Alias struct {
 	// index last joined it. An index that left and came back has missed changes.
 	Switches uint64            `json:"switches,omitempty"`
 	Joined   map[string]uint64 `json:"joined,omitempty"`
-	// Former is the shares that a removed alias had. Rights go by name, so whatever
-	// takes the name next is held to what those indexes hide.
+	// Former is the shares that a removed alias had. Access is granted by name, so
+	// whatever takes the name next must hide all that those indexes hide.
 	Former Shares `json:"former,omitempty"`
 }
 
@@ -48,7 +48,8 @@ func (s Shares) Check() error {
 		if err := schema.CheckName(share.Index); err != nil {
 			return err
 		}
-		if sum += share.Percent; share.Percent < 0 || share.Percent > AllViewers {
+		sum += share.Percent
+		if share.Percent < 0 || share.Percent > AllViewers {
 			return fmt.Errorf("the share of %s must be from 0 to %d, not %d", share.Index, AllViewers, share.Percent)
 		}
 	}
@@ -64,9 +65,9 @@ func (s Shares) Check() error {
 // Serving returns the index of a viewer. Without one it is the index with the
 // larger share, or the first of equals.
 //
-// A viewer's place among the hundred depends on the two names alone, and each
-// index takes places from its own end. Raising a share thus only adds viewers to
-// it, and another pair of indexes deals them afresh.
+// A hash of the viewer and the two index names gives a bucket from 0 to 99. One index
+// takes buckets from the bottom and the other from the top, so raising a share only
+// adds viewers to it. Another pair of names puts the viewers in other buckets.
 func (s Shares) Serving(viewer string) string {
 	a, b := s[0], s[len(s)-1]
 	if len(s) == 1 || viewer == "" {

@@ -128,7 +128,7 @@ func (a *Attributes) Field(field int) *Column { return a.fields[field] }
 func (a *Attributes) Find(r *Reader, id string) (doc uint32, found bool) {
 	i, found, ok := a.IDs.Values.search(r, id)
 	if !ok {
-		a.ByID(r, i, min(fenceGap, a.IDs.Values.Len()-i))
+		a.ByID(r, i, min(fenceGap, a.IDs.Values.Len()-i)) // a prefetch, in the same round as the ids
 	}
 	if found {
 		if docs := a.ByID(r, i, 1); docs != nil {
@@ -182,7 +182,8 @@ func (c *Column) Codes(r *Reader) Codes {
 		codes.Starts = all[uint32](r, c.starts)
 	}
 	if c.coarse.blob != nil {
-		codes.Coarse, codes.CoarseShift = all[uint8](r, c.coarse), coarseShift(c.Values.Len())
+		codes.Coarse = all[uint8](r, c.coarse)
+		codes.CoarseShift = coarseShift(c.Values.Len())
 	}
 	return codes
 }

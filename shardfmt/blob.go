@@ -72,7 +72,7 @@ func (b *Blob) readTail(start int64, tail []byte, sum uint64) error {
 	if string(footer[8:12]) != magic || size < uint64(start) || at > uint64(len(tail)-footerSize) || xxh3.Hash(tail[at:]) != sum {
 		return corrupt(b.name, "its table of contents fails its checksum")
 	}
-	if err := checkVersion(b.name, binary.LittleEndian.Uint32(footer[16:])); err != nil {
+	if err := checkVersion(b.name, binary.LittleEndian.Uint32(footer[16:]), Version); err != nil {
 		return err
 	}
 	blocks := int((size + BlockSize - 1) / BlockSize)

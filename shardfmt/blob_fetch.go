@@ -22,7 +22,7 @@ type Check func(offset int64, p []byte) error
 // Source fills a blob's memory on demand.
 type Source interface {
 	// Fetch reads ascending, disjoint spans, and puts each in the memory once it
-	// has passed the check. Memory that a reader can see is thus never spoilt.
+	// has passed the check. Bad bytes thus never reach memory that a reader can see.
 	Fetch(ctx context.Context, spans []Span, check Check) error
 	// Prefilled reports whether the memory may hold blocks from an earlier use.
 	// If so, a block is fetched only if what is there fails its checksum.
@@ -50,7 +50,12 @@ func (b *Blob) fetchBlocks(ctx context.Context, blocks []int) error {
 	done := make(chan struct{})
 	mine, others := b.claim(blocks, done)
 	err := b.fetchClaimed(ctx, mine)
-	b.release(mine, done)
+	b.mu.Lock()
+	for _, block := range mine {
+		delete(b.fetching, block)
+	}
+	b.mu.Unlock()
+	close(done)
 	if err != nil {
 		return err
 	}
@@ -78,15 +83,6 @@ func (b *Blob) claim(blocks []int, done chan struct{}) (mine []int, others []cha
 		}
 	}
 	return mine, others
-}
-
-func (b *Blob) release(blocks []int, done chan struct{}) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for _, block := range blocks {
-		delete(b.fetching, block)
-	}
-	close(done)
 }
 
 // fetchClaimed fetches the blocks that an earlier use has not left in memory,

@@ -15,9 +15,10 @@ import (
 //	          name's length u8, name, offset u64 and size u64
 //	footer    offset of contents u64, then the header again
 //
-// The manifest holds the checksum of contents and footer, so it pins every
-// byte. It also holds the length of the tail, which starts at the block of the
-// first hot section: one read opens a blob and brings its lookup tables along.
+// The manifest holds the checksum of contents and footer, and so vouches for every
+// byte. A hot section is a small one that every lookup needs. The tail runs from the
+// block of the first hot section to the end, and the manifest has its length too. One
+// read of the tail thus opens a blob and brings its lookup tables along.
 const (
 	// BlockSize is the unit in which blobs are checksummed and fetched.
 	BlockSize = 16 << 10
@@ -25,7 +26,7 @@ const (
 	magic      = "tsut"
 	headerSize = 12
 	footerSize = 8 + headerSize
-	// A blob this small costs less to read whole than to read twice.
+	// A blob this small is all tail, since reading it whole costs less than a second request.
 	smallBlob = 256 << 10
 )
 
@@ -53,15 +54,10 @@ type blobWriter struct {
 	kind     kind
 	err      error
 	size     uint64
-	block    []byte
+	block    []byte // the one that is being filled
 	sums     []uint64
-	sections []byte
-	hot      []hotSection
-}
-
-type hotSection struct {
-	name string
-	data []byte
+	sections []byte   // their entries in the table of contents
+	hot      []func() // each writes a hot section
 }
 
 func newBlobWriter(out io.Writer, k kind) *blobWriter {
@@ -72,7 +68,7 @@ func newBlobWriter(out io.Writer, k kind) *blobWriter {
 
 // begin starts a section, which holds what is written until end.
 func (w *blobWriter) begin() (start uint64) {
-	w.write(make([]byte, -w.size%8))
+	w.write(make([]byte, -w.size%8)) // pads to a multiple of 8
 	return w.size
 }
 
@@ -88,16 +84,17 @@ func (w *blobWriter) section(name string, data []byte) {
 	w.end(name, start)
 }
 
-// hotSection keeps a small section back for the tail.
+// hotSection puts a section off until close, so that it lies in the tail.
 func (w *blobWriter) hotSection(name string, data []byte) {
-	w.hot = append(w.hot, hotSection{name, data})
+	w.hot = append(w.hot, func() { w.section(name, data) })
 }
 
 func (w *blobWriter) write(p []byte) {
 	w.size += uint64(len(p))
 	for len(p) > 0 {
 		n := min(len(p), BlockSize-len(w.block))
-		w.block, p = append(w.block, p[:n]...), p[n:]
+		w.block = append(w.block, p[:n]...)
+		p = p[n:]
 		if len(w.block) == BlockSize {
 			w.flush()
 		}
@@ -119,8 +116,8 @@ func (w *blobWriter) emit(p []byte) {
 // close finishes the blob and returns its reference, which has no name yet.
 func (w *blobWriter) close() (BlobRef, error) {
 	tailStart := w.size / BlockSize * BlockSize
-	for _, s := range w.hot {
-		w.section(s.name, s.data)
+	for _, write := range w.hot {
+		write()
 	}
 	contentsAt := w.begin()
 	if contentsAt <= smallBlob {

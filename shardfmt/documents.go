@@ -23,6 +23,7 @@ import (
 
 var codeSections = [...]string{"code.0", "code.1"}
 
+// codeOf picks code 1 if a quarter or more of the bytes are not ASCII.
 func codeOf(rec Record) int {
 	beyondASCII := 0
 	for _, b := range rec {
@@ -59,8 +60,9 @@ func WriteDocuments(out io.Writer, records []Record) (BlobRef, error) {
 	return w.close()
 }
 
-// codeSample spreads over the records of a code. It has every byte so that each
-// can be coded, and enough zeros that there is something to compress.
+// codeSample returns the text from which a Huffman code is built: the starts of evenly
+// spaced records that will use it. It adds every byte value, so that any record can be
+// coded, and some zeros, since the library makes no code for text that does not shrink.
 func codeSample(records []Record, code int) []byte {
 	const samples, sampleBytes = 900, 256 // together within huff0.BlockSizeMax
 	sample := make([]byte, 512)
@@ -100,7 +102,7 @@ func OpenDocuments(ctx context.Context, b *Blob) (*Documents, error) {
 // Len returns the number of documents.
 func (d *Documents) Len() int { return d.records.count }
 
-// Record returns a document's record, in room if it fits.
+// Record returns a document's record. It reuses the memory of room if that is large enough.
 func (d *Documents) Record(r *Reader, room Record, doc uint32) Record {
 	entry := d.records.record(r, int(doc))
 	if len(entry) == 0 {

@@ -11,7 +11,8 @@ const Version = 2
 
 const oldestVersion = 1
 
-// The three reasons why stored bytes cannot be read.
+// The three reasons why stored bytes cannot be used. ErrCorrupt is only for what
+// a checksum or an explicit check has found.
 var (
 	ErrCorrupt = errors.New("damaged")
 	ErrTooOld  = errors.New("format is too old")
@@ -22,9 +23,7 @@ func corrupt(name, format string, args ...any) error {
 	return fmt.Errorf("%s is %w: %s", name, ErrCorrupt, fmt.Sprintf(format, args...))
 }
 
-func checkVersion(name string, version uint32) error { return checkVersionUpTo(name, version, Version) }
-
-func checkVersionUpTo(name string, version, newest uint32) error {
+func checkVersion(name string, version, newest uint32) error {
 	switch {
 	case version > newest:
 		return fmt.Errorf("%s: %w: it is version %d, and this tsute reads up to %d; upgrade tsute", name, ErrTooNew, version, newest)

@@ -77,16 +77,16 @@ func OpenPiece(ctx context.Context, b *Blob) (*Piece, error) {
 	})
 }
 
-// Graph is pieces under layers. The ids and lists that it returns point into
-// their blobs.
+// Graph is the pieces of a graph, with the layers of changes over them. The ids and
+// lists that it returns point into their blobs.
 type Graph struct {
 	pieces []*Piece
-	// firsts has the first node of each piece, and then their number of nodes.
+	// firsts has the first node of each piece, and then the number of nodes in them all.
 	firsts []uint32
 	layers []*Layer
 }
 
-// NewGraph joins pieces, of which only a lone one may be empty, and layers.
+// NewGraph joins pieces and layers. A piece may be empty only if it is the only one.
 func NewGraph(pieces []*Piece, layers ...*Layer) *Graph {
 	firsts := make([]uint32, len(pieces)+1)
 	for i, p := range pieces {
@@ -168,7 +168,8 @@ func (g *Graph) list(r *Reader, direction int, node uint32) []uint32 {
 	return view[uint32](t.record(r, i))
 }
 
-// newest says where a node's list is. The layer that adds a node gives it both.
+// newest finds a node's list in the newest layer that has it, or else in its piece.
+// A layer that adds a node has its lists in both directions.
 func (g *Graph) newest(direction int, node uint32) (*table, int) {
 	for _, l := range slices.Backward(g.layers) {
 		if i, ok := slices.BinarySearch(l.lists[direction].nodes, node); ok {

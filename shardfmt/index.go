@@ -5,9 +5,13 @@ import (
 	"io"
 )
 
-// Part names one of the dictionaries of an index blob. Each is the table of
-// posting lists NAME.lists and the Keys NAME.keys. The hot section "mark-shift"
-// is one byte.
+// An index blob has a dictionary for each Part, and one more section:
+//
+//	PART.keys   Keys
+//	PART.lists  a table: the posting list of each key, as postings.go lays it out
+//	mark-shift  hot; one byte: the markShift of the lists that have positions
+
+// Part names one of the dictionaries of an index blob.
 type Part int
 
 // The parts of an index. Package textindex defines their keys.
@@ -125,7 +129,7 @@ func (d *Dictionary) Find(r *Reader, key string) (int, bool) {
 func (d *Dictionary) WithPrefix(r *Reader, prefix string) (first, end int) {
 	first, _, firstOK := d.find(r, prefix)
 	past := []byte(prefix)
-	past[len(past)-1]++
+	past[len(past)-1]++ // UTF-8 has no byte 0xFF, so this cannot wrap
 	end, _, endOK := d.find(r, text(past))
 	if !firstOK || !endOK {
 		return 0, 0
@@ -133,8 +137,8 @@ func (d *Dictionary) WithPrefix(r *Reader, prefix string) (first, end int) {
 	return first, end
 }
 
-// find is search, but has a cold reader fetch where the lists lie in the same
-// round as the keys.
+// find is search with a prefetch. If the keys have yet to be fetched, it asks for the
+// offsets of their lists in the same round.
 func (d *Dictionary) find(r *Reader, key string) (position int, found, ok bool) {
 	position, found, ok = d.search(r, key)
 	if !ok {

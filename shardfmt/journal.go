@@ -36,7 +36,7 @@ type Batch struct {
 	Upcoming *Batch
 }
 
-// upcomingMark is no Op.
+// upcomingMark comes before the second schema. No Op has its value.
 const upcomingMark = 0
 
 // EncodeBatch returns the file and the mark of the batch that follows another.
@@ -62,7 +62,7 @@ func appendChanges(b []byte, batch *Batch) ([]byte, error) {
 	for _, c := range batch.Changes {
 		size += c.Size()
 	}
-	b = slices.Grow(b, size) // growing by steps would leave four times as much behind
+	b = slices.Grow(b, size) // growing by steps would make four times as much garbage
 	for _, c := range batch.Changes {
 		b = appendString(appendString(appendString(append(b, byte(c.Op)), c.ID), c.To), c.Record)
 	}
@@ -78,7 +78,7 @@ func DecodeBatch(name string, data []byte, mark JournalMark) (Batch, error) {
 	if xxh3.Hash(data) != mark.Sum || len(data) < headerSize+8 {
 		return Batch{}, corrupt(name, "its checksum does not match")
 	}
-	if err := checkVersion(name, binary.LittleEndian.Uint32(data[headerSize-4:])); err != nil {
+	if err := checkVersion(name, binary.LittleEndian.Uint32(data[headerSize-4:]), Version); err != nil {
 		return Batch{}, err
 	}
 	batch, rest, err := cutChanges(name, data[headerSize+8:])
@@ -98,7 +98,8 @@ func cutChanges(name string, data []byte) (batch Batch, rest []byte, err error) 
 	rest, whole := data, true
 	next := func() (b []byte) {
 		size, n := binary.Uvarint(rest)
-		if whole = whole && n > 0 && size <= uint64(len(rest)-n); whole {
+		whole = whole && n > 0 && size <= uint64(len(rest)-n)
+		if whole {
 			b, rest = rest[n:n+int(size)], rest[n+int(size):]
 		}
 		return b

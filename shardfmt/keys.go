@@ -3,7 +3,7 @@ package shardfmt
 import "sort"
 
 // Keys is a table of distinct strings in bytewise order. Two hot sections hold
-// every 256th, so that finding any string takes one round of reads:
+// every 256th, called a fence, so that finding any string takes one round of reads:
 //
 //	NAME.fences      those strings, end to end
 //	NAME.fence-ends  per string, u32: where it ends
@@ -62,8 +62,9 @@ func (k *Keys) Search(r *Reader, key string) (position int, found bool) {
 	return position, found
 }
 
-// search gives the start of key's stretch between fences, and not ok, if that
-// stretch is not at hand.
+// search is Search, and also reports whether the strings between key's two fences were
+// at hand. If not, position is that of the first of them, so that the caller can ask
+// in the same round for whatever it will read next.
 func (k *Keys) search(r *Reader, key string) (position int, found, ok bool) {
 	fence := sort.Search(len(k.fenceEnds), func(i int) bool { return k.fence(i) > key }) - 1
 	if fence < 0 {

@@ -2,7 +2,6 @@ package shardfmt
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"slices"
 	"time"
@@ -35,17 +34,17 @@ type Manifest struct {
 	Journal JournalMark `json:"journal,omitzero"`
 	// Positions says, for each change log by name, how far it has been applied.
 	Positions map[string]string `json:"positions,omitempty"`
-	// Logs has, by the same names, what builds have done to those positions.
+	// Logs says, by the same names, whether a build has left the index behind that position.
 	Logs map[string]Log `json:"logs,omitempty"`
 	// Loaded says, for the documents, the edges and the blocks, when the input was
 	// read that a build last replaced them with.
 	Loaded  map[string]time.Time `json:"loaded,omitempty"`
 	Deletes RecentDeletes        `json:"deletes,omitzero"`
-	// Retained is the latest time that retention has taken for the present.
+	// Retained is the latest "now" by which documents past the retention were expired.
 	Retained time.Time `json:"retained,omitzero"`
-	// Compacted is when nothing was last left for a full compaction to do.
+	// Compacted is the last time at which the index was fully compacted.
 	Compacted time.Time `json:"compacted"`
-	// Unerased says that someone has been deleted since then.
+	// Unerased says that someone has been deleted since then, and is still in its blobs.
 	Unerased bool `json:"unerased,omitempty"`
 
 	Schema *schema.Schema `json:"schema"`
@@ -72,7 +71,8 @@ type Log struct {
 	Snapshot uint64 `json:"snapshot,omitempty"`
 }
 
-// NewFields is stale when a rebuild has added a field by which the visibility rule hides people.
+// NewFields is listed in Log.Stale when a rebuild has added a field by which the
+// visibility rule hides people.
 const NewFields = "new fields"
 
 // Shard holds the documents whose ids hash to it. An empty one has no segments.
@@ -105,7 +105,7 @@ type GraphRef struct {
 	Layers []BlobRef `json:"layers,omitempty"`
 }
 
-// BlobRef locates a blob and pins its contents.
+// BlobRef locates a blob and has the checksum of its contents.
 type BlobRef struct {
 	// Name is the blob's file name among its index's blobs.
 	Name string `json:"name"`
@@ -146,13 +146,13 @@ func (g *GraphRef) Blobs() []BlobRef {
 	return slices.Concat(g.Pieces, g.Layers)
 }
 
-// Sum is the same only for the same blobs.
+// Sum identifies the graph by the checksums of its blobs.
 func (g *GraphRef) Sum() uint64 {
-	var sums []byte
+	var sums []uint64
 	for _, ref := range g.Blobs() {
-		sums = binary.LittleEndian.AppendUint64(sums, ref.Sum)
+		sums = append(sums, ref.Sum)
 	}
-	return xxh3.Hash(sums)
+	return xxh3.Hash(raw(sums))
 }
 
 // TotalSize returns the bytes that some blobs take.
@@ -165,11 +165,7 @@ func TotalSize(refs []BlobRef) (size int64) {
 
 // Blobs lists every blob that the generation needs.
 func (m *Manifest) Blobs() []BlobRef {
-	var refs []BlobRef
-	for _, shard := range m.Shards {
-		refs = append(refs, shard.Blobs()...)
-	}
-	refs = slices.Concat(refs, m.Graph.Blobs(), m.Blocks.Blobs())
+	refs := slices.Concat(Shard{m.allSegments()}.Blobs(), m.Graph.Blobs(), m.Blocks.Blobs())
 	if m.Scorer != nil {
 		refs = append(refs, *m.Scorer)
 	}
@@ -188,12 +184,13 @@ func (m *Manifest) Count() int {
 }
 
 // Segments returns the number of segments.
-func (m *Manifest) Segments() int {
-	n := 0
+func (m *Manifest) Segments() int { return len(m.allSegments()) }
+
+func (m *Manifest) allSegments() (all []SegmentRef) {
 	for _, shard := range m.Shards {
-		n += len(shard.Segments)
+		all = append(all, shard.Segments...)
 	}
-	return n
+	return all
 }
 
 // Identity is the same for all the generations of an index, wherever its store is

@@ -45,11 +45,9 @@ func (m *Manifest) check() error {
 	if m.Schema == nil || len(m.Shards) == 0 {
 		return errors.New("it has no schema or no shards")
 	}
-	for _, shard := range m.Shards {
-		for _, s := range shard.Segments {
-			if s.Deleted < 0 || s.Count < s.Deleted || s.Count > math.MaxInt32 || s.Partition != "" && m.Schema.Partition == nil {
-				return fmt.Errorf("no segment can have %d documents, %d of them deleted, in partition %.80q", s.Count, s.Deleted, s.Partition)
-			}
+	for _, s := range m.allSegments() {
+		if s.Deleted < 0 || s.Count < s.Deleted || s.Count > math.MaxInt32 || s.Partition != "" && m.Schema.Partition == nil {
+			return fmt.Errorf("no segment can have %d documents, %d of them deleted, in partition %.80q", s.Count, s.Deleted, s.Partition)
 		}
 	}
 	for _, ref := range m.Blobs() {
@@ -63,7 +61,8 @@ func (m *Manifest) check() error {
 // encode returns the file with v as its body, which is one of its fields.
 func (f *headFile) encode(body *json.RawMessage, v any) (data []byte, err error) {
 	if *body, err = json.Marshal(v); err == nil {
-		f.Version, f.Checksum = Version, manifestChecksum(*body)
+		f.Version = Version
+		f.Checksum = manifestChecksum(*body)
 		data, err = json.MarshalIndent(f, "", "  ")
 	}
 	if err != nil {

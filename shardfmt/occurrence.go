@@ -9,12 +9,15 @@ type Occurrence uint64
 
 // The flags of an Occurrence.
 const (
-	// StartsAtBoundary and EndsAtBoundary speak of the token at the position.
+	// StartsAtBoundary and EndsAtBoundary say whether the token at the position begins
+	// and ends at a word boundary.
 	StartsAtBoundary Occurrence = 1 << iota
 	EndsAtBoundary
-	// NextEndsAtBoundary speaks of the second character of a pair.
+	// NextEndsAtBoundary is EndsAtBoundary for the second token of a pair.
 	NextEndsAtBoundary
+	// AfterSpace says that white space comes before the token.
 	AfterSpace
+	// EndsField says that the token is the last of its field.
 	EndsField
 
 	// NextPosition is what one step of position adds to an Occurrence.
@@ -43,7 +46,8 @@ func (o Occurrence) Field() int { return int(uint8(o >> fieldShift)) }
 // Position returns the number of tokens before this one in the field.
 func (o Occurrence) Position() int { return int((o & placeMask) / NextPosition) }
 
-// markShift is where a mark keeps the field, or 0 in a list without positions.
+// markShift is the number of a mark's bits that lie below its field number. It is 0
+// in a list without positions, which has no marks.
 type markShift uint8
 
 func markShiftFor(textFields int) markShift {
@@ -57,13 +61,14 @@ func (s markShift) pack(o Occurrence) uint16 {
 	return uint16(o.Field()<<s) | uint16(o&placeMask)
 }
 
+// unpack masks the shift so that the compiler need not allow for one that is too large.
 func (s markShift) unpack(doc, mark uint16) Occurrence {
 	m := Occurrence(mark)
 	return Occurrence(doc)<<docShift | m>>(s&31)<<fieldShift | m&(1<<(s&31)-1)
 }
 
-// Sieve passes the occurrences in the fields of Always, and those in the fields
-// of Flagged that have all of Flags. The two have a bit per text field.
+// Sieve is a filter on occurrences. It passes those in the fields of Always, and those
+// in the fields of Flagged that have all of Flags. Both masks have a bit per text field.
 type Sieve struct {
 	Always, Flagged uint64
 	Flags           Occurrence

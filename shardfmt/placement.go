@@ -40,10 +40,8 @@ func (s Shard) Partitions() iter.Seq2[string, []SegmentRef] {
 // Partitions returns the number of partitions that have documents.
 func (m *Manifest) Partitions() int {
 	names := map[string]bool{}
-	for _, shard := range m.Shards {
-		for name := range shard.Partitions() {
-			names[name] = true
-		}
+	for _, segment := range m.allSegments() {
+		names[segment.Partition] = true
 	}
 	return len(names)
 }

@@ -21,8 +21,10 @@ import (
 //	spill   u32 count, then the Occurrences of the documents that have several,
 //	        or one that does not fit a mark
 //
-// A mark is an Occurrence's field in as many upper bits as the index needs for
-// one, and its position and flags in the rest.
+// A window is the 65,536 documents that one container covers. Most documents have a
+// key once and early in a field, so a mark squeezes that Occurrence into 16 bits: the
+// field's number in as few upper bits as the index's text fields need, and the position
+// and flags in the rest.
 const (
 	maxArray    = 4096
 	bitmapBytes = docset.Size / 8
@@ -86,7 +88,7 @@ func (l *List) containerSize() int {
 	return size
 }
 
-// docs returns the window's documents in one of their two forms.
+// docs returns the window's documents as an array or as a bitmap. The other is nil.
 func (l *List) docs() ([]uint16, *docset.Set) {
 	b := l.rest[4:l.docsEnd()]
 	if l.count() > maxArray {
@@ -168,7 +170,7 @@ func (l *List) AppendOccurrences(found []Occurrence, within *docset.Set, sieve S
 		}
 	}
 	if bitmap != nil {
-		before := 0
+		before := 0 // documents in the earlier words; a document's rank is the place of its mark
 		for i, word := range bitmap {
 			for both := word & within[i]; both != 0; both &= both - 1 {
 				bit := bits.TrailingZeros64(both)

@@ -9,16 +9,18 @@ import (
 // ListWriter encodes one posting list after another.
 type ListWriter struct {
 	shift   markShift
-	encoded []byte
+	encoded []byte // the finished containers
 
+	// The container that is being filled.
 	window uint32
 	docs   []uint16
 	marks  []uint16
 	spill  []Occurrence
 }
 
-// Add records an occurrence, which lacks its document and which a list without
-// positions ignores. Documents must ascend, as must the occurrences in each.
+// Add records that the key occurs in a document. The document bits of o must be zero,
+// and a list without positions ignores o. Documents must ascend, as must the
+// occurrences in each.
 func (w *ListWriter) Add(doc uint32, o Occurrence) {
 	if doc>>docset.Shift != w.window {
 		w.endContainer()
@@ -37,6 +39,7 @@ func (w *ListWriter) Add(doc uint32, o Occurrence) {
 		w.marks = append(w.marks, w.shift.pack(o))
 		last++
 	} else if w.marks[last] != spilled {
+		// This is the document's second occurrence, so its first moves to the spill too.
 		w.spill = append(w.spill, w.shift.unpack(low, w.marks[last]))
 		w.marks[last] = spilled
 	}
@@ -71,7 +74,8 @@ func (w *ListWriter) endContainer() {
 	if len(w.spill) > 0 {
 		b = append(binary.LittleEndian.AppendUint32(b, uint32(len(w.spill))), raw(w.spill)...)
 	}
-	w.encoded, w.docs, w.marks, w.spill = b, w.docs[:0], w.marks[:0], w.spill[:0]
+	w.encoded = b
+	w.docs, w.marks, w.spill = w.docs[:0], w.marks[:0], w.spill[:0]
 }
 
 // finish returns the list, which is valid until the next Add, and starts anew.

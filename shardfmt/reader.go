@@ -1,6 +1,7 @@
 package shardfmt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -81,14 +82,11 @@ func (r *Reader) run(pass func(*Reader)) error {
 func (r *Reader) Incomplete() bool { return r.err != nil || len(r.misses) > 0 }
 
 func (r *Reader) blobNames() string {
-	if len(r.touched) == 0 {
-		return "a blob"
-	}
 	names := make([]string, len(r.touched))
 	for i, b := range r.touched {
 		names[i] = b.name
 	}
-	return strings.Join(names, " or ")
+	return cmp.Or(strings.Join(names, " or "), "a blob")
 }
 
 // fail notes damage that an explicit check has found.

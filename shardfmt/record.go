@@ -42,7 +42,8 @@ func (rec Record) ID() string {
 // Decode fills d, reusing its slices, with values that point into the record. Each is
 // of its field's type.
 func (rec Record) Decode(d *schema.Document, fields []schema.Field) error {
-	if d.ID = rec.ID(); d.ID == "" {
+	d.ID = rec.ID()
+	if d.ID == "" {
 		return errRecord
 	}
 	if len(d.Values) != len(fields) {
@@ -68,7 +69,8 @@ func (rec Record) Decode(d *schema.Document, fields []schema.Field) error {
 				}
 				d.Values[i] = append(d.Values[i], v)
 			}
-			rest, more = rest[end:], tag%2 == 1
+			rest = rest[end:]
+			more = tag%2 == 1
 		}
 	}
 	return nil

@@ -48,11 +48,13 @@ func (s ScoresData) ceilings() []Ceiling {
 	ceilings := make([]Ceiling, (len(s.Static)+CeilingSpan-1)/CeilingSpan)
 	for i, doc := range slices.Backward(s.ByID) {
 		c := &ceilings[doc/CeilingSpan]
-		c.Static, c.ID = max(c.Static, s.Static[doc]), uint32(i+1)
+		c.Static = max(c.Static, s.Static[doc])
+		c.ID = uint32(i + 1) // the ids descend, so the smallest is written last
 	}
 	static, id := 0.0, uint32(math.MaxUint32)
 	for i, c := range slices.Backward(ceilings) {
-		static, id = max(static, c.Static), min(id, c.ID)
+		static = max(static, c.Static)
+		id = min(id, c.ID)
 		ceilings[i].RestStatic, ceilings[i].RestID = static, id
 	}
 	return ceilings
@@ -96,7 +98,8 @@ func (l Links) Locate(nodes []uint32, found func(i int, doc uint32)) {
 		// Nodes are distinct, which bounds how far ahead this one can be.
 		end := min(len(l.nodes), at+int(node-l.nodes[at])+1)
 		skip, ok := slices.BinarySearch(l.nodes[at:end], node)
-		if at += skip; ok {
+		at += skip
+		if ok {
 			found(i, l.docs[at])
 		}
 	}

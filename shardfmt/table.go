@@ -66,11 +66,12 @@ func openTable(r *Reader, b *Blob, name string) table {
 		r.fail(b, "table %q has the wrong number of groups", name)
 		return t
 	}
-	t.count, t.groups = int(head[0]), head[1:]
+	t.count = int(head[0])
+	t.groups = head[1:]
 	return t
 }
 
-// ends is some of a table's, in one of their two widths.
+// ends is a stretch of a table's NAME.ends, in whichever of the two widths it has.
 type ends struct {
 	short []uint16
 	long  []uint32
@@ -98,6 +99,7 @@ func (t *table) locate(r *Reader, i int) (offset, size uint64, ok bool) {
 		r.fail(t.data.blob, "it points past the end of a table")
 		return 0, 0, false
 	}
+	// A record starts where the one before it ends, or at 0 if it is the first of its group.
 	before := min(i%groupSize, 1)
 	e, ok := t.readEnds(r, i-before, 1+before)
 	if !ok {
@@ -113,6 +115,7 @@ func (t *table) record(r *Reader, i int) []byte {
 		b, _ := r.bytes(t.data, offset, size)
 		return b
 	}
+	// Its offset has yet to be fetched. Asking for its whole group now saves a round.
 	if r.err == nil {
 		if start, end := t.groups[i/groupSize], t.groups[i/groupSize+1]; end-start <= smallGroup {
 			r.bytes(t.data, start, end-start)

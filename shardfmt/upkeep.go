@@ -13,18 +13,19 @@ type Upkeep struct {
 	// Every generation from Oldest on is still whole, and so are those in Spared.
 	Oldest uint64   `json:"oldest"`
 	Spared []uint64 `json:"spared,omitempty"`
-	// No generation before Erased is kept for a rollback, since it has data that a
-	// compaction has erased.
+	// Erased is the generation of the last compaction that erased deleted people. No
+	// earlier one is kept for a rollback, since it still has them.
 	Erased uint64 `json:"erased,omitempty"`
-	// ErasedBatch is the last batch of the journal that may have such data.
+	// ErasedBatch is the last batch of the journal that may have them.
 	ErasedBatch uint64 `json:"erased_batch,omitempty"`
-	// Trimmed is when the newest batch was written that has been collected.
+	// Trimmed is when the newest of the collected batches was written.
 	Trimmed time.Time `json:"trimmed,omitzero"`
 	Leases  []Lease   `json:"holds,omitempty"`
 }
 
-// Lease keeps for long work the generation that it started from, the journal
-// since then, and the blobs that it has written.
+// Lease protects long work from garbage collection. Up to the time Until, it keeps the
+// Generation that the work started from, the journal after batch Sequence, and the
+// blobs that the work has written.
 type Lease struct {
 	Name string `json:"name"`
 	// Work says what is running, such as "build".
@@ -34,7 +35,7 @@ type Lease struct {
 	Until      time.Time `json:"until"`
 	// Until Turn, batches of changes wait, so that the work can catch up with them.
 	Turn time.Time `json:"turn,omitzero"`
-	// From Idle on, nobody is running a job, and an erasure does not wait for it.
+	// From Idle on, a job counts as not running, and an erasure does not wait for it.
 	Idle time.Time `json:"idle,omitzero"`
 	// Schema is set by a build that reads rows in another way than the index does.
 	// Puts are read by it too meanwhile, so that they keep their new fields.

@@ -26,7 +26,7 @@ func checkJSONVersion(name string, data []byte, newest uint32) error {
 	if file.Version == nil {
 		return corrupt(name, "it names no format version")
 	}
-	return checkVersionUpTo(name, *file.Version, newest)
+	return checkVersion(name, *file.Version, newest)
 }
 
 // decodeWhole refuses a key that v has no place for. A reader would otherwise

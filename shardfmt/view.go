@@ -11,10 +11,7 @@ type fixedWidth interface {
 	~uint8 | ~uint16 | ~uint32 | ~uint64 | ~float64 | Ceiling
 }
 
-func sizeOf[T fixedWidth]() int {
-	var zero T
-	return int(unsafe.Sizeof(zero))
-}
+func sizeOf[T fixedWidth]() int { return int(unsafe.Sizeof(*new(T))) }
 
 // view reinterprets bytes as the whole values that they hold.
 func view[T fixedWidth](b []byte) []T {

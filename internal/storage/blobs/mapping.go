@@ -53,8 +53,6 @@ func (m *mapping) close() {
 }
 
 func (m *mapping) closeFile() {
-	if m.file != nil {
-		_ = m.file.Close()
-		m.file = nil
-	}
+	_ = m.file.Close() // a nil file gives an error too
+	m.file = nil
 }

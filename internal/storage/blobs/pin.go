@@ -60,14 +60,13 @@ var whenFull = retry.Policy{
 
 // withPins opens blobs of an index, and calls work while they are pinned.
 func (c *Cache) withPins(ctx context.Context, index string, refs []shardfmt.BlobRef, work func([]*entry) error) error {
-	var last error
-	return whenFull.Do(ctx, func() error {
-		if errors.Is(last, errDiskFull) {
+	policy := whenFull
+	policy.Notify = func(err error, _ time.Duration) {
+		if errors.Is(err, errDiskFull) {
 			c.evictIdle() // something else has taken the room that the budget counted on
 		}
-		last = c.withPinsOnce(ctx, index, refs, work)
-		return last
-	})
+	}
+	return policy.Do(ctx, func() error { return c.withPinsOnce(ctx, index, refs, work) })
 }
 
 func (c *Cache) withPinsOnce(ctx context.Context, index string, refs []shardfmt.BlobRef, work func([]*entry) error) (err error) {

@@ -25,7 +25,7 @@ func (c *Cache) EachRecord(ctx context.Context, index string, ref shardfmt.Segme
 	excepted := roaring.BitmapOf(except...)
 	var run, rec shardfmt.Record
 	var ends []int
-	for first, end := 0, 0; first < ref.Count; first = end {
+	for first, end := 0, 0; first < ref.Count && ctx.Err() == nil; first = end {
 		err := c.WithSegments(ctx, index, []shardfmt.SegmentRef{ref}, func(segments []*shardfmt.Segment) error {
 			return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
 				run = run[:0]
@@ -45,11 +45,8 @@ func (c *Cache) EachRecord(ctx context.Context, index string, ref shardfmt.Segme
 		if err != nil {
 			return err
 		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
 	}
-	return nil
+	return ctx.Err()
 }
 
 // EachEdge calls use with the ids of each edge of the nodes from first up to end.
@@ -57,7 +54,7 @@ func (c *Cache) EachRecord(ctx context.Context, index string, ref shardfmt.Segme
 func (c *Cache) EachEdge(ctx context.Context, index string, ref *shardfmt.GraphRef, directed bool, first, end int, use func(from, to []byte) error) error {
 	var text []byte
 	var ends []int
-	for end = min(end, ref.Nodes); first < end; first += runNodes {
+	for end = min(end, ref.Nodes); first < end && ctx.Err() == nil; first += runNodes {
 		err := c.WithGraph(ctx, index, ref, func(g *shardfmt.Graph) error {
 			return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
 				text = text[:0]
@@ -80,11 +77,8 @@ func (c *Cache) EachEdge(ctx context.Context, index string, ref *shardfmt.GraphR
 		if err != nil {
 			return err
 		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
 	}
-	return nil
+	return ctx.Err()
 }
 
 // Neighbours returns the ids at the other end of someone's edges, in either

@@ -30,29 +30,27 @@ type limits struct{ mappings, openCopies, closedCopies int }
 
 // makeRoom unmaps the longest unused blobs, so that one more may be opened.
 func (c *Cache) makeRoom() {
-	if len(c.entries) < min(c.limits.mappings, c.limits.openCopies) {
+	c.dropOldestAt(c.limits.openCopies, func(e *entry) bool { return e.hasFile })
+	c.dropOldestAt(c.limits.mappings, func(*entry) bool { return true })
+}
+
+// dropOldestAt drops the longest unused of the entries that count towards a limit,
+// if they have reached it. Pinned entries stay, even beyond the limit.
+func (c *Cache) dropOldestAt(limit int, counts func(*entry) bool) {
+	if len(c.entries) < limit {
 		return
 	}
-	var oldest, oldestCopy *entry
-	copies := 0
+	var oldest *entry
+	n := 0
 	for _, e := range c.entries {
-		if e.hasFile {
-			copies++
-		}
-		if e.pins > 0 {
-			continue
-		}
-		if oldest == nil || e.usedTick < oldest.usedTick {
-			oldest = e
-		}
-		if e.hasFile && (oldestCopy == nil || e.usedTick < oldestCopy.usedTick) {
-			oldestCopy = e
+		if counts(e) {
+			n++
+			if e.pins == 0 && (oldest == nil || e.usedTick < oldest.usedTick) {
+				oldest = e
+			}
 		}
 	}
-	if copies >= c.limits.openCopies && oldestCopy != nil {
-		c.drop(oldestCopy)
-	}
-	if len(c.entries) >= c.limits.mappings && oldest != nil {
+	if n >= limit && oldest != nil {
 		c.drop(oldest)
 	}
 }

@@ -30,7 +30,7 @@ type RecentDeletes struct {
 type DeletedIDs struct {
 	Generation uint64    `json:"generation"`
 	At         time.Time `json:"at"`
-	// Hashes has eight bytes for each id. The ids themselves have to be erasable.
+	// Hashes has eight bytes for each id. The manifest must not name someone who was deleted.
 	Hashes []byte `json:"hashes"`
 }
 
