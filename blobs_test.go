@@ -72,7 +72,7 @@ func TestDamagedBlobsGiveNoWrongAnswer(t *testing.T) {
 
 	requests := []tsute.Request{{Query: "a", Viewer: c.Edges[0][0], Facets: []string{"tags"}}}
 	for range 8 {
-		requests = append(requests, g.Request(c))
+		requests = append(requests, g.Request(c).Text())
 	}
 	var answers []*tsute.Result
 	t.Run("whole", func(t *testing.T) {

@@ -132,11 +132,11 @@ func compareLayouts(t *testing.T, g plainscan.Generator, c *plainscan.Corpus, la
 					l.name, err, n, plainscan.JSON(r), c.SchemaFile, t.Name(), *seeds)
 			}
 		}
-		first, err := layouts[0].search(r)
+		first, err := layouts[0].search(r.Text())
 		check(layouts[0], err)
 		check(layouts[0], scanner.Check(r, first))
 		for _, l := range layouts[1:] {
-			got, err := l.search(r)
+			got, err := l.search(r.Text())
 			check(l, err)
 			check(l, plainscan.Same(got, first))
 		}
@@ -192,7 +192,7 @@ func TestPruningChangesNoAnswer(t *testing.T) {
 			c := randomCorpus(t, g, plainscan.Size{Documents: 110_000, Words: 3})
 			pruned, whole := newLayout(t, c, nil, 1, seed%2), newLayout(t, c, nil, 3, 0)
 			for range 400 {
-				r := g.Request(c)
+				r := g.Request(c).Text()
 				r.Sort, r.Facets, r.Offset, r.Limit = nil, nil, 0, new(1+g.IntN(40))
 				got, err := pruned.search(r)
 				want, wantErr := whole.search(r)
@@ -216,7 +216,7 @@ func TestScoresAreTheSameOnEveryArchitecture(t *testing.T) {
 		c := randomCorpus(t, g, plainscan.Size{Documents: 300, Words: 4})
 		search := newEngine(t, c, 2)
 		for range 60 {
-			result, err := search(g.Request(c))
+			result, err := search(g.Request(c).Text())
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -226,7 +226,7 @@ func TestScoresAreTheSameOnEveryArchitecture(t *testing.T) {
 			}
 		}
 	}
-	const want = "1680 scores, 384e5b92afc12d7c2a64fb14"
+	const want = "1714 scores, 35423762a548582d55d63975"
 	if got := fmt.Sprintf("%d scores, %.12x", len(scores), digest.Sum(nil)); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -24,30 +24,37 @@ func TestOnlyShardsThatCanMatchAreAsked(t *testing.T) {
 	c.Add("moved", object{"at": february.AddDate(1, 0, 0)})
 	c.Add("moved", object{"at": february.AddDate(0, 1, 5)})
 	search, scanner := newEngine(t, c, 1), plainscan.New(c)
-	for filter, want := range map[string]int{
-		"":                                   4,
-		"at < 2026-02-01":                    1,
-		"at <= 2026-02-01":                   2,
-		"at > 2026-01-31T23:59:59Z":          3,
-		"at EXISTS":                          3,
-		"NOT at EXISTS":                      1,
-		"NOT at >= 2026-02-01":               2,
-		"at != 2026-02-01":                   4,
-		"at >= 2026-03-01 AND likes = 1":     1,
-		"at >= 2026-03-01 OR likes = 1":      4,
-		"NOT (at < 2026-03-01 OR likes = 1)": 2,
-		"at > 2027-01-01":                    0,
+	at := func(op string, t time.Time) plainscan.Filter { return plainscan.Where("at", op, t) }
+	and, or, not := plainscan.And, plainscan.Or, plainscan.Not
+	march, dated, oneLike := february.AddDate(0, 1, 0), plainscan.Where("at", "EXISTS"), plainscan.Where("likes", "=", "1")
+	for _, tc := range []struct {
+		filter plainscan.Filter
+		want   int
+	}{
+		{plainscan.Filter{}, 4},
+		{at("<", february), 1},
+		{at("<=", february), 2},
+		{at(">", february.Add(-time.Second)), 3},
+		{dated, 3},
+		{not(dated), 1},
+		{not(at(">=", february)), 2},
+		{not(at("=", february)), 4},
+		{and(at(">=", march), oneLike), 1},
+		{or(at(">=", march), oneLike), 4},
+		{not(or(at("<", march), oneLike)), 2},
+		{at(">", february.AddDate(0, 11, 0)), 0},
 	} {
-		r := tsute.Request{Filter: filter, Explain: true, Facets: []string{"likes"}}
-		got, err := search(r)
+		r := plainscan.Request{Filter: tc.filter}
+		r.Explain, r.Facets = true, []string{"likes"}
+		got, err := search(r.Text())
 		if err == nil {
 			err = scanner.Check(r, got)
 		}
 		if err != nil {
-			t.Fatalf("%s: %v", filter, err)
+			t.Fatalf("%s: %v", tc.filter, err)
 		}
-		if *got.Explain != (tsute.Effort{ShardsAsked: want, Shards: 4}) {
-			t.Errorf("%s: got %+v, want %d of 4 asked", filter, *got.Explain, want)
+		if *got.Explain != (tsute.Effort{ShardsAsked: tc.want, Shards: 4}) {
+			t.Errorf("%s: got %+v, want %d of 4 asked", tc.filter, *got.Explain, tc.want)
 		}
 	}
 }

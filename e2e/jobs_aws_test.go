@@ -116,7 +116,7 @@ func (j *jobsOnAWS) wantLike(edit func(string) string) {
 	remote, local, hits := j.bucket.serve(t), folder.serve(t), 0
 	const requests = 60
 	for range requests {
-		r := j.generator.Request(j.corpus)
+		r := j.generator.Request(j.corpus).Text()
 		got, want := remote.post(r), local.post(r)
 		if err := plainscan.Same(&got.Result, &want.Result); err != nil {
 			t.Fatalf("%s: %v", plainscan.JSON(r), err)

@@ -40,7 +40,7 @@ func (w *twins) compare(requests int) {
 	w.t.Helper()
 	hits := 0
 	for range requests {
-		r := w.generator.Request(w.corpus)
+		r := w.generator.Request(w.corpus).Text()
 		got, want := w.remote.post(r), w.local.post(r)
 		w.wantSame(r, got, want)
 		hits += len(got.Hits)

@@ -16,6 +16,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
 // audit checks the index at rest: its bytes once all garbage is gone, and every
@@ -24,7 +25,8 @@ func (s *soak) audit(a actor) {
 	run(a.T, s.args("gc", "--keep", "0", "--expire-cursors")...)
 	generation := a.number(generationNamed, run(a.T, s.args("verify")...))
 	want := s.ledger.latest()
-	r := tsute.Request{Unrestricted: true, Explain: true, Sort: []string{"id:asc"}, Limit: new(1000), MinGeneration: fmt.Sprint(generation)}
+	r := plainscan.Request{Sort: []plainscan.SortKey{{Field: "id"}}}
+	r.Request = tsute.Request{Unrestricted: true, Explain: true, Limit: new(1000), MinGeneration: fmt.Sprint(generation)}
 	for total := 1; r.Offset < total; r.Offset += *r.Limit {
 		p := s.search(a, s.lasting, r)
 		if p == nil {

@@ -19,7 +19,7 @@ const freshness = 1100 * time.Millisecond
 
 // page is an answer that has yet to be judged.
 type page struct {
-	request    tsute.Request
+	request    plainscan.Request
 	result     *tsute.Result
 	generation uint64
 	asked      time.Time
@@ -31,7 +31,7 @@ type page struct {
 }
 
 // search returns nil if a fault got in the way.
-func (s *soak) search(a actor, to *server, r tsute.Request) *page {
+func (s *soak) search(a actor, to *server, r plainscan.Request) *page {
 	body, err := json.Marshal(r)
 	must(a.T, err)
 	o := a.post(to, "search", body)
@@ -92,7 +92,7 @@ func (s *soak) turnPages(a actor) {
 		a.rest(20 * time.Second)
 	}
 	r.Cursor = first.result.Next
-	to, probe := a.anyServer(), tsute.Request{Limit: new(0), MinGeneration: first.result.Generation}
+	to, probe := a.anyServer(), plainscan.Request{Request: tsute.Request{Limit: new(0), MinGeneration: first.result.Generation}}
 	before, second, after := s.search(a, to, probe), s.search(a, to, r), s.search(a, to, probe)
 	switch {
 	case before == nil || second == nil || after == nil:

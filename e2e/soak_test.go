@@ -103,7 +103,7 @@ func soakPeople(t *testing.T) *plainscan.Corpus {
 		"boosts":  []object{{"same": "region", "weight": 0.3}},
 	})
 	must(t, err)
-	c, err = c.With("visibility", "active != false OR _friend = true OR id = $viewer")
+	c, err = c.WithRule(plainscan.Or(plainscan.Not(plainscan.Where("active", "=", false)), plainscan.IsFriend, plainscan.IsViewer))
 	must(t, err)
 	c.Blocks = g.Blocks(c)
 	return c

@@ -47,11 +47,11 @@ func (s *soak) write(a actor, writer int) {
 	changes := s.makeChanges(a, writer)
 	lines, err := s.people.Lines(changes)
 	must(a.T, err)
-	var ids []string
+	var ids []any
 	for _, c := range changes {
-		ids = append(ids, strconv.Quote(c.ID), strconv.Quote(c.To))
+		ids = append(ids, c.ID, c.To)
 	}
-	look := tsute.Request{Filter: "id IN [" + strings.Join(ids, ",") + "]", Viewer: changes[0].ID, Limit: new(1000), Unrestricted: true}
+	look := plainscan.Request{Filter: plainscan.Where("id", "IN", ids...), Request: tsute.Request{Viewer: changes[0].ID, Limit: new(1000), Unrestricted: true}}
 
 	s.writing.RLock()
 	defer s.writing.RUnlock()

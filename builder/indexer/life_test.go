@@ -221,7 +221,7 @@ func (l *life) check(event string, requests int) {
 	scanner := plainscan.New(c)
 	for range requests {
 		r := l.g.Request(c)
-		got, err := l.merger.Search(l.Context(), "people", &r)
+		got, err := l.merger.Search(l.Context(), "people", new(r.Text()))
 		if err == nil {
 			err = scanner.Check(r, got)
 		}

@@ -34,7 +34,7 @@ type guardedLife struct {
 }
 
 type reader struct {
-	request search.Request
+	request plainscan.Request
 	page    *search.Result
 	scanner *plainscan.Scanner
 	// since is the length of the history when the page was read.
@@ -56,7 +56,7 @@ func (l *guardedLife) anyReturned(old reader) bool {
 // guard gives the next build another rule, other blocks, both or neither.
 func (l *life) guard(c *plainscan.Corpus) (_ *plainscan.Corpus, blocks bool) {
 	if l.g.IntN(2) == 0 {
-		c = must(c.With("visibility", []any{l.g.Rule(c), l.g.Rule(c), l.g.Rule(c), nil}[l.g.IntN(4)]))
+		c = must(c.WithRule([]plainscan.Filter{l.g.Rule(c), l.g.Rule(c), l.g.Rule(c), {}}[l.g.IntN(4)]))
 	}
 	if blocks = l.g.IntN(2) == 0; blocks {
 		c.Blocks = l.g.Blocks(c)
@@ -66,7 +66,7 @@ func (l *life) guard(c *plainscan.Corpus) (_ *plainscan.Corpus, blocks bool) {
 
 // rebuildGuarded changes the rule and the layout over the stored documents.
 func (l *guardedLife) rebuildGuarded() {
-	c := must(l.corpus().Compacted().With("visibility", l.g.Rule(l.corpus())))
+	c := must(l.corpus().Compacted().WithRule(l.g.Rule(l.corpus())))
 	if l.size.Documents < 100 {
 		c = must(c.With("partition", []any{l.g.Partition(), nil}[l.g.IntN(2)]))
 	}
@@ -83,9 +83,9 @@ func (l *guardedLife) buildBlocksAlone() {
 }
 
 // ask returns nil if the request is rightly refused.
-func (l *guardedLife) ask(event string, r search.Request, check func(*search.Result) error) *search.Result {
+func (l *guardedLife) ask(event string, r plainscan.Request, check func(*search.Result) error) *search.Result {
 	l.Helper()
-	got, err := l.merger.Search(l.Context(), l.name, &r)
+	got, err := l.merger.Search(l.Context(), l.name, new(r.Text()))
 	if e, ok := errors.AsType[*search.Error](err); ok && e.Code == search.Forbidden && errors.Is(check(new(search.Result)), plainscan.ErrForbidden) {
 		return nil
 	}
@@ -105,7 +105,7 @@ func (l *guardedLife) check(event string) {
 	l.readers = slices.DeleteFunc(l.readers, func(old reader) bool {
 		r := old.request
 		r.Cursor = old.page.Next
-		_, err := l.merger.Search(l.Context(), l.name, &r)
+		_, err := l.merger.Search(l.Context(), l.name, new(r.Text()))
 		e, failed := errors.AsType[*search.Error](err)
 		return failed && e.Code == search.CursorExpired && l.anyReturned(old)
 	})
@@ -122,7 +122,7 @@ func (l *guardedLife) check(event string) {
 		r := l.g.Request(c)
 		r.Claims, r.Unrestricted = l.g.Claims(c), i%8 == 7
 		if i%2 == 1 {
-			r.Query, r.Offset, r.Limit = "", 0, new(1+l.g.IntN(5))
+			r.Query, r.Offset, r.Limit = nil, 0, new(1+l.g.IntN(5))
 		}
 		got := l.ask(event, r, func(got *search.Result) error { return now.Check(r, got) })
 		if got != nil && got.Next != "" && r.Offset == 0 {
@@ -185,9 +185,10 @@ func TestVisibilityAcrossWindows(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := &guardedLife{life: newLife(t, 3, plainscan.Size{Documents: 5, Words: 1}), name: "people"}
 		c := must(plainscan.NewCorpus(object{
-			"name": "people", "as_of": "2026-06-01", "visibility": "org = $claims.org AND (private = false OR _friend)",
+			"name": "people", "as_of": "2026-06-01",
 			"fields": object{"org": object{"type": "keyword"}, "private": object{"type": "bool"}},
 		}))
+		c = must(c.WithRule(plainscan.And(plainscan.Where("org", "=", plainscan.Claim("org")), plainscan.Or(plainscan.Where("private", "=", false), plainscan.IsFriend))))
 		for i := range 67_000 {
 			id := fmt.Sprint(i)
 			c.Add(id, object{"org": []string{"large", "small"}[i%300/299], "private": i%7 == 0})
@@ -200,7 +201,7 @@ func TestVisibilityAcrossWindows(t *testing.T) {
 		time.Sleep(time.Second)
 		before := plainscan.New(c)
 		for _, org := range []string{"large", "small"} {
-			r := search.Request{Viewer: "1", Claims: object{"org": org}, Sort: []string{"id:desc"}}
+			r := plainscan.Request{Request: search.Request{Viewer: "1", Claims: object{"org": org}}, Sort: []plainscan.SortKey{{Field: "id", Descending: true}}}
 			l.readers = append(l.readers, reader{r, l.ask("a build", r, func(got *search.Result) error { return before.Check(r, got) }), before, 0})
 		}
 		c.Documents = slices.DeleteFunc(slices.Clone(c.Documents), func(d plainscan.Document) bool { return strings.HasSuffix(d.ID, "899") })

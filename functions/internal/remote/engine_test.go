@@ -90,7 +90,7 @@ func TestEveryAnswerIsRightOrSaysItIsNot(t *testing.T) {
 					return nil
 				}
 				for i := range 40 {
-					r := d.Request(d.corpus)
+					r := d.Request(d.corpus).Text()
 					r.AllowPartial = i%2 == 0
 					outcome := d.compare(t, r)
 					if outcomes[outcome]++; rate == 0 && outcome != "right" {
@@ -110,7 +110,7 @@ func TestAShardIsLostOnlyWithItsReplica(t *testing.T) {
 		d := deploy(t, 1, 4)
 		d.lambda.breaks(hang, 1)
 		for range 20 {
-			if outcome := d.compare(t, d.Request(d.corpus)); outcome != "right" {
+			if outcome := d.compare(t, d.Request(d.corpus).Text()); outcome != "right" {
 				t.Errorf("with one slot hanging, the answer is %s", outcome)
 			}
 		}

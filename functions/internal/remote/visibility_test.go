@@ -15,7 +15,8 @@ import (
 func TestRuleBlocksAndOldCursorsReachTheFunctions(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := deploy(t, 2, 3)
-		c := must(d.corpus.With("visibility", "region IN $claims.regions OR age >= $claims.age OR _friend"))
+		inRegion, oldEnough := plainscan.Where("region", "IN", plainscan.Claim("regions")), plainscan.Where("age", ">=", plainscan.Claim("age"))
+		c := must(d.corpus.WithRule(plainscan.Or(inRegion, oldEnough, plainscan.IsFriend)))
 		publish := func() *plainscan.Scanner {
 			files := must(c.Write(t.TempDir()))
 			must(indexer.Build(t.Context(), indexer.Options{Store: d.store, Schema: files.Schema, Blocks: []string{files.Blocks}}))
@@ -39,7 +40,8 @@ func TestRuleBlocksAndOldCursorsReachTheFunctions(t *testing.T) {
 		second := must(d.remote.Search(t.Context(), "people", &r))
 
 		r.Claims = map[string]any{"regions": []any{"tokyo", "a"}, "age": "30"}
-		for _, err := range []error{before.Check(r, first), now.Check(r, fresh), before.Before(now).CheckAfter(r, first, second)} {
+		scanned := plainscan.Request{Request: r}
+		for _, err := range []error{before.Check(scanned, first), now.Check(scanned, fresh), before.Before(now).CheckAfter(scanned, first, second)} {
 			if err != nil {
 				t.Error(err)
 			}

@@ -1,18 +1,20 @@
 package plainscan
 
 import (
+	"cmp"
+
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
 // Answer returns the total, hits and facets of a request without a cursor, and no
-// highlights. Unlike Check, it fixes the order of hits that only rounding parts.
-func (s *Scanner) Answer(r search.Request) (*search.Result, error) {
+// highlights. It picks one order for hits whose scores differ only by rounding, where Check allows any.
+func (s *Scanner) Answer(r Request) (*search.Result, error) {
 	a, err := s.scan(r)
 	if err != nil {
 		return nil, err
 	}
-	result := &search.Result{Index: s.schema.Name, Total: len(a.matches), Facets: map[string][]search.FacetCount{}}
+	result := &search.Result{Index: s.schema.Name, Total: len(a.matches), Facets: s.facets(r, a)}
 	for _, m := range a.page(r) {
 		hit := search.Hit{ID: m.ID, Score: m.score, Doc: s.project(m.Document, r.Fields), Graph: s.connection(a.viewer, m.ID)}
 		if r.Explain {
@@ -20,15 +22,12 @@ func (s *Scanner) Answer(r search.Request) (*search.Result, error) {
 		}
 		result.Hits = append(result.Hits, hit)
 	}
-	for _, field := range a.query.Facets {
-		result.Facets[s.schema.Fields[field].Name] = a.facet(field, valueOr(r.FacetLimit, defaultFacetLimit))
-	}
 	return result, nil
 }
 
-func (a *answer) page(r search.Request) []*match {
+func (a *answer) page(r Request) []*match {
 	rest := a.matches[min(r.Offset, len(a.matches)):]
-	return rest[:min(valueOr(r.Limit, defaultLimit), len(rest))]
+	return rest[:min(*cmp.Or(r.Limit, new(defaultLimit)), len(rest))]
 }
 
 // Pool returns what the built-in scorer should give each id.

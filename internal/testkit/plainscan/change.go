@@ -19,8 +19,8 @@ type Change struct {
 func (c *Corpus) Apply(changes []Change) *Corpus {
 	next := *c
 	next.Documents, next.Edges, next.Blocks = slices.Clone(c.Documents), slices.Clone(c.Edges), slices.Clone(c.Blocks)
-	if c.Settled == nil {
-		next.Settled = append([][2]string{}, c.Edges...)
+	if c.degreeEdges == nil {
+		next.degreeEdges = append([][2]string{}, c.Edges...)
 	}
 	for _, change := range changes {
 		edge := [2]string{change.ID, change.To}
@@ -48,7 +48,7 @@ func (c *Corpus) Apply(changes []Change) *Corpus {
 // Compacted returns the corpus with _degree up to date.
 func (c *Corpus) Compacted() *Corpus {
 	next := *c
-	next.Settled = nil
+	next.degreeEdges = nil
 	return &next
 }
 
@@ -109,6 +109,16 @@ func (c *Corpus) With(key string, value any) (*Corpus, error) {
 	next := *c
 	next.SchemaFile, next.Schema = other.SchemaFile, other.Schema
 	return &next, nil
+}
+
+// WithRule returns the corpus under a visibility rule or, for the zero Filter, under none.
+func (c *Corpus) WithRule(rule Filter) (*Corpus, error) {
+	next := *c
+	next.Rule = rule
+	if rule.Op == "" {
+		return next.With("visibility", nil)
+	}
+	return next.With("visibility", rule.String())
 }
 
 // Partition makes up that part of a schema.

@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
@@ -24,7 +23,7 @@ const (
 // Scores need only agree to a millionth, so hits whose scores are that close
 // may come in either order, unless their scores are made of equal parts. The
 // order must still follow the scores that got reports.
-func (s *Scanner) Check(r search.Request, got *search.Result) error {
+func (s *Scanner) Check(r Request, got *search.Result) error {
 	a, err := s.scan(r)
 	if err != nil {
 		return err
@@ -40,18 +39,17 @@ func (s *Scanner) Check(r search.Request, got *search.Result) error {
 		return differ("missing", got.Missing, nil)
 	case len(page) > 0 && (got.Next != "") != (toCome > 0):
 		return fmt.Errorf("next is %q with %d matches to come", got.Next, toCome)
-	case len(got.Facets) != len(a.query.Facets):
+	case len(got.Facets) != len(r.Facets):
 		return differ("facets", got.Facets, r.Facets)
 	}
-	for _, field := range a.query.Facets {
-		name := s.schema.Fields[field].Name
-		if want := a.facet(field, valueOr(r.FacetLimit, defaultFacetLimit)); !slices.Equal(got.Facets[name], want) {
+	for name, want := range s.facets(r, a) {
+		if !slices.Equal(got.Facets[name], want) {
 			return differ("facet "+name, got.Facets[name], want)
 		}
 	}
 	var previous *match
 	for i, hit := range got.Hits {
-		m, ok := a.standIn(page[i], hit.ID)
+		m, ok := s.interchangeable(a, page[i], hit.ID)
 		if !ok {
 			return fmt.Errorf("hit %d is %q scoring %v, want %q scoring %v", i, hit.ID, hit.Score, page[i].ID, page[i].score)
 		}
@@ -59,7 +57,7 @@ func (s *Scanner) Check(r search.Request, got *search.Result) error {
 			return fmt.Errorf("hit %d, %q: %w", i, hit.ID, err)
 		}
 		m = &match{document: m.document, score: hit.Score}
-		if i > 0 && order(a.query.Sort, previous, m) >= 0 {
+		if i > 0 && s.order(a.sort, previous, m) >= 0 {
 			return fmt.Errorf("hit %d, %q scoring %v, is out of order after %q scoring %v", i, m.ID, m.score, previous.ID, previous.score)
 		}
 		previous = m
@@ -68,51 +66,50 @@ func (s *Scanner) Check(r search.Request, got *search.Result) error {
 }
 
 // CheckAfter is Check for the page that follows a first one by cursor.
-func (s *Scanner) CheckAfter(r search.Request, first, got *search.Result) error {
-	sees, err := s.sight(r)
+func (s *Scanner) CheckAfter(r Request, first, got *search.Result) error {
+	visible, err := s.visible(r)
 	if err != nil {
 		return err
 	}
 	for _, hit := range first.Hits {
-		if sees[hit.ID] {
+		if visible[hit.ID] {
 			r.Offset++
 		}
 	}
 	return s.Check(r, got)
 }
 
-// standIn returns the match with the given id, if it is want or if rounding
+// interchangeable returns the match with the given id, if it is want or if rounding
 // could have put it in want's place.
-func (a *answer) standIn(want *match, id string) (*match, bool) {
+func (s *Scanner) interchangeable(a *answer, want *match, id string) (*match, bool) {
 	if id == want.ID {
 		return want, true
 	}
-	scoreKey := slices.IndexFunc(a.query.Sort, func(key query.SortKey) bool { return key.Field == query.ScoreField })
+	scoreKey := slices.IndexFunc(a.sort, func(key SortKey) bool { return key.Field == "_score" })
 	if scoreKey < 0 {
 		return nil, false
 	}
 	var found *match
-	unsettled := false
+	// Scores that are made of equal parts are equal to the last bit, and leave no choice.
+	partsDiffer := false
 	for _, m := range a.matches {
-		if !near(m.score, want.score) || slices.ContainsFunc(a.query.Sort[:scoreKey], func(key query.SortKey) bool {
-			return slices.CompareFunc(m.field(key.Field), want.field(key.Field), compare) != 0
-		}) {
+		if !near(m.score, want.score) || s.compareKeys(a.sort[:scoreKey], m, want) != 0 {
 			continue
 		}
-		unsettled = unsettled || a.weighted(m) != a.weighted(want)
+		partsDiffer = partsDiffer || a.weighted(m) != a.weighted(want)
 		if m.ID == id {
 			found = m
 		}
 	}
-	return found, unsettled && found != nil
+	return found, partsDiffer && found != nil
 }
 
 func (a *answer) weighted(m *match) [5]float64 {
-	w, p := a.query.Weights, m.parts
+	w, p := a.weights, m.parts
 	return [5]float64{w.Static * p.Static, w.Graph * p.Graph, w.Text * p.Text, w.Exact * p.Exact, p.Boost}
 }
 
-func (s *Scanner) checkHit(r search.Request, a *answer, got search.Hit, want *match) error {
+func (s *Scanner) checkHit(r Request, a *answer, got search.Hit, want *match) error {
 	if !near(got.Score, want.score) {
 		return fmt.Errorf("score is %v, want %v from %+v", got.Score, want.score, want.parts)
 	}
@@ -152,13 +149,6 @@ func nearParts(a, b search.Explanation) bool {
 		a.Exact == b.Exact && near(a.Boost, b.Boost) && near(a.Closeness, b.Closeness)
 }
 
-func valueOr(p *int, otherwise int) int {
-	if p == nil {
-		return otherwise
-	}
-	return *p
-}
-
 // Same returns an error unless two answers are equal to the last bit, apart
 // from their timing, generation and cursor.
 func Same(got, want *search.Result) error {
@@ -179,9 +169,9 @@ func Same(got, want *search.Result) error {
 // CheckPaging asks an engine for the first few pages of a request, by offset
 // and by cursor, and returns an error unless each is a slice of one long page.
 // That page is checked against the scan.
-func (s *Scanner) CheckPaging(r search.Request, size, pages int, engine func(search.Request) (*search.Result, error)) error {
+func (s *Scanner) CheckPaging(r Request, size, pages int, engine func(search.Request) (*search.Result, error)) error {
 	r.Offset, r.Limit = 0, new(size*pages)
-	long, err := engine(r)
+	long, err := engine(r.Text())
 	if err != nil {
 		return err
 	}
@@ -189,7 +179,7 @@ func (s *Scanner) CheckPaging(r search.Request, size, pages int, engine func(sea
 		return fmt.Errorf("with limit %d: %w", *r.Limit, err)
 	}
 	r.Limit = &size
-	byCursor, byOffset := r, r
+	byCursor, byOffset := r.Text(), r.Text()
 	for hits := range slices.Chunk(long.Hits, size) {
 		want := &search.Result{Total: long.Total, Facets: long.Facets, Hits: hits}
 		more := byOffset.Offset+size < long.Total

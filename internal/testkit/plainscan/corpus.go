@@ -16,13 +16,15 @@ type Corpus struct {
 	// SchemaFile is the text that Schema was parsed from.
 	SchemaFile []byte
 	Schema     *schema.Schema
+	// Rule is the tree of the schema's visibility rule.
+	Rule Filter
 	// Documents may repeat an id, and Edges may repeat or loop.
 	Documents []Document
 	Edges     [][2]string
 	Blocks    [][2]string
-	// Settled, unless nil, stands in for Edges in _degree: the edges before the
-	// changes since the last build or compaction.
-	Settled [][2]string
+	// degreeEdges, unless nil, are the edges as of the last build or compaction. _degree
+	// counts these, since changes do not update it.
+	degreeEdges [][2]string
 }
 
 // Document is one row.

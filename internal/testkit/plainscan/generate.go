@@ -40,7 +40,7 @@ func NewGenerator(seed uint64) Generator {
 	return Generator{rand.New(rand.NewPCG(seed, 0))}
 }
 
-func pick[T any](g Generator, choices ...T) T { return choices[g.IntN(len(choices))] }
+func pick[T any](g interface{ IntN(int) int }, choices ...T) T { return choices[g.IntN(len(choices))] }
 
 func (g Generator) oneIn(n int) bool { return g.IntN(n) == 0 }
 
@@ -116,7 +116,7 @@ func (g Generator) weights() map[string]float64 {
 
 // Refill returns a corpus with the schema of c, and new documents and edges.
 func (g Generator) Refill(c *Corpus, size Size) *Corpus {
-	c = &Corpus{SchemaFile: c.SchemaFile, Schema: c.Schema}
+	c = &Corpus{SchemaFile: c.SchemaFile, Schema: c.Schema, Rule: c.Rule}
 	// Some ids are left without a document, and some have several.
 	people := size.Documents + size.Documents/8 + 2
 	sparsity := make([]int, len(c.Schema.Fields))

@@ -18,20 +18,20 @@ type viewer struct {
 	id      string
 	friends map[string]bool
 	pool    map[string]int64
-	sees    map[string]bool
-	// underRule says that only the friends whom they see count as mutual.
+	visible map[string]bool
+	// underRule says that only the friends who are visible count as mutual.
 	underRule bool
 }
 
 // newViewer takes out of the viewer's own list whoever is behind a block.
-func (s *Scanner) newViewer(r search.Request, sees map[string]bool) viewer {
+func (s *Scanner) newViewer(r Request, visible map[string]bool) viewer {
 	g := maps.Clone(s.friends)
 	g[r.Viewer] = s.friendsOf(r)
 	hasRule := s.schema.Visibility != "" || s.now != nil && s.now.schema.Visibility != ""
-	return viewer{r.Viewer, g[r.Viewer], g.pool(r.Viewer, s.schema.Graph), sees, hasRule && !r.Unrestricted}
+	return viewer{r.Viewer, g[r.Viewer], g.pool(r.Viewer, s.schema.Graph), visible, hasRule && !r.Unrestricted}
 }
 
-func (s *Scanner) friendsOf(r search.Request) map[string]bool {
+func (s *Scanner) friendsOf(r Request) map[string]bool {
 	friends := maps.Clone(s.friends[r.Viewer])
 	maps.DeleteFunc(friends, func(id string, _ bool) bool { return !r.Unrestricted && s.blocks[r.Viewer][id] })
 	return friends
@@ -102,12 +102,12 @@ func (s *Scanner) connection(v viewer, id string) *search.Connection {
 	g := s.friends
 	var mutual []string
 	for friend := range v.friends {
-		if g[friend][id] && (v.sees[friend] || !v.underRule) {
+		if g[friend][id] && (v.visible[friend] || !v.underRule) {
 			mutual = append(mutual, friend)
 		}
 	}
 	slices.Sort(mutual)
-	named := slices.DeleteFunc(slices.Clone(mutual), func(friend string) bool { return !v.sees[friend] })
+	named := slices.DeleteFunc(slices.Clone(mutual), func(friend string) bool { return !v.visible[friend] })
 	c := &search.Connection{Mutual: len(mutual), Via: named[:min(3, len(named))]}
 	switch {
 	case id == v.id:

@@ -23,20 +23,12 @@ func exampleScanner(t *testing.T, graph object) (*Examples, *Scanner) {
 }
 
 // everything answers a request in one page.
-func everything(t *testing.T, s *Scanner, r search.Request) *search.Result {
+func everything(t *testing.T, s *Scanner, r Request) *search.Result {
 	t.Helper()
-	a, err := s.scan(r)
+	r.Offset, r.Limit = 0, new(len(s.docs))
+	result, err := s.Answer(r)
 	if err != nil {
 		t.Fatalf("%s: %v", JSON(r), err)
-	}
-	result := &search.Result{Total: len(a.matches), Facets: map[string][]search.FacetCount{}}
-	for _, m := range a.matches {
-		result.Hits = append(result.Hits, search.Hit{
-			ID: m.ID, Score: m.score, Doc: s.project(m.Document, nil), Graph: s.connection(a.viewer, m.ID), Explain: &m.parts,
-		})
-	}
-	for _, name := range r.Facets {
-		result.Facets[name] = a.facet(s.schema.FieldIndex(name), defaultFacetLimit)
 	}
 	return result
 }
@@ -44,7 +36,8 @@ func everything(t *testing.T, s *Scanner, r search.Request) *search.Result {
 func TestExamples(t *testing.T) {
 	examples, s := exampleScanner(t, object{})
 	for _, e := range examples.Searches {
-		if err := e.Check(everything(t, s, e.Request).Hits); err != nil {
+		r := Request{Request: search.Request{Viewer: e.Viewer}, Query: Terms(strings.Fields(e.Query)...)}
+		if err := e.Check(everything(t, s, r).Hits); err != nil {
 			t.Errorf("%s: %v", JSON(e.Request), err)
 		}
 	}
@@ -59,7 +52,7 @@ func TestExamples(t *testing.T) {
 func TestCheckNoticesMistakes(t *testing.T) {
 	_, s := exampleScanner(t, object{})
 	// With these weights all but the two who share the viewer's region tie.
-	r := search.Request{Viewer: "a", Explain: true, Facets: []string{"region"}, Weights: map[string]float64{"static": 0, "graph": 0}}
+	r := Request{Request: search.Request{Viewer: "a", Explain: true, Facets: []string{"region"}, Weights: map[string]float64{"static": 0, "graph": 0}}}
 	if err := s.Check(r, everything(t, s, r)); err != nil {
 		t.Fatal(err)
 	}

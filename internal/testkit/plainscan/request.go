@@ -1,11 +1,9 @@
 package plainscan
 
 import (
-	"fmt"
+	"reflect"
 	"slices"
 	"strings"
-	"time"
-	"unicode"
 
 	"github.com/tsute-search/tsute/internal/engine/fold"
 	"github.com/tsute-search/tsute/internal/engine/schema"
@@ -13,14 +11,14 @@ import (
 )
 
 // Request makes up a valid request for a corpus that the generator made.
-func (g Generator) Request(c *Corpus) search.Request {
+func (g Generator) Request(c *Corpus) Request {
 	// Terms mostly come from one document, so that several can match at once.
-	r := search.Request{Query: g.query(c, g.document(c)), Explain: g.oneIn(2), Highlight: g.oneIn(4)}
+	r := Request{Query: g.query(c, g.document(c)), Request: search.Request{Explain: g.oneIn(2), Highlight: g.oneIn(4)}}
 	if !g.oneIn(3) {
 		r.Viewer = pick(g, g.edge(c)[0], g.edge(c)[1], g.document(c).ID, personID(g.IntN(10)), "nobody")
 	}
 	if g.oneIn(3) {
-		r.Filter = g.filter(c, g.IntN(3))
+		r.Filter = g.tree(g.IntN(3), func() Filter { return g.comparison(c) })
 	}
 	if g.oneIn(3) {
 		r.Weights = g.weights()
@@ -34,7 +32,7 @@ func (g Generator) Request(c *Corpus) search.Request {
 	if g.oneIn(3) {
 		keys := append(fieldNames(c, func(f schema.Field) bool { return f.Type != schema.Text && !f.Many }), "id", "_score", "_score")
 		for _, key := range g.few(keys) {
-			r.Sort = append(r.Sort, key+pick(g, ":asc", ":desc"))
+			r.Sort = append(r.Sort, SortKey{key, g.oneIn(2)})
 		}
 	}
 	if g.oneIn(3) {
@@ -84,22 +82,22 @@ func (g Generator) few(names []string) []string {
 	return chosen
 }
 
-func (g Generator) query(c *Corpus, d Document) string {
+func (g Generator) query(c *Corpus, d Document) (query []Clause) {
 	if whole := g.textOf(c, d); g.oneIn(8) && len(whole) < 100 && len(strings.Fields(whole)) <= search.MaxQueryTerms {
-		return pick(g, whole, `"`+whole+`"`)
+		return pick(g, Terms(strings.Fields(whole)...), Terms(whole))
 	}
-	var words []string
 	for range pick(g, 0, 1, 1, 1, 1, 2, 2, 3) {
+		own, other := Term{Text: g.term(c, d)}, g.term(c, g.document(c))
 		switch g.IntN(10) {
 		case 0:
-			words = append(words, "-"+g.term(c, g.document(c)))
+			query = append(query, Clause{{other, true}})
 		case 1, 2:
-			words = append(words, g.term(c, d), "OR", pick(g, "", "", "-")+g.term(c, g.document(c)))
+			query = append(query, Clause{own, {other, g.oneIn(3)}})
 		default:
-			words = append(words, g.term(c, d))
+			query = append(query, Clause{own})
 		}
 	}
-	return strings.Join(words, " ")
+	return query
 }
 
 func (g Generator) textOf(c *Corpus, d Document) string {
@@ -113,7 +111,7 @@ func (g Generator) textOf(c *Corpus, d Document) string {
 func (g Generator) term(c *Corpus, d Document) string {
 	text := g.textOf(c, d)
 	if words := strings.Fields(text); len(words) > 0 && g.oneIn(4) {
-		return `"` + pick(g, words...) + `"`
+		return pick(g, words...)
 	}
 	runes := []rune(pick(g, text, fold.String(text)+"a"))
 	runes = runes[g.IntN(len(runes)):]
@@ -122,44 +120,43 @@ func (g Generator) term(c *Corpus, d Document) string {
 		// A near miss, which has most of the n-grams of a real text.
 		runes[g.IntN(len(runes))] = pick(g, runes...)
 	}
-	if strings.ContainsFunc(string(runes), unicode.IsSpace) || g.oneIn(4) {
-		return `"` + string(runes) + `"`
-	}
 	return string(runes)
 }
 
-func (g Generator) filter(c *Corpus, depth int) string {
-	if depth > 0 {
-		return pick(g, "", "", "NOT ") + "(" + g.filter(c, depth-1) + pick(g, " AND ", " OR ") + g.filter(c, g.IntN(depth)) + ")"
+// tree makes up a filter that has so many levels of AND and OR above its leaves.
+func (g Generator) tree(depth int, leaf func() Filter) Filter {
+	var f Filter
+	if depth == 0 {
+		f = leaf()
+	} else {
+		f = pick(g, And, Or)(g.tree(depth-1, leaf), g.tree(g.IntN(depth), leaf))
+		g.Shuffle(2, reflect.Swapper(f.Operands))
 	}
-	if g.oneIn(10) {
-		return "_friend = " + pick(g, "true", "true", "false")
-	}
-	name := pick(g, append(fieldNames(c, func(f schema.Field) bool { return f.Type != schema.Text }), "id")...)
-	value := func() string { return g.literal(c, name) }
-	switch g.IntN(6) {
-	case 0:
-		return pick(g, "", "NOT ") + name + " EXISTS"
-	case 1:
-		return fmt.Sprintf("%s %s [%s, %s, %s]", name, pick(g, "IN", "NOT IN"), value(), value(), value())
-	case 2:
-		return fmt.Sprintf("%s %s TO %s", name, value(), value())
-	}
-	return fmt.Sprintf("%s %s %s", name, pick(g, "=", "=", "!=", "<", "<=", ">", ">="), value())
+	return pick(g, f, f, f, Not(f))
 }
 
-// literal writes a value of the named field, most often one that is in use.
-func (g Generator) literal(c *Corpus, name string) string {
+func (g Generator) comparison(c *Corpus) Filter {
+	if g.oneIn(10) {
+		return Where("_friend", "=", !g.oneIn(3))
+	}
+	name := pick(g, append(fieldNames(c, func(f schema.Field) bool { return f.Type != schema.Text }), "id")...)
+	values := []any{g.literal(c, name), g.literal(c, name), g.literal(c, name)}
+	switch g.IntN(6) {
+	case 0:
+		return Where(name, "EXISTS")
+	case 1:
+		return Where(name, "IN", values[pick(g, 0, 0, 0, 1, 2, 3):]...)
+	case 2:
+		return Where(name, "TO", values[:2]...)
+	}
+	return Where(name, pick(g, "=", "=", "=", "<", "<=", ">", ">="), values[0])
+}
+
+// literal makes up a value of the named field, most often one that is in use.
+func (g Generator) literal(c *Corpus, name string) any {
 	d := g.document(c)
-	value := any(pick(g, d.ID, d.ID, g.edge(c)[1], "5x"))
 	if i := c.Schema.FieldIndex(name); i >= 0 {
-		value = pick(g, append([]any{g.value(c.Schema.Fields[i].Type)}, d.Values[i]...)...)
+		return pick(g, append([]any{g.value(c.Schema.Fields[i].Type)}, d.Values[i]...)...)
 	}
-	switch value := value.(type) {
-	case string:
-		return quoted(value)
-	case time.Time:
-		return value.Format(time.RFC3339Nano)
-	}
-	return fmt.Sprint(value)
+	return pick(g, d.ID, d.ID, g.edge(c)[1], "5x")
 }

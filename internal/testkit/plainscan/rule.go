@@ -11,24 +11,19 @@ import (
 
 // Rule makes up a visibility rule. Its claims are named after their fields, with
 // an s for an array.
-func (g Generator) Rule(c *Corpus) string {
+func (g Generator) Rule(c *Corpus) Filter {
 	if g.oneIn(4) {
-		return "region = $claims.region AND (active = false OR _friend = true OR id = $viewer)"
+		return And(Where("region", "=", Claim("region")), Or(Where("active", "=", false), IsFriend, IsViewer))
 	}
-	return g.rule(c, 1+g.IntN(2))
-}
-
-func (g Generator) rule(c *Corpus, depth int) string {
-	if depth > 0 {
-		return pick(g, "", "", "", "NOT ") + "(" + g.rule(c, depth-1) + pick(g, " AND ", " OR ", " OR ") + g.rule(c, g.IntN(depth)) + ")"
-	}
-	name := pick(g, "region", "tags", "age", "karma", "rating", "active", "seen")
-	return pick(g,
-		fmt.Sprintf("%s %s $claims.%[1]s", name, pick(g, "=", "=", "!=", "<=", ">")),
-		fmt.Sprintf("%s %s $claims.%[1]ss", name, pick(g, "IN", "IN", "NOT IN")),
-		fmt.Sprintf("%s %s %s", name, pick(g, "=", "!=", ">="), g.literal(c, name)),
-		pick(g, "id = $viewer", "id != $viewer", "tags = $viewer", name+" EXISTS"),
-		pick(g, "_friend = true", "_friend", "_friend = false"))
+	return g.tree(1+g.IntN(2), func() Filter {
+		name := pick(g, "region", "tags", "age", "karma", "rating", "active", "seen")
+		return pick(g,
+			Where(name, pick(g, "=", "=", "=", "<=", ">"), Claim(name)),
+			Where(name, "IN", Claim(name+"s")),
+			Where(name, pick(g, "=", "=", ">="), g.literal(c, name)),
+			pick(g, IsViewer, Not(IsViewer), Where("tags", "=", Variable("$viewer")), Where(name, "EXISTS")),
+			Where("_friend", "=", !g.oneIn(3)))
+	})
 }
 
 // Claims makes up claims for any Rule. Now and then one of them is unfit.

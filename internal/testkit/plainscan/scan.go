@@ -1,15 +1,17 @@
-// Package plainscan is what tests hold the engine against: a search that reads
-// every document and applies the formulas as written, with no index, no shards
-// and no shortcuts. It shares only folding and parsing with the engine. It also
-// makes up corpora and requests, and compares answers.
+// Package plainscan is the oracle that tests compare the engine with: a search that
+// reads every document and applies the formulas as written, with no index, no shards
+// and no shortcuts. It also makes up corpora and requests, and compares answers.
+//
+// It shares the folding of text and the loading of a schema with the engine, but not
+// the parsing of requests. Queries, filters, visibility rules and sort orders are
+// trees (tree.go), which the scan evaluates and print.go writes out for the engine.
 package plainscan
 
 import (
 	"cmp"
+	"errors"
 	"slices"
-	"time"
 
-	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/engine/search"
 )
@@ -17,10 +19,12 @@ import (
 // Scanner searches a corpus.
 type Scanner struct {
 	schema  *schema.Schema
+	rule    Filter
 	docs    []*document
 	byID    map[string]*document
 	friends graph
-	settled graph
+	// degrees is the graph that _degree counts in.
+	degrees graph
 	blocks  graph
 	// now is set if this is a cursor's older generation.
 	now *Scanner
@@ -41,16 +45,18 @@ type match struct {
 
 // answer is everything that a request finds, before any paging.
 type answer struct {
-	query   *query.Query
+	sort    []SortKey
+	weights schema.Weights
 	viewer  viewer
 	matches []*match
 }
 
 // New prepares to search a corpus whose schema sets as_of.
 func New(c *Corpus) *Scanner {
-	s := &Scanner{schema: c.Schema, byID: map[string]*document{}, friends: newGraph(c.Edges, c.Schema.Graph.Directed), blocks: newGraph(c.Blocks, false)}
-	if s.settled = s.friends; c.Settled != nil {
-		s.settled = newGraph(c.Settled, c.Schema.Graph.Directed)
+	s := &Scanner{schema: c.Schema, rule: c.Rule, byID: map[string]*document{}, friends: newGraph(c.Edges, c.Schema.Graph.Directed), blocks: newGraph(c.Blocks, false)}
+	s.degrees = s.friends
+	if c.degreeEdges != nil {
+		s.degrees = newGraph(c.degreeEdges, c.Schema.Graph.Directed)
 	}
 	// Of two rows with one id, the later wins.
 	for _, d := range slices.Backward(c.Documents) {
@@ -62,77 +68,53 @@ func New(c *Corpus) *Scanner {
 	return s
 }
 
-func (s *Scanner) scan(r search.Request) (*answer, error) {
-	q, err := query.Compile(s.schema, &r)
+func (s *Scanner) scan(r Request) (*answer, error) {
+	if text := r.Request; text.Query != "" || text.Filter != "" || text.Sort != nil {
+		return nil, errors.New("the scan takes a query, a filter and a sort only as trees")
+	}
+	filter, err := s.bind(r.Filter, r)
 	if err != nil {
 		return nil, err
 	}
-	sees, err := s.sight(r)
+	visible, err := s.visible(r)
 	if err != nil {
 		return nil, err
 	}
-	a := &answer{query: q, viewer: s.newViewer(r, sees)}
+	a := &answer{sort: r.Sort, weights: s.weights(r), viewer: s.newViewer(r, visible)}
+	if len(a.sort) == 0 {
+		a.sort = []SortKey{{"_score", true}}
+	}
+	query, whole := foldQuery(r.Query)
 	for _, d := range s.docs {
-		if !sees[d.ID] || !s.passes(q.Filter, d, r.Viewer) {
+		if !visible[d.ID] || !s.passes(filter, d, r.Viewer) {
 			continue
 		}
-		if quality, ok := textQuality(q.Text, d.texts); ok {
-			a.matches = append(a.matches, s.rank(q, d, quality, a.viewer))
+		if quality, ok := textQuality(query, d.texts); ok {
+			a.matches = append(a.matches, s.rank(a, d, quality, isExact(whole, d.texts)))
 		}
 	}
-	slices.SortFunc(a.matches, func(x, y *match) int { return order(q.Sort, x, y) })
+	slices.SortFunc(a.matches, func(x, y *match) int { return s.order(a.sort, x, y) })
 	return a, nil
 }
 
-func (d *Document) field(position int) []any {
-	if position == query.IDField {
+// values returns what a document has in a field of the schema, or in "id".
+func (s *Scanner) values(d *document, field string) []any {
+	if field == "id" {
 		return []any{d.ID}
 	}
-	return d.Values[position]
+	return d.Values[s.schema.FieldIndex(field)]
 }
 
-func (s *Scanner) passes(filter query.Filter, d *document, viewer string) bool {
-	passes := func(f query.Filter) bool { return s.passes(f, d, viewer) }
-	switch f := filter.(type) {
-	case query.And:
-		return !slices.ContainsFunc(f, func(f query.Filter) bool { return !passes(f) })
-	case query.Or:
-		return slices.ContainsFunc(f, passes)
-	case query.Not:
-		return !passes(f.Filter)
-	case query.Friend:
-		return s.friends[viewer][d.ID]
-	case query.Match:
-		kind := schema.Keyword
-		if f.Field != query.IDField {
-			kind = s.schema.Fields[f.Field].Type
-		}
-		return slices.ContainsFunc(d.field(f.Field), func(value any) bool {
-			return slices.ContainsFunc(f.Ranges, func(r query.Range) bool { return within(r, kind, value) })
-		})
-	}
-	return filter == nil
+// order compares two matches by some keys, and then by id.
+func (s *Scanner) order(keys []SortKey, a, b *match) int {
+	return cmp.Or(s.compareKeys(keys, a, b), cmp.Compare(a.ID, b.ID))
 }
 
-func within(r query.Range, kind schema.Type, value any) bool {
-	if r.Min != "" {
-		if c := compare(value, kind.Decode(r.Min)); c < 0 || c == 0 && r.MinOpen {
-			return false
-		}
-	}
-	if r.Max != "" {
-		if c := compare(value, kind.Decode(r.Max)); c > 0 || c == 0 && r.MaxOpen {
-			return false
-		}
-	}
-	return true
-}
-
-func order(keys []query.SortKey, a, b *match) int {
+func (s *Scanner) compareKeys(keys []SortKey, a, b *match) int {
 	for _, key := range keys {
 		c := cmp.Compare(a.score, b.score)
-		if key.Field != query.ScoreField {
-			x, y := a.field(key.Field), b.field(key.Field)
+		if key.Field != "_score" {
+			x, y := s.values(a.document, key.Field), s.values(b.document, key.Field)
 			if len(x) != len(y) {
 				return len(y) - len(x) // a missing value is last in either direction
 			}
@@ -145,47 +127,33 @@ func order(keys []query.SortKey, a, b *match) int {
 			return c
 		}
 	}
-	return cmp.Compare(a.ID, b.ID)
-}
-
-func compare(a, b any) int {
-	switch a := a.(type) {
-	case int64:
-		return cmp.Compare(a, b.(int64))
-	case float64:
-		return cmp.Compare(a, b.(float64))
-	case time.Time:
-		return a.Compare(b.(time.Time))
-	case bool:
-		return cmp.Compare(oneIf(a), oneIf(b.(bool)))
-	}
-	return cmp.Compare(a.(string), b.(string))
-}
-
-func oneIf(b bool) float64 {
-	if b {
-		return 1
-	}
 	return 0
 }
 
-func (a *answer) facet(field, limit int) []search.FacetCount {
-	counts := map[any]int{}
-	for _, m := range a.matches {
-		for i, value := range m.Values[field] {
-			if !slices.Contains(m.Values[field][:i], value) {
-				counts[value]++
+// facets counts the values of the fields that a request names.
+func (s *Scanner) facets(r Request, a *answer) map[string][]search.FacetCount {
+	facets := map[string][]search.FacetCount{}
+	for _, field := range r.Facets {
+		counts := map[any]int{}
+		for _, m := range a.matches {
+			values := s.values(m.document, field)
+			for i, value := range values {
+				if !slices.Contains(values[:i], value) {
+					counts[value]++
+				}
 			}
 		}
+		var facet []search.FacetCount
+		for value, count := range counts {
+			facet = append(facet, search.FacetCount{Value: value, Count: count})
+		}
+		slices.SortFunc(facet, func(x, y search.FacetCount) int { return cmp.Or(y.Count-x.Count, compare(x.Value, y.Value)) })
+		facets[field] = facet[:min(*cmp.Or(r.FacetLimit, new(defaultFacetLimit)), len(facet))]
 	}
-	var facet []search.FacetCount
-	for value, count := range counts {
-		facet = append(facet, search.FacetCount{Value: value, Count: count})
-	}
-	slices.SortFunc(facet, func(x, y search.FacetCount) int { return cmp.Or(y.Count-x.Count, compare(x.Value, y.Value)) })
-	return facet[:min(limit, len(facet))]
+	return facets
 }
 
+// project returns a document as a hit shows it.
 func (s *Scanner) project(d Document, fields []string) map[string]any {
 	doc := map[string]any{}
 	for i, f := range s.schema.Fields {

@@ -6,19 +6,29 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
-func (s *Scanner) rank(q *query.Query, d *document, quality float64, v viewer) *match {
-	p := search.Explanation{Static: d.static, Text: quality, Exact: oneIf(isExact(q.Text, d.texts))}
-	if d.ID != v.id {
+// weights returns those of the schema, with the request's in their place.
+func (s *Scanner) weights(r Request) schema.Weights {
+	w := s.schema.Ranking.Weights
+	byName := map[string]*float64{"static": &w.Static, "graph": &w.Graph, "text": &w.Text, "exact": &w.Exact}
+	for name, weight := range r.Weights {
+		*byName[name] = weight
+	}
+	return w
+}
+
+// rank scores a document by the formula of docs/ranking.md.
+func (s *Scanner) rank(a *answer, d *document, quality float64, exact bool) *match {
+	p := search.Explanation{Static: d.static, Text: quality, Exact: oneIf(exact)}
+	if v := a.viewer; d.ID != v.id {
 		p.Closeness = float64(v.pool[d.ID]) / poolUnit
 		p.Graph = math.Log(1+1000*p.Closeness) / math.Log(100001)
 		p.Boost = s.boost(d, s.byID[v.id])
 	}
-	w := q.Weights
+	w := a.weights
 	return &match{d, (1-w.Text*(1-p.Text))*(1+w.Static*p.Static+w.Graph*p.Graph+p.Boost) + w.Exact*p.Exact, p}
 }
 
@@ -41,7 +51,7 @@ func (s *Scanner) boost(d, viewer *document) float64 {
 func (s *Scanner) static(d Document) float64 {
 	sum, weights := 0.0, 0.0
 	for _, signal := range s.schema.Ranking.Signals {
-		values := []any{int64(len(s.settled[d.ID]))}
+		values := []any{int64(len(s.degrees[d.ID]))}
 		if signal.Field != schema.DegreeField {
 			values = d.Values[s.schema.FieldIndex(signal.Field)]
 		}
@@ -49,7 +59,8 @@ func (s *Scanner) static(d Document) float64 {
 		for _, value := range values {
 			best = max(best, s.signal(signal, value))
 		}
-		sum, weights = sum+signal.Weight*best, weights+signal.Weight
+		sum += signal.Weight * best
+		weights += signal.Weight
 	}
 	if weights == 0 {
 		return 0

@@ -2,10 +2,10 @@ package plainscan
 
 import (
 	"slices"
+	"strings"
 	"unicode"
 
 	"github.com/tsute-search/tsute/internal/engine/fold"
-	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 )
 
@@ -37,22 +37,47 @@ func foldTexts(s *schema.Schema, d Document) []text {
 	return texts
 }
 
-// textQuality returns T, and whether the document matches at all.
-func textQuality(q query.Text, texts []text) (float64, bool) {
-	sum, counted := 0.0, 0.0
-	for _, clause := range q.Clauses {
-		best, holds, counts := 0.0, false, false
+// foldQuery folds each term, and drops those of which nothing is left. A field that
+// equals whole is an exact match. That is empty if the query has an OR or an exclusion.
+func foldQuery(query []Clause) (folded []Clause, whole string) {
+	var typed []string
+	plain := true
+	for _, clause := range query {
+		var kept Clause
 		for _, term := range clause {
-			quality, found := bestOccurrence([]rune(term.Folded), texts)
+			if text := fold.String(term.Text); text != "" {
+				kept = append(kept, Term{text, term.Exclude})
+				typed = append(typed, term.Text)
+				plain = plain && !term.Exclude && len(clause) == 1
+			}
+		}
+		if kept != nil {
+			folded = append(folded, kept)
+		}
+	}
+	if !plain {
+		return folded, ""
+	}
+	return folded, fold.String(strings.Join(typed, " "))
+}
+
+// textQuality returns the T of the ranking formula, and whether the document matches at all.
+func textQuality(folded []Clause, texts []text) (float64, bool) {
+	sum, counted := 0.0, 0.0
+	for _, clause := range folded {
+		best, holds := 0.0, false
+		for _, term := range clause {
+			quality, found := bestOccurrence([]rune(term.Text), texts)
 			holds = holds || found != term.Exclude
 			if !term.Exclude {
-				best, counts = max(best, quality), true
+				best = max(best, quality)
 			}
 		}
 		if !holds {
 			return 0, false
 		}
-		sum, counted = sum+best, counted+oneIf(counts)
+		sum += best
+		counted += oneIf(slices.ContainsFunc(clause, func(t Term) bool { return !t.Exclude }))
 	}
 	if counted == 0 {
 		return 1, true
@@ -73,7 +98,8 @@ func bestOccurrence(term []rune, texts []text) (best float64, found bool) {
 			} else if t.boundary(start) || japanese(term[0]) {
 				quality = 0.6
 			}
-			best, found = max(best, t.weight*quality), true
+			best = max(best, t.weight*quality)
+			found = true
 		}
 	}
 	return best, found
@@ -96,6 +122,6 @@ func japanese(r rune) bool {
 	return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) || r == 'ー' || r == '々'
 }
 
-func isExact(q query.Text, texts []text) bool {
-	return q.Whole != "" && slices.ContainsFunc(texts, func(t text) bool { return t.weight == 1 && string(t.runes) == q.Whole })
+func isExact(whole string, texts []text) bool {
+	return whole != "" && slices.ContainsFunc(texts, func(t text) bool { return t.weight == 1 && string(t.runes) == whole })
 }

@@ -79,7 +79,7 @@ func (l *life) compare(name string, v view, r search.Request) *search.Result {
 	l.Helper()
 	got, err := l.site.Search(name, r, v.corpus)
 	if err == nil {
-		err = v.scanner.Check(r, got)
+		err = v.scanner.Check(plainscan.Request{Request: r}, got)
 	}
 	if err != nil {
 		l.Fatalf("%s gave a wrong answer to %s\n%v\nthe answer: %s\nthe model: %+v", name, plainscan.JSON(r), err, plainscan.JSON(got), *v.content)

@@ -3,8 +3,6 @@ package privacy
 import (
 	"maps"
 	"slices"
-	"strconv"
-	"time"
 
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
@@ -146,10 +144,11 @@ func (c *content) anyValue(column string) bool {
 func (l *life) corpus(c *content) *plainscan.Corpus {
 	corpus, err := plainscan.NewCorpus(c.design.schema(Alias))
 	l.must(err)
+	corpus.Rule = c.design.rule()
 	for _, id := range c.ids() {
 		values := object{}
 		for name, text := range c.people[id] {
-			values[name], err = typed(text, c.design.kindOf(name))
+			values[name], err = plainscan.ParseValue(corpus.Schema.Fields[corpus.Schema.FieldIndex(name)].Type, text)
 			l.must(err)
 		}
 		corpus.Add(id, values)
@@ -157,25 +156,6 @@ func (l *life) corpus(c *content) *plainscan.Corpus {
 	corpus.Edges = sortedPairs(c.edges)
 	corpus.Blocks = sortedPairs(c.blocks)
 	return corpus
-}
-
-func (d design) kindOf(name string) string {
-	if name == "seen" {
-		return "time"
-	}
-	return d.fields[name].kind
-}
-
-func typed(text, kind string) (any, error) {
-	switch kind {
-	case "bool":
-		return strconv.ParseBool(text)
-	case "int":
-		return strconv.ParseInt(text, 10, 64)
-	case "time":
-		return time.Parse(time.RFC3339, text)
-	}
-	return text, nil
 }
 
 func sortedPairs(set map[pair]bool) []pair {

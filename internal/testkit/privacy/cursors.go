@@ -58,7 +58,7 @@ func (l *life) turnPage(c *cursor) bool {
 	for _, id := range c.index.deleted[c.deletes:] {
 		now.set(id, nil)
 	}
-	if err := c.then.scanner.Before(l.newView(now).scanner).CheckAfter(r, c.first, got); err != nil {
+	if err := c.then.scanner.Before(l.newView(now).scanner).CheckAfter(plainscan.Request{Request: r}, c.first, got); err != nil {
 		l.Fatalf("a cursor on %s gave a wrong answer to %s\n%v\nthe answer: %s\nthen: %+v\nnow: %+v",
 			c.first.Generation, plainscan.JSON(r), err, plainscan.JSON(got), *c.then.content, *now)
 	}

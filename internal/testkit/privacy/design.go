@@ -4,7 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
 // column is one of the site's columns that a schema may have, and its rule may read.
@@ -16,20 +17,21 @@ type column struct {
 }
 
 type condition struct {
-	text string
+	filter plainscan.Filter
 	// passesMissing says that someone who loses the value is shown.
 	passesMissing bool
 }
 
+// The values are strings, so that they fit each type that a column may have.
 var columns = []column{
 	{"private", []string{"bool", "keyword"}, []condition{
-		{"(private != true OR _friend = true OR id = $viewer)", true},
-		{"(private = false OR _friend = true OR id = $viewer)", false},
+		{plainscan.Or(plainscan.Not(plainscan.Where("private", "=", "true")), plainscan.IsFriend, plainscan.IsViewer), true},
+		{plainscan.Or(plainscan.Where("private", "=", "false"), plainscan.IsFriend, plainscan.IsViewer), false},
 	}},
 	// As a keyword, 10 is less than 5.
-	{"level", []string{"int", "keyword"}, []condition{{"NOT level > 5", true}, {"level <= 5", false}}},
-	{"banned", []string{"time", "keyword"}, []condition{{"NOT banned EXISTS", true}}},
-	{"team", []string{"keyword"}, []condition{{"team IN $claims.teams", false}}},
+	{"level", []string{"int", "keyword"}, []condition{{plainscan.Not(plainscan.Where("level", ">", "5")), true}, {plainscan.Where("level", "<=", "5"), false}}},
+	{"banned", []string{"time", "keyword"}, []condition{{plainscan.Not(plainscan.Where("banned", "EXISTS")), true}}},
+	{"team", []string{"keyword"}, []condition{{plainscan.Where("team", "IN", plainscan.Claim("teams")), false}}},
 }
 
 // design is the model of a schema. Besides its fields it always has name and seen.
@@ -58,14 +60,14 @@ func (d design) has(name string) bool {
 	return found || name == "name" || name == "seen"
 }
 
-func (d design) rule() string {
-	var parts []string
+// rule returns the visibility rule, which is the zero Filter if there is none.
+func (d design) rule() (rule plainscan.Filter) {
 	for _, c := range columns {
 		if n := d.fields[c.name].strictness; n > 0 {
-			parts = append(parts, c.conditions[n-1].text)
+			rule = plainscan.And(append(rule.Operands, c.conditions[n-1].filter)...)
 		}
 	}
-	return strings.Join(parts, " AND ")
+	return rule
 }
 
 // showsMore reports whether some condition of the rule passes a and not b.
@@ -139,7 +141,7 @@ func (d design) schema(index string) object {
 		fields["copy"] = object{"type": "keyword", "from": d.copyOf}
 	}
 	schema := object{"name": index, "fields": fields}
-	if rule := d.rule(); rule != "" {
+	if rule := d.rule().String(); rule != "" {
 		schema["visibility"] = rule
 	}
 	if d.retention {
@@ -150,7 +152,7 @@ func (d design) schema(index string) object {
 
 // loosenings lists the ways in which the rule of next may show someone whom d hides.
 func (d design) loosenings(next design) []string {
-	if d.rule() != "" && next.rule() == "" {
+	if d.rule().Op != "" && next.rule().Op == "" {
 		return []string{"drops the rule"}
 	}
 	var ways []string

@@ -41,7 +41,7 @@ func (l *life) rollback() {
 	if !l.accepted("rollback", err, objections) {
 		return
 	}
-	if next.design.rule() != target.design.rule() {
+	if next.design.rule().String() != target.design.rule().String() {
 		l.happened("rollback: keeps a stricter rule")
 	}
 	x.content = next
@@ -81,7 +81,7 @@ func (x *index) rolledBack(target snapshot) (*content, []objection) {
 	}
 	maps.Copy(next.blocks, x.blocks)
 	for _, column := range next.design.hidingColumns() {
-		if x.anyValue(column) && !next.anyValue(column) && next.design.rule() != target.design.rule() {
+		if x.anyValue(column) && !next.anyValue(column) && next.design.rule().String() != target.design.rule().String() {
 			o := exposure("today's rule would have no values to hide by")
 			o.optional = len(next.choices) > 0
 			objections = append(objections, o)

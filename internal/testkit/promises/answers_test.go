@@ -24,9 +24,12 @@ func TestFrozenAnswersAreThoseOfAPlainScan(t *testing.T) {
 	for _, format := range released(t, formatDir, shardfmt.Version) {
 		s := thaw(t, format)
 		scanners := s.scanners()
+		allTrees := decodeLines[trees](filepath.Join(format, treesFile))
 		for i, x := range s.exchanges {
 			scanner := scanners[x.Answer.Index][x.State]
-			want := scanAnswer(scanner, sure(decode[search.Request](x.Request)))
+			r := plainscan.Request{Request: sure(decode[search.Request](x.Request)), Query: allTrees[i].Query, Filter: allTrees[i].Filter, Sort: allTrees[i].Sort}
+			r.Request.Query, r.Request.Filter, r.Request.Sort = "", "", nil
+			want := scanAnswer(scanner, r)
 			if diff := diffAnswers(x.Answer, want); diff != "" && *reanswer {
 				s.exchanges[i].Answer = want
 			} else if diff != "" {
@@ -34,7 +37,7 @@ func TestFrozenAnswersAreThoseOfAPlainScan(t *testing.T) {
 			}
 		}
 		if *reanswer {
-			must(t, os.WriteFile(filepath.Join(format, answersFile), encodeExchanges(t, s.exchanges), 0o644))
+			must(t, os.WriteFile(filepath.Join(format, answersFile), encodeLines(t, s.exchanges), 0o644))
 		}
 	}
 }
@@ -44,6 +47,9 @@ func (s *site) scanners() map[string]map[string]*plainscan.Scanner {
 	scanners := map[string]map[string]*plainscan.Scanner{}
 	for _, name := range frozenIndexes {
 		h := history{first: sure(plainscan.ReadCorpus(s.source(name, "")))}
+		if h.first.Schema.Visibility != "" {
+			h.first.Rule = frozenRule
+		}
 		h.batches = [][]plainscan.Change{sure(h.first.ReadChanges(s.source(name, logFile)))}
 		h.next = sure(h.first.ReadChanges(s.source(name, nextFile)))
 		scanners[name] = map[string]*plainscan.Scanner{}
@@ -54,7 +60,7 @@ func (s *site) scanners() map[string]map[string]*plainscan.Scanner {
 	return scanners
 }
 
-func scanAnswer(scanner *plainscan.Scanner, r search.Request) answer {
+func scanAnswer(scanner *plainscan.Scanner, r plainscan.Request) answer {
 	return sure(decode[answer](sure(json.Marshal(sure(scanner.Answer(r))))))
 }
 
@@ -62,11 +68,11 @@ func diffAnswers(a, b answer) string {
 	return cmp.Diff(a, b, cmpopts.EquateApprox(0, 1e-6), cmpopts.EquateEmpty())
 }
 
-func encodeExchanges(t *testing.T, exchanges []exchange) []byte {
+func encodeLines[T any](t *testing.T, values []T) []byte {
 	var lines bytes.Buffer
 	encoder := json.NewEncoder(&lines)
 	encoder.SetEscapeHTML(false)
-	for _, x := range exchanges {
+	for _, x := range values {
 		must(t, encoder.Encode(x))
 	}
 	return lines.Bytes()

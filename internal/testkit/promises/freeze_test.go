@@ -68,7 +68,8 @@ func freezeFormat(s *site) map[string][]byte {
 	w := zip.NewWriter(&archive)
 	must(s.T, w.AddFS(os.DirFS(s.dir)))
 	must(s.T, w.Close())
-	return map[string][]byte{archiveFile: archive.Bytes(), answersFile: encodeExchanges(s.T, exchanges(all, shares))}
+	answers, allTrees := exchanges(all, shares)
+	return map[string][]byte{archiveFile: archive.Bytes(), answersFile: encodeLines(s.T, answers), treesFile: encodeLines(s.T, allTrees)}
 }
 
 // live builds an index and applies its batches, which leave it at the end of its log.

@@ -19,10 +19,11 @@ import (
 	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
-// A frozen format is a folder with two files. One is an archive, which neither git
-// nor an editor will touch up, of
+// A frozen format is a folder with three files: answers, the trees of their requests, and
+// an archive, which neither git nor an editor will touch up, of
 //
 //	store/         the indexes below, an alias, the access rules and a job
 //	export/INDEX/  an export of each index
@@ -30,6 +31,7 @@ import (
 const (
 	archiveFile = "files.zip"
 	answersFile = "answers.jsonl"
+	treesFile   = "trees.jsonl"
 
 	logFile, nextFile = "log.jsonl", "next.jsonl"
 	frozenAlias       = "split"
@@ -54,6 +56,14 @@ type exchange struct {
 	Name    string          `json:"name"`
 	Request json.RawMessage `json:"request"`
 	Answer  answer          `json:"answer"`
+}
+
+// trees is a line of treesFile. It has what the plain scan needs in place of the text
+// of the request on the same line of answersFile.
+type trees struct {
+	Query  []plainscan.Clause  `json:",omitempty"`
+	Filter plainscan.Filter    `json:",omitzero"`
+	Sort   []plainscan.SortKey `json:",omitempty"`
 }
 
 // answer has the keys that are compared. A later release may give more.
@@ -133,10 +143,15 @@ func thaw(t *testing.T, format string) *site {
 	must(t, err)
 	defer archive.Close()
 	must(t, os.CopyFS(s.dir, archive))
-	for line := range bytes.Lines(sure(os.ReadFile(filepath.Join(format, answersFile)))) {
-		s.exchanges = append(s.exchanges, sure(decode[exchange](line)))
-	}
+	s.exchanges = decodeLines[exchange](filepath.Join(format, answersFile))
 	return s
+}
+
+func decodeLines[T any](path string) (values []T) {
+	for line := range bytes.Lines(sure(os.ReadFile(path))) {
+		values = append(values, sure(decode[T](line)))
+	}
+	return values
 }
 
 func (s *site) source(index, file string) string { return filepath.Join(s.dir, "source", index, file) }

@@ -32,12 +32,15 @@ func (h history) states() map[string]*plainscan.Corpus {
 
 var asOf = time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)
 
+// frozenRule is the visibility rule of the index people, in every frozen format.
+var frozenRule = plainscan.Or(plainscan.Where("region", "=", plainscan.Claim("region")), plainscan.Where("active", "=", true), plainscan.IsFriend, plainscan.IsViewer)
+
 func histories() map[string]history {
 	g := plainscan.NewGenerator(1)
 	people := varied(g, object{
 		"name": "people", "graph": object{"keep": []int{5, 12}, "max_fanout": 12},
-		"visibility": "region = $claims.region OR active = true OR _friend = true OR id = $viewer",
 	}, plainscan.Size{Documents: 50, Words: 4, LongTexts: 1})
+	people.first = sure(people.first.WithRule(frozenRule))
 	people.first.Blocks = g.Blocks(people.first)
 	people.batches[0] = append(people.batches[0], g.BlockChanges(people.first)...)
 	follows := varied(g, object{
@@ -108,15 +111,16 @@ func crowd(g plainscan.Generator) history {
 }
 
 // exchanges asks a plain scan, never the engine.
-func exchanges(all map[string]history, shares shardfmt.Shares) (list []exchange) {
+func exchanges(all map[string]history, shares shardfmt.Shares) (list []exchange, allTrees []trees) {
 	g := plainscan.NewGenerator(2)
-	ask := func(state, name string, scan *plainscan.Scanner, r search.Request) bool {
+	ask := func(state, name string, scan *plainscan.Scanner, r plainscan.Request) bool {
 		if !r.Unrestricted {
 			r.Claims = object{"region": "tokyo"}
 		}
 		a := scanAnswer(scan, r)
 		if a.Total > 0 {
 			list = append(list, exchange{state, name, sure(json.Marshal(r)), a})
+			allTrees = append(allTrees, trees{r.Query, r.Filter, r.Sort})
 		}
 		return a.Total > 0
 	}
@@ -130,9 +134,9 @@ func exchanges(all map[string]history, shares shardfmt.Shares) (list []exchange)
 			if state == frozen {
 				everyone.Limit, everyone.Fields, wanted = new(70), nil, 30
 			}
-			ask(state, name, scan, everyone)
+			ask(state, name, scan, plainscan.Request{Request: everyone})
 			for _, block := range c.Blocks[max(0, len(c.Blocks)-6):] {
-				ask(state, name, scan, search.Request{Viewer: block[g.IntN(2)], Limit: new(0)})
+				ask(state, name, scan, plainscan.Request{Request: search.Request{Viewer: block[g.IntN(2)], Limit: new(0)}})
 			}
 			for wanted > 0 {
 				r := g.Request(c)
@@ -145,7 +149,7 @@ func exchanges(all map[string]history, shares shardfmt.Shares) (list []exchange)
 	}
 	for _, d := range all["follows"].first.Documents[:10] {
 		scan := plainscan.New(all[shares.Serving(d.ID)].states()[frozen])
-		ask(frozen, frozenAlias, scan, search.Request{Viewer: d.ID, Limit: new(1), Fields: noFields})
+		ask(frozen, frozenAlias, scan, plainscan.Request{Request: search.Request{Viewer: d.ID, Limit: new(1), Fields: noFields}})
 	}
-	return list
+	return list, allTrees
 }

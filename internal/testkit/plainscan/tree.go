@@ -1,0 +1,83 @@
+package plainscan
+
+import (
+	"encoding/json"
+
+	"github.com/tsute-search/tsute/internal/engine/search"
+)
+
+// Request is a search whose query, filter and sort are trees. They shadow the text
+// fields of the same names, which stay empty. The scan evaluates the trees and the
+// engine gets Text, so a mistake in the engine's parsers shows as a wrong answer.
+type Request struct {
+	search.Request
+	Query  []Clause
+	Filter Filter
+	Sort   []SortKey
+}
+
+// MarshalJSON writes the request as the engine gets it.
+func (r Request) MarshalJSON() ([]byte, error) { return json.Marshal(r.Text()) }
+
+// Clause holds when any of its terms does. A query needs all of its clauses to hold.
+type Clause []Term
+
+// Term holds when its text, once folded, occurs in some text field or, with Exclude, in none.
+type Term struct {
+	Text    string
+	Exclude bool `json:",omitempty"`
+}
+
+// Terms returns the query that asks for all of some terms.
+func Terms(texts ...string) (query []Clause) {
+	for _, text := range texts {
+		query = append(query, Clause{{Text: text}})
+	}
+	return query
+}
+
+// SortKey orders hits by a field, by "id" or by "_score".
+type SortKey struct {
+	Field      string
+	Descending bool `json:",omitempty"`
+}
+
+// Filter is the tree of a filter or of a visibility rule. Every document passes the zero Filter.
+type Filter struct {
+	// Op is AND, OR or NOT, which have Operands. Or else it is one of =, <, <=, >, >=,
+	// TO, IN and EXISTS, which have a Field and Values.
+	Op       string
+	Operands []Filter `json:",omitempty"`
+	// Field is a field of the schema, "id" or "_friend".
+	Field string `json:",omitempty"`
+	// Each value has the field's type as in a Document, or is a string or json.Number
+	// that can be read as that type, or is a Variable.
+	Values []any `json:",omitempty"`
+}
+
+// Variable stands for a value in a visibility rule, or for the list after IN. It is
+// "$viewer", or "$claims." and a name.
+type Variable string
+
+// IsFriend and IsViewer hold for the viewer's friends, and for the viewer.
+var (
+	IsFriend = Where("_friend", "=", true)
+	IsViewer = Where("id", "=", Variable("$viewer"))
+)
+
+// Where compares a field, as in Where("age", "TO", "20", "39") or Where("age", "EXISTS").
+func Where(field, op string, values ...any) Filter {
+	return Filter{Op: op, Field: field, Values: values}
+}
+
+// Claim returns the variable for a claim.
+func Claim(name string) Variable { return Variable("$claims." + name) }
+
+// And holds when all of its operands do.
+func And(operands ...Filter) Filter { return Filter{Op: "AND", Operands: operands} }
+
+// Or holds when any of its operands does.
+func Or(operands ...Filter) Filter { return Filter{Op: "OR", Operands: operands} }
+
+// Not holds when its operand does not. It also stands for != and NOT IN.
+func Not(operand Filter) Filter { return Filter{Op: "NOT", Operands: []Filter{operand}} }
