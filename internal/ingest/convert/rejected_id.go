@@ -25,5 +25,5 @@ func (c *Converter) IDsOfRejected(r *rowfmt.Row) []string {
 	if column < 0 || !inPlace {
 		return nil
 	}
-	return rowfmt.ValidIDs([]rowfmt.Cell{*r.Cells[column].Trimmed()})
+	return rowfmt.ValidIDs([]rowfmt.Cell{r.Cells[column].Trimmed()})
 }

@@ -47,7 +47,8 @@ func newChunker(s store.Store, maxRows int64) (*chunker, error) {
 
 // begin starts on the part of a given number, after the chunks that it has.
 func (c *chunker) begin(kind string, number int, p *part) {
-	c.prefix, c.chunks = fmt.Sprintf("%s-%04d", kind, number+1), slices.Clone(p.Chunks)
+	c.prefix = fmt.Sprintf("%s-%04d", kind, number+1)
+	c.chunks = slices.Clone(p.Chunks)
 	c.reset()
 }
 

@@ -15,8 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/tsute-search/tsute/internal/ingest/database"
 	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
 	"github.com/tsute-search/tsute/internal/ingest/source"
@@ -31,7 +29,7 @@ const (
 	DefaultWorkers   = 4
 )
 
-// The kinds of row, as they are named in chunks and in flags.
+// The kinds of row, as they are named in chunks and in the plan.
 const (
 	docs   = "docs"
 	edges  = "edges"
@@ -72,31 +70,30 @@ type Input struct {
 // table is the rows of one kind.
 type table interface {
 	// copy stores and records those that the plan lacks, and checks their number.
-	copy(ctx context.Context, j *job, kind string) error
+	copy(ctx context.Context, x *exporter, kind string) error
 }
 
-// job is the state of one Run.
-type job struct {
+// exporter is the state of one Run.
+type exporter struct {
 	Options
-	ledger  *ledger
-	limiter *rate.Limiter // nil for no limit
-	meter   meter
+	ledger *ledger
+	meter  meter
 }
 
 // Run starts an export in an empty store, or resumes the one that is there.
 func Run(ctx context.Context, to store.Store, o Options) (*manifest.Manifest, error) {
-	j, err := newJob(ctx, to, o)
+	x, err := newExporter(ctx, to, o)
 	if err != nil {
 		return nil, err
 	}
 	if o.Index != nil {
 		cache := blobs.NewCache(o.Index.Store(), o.Cache)
 		defer cache.Close()
-		tables, err := j.indexTables(ctx, cache)
+		tables, err := x.indexTables(ctx, cache)
 		if err != nil {
 			return nil, err
 		}
-		return j.run(ctx, tables)
+		return x.run(ctx, tables)
 	}
 	var snapshot source.Snapshot
 	defer snapshot.Close()
@@ -104,29 +101,30 @@ func Run(ctx context.Context, to store.Store, o Options) (*manifest.Manifest, er
 	for kind, in := range o.inputs() {
 		switch {
 		case slices.ContainsFunc(in.Locations, database.Is):
-			tables[kind], err = j.databaseTable(ctx, &snapshot, kind, in)
+			tables[kind], err = x.databaseTable(ctx, &snapshot, kind, in)
 		case len(in.Locations) > 0:
-			j.ledger.origins[kind].OfFiles = true
-			tables[kind], err = j.fileTable(ctx, &snapshot, kind, in)
+			x.ledger.origins[kind].OfFiles = true
+			tables[kind], err = x.fileTable(ctx, &snapshot, kind, in)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return j.run(ctx, tables)
+	return x.run(ctx, tables)
 }
 
-func newJob(ctx context.Context, to store.Store, o Options) (*job, error) {
+func newExporter(ctx context.Context, to store.Store, o Options) (*exporter, error) {
 	ledger, err := openLedger(ctx, to, o.settings())
 	if err != nil {
 		return nil, err
 	}
-	o.ChunkRows, o.Workers = cmp.Or(o.ChunkRows, DefaultChunkRows), cmp.Or(o.Workers, DefaultWorkers)
-	j := &job{Options: o, ledger: ledger, limiter: database.NewLimiter(o.RowsPerSecond), meter: meter{report: o.Progress}}
+	o.ChunkRows = cmp.Or(o.ChunkRows, DefaultChunkRows)
+	o.Workers = cmp.Or(o.Workers, DefaultWorkers)
+	x := &exporter{Options: o, ledger: ledger, meter: meter{report: o.Progress}}
 	if ledger.begun() {
-		j.notice("resuming the export in %s", to)
+		x.notice("resuming the export in %s", to)
 	}
-	return j, nil
+	return x, nil
 }
 
 func (o *Options) inputs() map[string]Input { return map[string]Input{docs: o.Docs, edges: o.Edges} }
@@ -152,7 +150,8 @@ func (o *Options) settings() map[string]string {
 		"--index":        "",
 	}
 	if o.Index != nil {
-		settings["--store"], settings["--index"] = o.Index.Store().String(), o.Index.Name()
+		settings["--store"] = o.Index.Store().String()
+		settings["--index"] = o.Index.Name()
 	}
 	for kind, in := range o.inputs() {
 		var locations []string
@@ -165,26 +164,17 @@ func (o *Options) settings() map[string]string {
 	return settings
 }
 
-func (j *job) run(ctx context.Context, tables map[string]table) (*manifest.Manifest, error) {
+func (x *exporter) run(ctx context.Context, tables map[string]table) (*manifest.Manifest, error) {
 	for _, kind := range slices.Sorted(maps.Keys(tables)) {
-		if err := tables[kind].copy(ctx, j, kind); err != nil {
+		if err := tables[kind].copy(ctx, x, kind); err != nil {
 			return nil, err
 		}
 	}
-	return j.ledger.finish(ctx)
+	return x.ledger.finish(ctx)
 }
 
-// admit waits until another row may be copied, and counts it.
-func (j *job) admit(ctx context.Context) error {
-	j.meter.add()
-	if j.limiter == nil {
-		return nil
-	}
-	return j.limiter.Wait(ctx)
-}
-
-func (j *job) notice(format string, args ...any) {
-	if j.Notice != nil {
-		j.Notice(fmt.Sprintf(format, args...))
+func (x *exporter) notice(format string, args ...any) {
+	if x.Notice != nil {
+		x.Notice(fmt.Sprintf(format, args...))
 	}
 }

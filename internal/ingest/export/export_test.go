@@ -3,7 +3,6 @@ package export
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -18,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/tsute-search/tsute/internal/ingest/database"
 	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
 	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
@@ -182,28 +182,28 @@ type shuffled struct {
 	reads uint64
 }
 
-func (s *shuffled) split(_ context.Context, n int) (keys []json.RawMessage, _ error) {
+func (s *shuffled) split(_ context.Context, n int) (keys []database.Range, _ error) {
 	// Uneven, so that some ranges have several chunks and some have no rows.
 	for i := range n {
-		keys = append(keys, fmt.Appendf(nil, "[%d,%d]", len(s.rows)*i*i/(n*n), len(s.rows)*(i+1)*(i+1)/(n*n)))
+		keys = append(keys, database.Range{From: fmt.Sprint(len(s.rows) * i * i / (n * n)), To: fmt.Sprint(len(s.rows) * (i + 1) * (i + 1) / (n * n))})
 	}
 	return keys, nil
 }
 
-func (s *shuffled) within(keys json.RawMessage) (rows []string, err error) {
+func (s *shuffled) within(keys database.Range) (rows []string, err error) {
 	bounds := [2]int{0, len(s.rows)}
-	if keys != nil {
-		err = json.Unmarshal(keys, &bounds)
+	if keys.From != "" {
+		_, err = fmt.Sscan(keys.From+" "+keys.To, &bounds[0], &bounds[1])
 	}
 	return slices.DeleteFunc(slices.Clone(s.rows[bounds[0]:bounds[1]]), func(row string) bool { return row == "" }), err
 }
 
-func (s *shuffled) count(_ context.Context, keys json.RawMessage) (int64, error) {
+func (s *shuffled) count(_ context.Context, keys database.Range) (int64, error) {
 	rows, err := s.within(keys)
 	return int64(len(rows)), err
 }
 
-func (s *shuffled) each(_ context.Context, keys json.RawMessage, use func([]byte) error) error {
+func (s *shuffled) each(_ context.Context, keys database.Range, use func([]byte) error) error {
 	rows, err := s.within(keys)
 	s.mu.Lock()
 	s.reads++
@@ -219,9 +219,9 @@ func (s *shuffled) each(_ context.Context, keys json.RawMessage, use func([]byte
 
 func (s *shuffled) exporting(o Options) func(context.Context, store.Store) error {
 	return func(ctx context.Context, to store.Store) error {
-		j, err := newJob(ctx, to, o)
+		x, err := newExporter(ctx, to, o)
 		if err == nil {
-			_, err = j.run(ctx, map[string]table{docs: ranges{s}})
+			_, err = x.run(ctx, map[string]table{docs: ranges{s}})
 		}
 		return err
 	}

@@ -15,15 +15,16 @@ import (
 
 // fileTable returns the rows of files. Edges go through the reader of edges,
 // since a list of them need not have a header.
-func (j *job) fileTable(ctx context.Context, snapshot *source.Snapshot, kind string, in Input) (table, error) {
+func (x *exporter) fileTable(ctx context.Context, snapshot *source.Snapshot, kind string, in Input) (table, error) {
 	if in.Query != "" || in.Key != "" {
 		return nil, fmt.Errorf("the option %s.Query and the option %[1]s.Key are for a database, and the option %[1]s names none", optionName(kind))
 	}
-	if i := slices.IndexFunc(in.Locations, j.liesIn); i >= 0 {
+	if i := slices.IndexFunc(in.Locations, x.liesIn); i >= 0 {
 		return nil, fmt.Errorf("the destination is inside %s, so the export would read itself", in.Locations[i])
 	}
-	o := j.Files
-	if o.Snapshot, o.Notice, o.Origin = snapshot, j.Notice, j.ledger.origins[kind]; kind == edges {
+	o := x.Files
+	o.Snapshot, o.Notice, o.Origin = snapshot, x.Notice, x.ledger.origins[kind]
+	if kind == edges {
 		o.Kind = source.Edges
 	}
 	// A missing file of edges should not wait until the documents are copied.
@@ -31,7 +32,7 @@ func (j *job) fileTable(ctx context.Context, snapshot *source.Snapshot, kind str
 		return nil, err
 	}
 	if kind == docs {
-		return j.recent(stream{each: func(ctx context.Context, use func([]byte) error) error {
+		return x.recent(stream{each: func(ctx context.Context, use func([]byte) error) error {
 			return o.EachObject(ctx, in.Locations, func(object []byte, _ *rowfmt.Layout) error { return use(object) })
 		}}), nil
 	}
@@ -42,12 +43,12 @@ func (j *job) fileTable(ctx context.Context, snapshot *source.Snapshot, kind str
 }
 
 // liesIn reports whether the destination is at or below a location.
-func (j *job) liesIn(location string) bool {
+func (x *exporter) liesIn(location string) bool {
 	if abs, err := filepath.Abs(location); err == nil && !strings.Contains(location, "://") {
 		location = abs
 	}
 	asFolder := func(name string) string { return strings.TrimSuffix(filepath.ToSlash(name), "/") + "/" }
-	return strings.HasPrefix(asFolder(j.ledger.store.String()), asFolder(location))
+	return strings.HasPrefix(asFolder(x.ledger.store.String()), asFolder(location))
 }
 
 // edgeObjects adapts use to edges, whose ends get the given names or else
@@ -59,6 +60,7 @@ func edgeObjects(names []string, use func(object []byte) error) func(from, to []
 	var object []byte
 	return func(from, to []byte) (err error) {
 		object = object[:0]
+		// Each of the four strings follows its own punctuation: {"from":"1","to":"2"}.
 		for i, text := range [...][]byte{[]byte(names[0]), from, []byte(names[1]), to} {
 			if object, err = jsontext.AppendQuote(append(object, "{:,:"[i]), text); err != nil {
 				return err

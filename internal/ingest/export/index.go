@@ -12,8 +12,8 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// generation reads an index back into rows. It takes the blobs anew for each
-// batch, so the cache stays within its budget and a repeated read doubles nothing.
+// generation reads an index back into rows. It goes through the cache a batch at a
+// time, so an index of any size is read within the cache's budget.
 type generation struct {
 	*shardfmt.Manifest
 	cache *blobs.Cache
@@ -21,26 +21,26 @@ type generation struct {
 
 // indexTables returns the documents, edges and blocks of the generation in the plan,
 // which at first is the current one.
-func (j *job) indexTables(ctx context.Context, cache *blobs.Cache) (map[string]table, error) {
-	head, err := j.Index.Head(ctx)
+func (x *exporter) indexTables(ctx context.Context, cache *blobs.Cache) (map[string]table, error) {
+	head, err := x.Index.Head(ctx)
 	if err != nil {
 		return nil, err
 	}
 	g := generation{head.Manifest, cache}
-	if pinned := j.ledger.Generation; pinned != 0 {
-		if g.Manifest, err = j.Index.Generation(ctx, pinned); err != nil {
+	if planned := x.ledger.Generation; planned != 0 {
+		if g.Manifest, err = x.Index.Generation(ctx, planned); err != nil {
 			return nil, fmt.Errorf("cannot resume: %w", err)
 		}
 	}
-	j.ledger.Generation = g.Generation
+	x.ledger.Generation = g.Generation
 	for kind, name := range map[string]source.Kind{docs: source.Documents, edges: source.Edges, blocks: source.Blocks} {
-		j.ledger.origins[kind].Index = &manifest.Index{Identity: g.Identity(), Journal: g.Journal, Loaded: g.Loaded[name.String()]}
+		x.ledger.origins[kind].Index = &manifest.Index{Identity: g.Identity(), Journal: g.Journal, Loaded: g.Loaded[name.String()]}
 	}
-	origin := j.ledger.origins[docs]
+	origin := x.ledger.origins[docs]
 	for _, field := range g.Schema.Fields {
 		origin.Fields = append(origin.Fields, field.Name)
 	}
-	tables := map[string]table{docs: j.recent(stream{int64(g.Count()), g.eachDocument})}
+	tables := map[string]table{docs: x.recent(stream{int64(g.Count()), g.eachDocument})}
 	if g.Graph != nil {
 		tables[edges] = g.edges(g.Graph, g.Schema.Graph.Directed)
 	}

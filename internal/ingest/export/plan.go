@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsute-search/tsute/internal/ingest/database"
 	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -31,7 +32,7 @@ type plan struct {
 	Command map[string]string `json:"command"`
 	// Started is when the first run began.
 	Started time.Time `json:"started,omitzero"`
-	// Generation pins the export of an index.
+	// Generation is the one that the export of an index reads, in every run.
 	Generation uint64 `json:"generation,omitempty"`
 	// Tables are keyed by kind.
 	Tables map[string][]*part `json:"tables"`
@@ -39,8 +40,8 @@ type plan struct {
 
 // part is a run of rows that one worker copies.
 type part struct {
-	// Range tells a database's rows from those of its other parts.
-	Range  json.RawMessage  `json:"range,omitempty"`
+	// Range is set for a part of a database, and says which rows are in it.
+	Range  *database.Range  `json:"range,omitempty"`
 	Chunks []manifest.Chunk `json:"chunks,omitempty"`
 	// Sum is the checksum of the rows in Chunks, if they come in a fixed order.
 	Sum  uint64 `json:"sum,omitempty,string"`
@@ -63,8 +64,16 @@ func (p *plan) begun() bool {
 	return false
 }
 
-// ledger keeps a plan in the destination. Each save is conditional on the one
-// before, so of two exports to one place only one goes on.
+// ledger keeps a plan in the destination. These rules let an export be stopped anywhere,
+// and keep two exports to one place from mixing their rows:
+//
+//   - A chunk is stored before the plan records it, so the plan never names a missing one.
+//   - A chunk's name ends in a checksum of its bytes, so no run can replace a recorded
+//     chunk with other rows.
+//   - Each save of the plan is conditional on the version before it. Of two runs at once,
+//     the second to save fails and stops.
+//   - The manifest is written last, and lists only what the plan records. A build reads
+//     nothing else.
 type ledger struct {
 	plan
 	store   store.Store
@@ -96,8 +105,9 @@ func openLedger(ctx context.Context, s store.Store, settings map[string]string) 
 	if err := shardfmt.DecodeVersioned(fmt.Sprintf("%s in %s", manifest.PlanKey, s), data, manifest.Version, &earlier); err != nil {
 		return nil, fmt.Errorf("%w; %s", err, startAfresh)
 	}
+	l.version = version
 	// A command that failed before it stored a row may be corrected.
-	if l.version = version; !earlier.begun() {
+	if !earlier.begun() {
 		return l, nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Command)) {
@@ -135,6 +145,7 @@ func (l *ledger) record(ctx context.Context, change func()) error {
 	} else if err != nil {
 		return err
 	}
+	// Swap does not return the new version. It is ours only if the content still is.
 	saved, version, err := l.store.Get(ctx, manifest.PlanKey)
 	if err != nil {
 		return err
@@ -166,8 +177,8 @@ func (l *ledger) finish(ctx context.Context) (*manifest.Manifest, error) {
 	return m, l.store.Swap(ctx, manifest.Key, append(data, '\n'), "")
 }
 
-// closeTable makes the stored chunks of a kind just those of the plan. It
-// returns nil if that kind was not exported.
+// closeTable checks that the plan's chunks of one kind are all stored, and deletes any
+// others. It returns nil if that kind was not exported.
 func (l *ledger) closeTable(ctx context.Context, kind string) (*manifest.Table, error) {
 	objects, err := l.store.List(ctx, kind+"-")
 	if err != nil {
@@ -190,7 +201,8 @@ func (l *ledger) closeTable(ctx context.Context, kind string) (*manifest.Table, 
 				return nil, fmt.Errorf("%s in %s was deleted or changed after it was written; %s", c.Name, l.store, startAfresh)
 			}
 			delete(strays, c.Name)
-			table.Chunks, table.Rows = append(table.Chunks, c), table.Rows+c.Rows
+			table.Chunks = append(table.Chunks, c)
+			table.Rows += c.Rows
 		}
 	}
 	return table, l.store.Delete(ctx, slices.Sorted(maps.Keys(strays))...)

@@ -2,12 +2,13 @@ package export
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/tsute-search/tsute/internal/ingest/database"
 )
 
 // maxParts keeps the plan, which is saved after each part, small.
@@ -16,28 +17,28 @@ const maxParts = 1000
 // splitter is a source that can be read by ranges of a key. It limits its own rate.
 type splitter interface {
 	// split returns up to n ranges that hold every row once, now and later.
-	split(ctx context.Context, n int) ([]json.RawMessage, error)
-	// count takes a nil range for everything.
-	count(ctx context.Context, keys json.RawMessage) (int64, error)
-	each(ctx context.Context, keys json.RawMessage, use func(object []byte) error) error
+	split(ctx context.Context, n int) ([]database.Range, error)
+	// count takes the zero Range for everything.
+	count(ctx context.Context, r database.Range) (int64, error)
+	each(ctx context.Context, r database.Range, use func(object []byte) error) error
 }
 
 // ranges is a table with a part per range of a key. The rows of a range come in
 // any order, so it is recorded whole or else copied again.
 type ranges struct{ splitter }
 
-func (t ranges) copy(ctx context.Context, j *job, kind string) error {
-	j.meter.start(kind, 0, 0)
-	total, err := t.count(ctx, nil)
+func (t ranges) copy(ctx context.Context, x *exporter, kind string) error {
+	x.meter.start(kind, 0, 0)
+	total, err := t.count(ctx, database.Range{})
 	if err != nil {
 		return err
 	}
-	if j.ledger.Tables[kind] == nil {
-		if err := t.divide(ctx, j, kind, total); err != nil {
+	if x.ledger.Tables[kind] == nil {
+		if err := t.divide(ctx, x, kind, total); err != nil {
 			return err
 		}
 	}
-	parts := j.ledger.Tables[kind]
+	parts := x.ledger.Tables[kind]
 	var earlier, fresh []*part
 	for _, p := range parts {
 		if p.Done {
@@ -51,54 +52,58 @@ func (t ranges) copy(ctx context.Context, j *job, kind string) error {
 		return err
 	}
 	if len(changed) > 0 {
-		j.notice("warning: %d of the %d ranges of %s that were copied before have since gained or lost rows; they stay as they were read", len(changed), len(earlier), kind)
+		x.notice("warning: %d of the %d ranges of %s that were copied before have since gained or lost rows; they stay as they were read", len(changed), len(earlier), kind)
 	}
-	j.meter.start(kind, covered, total)
-	if err := t.copyParts(ctx, j, kind, parts); err != nil {
+	x.meter.start(kind, covered, total)
+	if err := t.copyParts(ctx, x, kind, parts); err != nil {
 		return err
 	}
 	for _, p := range fresh {
 		covered += p.rows()
 	}
 	if covered != total {
-		return t.disown(ctx, j, fresh, fmt.Errorf("the ranges of %s came to %s, but the source counts %s", kind, english.Plural(int(covered), "row", ""), humanize.Comma(total)))
+		return t.forgetWrong(ctx, x, fresh, fmt.Errorf("the ranges of %s came to %s, but the source counts %s", kind, english.Plural(int(covered), "row", ""), humanize.Comma(total)))
 	}
 	return nil
 }
 
-func (t ranges) divide(ctx context.Context, j *job, kind string, rows int64) error {
-	// A range aims below a chunk's size, lest a few rows spill into another.
-	keys, err := t.split(ctx, int(min(maxParts, 1+(rows+rows/8)/j.ChunkRows)))
+// divide records a part for each range in the plan.
+func (t ranges) divide(ctx context.Context, x *exporter, kind string, rows int64) error {
+	// Ranges come out uneven, so they aim an eighth below the size of a chunk. Otherwise
+	// many would spill a few rows into a second one.
+	keys, err := t.split(ctx, int(min(maxParts, 1+(rows+rows/8)/x.ChunkRows)))
 	if err != nil {
 		return err
 	}
-	return j.ledger.record(ctx, func() {
+	return x.ledger.record(ctx, func() {
 		for _, r := range keys {
-			j.ledger.Tables[kind] = append(j.ledger.Tables[kind], &part{Range: r})
+			x.ledger.Tables[kind] = append(x.ledger.Tables[kind], &part{Range: &r})
 		}
 	})
 }
 
-// recount returns how many rows the source has in some stored parts, and those
-// parts that hold another number.
+// recount counts the rows that the source now has in the ranges of some stored parts. It
+// also returns the parts that stored a different number.
 func (t ranges) recount(ctx context.Context, parts []*part) (rows int64, changed []*part, err error) {
 	for _, p := range parts {
-		n, err := t.count(ctx, p.Range)
+		n, err := t.count(ctx, *p.Range)
 		if err != nil {
 			return 0, nil, err
 		}
-		if rows += n; n != p.rows() {
+		rows += n
+		if n != p.rows() {
 			changed = append(changed, p)
 		}
 	}
 	return rows, changed, nil
 }
 
-// disown forgets the parts that miss their count, so that the next run copies them again.
-func (t ranges) disown(ctx context.Context, j *job, parts []*part, mismatch error) error {
+// forgetWrong clears the parts whose number of rows differs from the source's, so that the
+// next run copies them again. It returns mismatch, with advice.
+func (t ranges) forgetWrong(ctx context.Context, x *exporter, parts []*part, mismatch error) error {
 	_, wrong, err := t.recount(ctx, parts)
 	if err == nil {
-		err = j.ledger.record(ctx, func() {
+		err = x.ledger.record(ctx, func() {
 			for _, p := range wrong {
 				*p = part{Range: p.Range}
 			}
@@ -110,7 +115,8 @@ func (t ranges) disown(ctx context.Context, j *job, parts []*part, mismatch erro
 	return fmt.Errorf("%w; if it changed while it was read, run the export again to redo the ranges that differ", mismatch)
 }
 
-func (t ranges) copyParts(ctx context.Context, j *job, kind string, parts []*part) error {
+// copyParts shares out the parts that are not done among the workers.
+func (t ranges) copyParts(ctx context.Context, x *exporter, kind string, parts []*part) error {
 	waiting := make(chan int, len(parts))
 	for i, p := range parts {
 		if !p.Done {
@@ -119,15 +125,15 @@ func (t ranges) copyParts(ctx context.Context, j *job, kind string, parts []*par
 	}
 	close(waiting)
 	g, ctx := errgroup.WithContext(ctx)
-	for range min(j.Workers, len(waiting)) {
+	for range min(x.Workers, len(waiting)) {
 		g.Go(func() error {
-			c, err := newChunker(j.ledger.store, j.ChunkRows)
+			c, err := newChunker(x.ledger.store, x.ChunkRows)
 			if err != nil {
 				return err
 			}
 			for i := range waiting {
 				c.begin(kind, i, parts[i])
-				if err := t.copyPart(ctx, j, c, parts[i]); err != nil {
+				if err := t.copyPart(ctx, x, c, parts[i]); err != nil {
 					return err
 				}
 			}
@@ -137,9 +143,10 @@ func (t ranges) copyParts(ctx context.Context, j *job, kind string, parts []*par
 	return g.Wait()
 }
 
-func (t ranges) copyPart(ctx context.Context, j *job, c *chunker, p *part) error {
-	err := t.each(ctx, p.Range, func(object []byte) error {
-		if j.meter.add(); !c.add(object) {
+func (t ranges) copyPart(ctx context.Context, x *exporter, c *chunker, p *part) error {
+	err := t.each(ctx, *p.Range, func(object []byte) error {
+		x.meter.add()
+		if !c.add(object) {
 			return nil
 		}
 		return c.flush(ctx)
@@ -150,5 +157,5 @@ func (t ranges) copyPart(ctx context.Context, j *job, c *chunker, p *part) error
 	if err := c.flush(ctx); err != nil {
 		return err
 	}
-	return j.ledger.record(ctx, func() { p.Chunks, p.Done = c.chunks, true })
+	return x.ledger.record(ctx, func() { p.Chunks, p.Done = c.chunks, true })
 }

@@ -27,7 +27,8 @@ func (o *Options) recent(s stream) stream {
 			if len(times) == 0 {
 				return nil
 			}
-			if timed++; times[0].Time().Before(o.Since) {
+			timed++
+			if times[0].Time().Before(o.Since) {
 				return nil
 			}
 			return use(object)

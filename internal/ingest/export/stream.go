@@ -7,6 +7,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/zeebo/xxh3"
+
+	"github.com/tsute-search/tsute/internal/ingest/database"
 )
 
 // stream is a table whose rows come in the same order each time. It is one part,
@@ -31,38 +33,48 @@ func (s stream) read(ctx context.Context, use func([]byte) error) error {
 	return err
 }
 
-func (s stream) copy(ctx context.Context, j *job, kind string) error {
-	if j.ledger.Tables[kind] == nil {
-		if err := j.ledger.record(ctx, func() { j.ledger.Tables[kind] = []*part{{}} }); err != nil {
+func (s stream) copy(ctx context.Context, x *exporter, kind string) error {
+	if x.ledger.Tables[kind] == nil {
+		if err := x.ledger.record(ctx, func() { x.ledger.Tables[kind] = []*part{{}} }); err != nil {
 			return err
 		}
 	}
-	p := j.ledger.Tables[kind][0]
-	c, err := newChunker(j.ledger.store, j.ChunkRows)
+	p := x.ledger.Tables[kind][0]
+	c, err := newChunker(x.ledger.store, x.ChunkRows)
 	if err != nil {
 		return err
 	}
 	c.begin(kind, 0, p)
-	j.meter.start(kind, 0, s.rows)
+	x.meter.start(kind, 0, s.rows)
 
-	changed := fmt.Errorf("the source has changed since the export in %s was begun; %s", j.ledger.store, startAfresh)
-	stored, read, sum := p.rows(), int64(0), xxh3.New()
+	changed := fmt.Errorf("the source has changed since the export in %s was begun; %s", x.ledger.store, startAfresh)
+	limiter := database.NewLimiter(x.RowsPerSecond)
+	stored := p.rows()
+	sum := xxh3.New()
+	var read int64
 	save := func() error {
 		if err := c.flush(ctx); err != nil {
 			return err
 		}
-		return j.ledger.record(ctx, func() { p.Chunks, p.Sum = c.chunks, sum.Sum64() })
+		return x.ledger.record(ctx, func() { p.Chunks, p.Sum = c.chunks, sum.Sum64() })
 	}
 	err = s.read(ctx, func(object []byte) error {
 		_, _ = sum.Write(object) // never fails
-		if read++; read <= stored {
-			if j.meter.add(); read == stored && sum.Sum64() != p.Sum {
-				return changed
-			}
+		read++
+		x.meter.add()
+		if read == stored && sum.Sum64() != p.Sum {
+			return changed
+		}
+		if read <= stored {
 			return ctx.Err()
 		}
-		if err := j.admit(ctx); err != nil || !c.add(object) {
-			return err
+		if limiter != nil {
+			if err := limiter.Wait(ctx); err != nil {
+				return err
+			}
+		}
+		if !c.add(object) {
+			return nil
 		}
 		return save()
 	})

@@ -66,19 +66,22 @@ func NewChecker(s *schema.Schema) *Checker {
 // Close deletes the temporary files.
 func (c *Checker) Close() { c.ids.close() }
 
-// Read adds rows of o.Kind to the report.
+// Read adds rows of o.Kind to the report. After an error the report holds what came
+// before it, except for Repeated.
 func (c *Checker) Read(ctx context.Context, locations []string, o source.Options) error {
-	return [...]func(context.Context, []string, source.Options) error{
-		source.Documents: c.ReadDocuments, source.Edges: c.ReadEdges, source.Blocks: c.readBlocks,
-	}[o.Kind](ctx, locations, o)
-}
-
-// ReadDocuments adds documents to the report. After an error the report holds
-// what came before it, except for Repeated.
-func (c *Checker) ReadDocuments(ctx context.Context, locations []string, o source.Options) error {
-	o.Reject = c.Documents.reject
+	rows := [...]*Rows{source.Documents: &c.Documents, source.Edges: &c.Edges, source.Blocks: &c.Blocks}[o.Kind]
+	o.Reject = rows.reject
+	if o.Kind != source.Documents {
+		return source.ReadEdges(ctx, locations, o, c.ids.has, func(from, to []byte) error {
+			rows.Fit++
+			if o.Kind == source.Edges && string(from) == string(to) {
+				c.SelfLoops++
+			}
+			return nil
+		})
+	}
 	err := source.ReadDocuments(ctx, locations, c.schema, o, func(d *schema.Document) error {
-		c.Documents.Fit++
+		rows.Fit++
 		for i, values := range d.Values {
 			c.Fields[i].add(values)
 		}
@@ -88,24 +91,4 @@ func (c *Checker) ReadDocuments(ctx context.Context, locations []string, o sourc
 		c.Repeated, err = c.ids.seal(ctx)
 	}
 	return err
-}
-
-// ReadEdges adds edges to the report.
-func (c *Checker) ReadEdges(ctx context.Context, locations []string, o source.Options) error {
-	o.Reject = c.Edges.reject
-	return source.ReadEdges(ctx, locations, o, c.ids.has, func(from, to []byte) error {
-		c.Edges.Fit++
-		if string(from) == string(to) {
-			c.SelfLoops++
-		}
-		return nil
-	})
-}
-
-func (c *Checker) readBlocks(ctx context.Context, locations []string, o source.Options) error {
-	o.Reject = c.Blocks.reject
-	return source.ReadEdges(ctx, locations, o, c.ids.has, func(_, _ []byte) error {
-		c.Blocks.Fit++
-		return nil
-	})
 }

@@ -27,11 +27,11 @@ func TestCheck(t *testing.T) {
 `)
 	c := NewChecker(s)
 	defer c.Close()
-	if err := c.ReadDocuments(t.Context(), []string{docs}, source.Options{}); err != nil {
+	if err := c.Read(t.Context(), []string{docs}, source.Options{}); err != nil {
 		t.Fatal(err)
 	}
 	// Only the documents show that the first row is an edge.
-	if err := c.ReadEdges(t.Context(), []string{write(t, "e.csv", "4,9\n1,1\n2,\n")}, source.Options{}); err != nil {
+	if err := c.Read(t.Context(), []string{write(t, "e.csv", "4,9\n1,1\n2,\n")}, source.Options{Kind: source.Edges}); err != nil {
 		t.Fatal(err)
 	}
 	got := fmt.Sprintln(c.Documents.Fit, c.Documents.Misfit, c.Repeated, c.Edges.Fit, c.Edges.Misfit, c.SelfLoops)

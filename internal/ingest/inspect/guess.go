@@ -27,7 +27,8 @@ func Guess(ctx context.Context, locations []string, o source.Options, name strin
 		o.Notice("the first column is named by a number; if the file has no header, name its columns with the option Columns")
 	}
 	d := draft{sample: s, name: cmp.Or(name, indexName(locations[0]))}
-	if d.id, d.idNote = s.chooseID(); d.id == nil {
+	d.id, d.idNote = s.chooseID()
+	if d.id == nil {
 		return nil, errors.New("no column can be the id, which needs a value in every row and a different one for each document")
 	}
 	for _, c := range s.columns {
@@ -79,7 +80,10 @@ func (s *sample) chooseID() (id *column, note string) {
 	return id, note
 }
 
+// rankAsID rates a column as the id, from 0 for one that cannot be it. A name such as id
+// or user_id counts for most, and then having a different value in every row.
 func (s *sample) rankAsID(c *column) (rank int, doubt string) {
+	// The JSON of an array or of a bool starts with one of these bytes.
 	unfit := func(cell []byte) bool {
 		return len(cell) > schema.MaxIDBytes || strings.IndexByte("[tf", cell[0]) >= 0
 	}
@@ -87,7 +91,8 @@ func (s *sample) rankAsID(c *column) (rank int, doubt string) {
 	if c.nested || strings.TrimSpace(c.path) == "" || 2*different <= s.rows || slices.ContainsFunc(c.cells, unfit) || c.secret() {
 		return 0, ""
 	}
-	missing, repeated := s.rows-len(c.cells), len(c.cells)-different
+	missing := s.rows - len(c.cells)
+	repeated := len(c.cells) - different
 	perfect := missing <= 0 && repeated == 0
 	switch {
 	case missing > 0:
@@ -96,13 +101,13 @@ func (s *sample) rankAsID(c *column) (rank int, doubt string) {
 		doubt = fmt.Sprintf("repeated in %d of the rows; the last row with an id is the one kept", repeated)
 	}
 	// The ids of other things, such as company.id, are unique only by chance.
-	own := c.name.leaf == c.name.path
+	topLevel := c.name.leaf == c.name.path
 	switch n := c.name; {
-	case own && n.is(namedID) && perfect:
+	case topLevel && n.is(namedID) && perfect:
 		return 9, ""
 	case namedPersonID.MatchString(n.path) && perfect:
 		return 8, ""
-	case own && n.is(namedID), namedPersonID.MatchString(n.path):
+	case topLevel && n.is(namedID), namedPersonID.MatchString(n.path):
 		return 7, doubt
 	case c.contact() && perfect:
 		return 1, "looks like contact details, and whoever searches sees the id"
@@ -129,7 +134,8 @@ func (d *draft) nameFields() {
 	taken := map[string]bool{"id": true, "and": true, "or": true, "not": true, "in": true, "to": true}
 	for _, g := range d.fields {
 		if path := g.column.path; plainName.MatchString(path) && !taken[strings.ToLower(path)] {
-			g.field.Name, taken[strings.ToLower(path)] = path, true
+			g.field.Name = path
+			taken[strings.ToLower(path)] = true
 		}
 	}
 	taken[d.id.path] = true
@@ -145,10 +151,12 @@ func (d *draft) nameFields() {
 		for n := 2; taken[name]; n++ {
 			name = base + "_" + strconv.Itoa(n)
 		}
-		g.field.Name, taken[name] = name, true
+		g.field.Name = name
+		taken[name] = true
 	}
 }
 
+// keepLimits comments out the fields that a schema has no room for.
 func (d *draft) keepLimits() {
 	fields, texts := 0, 0
 	for _, g := range d.fields {
@@ -159,7 +167,8 @@ func (d *draft) keepLimits() {
 		case g.field.Type == schema.Text && texts == schema.MaxTextFields:
 			g.omit(fmt.Sprintf("past the limit of %d text fields", schema.MaxTextFields))
 		case g.field.Type == schema.Text:
-			fields, texts = fields+1, texts+1
+			fields++
+			texts++
 		default:
 			fields++
 		}

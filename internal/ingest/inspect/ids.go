@@ -17,7 +17,8 @@ const (
 )
 
 // idSet holds the hashes of ids in temporary files, of which only one is ever
-// in memory. Among a billion ids, two share a hash about one time in forty.
+// in memory. A collision only miscounts one repeat, and the chance of any among a
+// billion ids is about one in forty.
 type idSet struct {
 	parts [idParts]*scratch.File
 }

@@ -1,12 +1,8 @@
 package inspect
 
-import (
-	"slices"
+import "github.com/tsute-search/tsute/internal/ingest/rowfmt"
 
-	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
-)
-
-// A cause may quote the input, so there is no natural end to their number.
+// A cause may quote the input, so without these limits every row could add one.
 const (
 	maxCausesPerField = 10
 	maxCauses         = 500
@@ -42,20 +38,21 @@ func (r *Rows) reject(e *rowfmt.Error) error {
 	return nil
 }
 
+// count adds one of a row's faults to its Cause.
 func (r *Rows) count(row, fault *rowfmt.Error) {
-	text, siblings := fault.Cause.Error(), 0
-	at := slices.IndexFunc(r.Causes, func(c Cause) bool {
-		if c.Field == fault.Field {
-			siblings++
+	text := fault.Cause.Error()
+	ofField := 0
+	for i := range r.Causes {
+		if c := &r.Causes[i]; c.Field == fault.Field && c.Text == text {
+			c.Count++
+			return
+		} else if c.Field == fault.Field {
+			ofField++
 		}
-		return c.Field == fault.Field && c.Text == text
-	})
-	switch {
-	case at >= 0:
-		r.Causes[at].Count++
-	case siblings == maxCausesPerField || len(r.Causes) == maxCauses:
-		r.Unlisted++
-	default:
-		r.Causes = append(r.Causes, Cause{Field: fault.Field, Text: text, Count: 1, File: row.File, Line: row.Line, Value: clip(fault.Value)})
 	}
+	if ofField == maxCausesPerField || len(r.Causes) == maxCauses {
+		r.Unlisted++
+		return
+	}
+	r.Causes = append(r.Causes, Cause{Field: fault.Field, Text: text, Count: 1, File: row.File, Line: row.Line, Value: clip(fault.Value)})
 }

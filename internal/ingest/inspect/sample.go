@@ -18,7 +18,7 @@ import (
 
 const (
 	maxSampleBytes = 32 << 20
-	// Objects that are keyed by data have no end of paths.
+	// An object whose keys are data, such as ids, would otherwise give endless columns.
 	maxColumns   = 2 * schema.MaxFields
 	maxPathBytes = 200
 	maxDepth     = 8
@@ -56,11 +56,10 @@ var errEnough = errors.New("the sample is full")
 
 func takeSample(ctx context.Context, locations []string, o source.Options, rows int) (*sample, error) {
 	s := &sample{byPath: map[string]*column{}}
-	var firstBroken error
+	var firstBroken *rowfmt.Error
 	o.Reject = func(e *rowfmt.Error) error {
-		if s.broken++; firstBroken == nil {
-			firstBroken = e
-		}
+		s.broken++
+		firstBroken = cmp.Or(firstBroken, e)
 		if s.broken > rows {
 			return errEnough
 		}
@@ -71,7 +70,8 @@ func takeSample(ctx context.Context, locations []string, o source.Options, rows 
 		if s.rows == rows || s.bytes > maxSampleBytes {
 			return errEnough
 		}
-		s.rows, s.bytes = s.rows+1, s.bytes+len(object)
+		s.rows++
+		s.bytes += len(object)
 		return s.addObject("", "", object, 1)
 	})
 	s.whole = err == nil
@@ -123,7 +123,8 @@ func (s *sample) column(path, parent, key string) *column {
 	c := s.byPath[path]
 	if c == nil && len(s.columns) < maxColumns && len(path) <= maxPathBytes {
 		c = &column{sample: s, path: path, name: newName(parent, key)}
-		s.columns, s.byPath[path] = append(s.columns, c), c
+		s.columns = append(s.columns, c)
+		s.byPath[path] = c
 	}
 	return c
 }
@@ -135,7 +136,8 @@ func (c *column) add(value jsontext.Value) {
 		text, _ = jsontext.AppendUnquote(nil, value)
 	}
 	if value.Kind() != 'n' && len(text) > 0 && string(value) != "[]" {
-		c.cells, c.texts = append(c.cells, value.Clone()), append(c.texts, string(text))
+		c.cells = append(c.cells, value.Clone())
+		c.texts = append(c.texts, string(text))
 	}
 }
 
@@ -162,16 +164,21 @@ type trial struct {
 
 func (t *trial) fits() bool { return t.misfits == 0 && len(t.values) > 0 }
 
+// try converts the column's values as a build would under a field.
 func (c *column) try(f schema.Field) *trial {
 	t := &trial{field: f}
 	f.From = "value"
 	parse := convert.FieldParser(f, c.sample.layout)
 	var object []byte
 	for i, cell := range c.cells {
-		object = append(append(append(object[:0], `{"value":`...), cell...), '}')
-		if values, fault := parse(object); fault == nil {
+		object = fmt.Appendf(object[:0], `{"value":%s}`, cell)
+		values, fault := parse(object)
+		if fault == nil {
 			t.values = append(t.values, values...)
-		} else if t.misfits++; t.cause == nil {
+			continue
+		}
+		t.misfits++
+		if t.cause == nil {
 			t.example, t.cause = c.texts[i], fault.Cause
 		}
 	}

@@ -9,11 +9,12 @@ import (
 )
 
 const (
-	// most is the share of values that speaks for a column.
+	// most is the share of its values that must have a trait for a column to have it.
 	most = 0.8
 	// A label, such as a region or a tag, is this short on average.
 	labelBytes = 40
-	// In fewer rows, a count may be all 0 and 1 by chance.
+	// A column of 0 and 1 is taken for bools only if it has this many values, since a
+	// shorter one may well be a count.
 	rowsToTellFlag = 20
 	// A number is taken for a time only if that puts it within these years.
 	firstEpochYear, lastEpochYear = 1980, 2100
@@ -61,19 +62,25 @@ func (c *column) contact() bool {
 	return c.name.is(namedContact) || c.share(looksContact.MatchString) > 1-most
 }
 
-// code reports whether any digits in the column are a label and not an amount.
-func (c *column) code() bool {
+// isCode reports whether any digits in the column are a label and not an amount.
+func (c *column) isCode() bool {
 	return c.name.is(namedCode) && !c.name.is(namedCount) || c.name.is(namedPersonID) || c.name.is(namedPostcode) ||
 		slices.ContainsFunc(c.texts, looksPadded.MatchString)
 }
 
+// chooseType sets g.trial. It tries the scalars, then lists, then keyword, and then text.
 func (g *guess) chooseType() {
 	c := g.column
-	if !c.code() && !c.name.is(namedList) && g.chooseScalar() || g.chooseList() {
+	mayBeScalar := !c.isCode() && !c.name.is(namedList)
+	if mayBeScalar && g.chooseScalar() {
 		return
 	}
-	keyword := c.try(schema.Field{Type: schema.Keyword})
-	if g.trial = keyword; keyword.misfits == 0 && (g.note != "" || c.labels()) {
+	if g.chooseList() {
+		return
+	}
+	g.trial = c.try(schema.Field{Type: schema.Keyword})
+	// A note means that the values are nearly numbers or times, which are not for searching.
+	if g.misfits == 0 && (g.note != "" || c.holdsLabels()) {
 		return
 	}
 	f := schema.Field{Type: schema.Text}
@@ -86,8 +93,8 @@ func (g *guess) chooseType() {
 	g.trial = c.try(f)
 }
 
-// labels reports whether strings are better filtered on than searched.
-func (c *column) labels() bool {
+// holdsLabels reports whether strings are better filtered on than searched.
+func (c *column) holdsLabels() bool {
 	switch n := c.name; {
 	case n.is(namedCategory), n.is(namedCode), n.is(namedPostcode), c.share(looksURL.MatchString) > most:
 		return true
@@ -112,22 +119,24 @@ var scalars = []struct {
 	{schema.Time, [2]schema.Format{schema.DayFirst, schema.MonthFirst}, "does the day or the month come first in %s?"},
 }
 
-// chooseScalar reports whether one of the scalars fits. If one would but for a
-// doubt or a few values, it leaves a note.
+// chooseScalar sets g.trial if one of the scalars fits. If one would fit, but for an
+// ambiguous format or a few bad values, it leaves a note and returns false.
 func (g *guess) chooseScalar() bool {
 	c := g.column
 	var nearest *trial
 	for _, s := range scalars {
 		plain := c.try(schema.Field{Type: s.t})
-		if s.t == schema.Bool && !c.flags(plain) {
+		if s.t == schema.Bool && !c.holdsBools(plain) {
 			continue
 		}
+		// a and b are the trials under each of the two formats.
 		a, b := plain, plain
 		if s.question != "" {
-			a, b = c.try(schema.Field{Type: s.t, Format: s.formats[0]}), c.try(schema.Field{Type: s.t, Format: s.formats[1]})
+			a = c.try(schema.Field{Type: s.t, Format: s.formats[0]})
+			b = c.try(schema.Field{Type: s.t, Format: s.formats[1]})
 		}
 		switch {
-		// Dates that show their order get a format, since the next may not.
+		// A date such as 13/01/2026 needs no format, but gets one, as a later row may be ambiguous.
 		case plain.fits() && (s.t != schema.Time || a.fits() == b.fits()):
 			g.trial = plain
 		case s.t == schema.Int && a.fits() != b.fits():
@@ -156,8 +165,8 @@ func (g *guess) chooseScalar() bool {
 	return false
 }
 
-// flags tells bools from counts of 0 and 1, and from a gender of f.
-func (c *column) flags(t *trial) bool {
+// holdsBools tells bools from counts of 0 and 1, and from a gender of f.
+func (c *column) holdsBools(t *trial) bool {
 	spelled := func(text string) bool { return len(strings.TrimSpace(text)) > 1 }
 	letter := func(text string) bool { return text != "0" && text != "1" }
 	switch {

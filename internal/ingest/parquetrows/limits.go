@@ -20,7 +20,7 @@ const (
 	bytesPerValue = 8
 )
 
-// limitError is a refusal of a file that may well be sound.
+// limitError refuses a file for its size, and so must not be reported as damage.
 type limitError struct{ error }
 
 // checkPages reads the headers of the pages of any column that is large enough
@@ -55,7 +55,8 @@ func checkPages(file io.ReaderAt, column *format.ColumnMetaData) error {
 func checkRow(row parquet.Row, number int64) error {
 	size := 0
 	for _, v := range row {
-		if size++; v.Kind() == parquet.ByteArray {
+		size++
+		if v.Kind() == parquet.ByteArray {
 			size += len(v.ByteArray())
 		}
 	}

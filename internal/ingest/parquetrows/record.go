@@ -2,7 +2,8 @@ package parquetrows
 
 import "github.com/parquet-go/parquet-go"
 
-// record puts one row back together from the levels of its values.
+// record puts one row back together as JSON. Parquet stores only the leaves, each with a
+// definition and a repetition level that say where in the nesting it belongs.
 type record struct {
 	// columns holds the values that have not been written yet.
 	columns [][]parquet.Value
@@ -46,7 +47,8 @@ func (r *record) repeat(n *node, more bool) {
 	for more {
 		r.value(n)
 		rest := r.columns[n.first]
-		if more = len(rest) > 0 && rest[0].RepetitionLevel() == n.repetition; more {
+		more = len(rest) > 0 && rest[0].RepetitionLevel() == n.repetition
+		if more {
 			r.text = append(r.text, ',')
 		}
 	}
@@ -57,13 +59,14 @@ func (r *record) repeat(n *node, more bool) {
 func (r *record) value(n *node) {
 	switch n.shape {
 	case leaf:
-		values := r.columns[n.first]
-		r.text, r.columns[n.first] = n.encode(r.text, values[0]), values[1:]
+		r.text = n.encode(r.text, r.columns[n.first][0])
+		r.columns[n.first] = r.columns[n.first][1:]
 	case wrapper:
 		r.field(n.children[0])
 	case entry:
 		start := len(r.text)
-		if r.field(n.children[0]); r.text[start] != '"' {
+		r.field(n.children[0])
+		if r.text[start] != '"' { // a key in JSON must be a string
 			r.text = appendString(r.text[:start], []byte(string(r.text[start:])))
 		}
 		r.text = append(r.text, ':')

@@ -1,4 +1,5 @@
-// Package parquetrows reads the rows of a Parquet file as JSON objects.
+// Package parquetrows reads the rows of a Parquet file as JSON objects, so that they follow
+// the same rules as rows of JSON. Groups become objects, and lists and maps keep their nesting.
 package parquetrows
 
 import (
@@ -21,7 +22,7 @@ const (
 type Rows struct {
 	root   *node
 	groups []parquet.RowGroup
-	// group is being read, and owes left more rows.
+	// group is the row group being read, and left is how many of its rows remain.
 	group parquet.Rows
 	left  int64
 	// pending is the part of batch that has not been returned yet.
@@ -93,10 +94,13 @@ func (r *Rows) Next() (_ []byte, err error) {
 	return r.record.text, nil
 }
 
+// fill reads a batch into pending, or else moves on to the next row group.
 func (r *Rows) fill() error {
 	if r.left == 0 {
 		err := r.Close()
-		r.group, r.left, r.groups = r.groups[0].Rows(), r.groups[0].NumRows(), r.groups[1:]
+		r.group = r.groups[0].Rows()
+		r.left = r.groups[0].NumRows()
+		r.groups = r.groups[1:]
 		return err
 	}
 	n, err := r.group.ReadRows(r.batch[:min(batchRows, r.left)])
@@ -106,7 +110,8 @@ func (r *Rows) fill() error {
 	if n == 0 {
 		return errors.New("a row group has fewer rows than it declares")
 	}
-	r.pending, r.left = r.batch[:n], r.left-int64(n)
+	r.pending = r.batch[:n]
+	r.left -= int64(n)
 	return nil
 }
 

@@ -43,12 +43,15 @@ func newNode(c *parquet.Column, first int) *node {
 		logical = t.Value
 	}
 	if c.Leaf() {
-		n.shape, n.encode, n.end = leaf, encoderOf(logical), first+1
+		n.shape = leaf
+		n.encode = encoderOf(logical)
+		n.end++
 		return n
 	}
 	for _, column := range c.Columns() {
 		child := newNode(column, n.end)
-		n.children, n.end = append(n.children, child), child.end
+		n.children = append(n.children, child)
+		n.end = child.end
 	}
 	if len(n.children) != 1 || !n.children[0].repeated {
 		return n
@@ -61,7 +64,8 @@ func newNode(c *parquet.Column, first int) *node {
 			items.shape = wrapper
 		}
 	case *format.MapType:
-		if n.shape = wrapper; len(items.children) == 2 {
+		n.shape = wrapper
+		if len(items.children) == 2 {
 			items.shape = entry
 		}
 	}

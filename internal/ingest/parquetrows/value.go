@@ -27,7 +27,8 @@ func plain(text []byte, v parquet.Value) []byte {
 	case parquet.Int96:
 		const julianDayOfEpoch = 2440588
 		words := v.Int96()
-		days, nanoseconds := int64(int32(words[2]))-julianDayOfEpoch, int64(words[1])<<32|int64(words[0])
+		days := int64(int32(words[2])) - julianDayOfEpoch
+		nanoseconds := int64(words[1])<<32 | int64(words[0])
 		return appendTime(text, time.Unix(days*secondsPerDay, nanoseconds), time.RFC3339Nano)
 	case parquet.Float:
 		return appendFloat(text, float64(v.Float()), 32)
@@ -42,8 +43,8 @@ func plain(text []byte, v parquet.Value) []byte {
 	}
 }
 
-// bytesOf panics, as decoding a damaged file does, where the library would take a
-// number for a length.
+// bytesOf returns the bytes of a value. A damaged file can label a number as a string, and
+// the library would then take the number for a length. So this panics, for explain to report.
 func bytesOf(v parquet.Value) []byte {
 	if kind := v.Kind(); kind != parquet.ByteArray && kind != parquet.FixedLenByteArray && !v.IsNull() {
 		panic(fmt.Sprintf("a column of %v has a logical type that needs bytes", kind))
@@ -82,8 +83,12 @@ func decimal(scale int) encoder {
 	return func(text []byte, v parquet.Value) []byte {
 		if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
 			n.SetInt64(integer(v))
-		} else if b := bytesOf(v); n.SetBytes(b).BitLen() == 8*len(b) && len(b) > 0 {
-			n.Sub(&n, modulus.Lsh(big.NewInt(1), uint(8*len(b)))) // two's complement
+		} else {
+			b := bytesOf(v)
+			n.SetBytes(b)
+			if len(b) > 0 && b[0] >= 0x80 { // negative, in two's complement
+				n.Sub(&n, modulus.Lsh(big.NewInt(1), uint(8*len(b))))
+			}
 		}
 		if n.Sign() < 0 {
 			text = append(text, '-')
@@ -94,7 +99,8 @@ func decimal(scale int) encoder {
 			return fmt.Appendf(text, "%se%d", digits, -scale)
 		}
 		digits = strings.Repeat("0", max(0, scale+1-len(digits))) + digits
-		if text = append(text, digits[:len(digits)-scale]...); scale > 0 {
+		text = append(text, digits[:len(digits)-scale]...)
+		if scale > 0 {
 			text = append(append(text, '.'), digits[len(digits)-scale:]...)
 		}
 		return text

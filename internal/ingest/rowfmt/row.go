@@ -118,12 +118,12 @@ func (c *Cell) Missing() bool {
 }
 
 // Trimmed returns the cell without the space around its text, unless quotes protect that.
-func (c *Cell) Trimmed() *Cell {
+func (c *Cell) Trimmed() Cell {
 	trimmed := *c
 	if c.Kind == Plain && !c.quoted {
 		trimmed.Text = bytes.TrimSpace(c.Text)
 	}
-	return &trimmed
+	return trimmed
 }
 
 // Fault blames the cell's value, as that of a field.
