@@ -36,27 +36,14 @@ type chunker struct {
 	rows, bytes int64 // of the chunk being filled
 }
 
-func newChunker(s store.Store, maxRows int64) (*chunker, error) {
-	// With a concurrency of 2, one block is compressed while the next is read.
-	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(512<<10))
-	if err != nil {
-		return nil, err
-	}
-	return &chunker{store: s, maxRows: maxRows, encoder: encoder, text: bufio.NewWriterSize(encoder, 64<<10)}, nil
-}
-
-// begin starts on the part of a given number, after the chunks that it has.
-func (c *chunker) begin(kind string, number int, p *part) {
-	c.prefix = fmt.Sprintf("%s-%04d", kind, number+1)
-	c.chunks = slices.Clone(p.Chunks)
-	c.reset()
-}
-
-func (c *chunker) reset() {
-	c.rows, c.bytes = 0, 0
-	c.packed.Reset()
-	c.encoder.Reset(&c.packed)
-	c.text.Reset(c.encoder)
+// newChunker starts on the part of a given number, after the chunks that it has.
+func (x *exporter) newChunker(kind string, number int, p *part) *chunker {
+	c := &chunker{store: x.ledger.store, maxRows: x.ChunkRows, prefix: fmt.Sprintf("%s-%04d", kind, number+1), chunks: slices.Clone(p.Chunks)}
+	// With a concurrency of 2, one block is compressed while the next is read. Only an
+	// invalid option could make NewWriter fail.
+	c.encoder, _ = zstd.NewWriter(&c.packed, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(512<<10))
+	c.text = bufio.NewWriterSize(c.encoder, 64<<10)
+	return c
 }
 
 // add appends a row, which has no line break, and reports whether the chunk is full.
@@ -84,6 +71,8 @@ func (c *chunker) flush(ctx context.Context) error {
 		return err
 	}
 	c.chunks = append(c.chunks, manifest.Chunk{Name: name, Rows: c.rows, Bytes: int64(len(data))})
-	c.reset()
+	c.rows, c.bytes = 0, 0
+	c.packed.Reset()
+	c.encoder.Reset(&c.packed)
 	return nil
 }

@@ -115,32 +115,19 @@ func (t ranges) forgetWrong(ctx context.Context, x *exporter, parts []*part, mis
 	return fmt.Errorf("%w; if it changed while it was read, run the export again to redo the ranges that differ", mismatch)
 }
 
-// copyParts shares out the parts that are not done among the workers.
+// copyParts copies the parts that are not done, up to x.Workers at a time.
 func (t ranges) copyParts(ctx context.Context, x *exporter, kind string, parts []*part) error {
-	waiting := make(chan int, len(parts))
+	g, running := errgroup.WithContext(ctx)
+	g.SetLimit(x.Workers)
 	for i, p := range parts {
-		if !p.Done {
-			waiting <- i
+		if !p.Done && running.Err() == nil {
+			g.Go(func() error { return t.copyPart(running, x, x.newChunker(kind, i, p), p) })
 		}
 	}
-	close(waiting)
-	g, ctx := errgroup.WithContext(ctx)
-	for range min(x.Workers, len(waiting)) {
-		g.Go(func() error {
-			c, err := newChunker(x.ledger.store, x.ChunkRows)
-			if err != nil {
-				return err
-			}
-			for i := range waiting {
-				c.begin(kind, i, parts[i])
-				if err := t.copyPart(ctx, x, c, parts[i]); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+	if err := g.Wait(); err != nil {
+		return err
 	}
-	return g.Wait()
+	return ctx.Err()
 }
 
 func (t ranges) copyPart(ctx context.Context, x *exporter, c *chunker, p *part) error {

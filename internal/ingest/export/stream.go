@@ -40,11 +40,7 @@ func (s stream) copy(ctx context.Context, x *exporter, kind string) error {
 		}
 	}
 	p := x.ledger.Tables[kind][0]
-	c, err := newChunker(x.ledger.store, x.ChunkRows)
-	if err != nil {
-		return err
-	}
-	c.begin(kind, 0, p)
+	c := x.newChunker(kind, 0, p)
 	x.meter.start(kind, 0, s.rows)
 
 	changed := fmt.Errorf("the source has changed since the export in %s was begun; %s", x.ledger.store, startAfresh)
@@ -58,7 +54,7 @@ func (s stream) copy(ctx context.Context, x *exporter, kind string) error {
 		}
 		return x.ledger.record(ctx, func() { p.Chunks, p.Sum = c.chunks, sum.Sum64() })
 	}
-	err = s.read(ctx, func(object []byte) error {
+	err := s.read(ctx, func(object []byte) error {
 		_, _ = sum.Write(object) // never fails
 		read++
 		x.meter.add()

@@ -7,39 +7,39 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/schema"
 )
 
-// chooseList tries arrays, and then cells with a separator between labels.
-func (g *guess) chooseList() bool {
-	c := g.column
+// tryList returns the trial of the column as a list, or nil if it is not one. It tries
+// arrays, and then cells with a separator between labels.
+func (c *column) tryList(nearlyScalar bool) *trial {
 	many := func(separator string) *trial {
 		return c.try(schema.Field{Type: schema.Keyword, Many: true, Separator: separator})
 	}
 	if slices.ContainsFunc(c.cells, func(cell []byte) bool { return cell[0] == '[' }) {
-		g.trial, g.note = many("|"), ""
-		return true
+		return many("|")
 	}
 	if c.name.is(namedName) || c.name.is(namedProse) {
-		return false
+		return nil
 	}
 	if c.share(looksArray.MatchString) > most {
 		if t := many("|"); t.fits() {
-			g.trial, g.note = t, ""
-			return true
+			return t
 		}
 	}
-	listed := c.name.is(namedList)
+	named := c.name.is(namedList)
 	for _, separator := range []string{"|", ";", ",", "、"} {
 		share := c.share(func(text string) bool { return strings.Contains(text, separator) })
-		// Commas also come in "Portland, OR", which always has the same parts.
-		if share == 0 || !listed && (share < 0.1 || separator == "," && (share == 1 || c.name.is(namedCategory) || g.note != "")) {
+		// A comma also comes in "1,234", and in "Portland, OR", where every value has one.
+		otherComma := separator == "," && (share == 1 || c.name.is(namedCategory) || nearlyScalar)
+		if share == 0 || !named && (share < 0.1 || otherComma) {
 			continue
 		}
-		if t := many(separator); t.fits() && meanBytes(t.values) <= labelBytes && (listed || separator == "|" || repetitive(t.values)) {
-			g.trial, g.note = t, ""
-			return true
+		if t := many(separator); t.fits() && meanBytes(t.values) <= labelBytes && (named || separator == "|" || repetitive(t.values)) {
+			return t
 		}
 	}
-	if listed {
-		g.trial = many("|")
+	if named {
+		if t := many("|"); t.fits() {
+			return t
+		}
 	}
-	return listed && g.fits()
+	return nil
 }

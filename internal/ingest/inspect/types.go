@@ -75,12 +75,14 @@ func (g *guess) chooseType() {
 	if mayBeScalar && g.chooseScalar() {
 		return
 	}
-	if g.chooseList() {
+	// A note means that the values are nearly numbers or times, which are not for searching.
+	nearlyScalar := g.note != ""
+	if list := c.tryList(nearlyScalar); list != nil {
+		g.trial, g.note = list, ""
 		return
 	}
 	g.trial = c.try(schema.Field{Type: schema.Keyword})
-	// A note means that the values are nearly numbers or times, which are not for searching.
-	if g.misfits == 0 && (g.note != "" || c.holdsLabels()) {
+	if g.misfits == 0 && (nearlyScalar || c.holdsLabels()) {
 		return
 	}
 	f := schema.Field{Type: schema.Text}

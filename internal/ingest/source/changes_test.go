@@ -8,7 +8,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
-	"github.com/tsute-search/tsute/internal/ingest/changefmt"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -70,35 +69,18 @@ func TestChanges(t *testing.T) {
 	}
 }
 
-func TestBadChanges(t *testing.T) {
+func TestBadChangeSaysWhere(t *testing.T) {
 	for line, want := range map[string]string{
-		`op,id`:                                       "not a JSON object",
-		`{"op":"delete","id":1`:                       "cut short",
-		`{"Op":"delete","id":1}`:                      `has no "op", which is one of put, delete, link, unlink, block, unblock, among its keys "Op", "id"`,
-		`{"op":"delet","id":1}`:                       `the nearest is "delete"`,
-		`{"op":"put","op":"delete","id":1}`:           "a second value",
-		`{"op":"delete","id":1,"id":2}`:               "a second value",
-		`{"op":"put","id":1,"doc":{}}`:                `"put" takes no key "id"; the id and the fields go inside "doc"`,
-		`{"op":"link","form":1,"to":2}`:               `"link" takes no key "form"; the nearest is "from"`,
-		`{"op":"link","from":1}`:                      `"link" needs the key "to"`,
-		`{"op":"link","from":1,"to":true}`:            `field "to": "true" is not an id`,
-		`{"op":"delete","id":""}`:                     "an id is required",
-		`{"op":"block","from":1,"to":" "}`:            "an id is required",
-		`{"op":"put","doc":"{}"}`:                     "not a document",
-		`{"op":"put","doc":{"name":"a"}}`:             `no "uid"`,
-		`{"op":"put","doc":{"uid":1,"height":"big"}}`: `field "height": "big" is`,
-		`{"op":"put","doc":{"uid":1,"city":["a"]}}`:   `field "city": "[\"a\"]" is an array`,
-
-		`{"op":"delete","id":"` + strings.Repeat("x", schema.MaxIDBytes+1) + `"}`:                    "id limit",
+		`op,id`:                 "not a JSON object",
+		`{"op":"delete","id":1`: "cut short",
+		`{"op":"delet","id":1}`: `the nearest is "delete"`,
+		`{"op":"put","doc":{"uid":1,"height":"big"}}`:                                                `field "height": "big" is`,
 		`{"op":"put","doc":{"uid":1,"name":"` + strings.Repeat("x", schema.MaxDocumentBytes) + `"}}`: "document limit",
 	} {
 		path := write(t, "changes", "\n"+line+"\n")
 		err := ReadChanges(t.Context(), []string{path}, []*schema.Schema{renamed}, Options{}, func(int, shardfmt.Change) error { return nil })
 		if err == nil || !strings.HasPrefix(err.Error(), path+":2: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80s: got %v, want %s", line, err, want)
-		}
-		if _, fault := changefmt.NewParser(renamed).Parse([]byte(line)); fault == nil || fault.Row != line || !strings.Contains(fault.Error(), want) {
-			t.Errorf("%.80s: Parse gave %v, want %s", line, fault, want)
 		}
 	}
 }

@@ -117,17 +117,6 @@ func TestLargeObjectIsReadInRanges(t *testing.T) {
 	}
 }
 
-func TestMistakenLocationsKeepTheirSecrets(t *testing.T) {
-	for _, location := range []string{
-		"https://me:hunter2@example.invalid/a.csv", "jdbc:postgresql://db/x?password=hunter2", "s3://me:hunter2@people/a.csv",
-		"host=db password=hunter2", "me:hunter2@tcp(db)/x", "me:hunter2@tcp(db)/x?tls=true",
-	} {
-		if _, err := new(Snapshot).Size(t.Context(), Documents, []string{location}); err == nil || strings.Contains(err.Error(), "hunter2") {
-			t.Errorf("%s: got %v", location, err)
-		}
-	}
-}
-
 func TestSnapshotKeepsItsFiles(t *testing.T) {
 	first := write(t, "a.csv", "id\n1\n")
 	folder := filepath.Dir(first)

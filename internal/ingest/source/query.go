@@ -2,49 +2,11 @@ package source
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/tsute-search/tsute/internal/ingest/database"
-	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
+	"github.com/tsute-search/tsute/internal/ingest/database/connect"
 )
-
-// objectSource has rows that are JSON objects, with dates as RFC 3339 text and
-// numbers with their exact digits.
-type objectSource interface {
-	// Next returns a row that lasts until the next call. It returns io.EOF only
-	// after a complete read.
-	Next() ([]byte, error)
-}
-
-// objectRows is the reader of any objectSource. A row's line is its number.
-type objectRows struct {
-	name   string
-	rows   objectSource
-	count  int
-	parser rowfmt.JSONParser
-	// progress is told of each row, and of the end.
-	progress func(object []byte)
-}
-
-func (o *objectRows) Read(r *rowfmt.Row) error {
-	object, err := o.rows.Next()
-	o.progress(object)
-	switch {
-	case err == io.EOF: //nolint:errorlint // a wrapped EOF is a connection or a file cut short
-		return io.EOF
-	case errors.Is(err, io.EOF):
-		return fmt.Errorf("%s: cut short after %s: %s", o.name, english.Plural(o.count, "row", ""), err.Error())
-	case err != nil:
-		return fmt.Errorf("%s: %w", o.name, err)
-	}
-	o.count++
-	o.parser.Parse(r, o.count, object)
-	return nil
-}
 
 // readQuery sets in.rows to those of the query in o.Database, and calls read.
 func (o *Options) readQuery(ctx context.Context, in *input, read func(*input) error) error {
@@ -64,4 +26,38 @@ func (o *Options) readQuery(ctx context.Context, in *input, read func(*input) er
 	defer rows.Close()
 	in.rows = &objectRows{name: in.Name, rows: rows, progress: func(object []byte) { o.progress(int64(len(object))) }}
 	return read(in)
+}
+
+// Session returns the one session with a database, which it opens at first use.
+func (s *Snapshot) Session(ctx context.Context, location string, o database.Options) (*database.Session, error) {
+	if session := s.sessions[location]; session != nil {
+		return session, nil
+	}
+	session, err := connect.Snapshot(ctx, location, o)
+	if err != nil {
+		return nil, err
+	}
+	if s.sessions == nil {
+		s.sessions = map[string]*database.Session{}
+	}
+	s.sessions[location] = session
+	return session, nil
+}
+
+// CheckQuery connects to those of the locations that are databases, and finds
+// what faults it can in o.Query without reading its rows.
+func (s *Snapshot) CheckQuery(ctx context.Context, locations []string, o database.Options) error {
+	for _, location := range locations {
+		if !database.Is(location) {
+			continue
+		}
+		session, err := s.Session(ctx, location, o)
+		if err != nil {
+			return err
+		}
+		if err := session.Check(ctx, o.Query, database.Since{}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

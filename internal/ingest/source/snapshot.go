@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/internal/ingest/database"
-	"github.com/tsute-search/tsute/internal/ingest/database/connect"
 	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
 	"github.com/tsute-search/tsute/internal/ingest/files"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -19,7 +18,7 @@ import (
 // location stood for when it was first named, and one moment of each database.
 // The zero value is ready for use, by one goroutine at a time.
 type Snapshot struct {
-	found    map[request][]input
+	found    map[request][]files.File
 	sessions map[string]*database.Session
 }
 
@@ -66,6 +65,7 @@ func (s *Snapshot) Files(ctx context.Context, kind Kind, locations []string) ([]
 	return list, err
 }
 
+// selectFrom returns just the input that f stands for, if that is still as it was listed.
 func (f *File) selectFrom(inputs []input) ([]input, error) {
 	if f.Position >= len(inputs) || inputs[f.Position].Name != f.Name || inputs[f.Position].Size != f.Size {
 		return nil, fmt.Errorf("%w: %s is gone or has another size, or a file has come before it", ErrChanged, f.Name)
@@ -75,23 +75,24 @@ func (f *File) selectFrom(inputs []input) ([]input, error) {
 
 // Includes reports whether the locations named so far include a local file.
 func (s *Snapshot) Includes(file os.FileInfo) bool {
-	return s.anyInput(func(in input) bool { return os.SameFile(in.Local, file) })
+	return s.anyFile(func(in files.File) bool { return os.SameFile(in.Local, file) })
 }
 
 // HasExportedBlocks reports whether the locations named so far include an export
 // that has blocks.
 func (s *Snapshot) HasExportedBlocks() bool {
-	return s.anyInput(func(in input) bool { return in.BesideBlocks })
+	return s.anyFile(func(in files.File) bool { return in.BesideBlocks })
 }
 
-// ExportedFrom reports whether they include an export of the index of a generation,
-// which may be nil.
+// ExportedFrom reports whether the locations named so far include an export of the index
+// that a generation belongs to. The generation may be nil.
 func (s *Snapshot) ExportedFrom(m *shardfmt.Manifest) bool {
-	return s.anyInput(func(in input) bool { return in.Origin != nil && in.Origin.IsFrom(m) })
+	return s.anyFile(func(in files.File) bool { return in.Origin != nil && in.Origin.IsFrom(m) })
 }
 
 // Ages says when some input was made.
 type Ages struct {
+	// Exports say for themselves when they began.
 	Exports []*manifest.Origin
 	// OldestFile is when the oldest other file was last written, and Newest the same for
 	// the newest file or database. For a pipe or a database that is now. Zero means none.
@@ -120,9 +121,9 @@ func (s *Snapshot) Ages(ctx context.Context, kind Kind, locations []string) (Age
 	return ages, err
 }
 
-func (s *Snapshot) anyInput(holds func(input) bool) bool {
-	for _, inputs := range s.found {
-		if slices.ContainsFunc(inputs, holds) {
+func (s *Snapshot) anyFile(test func(files.File) bool) bool {
+	for _, found := range s.found {
+		if slices.ContainsFunc(found, test) {
 			return true
 		}
 	}
@@ -138,9 +139,10 @@ func (s *Snapshot) Close() (err error) {
 	return err
 }
 
+// inputs returns what the locations stand for. It lists each location only once.
 func (s *Snapshot) inputs(ctx context.Context, kind Kind, locations []string) ([]input, error) {
 	if s.found == nil {
-		s.found = map[request][]input{}
+		s.found = map[request][]files.File{}
 	}
 	tookStdin := func(other Kind) bool { return other != kind && s.found[request{files.Stdin, other}] != nil }
 	var all []input
@@ -148,61 +150,21 @@ func (s *Snapshot) inputs(ctx context.Context, kind Kind, locations []string) ([
 		if location == files.Stdin && (slices.Contains(locations[:i], files.Stdin) || slices.ContainsFunc(Kinds, tookStdin)) {
 			return nil, errors.New("standard input (-) can be read only once")
 		}
-		inputs, known := s.found[request{location, kind}]
-		if !known {
-			var err error
-			if inputs, err = find(ctx, location, kind); err != nil {
-				return nil, err
-			}
-			s.found[request{location, kind}] = inputs
-		}
-		all = append(all, inputs...)
-	}
-	return all, nil
-}
-
-func find(ctx context.Context, location string, kind Kind) ([]input, error) {
-	if database.Is(location) {
-		return []input{{File: files.File{Name: database.Redact(location), Size: files.UnknownSize}, database: location}}, nil
-	}
-	found, err := files.Find(ctx, location, kind.String())
-	inputs := make([]input, len(found))
-	for i, file := range found {
-		inputs[i].File = file
-	}
-	return inputs, err
-}
-
-// Session returns the one session with a database, which it opens at first use.
-func (s *Snapshot) Session(ctx context.Context, location string, o database.Options) (*database.Session, error) {
-	if session := s.sessions[location]; session != nil {
-		return session, nil
-	}
-	session, err := connect.Snapshot(ctx, location, o)
-	if err != nil {
-		return nil, err
-	}
-	if s.sessions == nil {
-		s.sessions = map[string]*database.Session{}
-	}
-	s.sessions[location] = session
-	return session, nil
-}
-
-// CheckQuery connects to those of the locations that are databases, and finds
-// what faults it can in o.Query without reading its rows.
-func (s *Snapshot) CheckQuery(ctx context.Context, locations []string, o database.Options) error {
-	for _, location := range locations {
-		if !database.Is(location) {
+		if database.Is(location) {
+			all = append(all, input{File: files.File{Name: database.Redact(location), Size: files.UnknownSize}, database: location})
 			continue
 		}
-		session, err := s.Session(ctx, location, o)
-		if err != nil {
-			return err
+		key := request{location, kind}
+		if _, known := s.found[key]; !known {
+			found, err := files.Find(ctx, location, kind.String())
+			if err != nil {
+				return nil, err
+			}
+			s.found[key] = found
 		}
-		if err := session.Check(ctx, o.Query, database.Since{}); err != nil {
-			return err
+		for _, file := range s.found[key] {
+			all = append(all, input{File: file})
 		}
 	}
-	return nil
+	return all, nil
 }

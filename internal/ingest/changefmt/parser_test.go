@@ -1,0 +1,43 @@
+package changefmt
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+)
+
+var renamed = &schema.Schema{ID: "uid", Fields: []schema.Field{
+	{Name: "name", Type: schema.Text, From: "display"},
+	{Name: "exact", Type: schema.Keyword, From: "display"},
+	{Name: "city", Type: schema.Keyword, From: "address.city"},
+	{Name: "height", Type: schema.Float, Format: schema.DecimalComma},
+}}
+
+func TestBadChanges(t *testing.T) {
+	for line, want := range map[string]string{
+		`op,id`:                                       "not a JSON object",
+		`{"op":"delete","id":1`:                       "cut short",
+		`{"Op":"delete","id":1}`:                      `has no "op", which is one of put, delete, link, unlink, block, unblock, among its keys "Op", "id"`,
+		`{"op":"delet","id":1}`:                       `the nearest is "delete"`,
+		`{"op":"put","op":"delete","id":1}`:           "a second value",
+		`{"op":"delete","id":1,"id":2}`:               "a second value",
+		`{"op":"put","id":1,"doc":{}}`:                `"put" takes no key "id"; the id and the fields go inside "doc"`,
+		`{"op":"link","form":1,"to":2}`:               `"link" takes no key "form"; the nearest is "from"`,
+		`{"op":"link","from":1}`:                      `"link" needs the key "to"`,
+		`{"op":"link","from":1,"to":true}`:            `field "to": "true" is not an id`,
+		`{"op":"delete","id":""}`:                     "an id is required",
+		`{"op":"block","from":1,"to":" "}`:            "an id is required",
+		`{"op":"put","doc":"{}"}`:                     "not a document",
+		`{"op":"put","doc":{"name":"a"}}`:             `no "uid"`,
+		`{"op":"put","doc":{"uid":1,"height":"big"}}`: `field "height": "big" is`,
+		`{"op":"put","doc":{"uid":1,"city":["a"]}}`:   `field "city": "[\"a\"]" is an array`,
+
+		`{"op":"delete","id":"` + strings.Repeat("x", schema.MaxIDBytes+1) + `"}`:                    "id limit",
+		`{"op":"put","doc":{"uid":1,"name":"` + strings.Repeat("x", schema.MaxDocumentBytes) + `"}}`: "document limit",
+	} {
+		if _, fault := NewParser(renamed).Parse([]byte(line)); fault == nil || fault.Row != line || !strings.Contains(fault.Error(), want) {
+			t.Errorf("%.80s: Parse gave %v, want %s", line, fault, want)
+		}
+	}
+}
