@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
@@ -70,15 +70,15 @@ func TestDamagedBlobsGiveNoWrongAnswer(t *testing.T) {
 	c := randomCorpus(t, g, plainscan.Size{Documents: 2000, Words: 6})
 	buildCorpus(t, folder, c, 2, bothParts)
 
-	requests := []tsute.Request{{Query: "a", Viewer: c.Edges[0][0], Facets: []string{"tags"}}}
+	requests := []search.Request{{Query: "a", Viewer: c.Edges[0][0], Facets: []string{"tags"}}}
 	for range 8 {
 		requests = append(requests, g.Request(c).Text())
 	}
-	var answers []*tsute.Result
+	var answers []*search.Result
 	t.Run("whole", func(t *testing.T) {
-		search := openEngine(t, folder)
+		ask := openEngine(t, folder)
 		for _, r := range requests {
-			answers = append(answers, mustSearch(t, search, r))
+			answers = append(answers, mustSearch(t, ask, r))
 		}
 	})
 
@@ -93,9 +93,9 @@ func TestDamagedBlobsGiveNoWrongAnswer(t *testing.T) {
 		for damage, data := range damages(g, blobs[name]) {
 			write(data)
 			t.Run(name+" "+damage, func(t *testing.T) {
-				search := openEngine(t, folder)
+				ask := openEngine(t, folder)
 				for i, want := range answers {
-					got, err := search(requests[i])
+					got, err := ask(requests[i])
 					if err != nil && strings.Contains(err.Error(), name) {
 						noticed = true
 						continue

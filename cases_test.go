@@ -10,7 +10,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -24,9 +24,9 @@ func emptyCorpus(t *testing.T) *plainscan.Corpus {
 	return c
 }
 
-func mustSearch(t *testing.T, search engine, r tsute.Request) *tsute.Result {
+func mustSearch(t *testing.T, ask engine, r search.Request) *search.Result {
 	t.Helper()
-	result, err := search(r)
+	result, err := ask(r)
 	if err != nil {
 		t.Fatalf("%s: %v", plainscan.JSON(r), err)
 	}
@@ -55,10 +55,10 @@ func TestTextCases(t *testing.T) {
 		}
 	}
 	for _, shards := range []int{1, 2, 7} {
-		search := newEngine(t, c, shards)
+		ask := newEngine(t, c, shards)
 		for _, tc := range cases {
 			var found []string
-			for _, hit := range mustSearch(t, search, tsute.Request{Query: tc.Q, Filter: fmt.Sprintf("group = %q", tc.Why), Sort: []string{"id:asc"}}).Hits {
+			for _, hit := range mustSearch(t, ask, search.Request{Query: tc.Q, Filter: fmt.Sprintf("group = %q", tc.Why), Sort: []string{"id:asc"}}).Hits {
 				found = append(found, hit.Doc["name"].(string))
 			}
 			if !slices.Equal(found, tc.Finds) {
@@ -81,16 +81,16 @@ func TestRankingCases(t *testing.T) {
 		return newEngine(t, c, shards)
 	}
 	for _, shards := range []int{1, 2, 7} {
-		search := build(map[string]any{}, shards)
+		ask := build(map[string]any{}, shards)
 		for _, e := range examples.Searches {
-			if err := e.Check(mustSearch(t, search, e.Request).Hits); err != nil {
+			if err := e.Check(mustSearch(t, ask, e.Request).Hits); err != nil {
 				t.Errorf("%d shards, %s: %v", shards, plainscan.JSON(e.Request), err)
 			}
 		}
 	}
 	for _, e := range examples.Pools {
 		pool := map[string]int64{"a": e.Pool["a"]} // a hit shows no closeness to itself
-		for _, hit := range mustSearch(t, build(e.Graph, 2), tsute.Request{Viewer: "a", Explain: true}).Hits {
+		for _, hit := range mustSearch(t, build(e.Graph, 2), search.Request{Viewer: "a", Explain: true}).Hits {
 			if hit.Explain.Closeness > 0 {
 				pool[hit.ID] += int64(math.Ldexp(hit.Explain.Closeness, 22))
 			}
@@ -113,8 +113,8 @@ func TestFacetsAreSummedBeforeTheCut(t *testing.T) {
 			}
 		}
 	}
-	got := mustSearch(t, newEngine(t, c, 2), tsute.Request{Facets: []string{"group"}, FacetLimit: new(1)}).Facets["group"]
-	if want := []tsute.FacetCount{{Value: "c", Count: 4}}; !slices.Equal(got, want) {
+	got := mustSearch(t, newEngine(t, c, 2), search.Request{Facets: []string{"group"}, FacetLimit: new(1)}).Facets["group"]
+	if want := []search.FacetCount{{Value: "c", Count: 4}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

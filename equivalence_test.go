@@ -5,17 +5,19 @@ import (
 	"crypto/sha256"
 	"flag"
 	"fmt"
+	"reflect"
 	"testing"
 
 	"github.com/tsute-search/tsute"
 	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
 var seeds = flag.Uint64("seeds", 20, "how many random corpora TestEqualsPlainScan builds")
 
 // engine answers requests from one store.
-type engine = func(tsute.Request) (*tsute.Result, error)
+type engine = func(search.Request) (*search.Result, error)
 
 // parts says which of a corpus's files a build reads.
 type parts int
@@ -55,7 +57,43 @@ func openEngine(t *testing.T, folder string) engine {
 			t.Error(err)
 		}
 	})
-	return func(r tsute.Request) (*tsute.Result, error) { return s.Search(t.Context(), "", r) }
+	return func(r search.Request) (*search.Result, error) {
+		result, err := s.Search(t.Context(), "", copyAs[tsute.Request](r))
+		return copyAs[*search.Result](result), err
+	}
+}
+
+// copyAs converts between the public types and the engine's, which the plain scan uses.
+func copyAs[To any](from any) (to To) {
+	copyValue(reflect.ValueOf(&to).Elem(), reflect.ValueOf(from))
+	return to
+}
+
+func copyValue(to, from reflect.Value) {
+	switch {
+	case !from.IsValid() || from.IsZero():
+	case from.Type() == to.Type():
+		to.Set(from)
+	case to.Kind() == reflect.Pointer:
+		to.Set(reflect.New(to.Type().Elem()))
+		copyValue(to.Elem(), from.Elem())
+	case to.Kind() == reflect.Slice:
+		to.Set(reflect.MakeSlice(to.Type(), from.Len(), from.Len()))
+		for i := range from.Len() {
+			copyValue(to.Index(i), from.Index(i))
+		}
+	case to.Kind() == reflect.Map:
+		to.Set(reflect.MakeMap(to.Type()))
+		for key, value := range from.Seq2() {
+			item := reflect.New(to.Type().Elem()).Elem()
+			copyValue(item, value)
+			to.SetMapIndex(key, item)
+		}
+	default:
+		for i := range to.NumField() {
+			copyValue(to.Field(i), from.FieldByName(to.Type().Field(i).Name))
+		}
+	}
 }
 
 func newEngine(t *testing.T, c *plainscan.Corpus, shards int) engine {
@@ -214,9 +252,9 @@ func TestScoresAreTheSameOnEveryArchitecture(t *testing.T) {
 	for seed := range uint64(8) {
 		g := plainscan.NewGenerator(seed)
 		c := randomCorpus(t, g, plainscan.Size{Documents: 300, Words: 4})
-		search := newEngine(t, c, 2)
+		ask := newEngine(t, c, 2)
 		for range 60 {
-			result, err := search(g.Request(c).Text())
+			result, err := ask(g.Request(c).Text())
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tsute-search/tsute"
 	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/folder"
@@ -51,7 +51,7 @@ func fuzzChanges(n int) string {
 {"op":"block","from":%[3]d,"to":2}`, fuzzDocument(n, -300), n+1, 100+n)
 }
 
-var fuzzRequests = []tsute.Request{
+var fuzzRequests = []search.Request{
 	{Query: "ann", Viewer: "1", Facets: []string{"tags", "age", "active"}, Highlight: true, Explain: true, Limit: new(50)},
 	{Query: `"nn le" 山田 -lee7 OR a`, Viewer: "2", Limit: new(2)},
 	{Query: "ann lee2", Unrestricted: true},
@@ -181,12 +181,12 @@ func FuzzStore(f *testing.F) {
 			judge("verify", cache.Verify(ctx, "people", ref))
 		}
 
-		search := openEngine(t, folder)
+		ask := openEngine(t, folder)
 		for _, r := range fuzzRequests {
-			page, err := search(r)
+			page, err := ask(r)
 			if err == nil && page.Next != "" {
 				r.Cursor = page.Next
-				page, err = search(r)
+				page, err = ask(r)
 			}
 			if judge("search", err); err == nil {
 				_, err = json.Marshal(page)

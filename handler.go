@@ -11,20 +11,54 @@ import (
 	"github.com/tsute-search/tsute/internal/server/api"
 )
 
-type (
-	// Access says which JWTs a Gate accepts (JWTIssuer, JWTAudience, JWKSURL or
-	// JWTSecret, JWTIndexes and JWTViewerClaim) and from which Origins. Its zero value
-	// leaves the store's API keys and public indexes as the only ways in.
-	Access access.Config
-	// Gate checks the credentials of requests.
-	Gate struct{ gate *access.Gate }
-	// Record describes a finished request. Its Level and Attrs make a line of slog.
-	Record = api.Record
-	// Applier applies batches of changes. A *builder.Writers is one.
-	Applier = api.Applier
-	// Applied is the answer to a batch, and names the Generation that holds it.
-	Applied = search.Applied
-)
+// Access says which JWTs a Gate accepts, and from which origins. Its zero value
+// leaves the store's API keys and public indexes as the only ways in.
+type Access struct {
+	// JWTIssuer and JWTAudience are what a token's iss and aud must say. A token
+	// without aud names its audience in client_id or azp.
+	JWTIssuer, JWTAudience string
+	// JWKSURL is where the issuer publishes its public keys.
+	JWKSURL string
+	// JWTSecret verifies tokens that are signed with HMAC.
+	JWTSecret string
+	// JWTIndexes are those that a token may read, or "*" for all.
+	JWTIndexes []string
+	// JWTViewerClaim names the claim that holds the viewer's id. It is required
+	// with a JWKSURL, and is otherwise sub by default.
+	JWTViewerClaim string
+	// Origins are the sites whose pages may call the API.
+	Origins []string
+}
+
+// Gate checks the credentials of requests.
+type Gate struct{ gate *access.Gate }
+
+// Record describes a finished request, for a log. It holds no credentials. Its two
+// methods make a line of slog:
+//
+//	Level() slog.Level                // how much the request matters to an operator
+//	Attrs(withQuery bool) []slog.Attr // the query and the filter are there only withQuery
+//
+// docs/access.md lists the attributes.
+type Record = api.Record
+
+// Applier applies batches of changes. A *builder.Writers is one.
+type Applier interface {
+	// Apply makes a batch of JSON Lines durable, all of it or none. The Code of an
+	// *Error decides the HTTP status, and any other error is a 500.
+	Apply(ctx context.Context, index string, changes io.Reader) (*Applied, error)
+}
+
+// Applied is the answer to a batch of changes, once that is durable. Package builder
+// returns the same type. Its fields are:
+//
+//	Index      string // the index or the alias that the batch was sent to
+//	Generation string // the first that holds the batch; it suits Request.MinGeneration
+//	Changes    int    // how many the batch had, whether or not they had an effect
+//	Unchanged  bool   // the index was already as the batch would leave it
+//
+// For an alias, Generation is INDEX:NUMBER for each index, with commas between.
+type Applied = search.Applied
 
 // NewGate returns a gate for WithGate, or says what is wrong with a.
 func (s *Store) NewGate(ctx context.Context, a Access) (*Gate, error) {
@@ -85,7 +119,8 @@ func (s *Store) Handler(opts ...HandlerOption) http.Handler {
 	return api.Handler(s.merger, o)
 }
 
-// refreshing lets the next search of this process see a batch, unasked.
+// refreshing reads the manifest after each batch, so that the next search of this
+// process sees the batch without asking for it by MinGeneration.
 type refreshing struct {
 	Applier
 	merger *merger.Merger

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
@@ -23,7 +23,7 @@ func TestOnlyShardsThatCanMatchAreAsked(t *testing.T) {
 	c.Add("undated", object{"likes": int64(2)})
 	c.Add("moved", object{"at": february.AddDate(1, 0, 0)})
 	c.Add("moved", object{"at": february.AddDate(0, 1, 5)})
-	search, scanner := newEngine(t, c, 1), plainscan.New(c)
+	ask, scanner := newEngine(t, c, 1), plainscan.New(c)
 	at := func(op string, t time.Time) plainscan.Filter { return plainscan.Where("at", op, t) }
 	and, or, not := plainscan.And, plainscan.Or, plainscan.Not
 	march, dated, oneLike := february.AddDate(0, 1, 0), plainscan.Where("at", "EXISTS"), plainscan.Where("likes", "=", "1")
@@ -46,14 +46,14 @@ func TestOnlyShardsThatCanMatchAreAsked(t *testing.T) {
 	} {
 		r := plainscan.Request{Filter: tc.filter}
 		r.Explain, r.Facets = true, []string{"likes"}
-		got, err := search(r.Text())
+		got, err := ask(r.Text())
 		if err == nil {
 			err = scanner.Check(r, got)
 		}
 		if err != nil {
 			t.Fatalf("%s: %v", tc.filter, err)
 		}
-		if *got.Explain != (tsute.Effort{ShardsAsked: tc.want, Shards: 4}) {
+		if *got.Explain != (search.Effort{ShardsAsked: tc.want, Shards: 4}) {
 			t.Errorf("%s: got %+v, want %d of 4 asked", tc.filter, *got.Explain, tc.want)
 		}
 	}

@@ -23,51 +23,6 @@ import (
 	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
 
-type (
-	// Request is one search. Its fields are the parameters of the HTTP API, and
-	// its zero value asks for the ten best of everyone.
-	Request = search.Request
-	// Result holds the exact Total, a page of Hits, any Facets, and in Next the
-	// cursor of the following page.
-	Result = search.Result
-	// Hit is a matching document: its ID, Score and Doc.
-	Hit = search.Hit
-	// Connection says how a hit is related to the viewer.
-	Connection = search.Connection
-	// Span is a stretch of highlighted or plain text.
-	Span = search.Span
-	// Explanation gives the parts of a score.
-	Explanation = search.Explanation
-	// Effort says how many shards a search asked.
-	Effort = search.Effort
-	// FacetCount is the number of matches that have one value.
-	FacetCount = search.FacetCount
-	// Index describes the current generation of an index.
-	Index = api.Index
-	// Field is a field that a search can return.
-	Field = api.Field
-	// Error is how a search fails: a Code for programs and a Message for people.
-	Error = search.Error
-	// Code classifies an Error.
-	Code = search.Code
-)
-
-// The codes of an Error.
-const (
-	BadRequest    = search.BadRequest
-	BadFilter     = search.BadFilter
-	BadCursor     = search.BadCursor
-	BadChange     = search.BadChange
-	LimitExceeded = search.LimitExceeded
-	Unauthorized  = search.Unauthorized
-	Forbidden     = search.Forbidden
-	NotFound      = search.NotFound
-	CursorExpired = search.CursorExpired
-	Overloaded    = search.Overloaded
-	Unavailable   = search.Unavailable
-	Internal      = search.Internal
-)
-
 // Option changes a default of Open.
 type Option func(*options)
 
@@ -80,7 +35,10 @@ type options struct {
 // and how many bytes they may take. Processes may share the folder. The zero
 // values stand for a folder in the user's cache folder, and for 4 GiB.
 func WithCache(dir string, bytes int64) Option {
-	return func(o *options) { o.cache.Dir, o.cache.Bytes = dir, bytes }
+	return func(o *options) {
+		o.cache.Dir = dir
+		o.cache.Bytes = bytes
+	}
 }
 
 // WithPoolCache bounds the memory, in bytes, of all that searches remember. Most
@@ -127,43 +85,48 @@ func Open(ctx context.Context, location string, opts ...Option) (*Store, error) 
 // store has one index, and then goes on meaning that index when others are added.
 // Every error is an *Error.
 func (s *Store) Search(ctx context.Context, index string, r Request) (*Result, error) {
-	index, err := s.resolve(ctx, index)
+	index, err := s.orOnly(ctx, index)
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.merger.Search(ctx, index, &r)
-	if e, ok := errors.AsType[*Error](err); ok && e.Code == NotFound {
-		// Unlike a caller over HTTP, this one may know what else the store holds.
+	result, err := s.merger.Search(ctx, index, r.internal())
+	if search.HasCode(err, NotFound) {
+		// Unlike a caller over HTTP, this one may be told what else the store holds.
 		if _, why := catalog.Behind(ctx, s.store, index); why != nil {
-			return nil, search.Errorf(NotFound, "%w", why)
+			err = search.Errorf(NotFound, "%w", why)
 		}
 	}
-	return result, err
+	if err != nil {
+		return nil, err
+	}
+	return newResult(result), nil
 }
 
 // Index describes one index, named as for Search.
 func (s *Store) Index(ctx context.Context, index string) (Index, error) {
-	index, err := s.resolve(ctx, index)
+	index, err := s.orOnly(ctx, index)
 	if err != nil {
 		return Index{}, err
 	}
-	return api.Describe(ctx, s.merger, index)
+	described, err := api.Describe(ctx, s.merger, index)
+	return newIndex(described), err
 }
 
 // Indexes describes the store's indexes and aliases, in order of name.
 func (s *Store) Indexes(ctx context.Context) ([]Index, error) {
-	return api.Indexes(ctx, s.merger)
+	described, err := api.Indexes(ctx, s.merger)
+	return convertList(described, newIndex), err
 }
 
 // Warm fetches indexes, named as for Search, so that searches need not wait for
-// them. The earlier ones come first to the cache's room, and cold is the bytes
-// that found none. Unless it is nil, progress is told the bytes done of each
-// index, by one goroutine at a time.
+// them. If the cache cannot hold them all, the earlier ones get the room, and cold
+// is the bytes that did not fit. Unless it is nil, progress is told the bytes done
+// of each index, by one goroutine at a time.
 func (s *Store) Warm(ctx context.Context, indexes []string, progress func(index string, done, total int64)) (cold int64, err error) {
-	plan := s.blobs.Plan()
 	if indexes, err = s.behind(ctx, indexes); err != nil {
 		return 0, err
 	}
+	plan := s.blobs.Plan()
 	for _, index := range indexes {
 		err = s.merger.Warm(ctx, plan, index, func(done, total int64) {
 			if progress != nil {
@@ -182,10 +145,10 @@ func (s *Store) Close() error {
 	return errors.Join(s.merger.Close(), s.blobs.Close())
 }
 
-// behind replaces each alias by its indexes.
+// behind replaces each alias by its indexes, and lists each index once.
 func (s *Store) behind(ctx context.Context, names []string) (indexes []string, err error) {
 	for _, name := range names {
-		if name, err = s.resolve(ctx, name); err != nil {
+		if name, err = s.orOnly(ctx, name); err != nil {
 			return nil, err
 		}
 		found, err := catalog.Behind(ctx, s.store, name)
@@ -199,7 +162,8 @@ func (s *Store) behind(ctx context.Context, names []string) (indexes []string, e
 	return indexes, nil
 }
 
-func (s *Store) resolve(ctx context.Context, index string) (string, error) {
+// orOnly replaces an empty name by that of the store's only index, and remembers it.
+func (s *Store) orOnly(ctx context.Context, index string) (string, error) {
 	if index != "" {
 		return index, nil
 	}

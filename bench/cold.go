@@ -100,7 +100,7 @@ func firstAnswer(ctx context.Context, s store.Store, q query, shards int) (c col
 	defer func() { err = errors.Join(err, d.close()) }()
 	ctx, counts := tally.With(ctx)
 	start := time.Now()
-	result, err := d.merger.Search(ctx, indexName, new(q.request(true)))
+	result, err := d.merger.Search(ctx, indexName, q.forMerger())
 	if err != nil {
 		return c, err
 	}
@@ -126,7 +126,7 @@ func measureWarm(ctx context.Context, s store.Store, data dataset, o options) (_
 		n = 0
 		for _, k := range o.kinds {
 			for _, q := range data.queries[k.name] {
-				_, searchErr := d.merger.Search(ctx, indexName, new(q.request(true)))
+				_, searchErr := d.merger.Search(ctx, indexName, q.forMerger())
 				err, n = cmp.Or(err, searchErr), n+1
 			}
 		}

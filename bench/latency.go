@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -28,10 +28,10 @@ func measureLatency(ctx context.Context, dir string, data dataset, o options) (_
 	if err := d.merger.Warm(ctx, d.caches[0].Plan(), indexName, nil); err != nil {
 		return "", err
 	}
-	var usual []tsute.Request
+	var usual []search.Request
 	for _, k := range o.kinds {
 		for _, q := range data.queries[k.name] {
-			usual = append(usual, q.request(true))
+			usual = append(usual, *q.forMerger())
 		}
 	}
 	hubs, err := d.amongHubs(ctx)
@@ -39,10 +39,10 @@ func measureLatency(ctx context.Context, dir string, data dataset, o options) (_
 		return "", err
 	}
 	const samples = 20
-	vary := func(change func(i int, r *tsute.Request)) []tsute.Request {
-		requests := make([]tsute.Request, samples)
+	vary := func(change func(i int, r *search.Request)) []search.Request {
+		requests := make([]search.Request, samples)
 		for i := range requests {
-			requests[i] = tsute.Request{Query: "e", Viewer: usual[i].Viewer}
+			requests[i] = search.Request{Query: "e", Viewer: usual[i].Viewer}
 			change(i, &requests[i])
 		}
 		return requests
@@ -52,15 +52,15 @@ func measureLatency(ctx context.Context, dir string, data dataset, o options) (_
 	var lines [][]string
 	for _, c := range []struct {
 		title    string
-		requests []tsute.Request
+		requests []search.Request
 	}{
 		{"the ten kinds, a new viewer", usual},
 		{"the ten kinds, a returning viewer", usual},
-		{"one common letter", vary(func(int, *tsute.Request) {})},
-		{"32 common terms, all needed", vary(func(_ int, r *tsute.Request) { r.Query = strings.Join(common, " ") })},
-		{"32 common terms, any will do", vary(func(_ int, r *tsute.Request) { r.Query = strings.Join(common, " OR ") })},
-		{"one letter, a new viewer among hubs", vary(func(i int, r *tsute.Request) { r.Viewer = hubs[i%len(hubs)] })},
-		{"one letter, offset 9,990", vary(func(_ int, r *tsute.Request) { r.Offset = 9990 })},
+		{"one common letter", vary(func(int, *search.Request) {})},
+		{"32 common terms, all needed", vary(func(_ int, r *search.Request) { r.Query = strings.Join(common, " ") })},
+		{"32 common terms, any will do", vary(func(_ int, r *search.Request) { r.Query = strings.Join(common, " OR ") })},
+		{"one letter, a new viewer among hubs", vary(func(i int, r *search.Request) { r.Viewer = hubs[i%len(hubs)] })},
+		{"one letter, offset 9,990", vary(func(_ int, r *search.Request) { r.Offset = 9990 })},
 	} {
 		log.Printf("searching: %s", c.title)
 		var overall []time.Duration

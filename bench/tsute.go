@@ -8,6 +8,7 @@ import (
 	"github.com/tsute-search/tsute"
 	"github.com/tsute-search/tsute/builder/indexer"
 	"github.com/tsute-search/tsute/internal/community"
+	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
 const indexName = "people"
@@ -58,6 +59,12 @@ func (q query) request(personal bool) tsute.Request {
 		r.Sort = []string{"last_login:desc"}
 	}
 	return r
+}
+
+// forMerger is the query's personal request, for the measurements that call a merger directly.
+func (q query) forMerger() *search.Request {
+	r := q.request(true)
+	return &search.Request{Query: r.Query, Viewer: r.Viewer, Filter: r.Filter, Sort: r.Sort, Facets: r.Facets, Limit: r.Limit}
 }
 
 func (e *tsuteEngine) search(ctx context.Context, queries []query) ([]answer, error) {

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
 func TestPageAndChangesThroughAnAlias(t *testing.T) {
@@ -23,14 +23,14 @@ func TestPageAndChangesThroughAnAlias(t *testing.T) {
 	b := openPage(t, c.base+"/?q=&viewer=b&alpha=1")
 	served := `summary.textContent.split(" · ")[1]`
 	expect(b, served, "v1")
-	b.expectScores(c.page(tsute.Request{Viewer: "b"}))
+	b.expectScores(c.page(search.Request{Viewer: "b"}))
 
 	applied := c.change(`{"op": "put", "doc": {"id": "e", "name": "Ed Hale"}}`)
 	if applied.status != http.StatusOK || applied.Generation != "v1:2,v2:2" {
 		t.Fatalf("the batch gave %+v", applied)
 	}
 	for viewer, want := range map[string]string{"b": "v1:2", "c": "v2:2"} {
-		if got := c.post(tsute.Request{Query: "ed", Viewer: viewer, MinGeneration: applied.Generation}); got.Total != 1 || got.Generation != want {
+		if got := c.post(search.Request{Query: "ed", Viewer: viewer, MinGeneration: applied.Generation}); got.Total != 1 || got.Generation != want {
 			t.Errorf("viewer %s got %+v", viewer, got)
 		}
 	}
@@ -39,5 +39,5 @@ func TestPageAndChangesThroughAnAlias(t *testing.T) {
 	eventually(t, "the switch is seen", func() bool { return c.search("viewer", "b").Generation == "v2:2" })
 	b.press("#q", "hale")
 	expect(b, served, "v2")
-	b.expectScores(c.page(tsute.Request{Query: "hale", Viewer: "b"}))
+	b.expectScores(c.page(search.Request{Query: "hale", Viewer: "b"}))
 }

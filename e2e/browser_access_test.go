@@ -17,7 +17,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
 // signIn pastes a secret, since typing one takes hundreds of events.
@@ -33,7 +33,7 @@ func TestPageForEachKindOfCaller(t *testing.T) {
 	s := buildCrowd(t, "")
 	key := strings.TrimSpace(run(t, s.args("keys", "create")...))
 	anyone := start(t, s.args("serve", "--listen", "127.0.0.1:0", "--jwt-indexes", "*", "--jwt-issuer", "login", "--jwt-audience", "search")...).client()
-	nobody, viewer := anyone.with(key).page(tsute.Request{Query: "a"}), anyone.with(key).page(tsute.Request{Query: "a", Viewer: "7"})
+	nobody, viewer := anyone.with(key).page(search.Request{Query: "a"}), anyone.with(key).page(search.Request{Query: "a", Viewer: "7"})
 	wantOtherOrder(t, nobody, viewer)
 	address := anyone.base + "/?q=a&viewer=7"
 	const forKeysOnly = picture + ", #sliders, #hits .score, #compare"
@@ -88,7 +88,7 @@ func TestMarkupInDataStaysText(t *testing.T) {
 	shows("#hits .facts", tag)
 	shows("#filters label", tag)
 	b.click("#filters [type=checkbox]")
-	b.expectHits(c.page(tsute.Request{Viewer: "ann", Filter: "tag != plain"}))
+	b.expectHits(c.page(search.Request{Viewer: "ann", Filter: "tag != plain"}))
 	b.press("#q", "<img")
 	shows("#hits mark", "<img")
 	b.click("#viewer")
@@ -107,7 +107,7 @@ func TestAnotherSiteUsesTheModules(t *testing.T) {
 	s := buildCrowd(t, "")
 	key := strings.TrimSpace(run(t, s.args("keys", "create")...))
 	c := start(t, s.args("serve", "--listen", "127.0.0.1:0", "--require-credentials", "--cors-origins", site.URL)...).client().with(key)
-	want := c.page(tsute.Request{Viewer: "7", Filter: "id != 7", Explain: true}).Hits[0]
+	want := c.page(search.Request{Viewer: "7", Filter: "id != 7", Explain: true}).Hits[0]
 
 	b := openTab(t, site.URL)
 	b.tolerated = "status of 400"

@@ -12,8 +12,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/tsute-search/tsute"
 	"github.com/tsute-search/tsute/internal/community"
+	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
 const (
@@ -44,7 +44,7 @@ func openPage(t *testing.T, url string) *tab {
 }
 
 // page asks the API for what the page should show, which must be something.
-func (c client) page(r tsute.Request) answer {
+func (c client) page(r search.Request) answer {
 	c.t.Helper()
 	r.Limit = new(pageSize)
 	a := c.post(r)
@@ -92,12 +92,12 @@ func testFirstVisit(t *testing.T, c client) {
 	viewer := evaluate[string](b, `new URLSearchParams(location.search).get("viewer")`)
 	words := evaluate[[]string](b, each("#try-words button", "textContent"))
 	expect(b, `q.value`, words[0])
-	b.expectHits(c.page(tsute.Request{Viewer: viewer, Query: words[0]}))
+	b.expectHits(c.page(search.Request{Viewer: viewer, Query: words[0]}))
 	b.expectVisible("#baseline", true)
-	expect(b, each("#baseline .hit", "dataset.id"), c.page(tsute.Request{Query: words[0]}).ids())
+	expect(b, each("#baseline .hit", "dataset.id"), c.page(search.Request{Query: words[0]}).ids())
 
 	b.click("#try-words button:last-child")
-	b.expectHits(c.page(tsute.Request{Viewer: viewer, Query: words[len(words)-1]}))
+	b.expectHits(c.page(search.Request{Viewer: viewer, Query: words[len(words)-1]}))
 	b.click("#language")
 	expect(b, `document.querySelector("[for=q]").textContent`, "検索")
 	b.expectVisible(picture, true)
@@ -105,14 +105,14 @@ func testFirstVisit(t *testing.T, c client) {
 
 func testFiltersAndPages(t *testing.T, c client) {
 	b := openPage(t, c.base+"/?q=")
-	everyone := c.page(tsute.Request{Facets: []string{"gender"}})
+	everyone := c.page(search.Request{Facets: []string{"gender"}})
 	b.expectHits(everyone)
 
 	commonest := everyone.Facets["gender"][0]
 	box := fmt.Sprintf(`#filters [data-key="=%s"]`, commonest.Value)
 	expect(b, each(box+" ~ small", `textContent.replace(",", "")`), []string{fmt.Sprint(commonest.Count)})
 	b.click(box)
-	r := tsute.Request{Filter: fmt.Sprintf("gender = %q", commonest.Value)}
+	r := search.Request{Filter: fmt.Sprintf("gender = %q", commonest.Value)}
 	b.expectHits(c.page(r))
 
 	b.press(`[aria-label="age from"]`, "40")
@@ -132,12 +132,12 @@ func testFiltersAndPages(t *testing.T, c client) {
 	r.Sort = []string{"age:desc"}
 	b.expectHits(c.page(r))
 	b.click("#clear-filters")
-	b.expectHits(c.page(tsute.Request{Sort: r.Sort}))
+	b.expectHits(c.page(search.Request{Sort: r.Sort}))
 }
 
 func testViewers(t *testing.T, c client) {
-	nobody, first := c.page(tsute.Request{Query: "a"}), c.page(tsute.Request{Query: "a", Viewer: "7"})
-	second := c.page(tsute.Request{Query: "a", Viewer: "2500"})
+	nobody, first := c.page(search.Request{Query: "a"}), c.page(search.Request{Query: "a", Viewer: "7"})
+	second := c.page(search.Request{Query: "a", Viewer: "2500"})
 	wantOtherOrder(t, nobody, first)
 	wantOtherOrder(t, first, second)
 	b := openPage(t, c.base+"/?q=a")
@@ -152,7 +152,7 @@ func testViewers(t *testing.T, c client) {
 	expect(b, `document.querySelector("#viewers small").textContent.split(" ")[0]`, "2500")
 	b.click("#viewers li")
 	b.expectHits(second)
-	name := c.page(tsute.Request{Filter: "id = 2500"}).Hits[0].Doc["name"]
+	name := c.page(search.Request{Filter: "id = 2500"}).Hits[0].Doc["name"]
 	expect(b, each(picture, script(`ariaLabel.includes(%s)`, name)), []bool{true})
 
 	var hops []string
@@ -175,7 +175,7 @@ func testViewers(t *testing.T, c client) {
 
 // The sliders must give the loaded hits the scores that a server with those settings would.
 func testSliders(t *testing.T, c client) {
-	r := tsute.Request{Query: "a", Viewer: "7"}
+	r := search.Request{Query: "a", Viewer: "7"}
 	loaded := c.page(r)
 	b := openPage(t, c.base+"/?q=a&viewer=7")
 	b.expectScores(loaded)
@@ -209,13 +209,13 @@ func testSliders(t *testing.T, c client) {
 
 func testHistory(t *testing.T, c client) {
 	b := openPage(t, c.base+"/?q=&viewer=7")
-	start := c.page(tsute.Request{Viewer: "7"})
+	start := c.page(search.Request{Viewer: "7"})
 	b.expectHits(start)
 	b.press("#q", "an")
-	typed := c.page(tsute.Request{Query: "an", Viewer: "7"})
+	typed := c.page(search.Request{Query: "an", Viewer: "7"})
 	b.expectHits(typed)
 	b.press(`[aria-label="age from"]`, "25")
-	r := tsute.Request{Query: "an", Viewer: "7", Filter: "age >= 25"}
+	r := search.Request{Query: "an", Viewer: "7", Filter: "age >= 25"}
 	wantOtherOrder(t, typed, c.page(r))
 	b.expectHits(c.page(r))
 	b.click("#next")

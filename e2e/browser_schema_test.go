@@ -10,7 +10,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/testkit/wasmtest"
 )
 
@@ -39,7 +39,7 @@ func TestPageFollowsARebuild(t *testing.T) {
 	c := s.serve(t)
 	// With alpha set, the scores shown come from the scorer in the page.
 	b := openPage(t, c.base+"/?q=&viewer=a&alpha=1")
-	b.expectScores(c.page(tsute.Request{Viewer: "a"}))
+	b.expectScores(c.page(search.Request{Viewer: "a"}))
 	mutualFriend := each(`[data-id="c"] .connection`, `textContent.split(": ")[1]`)
 	expect(b, mutualFriend, []string{"Bo Hale"})
 	b.expectVisible("#legend .part-closeness", true)
@@ -49,7 +49,7 @@ func TestPageFollowsARebuild(t *testing.T) {
 	s.buildFrom(t, schema+fmt.Sprintf("ranking: {weights: {graph: 7}}\ngraph: {alpha: 1, scorer: %q}\n", plugin), fmt.Sprintf(docs, "Bea Hale"), edges)
 	c.awaitGeneration(2)
 	b.press("#q", "hale")
-	b.expectScores(c.page(tsute.Request{Query: "hale", Viewer: "a"}))
+	b.expectScores(c.page(search.Request{Query: "hale", Viewer: "a"}))
 	b.expectVisible(picture, true)
 	expect(b, mutualFriend, []string{"Bea Hale"})
 	expect(b, each("#graph-weight", "value"), []string{"7"})
@@ -58,7 +58,7 @@ func TestPageFollowsARebuild(t *testing.T) {
 	c.awaitGeneration(3)
 	b.click("#compare")
 	expect(b, each("#filters bdi", "textContent"), []string{"Ely"})
-	b.expectScores(c.page(tsute.Request{Query: "hale", Viewer: "a"}))
+	b.expectScores(c.page(search.Request{Query: "hale", Viewer: "a"}))
 }
 
 func TestPageWithAFieldCalledID(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
 // relay stands between the browser and a server, and notes the words of each search.
@@ -36,12 +36,12 @@ func newRelay(t *testing.T, server client, slowWords string) *relay {
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // fails only if the browser has left
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		var search tsute.Request
-		if json.Unmarshal(body, &search) == nil && search.Query != "" {
-			seen.asked.Store(search.Query, true)
-			if search.Query == slowWords {
+		var asked search.Request
+		if json.Unmarshal(body, &asked) == nil && asked.Query != "" {
+			seen.asked.Store(asked.Query, true)
+			if asked.Query == slowWords {
 				<-r.Context().Done()
-				seen.abandoned.Store(search.Query, true)
+				seen.abandoned.Store(asked.Query, true)
 			}
 		}
 		proxy.ServeHTTP(w, r)
@@ -61,20 +61,20 @@ func holds(m *sync.Map, words string) func() bool {
 func testTyping(t *testing.T, c client) {
 	b := openPage(t, c.base+"/?q=")
 	b.press("#q", "smith")
-	b.expectHits(c.page(tsute.Request{Query: "smith"}))
+	b.expectHits(c.page(search.Request{Query: "smith"}))
 	expect(b, "[...new Set("+each("#hits mark", "textContent.toLowerCase()")+")]", []string{"smith"})
 
 	b.press("#q", "qx")
 	b.expectVisible("#empty", true)
 	b.expectVisible("#hits .hit", false)
 	b.press("#q", kb.Backspace+kb.Backspace+kb.Backspace+kb.Backspace+kb.Backspace)
-	b.expectHits(c.page(tsute.Request{Query: "sm"}))
+	b.expectHits(c.page(search.Request{Query: "sm"}))
 }
 
 func testIME(t *testing.T, c client) {
 	relay := newRelay(t, c, "")
 	b := openPage(t, relay.url+"/?q=")
-	b.expectHits(c.page(tsute.Request{}))
+	b.expectHits(c.page(search.Request{}))
 	// Timers of one length fire in order, so a search that a draft set off is sent before this ends.
 	const afterAnySearch = `import("/web/page/requests/latest.js")
 		.then(({TYPING_PAUSE}) => new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE)))
@@ -93,18 +93,18 @@ func testIME(t *testing.T, c client) {
 
 	composeIn("#q", "ｔ", "た", "たなか", "田中")
 	b.insert("田中")
-	b.expectHits(c.page(tsute.Request{Query: "田中"}))
+	b.expectHits(c.page(search.Request{Query: "田中"}))
 
 	composeIn("#viewer", "さ", "さとう")
 	b.insert("佐藤")
 	b.press("#viewer", kb.Enter)
-	viewer := c.page(tsute.Request{Query: "佐藤"}).Hits[0]
+	viewer := c.page(search.Request{Query: "佐藤"}).Hits[0]
 	expect(b, `new URLSearchParams(location.search).get("viewer")`, viewer.ID)
-	b.expectHits(c.page(tsute.Request{Query: "田中", Viewer: viewer.ID}))
+	b.expectHits(c.page(search.Request{Query: "田中", Viewer: viewer.ID}))
 }
 
 func testStaleReply(t *testing.T, c client) {
-	stale, fresh := c.page(tsute.Request{Query: "s"}), c.page(tsute.Request{Query: "sm"})
+	stale, fresh := c.page(search.Request{Query: "s"}), c.page(search.Request{Query: "sm"})
 	wantOtherOrder(t, stale, fresh)
 	relay := newRelay(t, c, "s")
 	b := openPage(t, relay.url+"/?q=")

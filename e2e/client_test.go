@@ -13,6 +13,7 @@ import (
 
 	"github.com/tsute-search/tsute"
 	"github.com/tsute-search/tsute/internal/community"
+	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
 // client calls the API at a base URL, whatever serves it.
@@ -27,7 +28,7 @@ type client struct {
 
 // answer is a response: a result or an error.
 type answer struct {
-	tsute.Result
+	search.Result
 	Error  tsute.Error
 	status int
 }
@@ -57,7 +58,7 @@ func (c client) get(path string) answer {
 }
 
 // post sends a search of the index of people that must succeed.
-func (c client) post(r tsute.Request) answer {
+func (c client) post(r search.Request) answer {
 	c.t.Helper()
 	body, err := json.Marshal(r)
 	must(c.t, err)

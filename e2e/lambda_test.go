@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
@@ -53,12 +53,12 @@ func (w *twins) compare(requests int) {
 	}
 }
 
-func after(r tsute.Request, page answer) tsute.Request {
+func after(r search.Request, page answer) search.Request {
 	r.Offset, r.Cursor = 0, page.Next
 	return r
 }
 
-func (w *twins) wantSame(r tsute.Request, got, want answer) {
+func (w *twins) wantSame(r search.Request, got, want answer) {
 	w.t.Helper()
 	err := plainscan.Same(&got.Result, &want.Result)
 	if err != nil || len(got.Missing) > 0 || got.Generation != want.Generation || (got.Next == "") != (want.Next == "") {

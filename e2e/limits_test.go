@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
 // The figures here are those of docs/limits.md, and not the constants of the code.
@@ -29,7 +29,7 @@ func TestLimits(t *testing.T) {
 		}
 		t.Run("blocks have none", func(t *testing.T) {
 			x := &trial{T: t, server: server}
-			must(t, x.ask("search", tsute.Request{Viewer: "hermit"}, x.total(1)))
+			must(t, x.ask("search", search.Request{Viewer: "hermit"}, x.total(1)))
 		})
 	})
 	for _, l := range slices.Concat(inputLimits, schemaLimits, jobLimits) {
@@ -73,17 +73,17 @@ var searchLimits = []limit{
 		return x.exchange(between(head, times("x", n*8*kib-len(head)-4), "\r\n\r\n"), x.total(throng))
 	}},
 	{name: "query", most: 1024, far: 300_000, says: "characters; the limit is 1024", try: func(x *trial, n int) error {
-		return x.ask("search", tsute.Request{Query: "-" + strings.Repeat("ﷺ", n-1)}, x.total(throng)) // which folds to 18
+		return x.ask("search", search.Request{Query: "-" + strings.Repeat("ﷺ", n-1)}, x.total(throng)) // which folds to 18
 	}},
 	{name: "terms", most: 32, far: 512, says: "terms; the limit is 32", try: func(x *trial, n int) error {
-		return x.ask("search", tsute.Request{Query: strings.Repeat("a ", n)}, x.total(throng))
+		return x.ask("search", search.Request{Query: strings.Repeat("a ", n)}, x.total(throng))
 	}},
 	{name: "filter", most: 256 * kib, far: 1000 * kib, says: "the limit is 256 KB", try: func(x *trial, n int) error {
 		filter := strings.Repeat("n = 1 OR ", n/9-1) + "n = 2"
-		return x.ask("search", tsute.Request{Filter: filter + strings.Repeat(" ", n-len(filter))}, x.total(2))
+		return x.ask("search", search.Request{Filter: filter + strings.Repeat(" ", n-len(filter))}, x.total(2))
 	}},
 	{name: "depth of a filter", most: 32, far: 100_000, says: "deeper than the limit of 32", try: func(x *trial, n int) error {
-		return x.ask("search", tsute.Request{Filter: strings.Repeat("(", n) + "n = 1" + strings.Repeat(")", n)}, x.total(1))
+		return x.ask("search", search.Request{Filter: strings.Repeat("(", n) + "n = 1" + strings.Repeat(")", n)}, x.total(1))
 	}},
 	{name: "depth of claims", most: 10_000, far: 500_000, says: "max depth", try: func(x *trial, n int) error {
 		body := `{"claims":{"a":` + strings.Repeat("[", n-2) + strings.Repeat("]", n-2) + "}}"
@@ -91,26 +91,26 @@ var searchLimits = []limit{
 	}},
 	{name: "sort", most: 32, far: 64, says: "keys; the limit is 32", try: func(x *trial, n int) error {
 		keys := strings.Fields(numbered("f%d ", n-1) + "n:desc")
-		return x.ask("search", tsute.Request{Sort: keys}, func(r reply) { x.want(r.Hits[0].ID, "100000") })
+		return x.ask("search", search.Request{Sort: keys}, func(r reply) { x.want(r.Hits[0].ID, "100000") })
 	}},
 	{name: "limit", most: 1000, far: 1 << 62, says: "the most allowed is 1000", try: func(x *trial, n int) error {
-		return x.ask("search", tsute.Request{Limit: &n}, func(r reply) { x.want(len(r.Hits), n) })
+		return x.ask("search", search.Request{Limit: &n}, func(r reply) { x.want(len(r.Hits), n) })
 	}},
 	{name: "facet_limit", most: 1000, far: 1 << 62, says: "the most allowed is 1000", try: func(x *trial, n int) error {
-		return x.ask("search", tsute.Request{Filter: "n < 5000", Facets: []string{"n"}, FacetLimit: &n}, func(r reply) { x.want(len(r.Facets["n"]), n) })
+		return x.ask("search", search.Request{Filter: "n < 5000", Facets: []string{"n"}, FacetLimit: &n}, func(r reply) { x.want(len(r.Facets["n"]), n) })
 	}},
 	{name: "window", most: 10_000, far: 1 << 62, says: "over the limit of 10000", try: func(x *trial, n int) error {
-		return x.ask("search", tsute.Request{Sort: []string{"n"}, Offset: n - 1, Limit: new(1)}, func(r reply) { x.want(r.Hits[0].ID, fmt.Sprint(n-1)) })
+		return x.ask("search", search.Request{Sort: []string{"n"}, Offset: n - 1, Limit: new(1)}, func(r reply) { x.want(r.Hits[0].ID, fmt.Sprint(n-1)) })
 	}},
 	{name: "values of a facet", most: 100_000, far: 10 * throng, says: "limit of 100000 distinct values", try: func(x *trial, n int) error {
-		r := tsute.Request{Filter: fmt.Sprint("n < ", n), Facets: []string{"n"}}
+		r := search.Request{Filter: fmt.Sprint("n < ", n), Facets: []string{"n"}}
 		if n > throng {
 			r.Facets = []string{"tags"} // of which no one shard has too many
 		}
 		return x.ask("search", r, func(r reply) { x.want(fmt.Sprint(r.Total, r.Facets["n"][19]), "100000 {19 1}") })
 	}},
 	{name: "friends", most: 100_000, far: 1_000_000, says: "friends, and the limit is 100000", try: func(x *trial, n int) error {
-		return x.ask("search", tsute.Request{Viewer: fmt.Sprint("v", n), Filter: "_friend = true"}, x.total(n))
+		return x.ask("search", search.Request{Viewer: fmt.Sprint("v", n), Filter: "_friend = true"}, x.total(n))
 	}},
 	{name: "ids to look up", most: 1000, far: 100_000, says: "the most allowed is 1000", try: func(x *trial, n int) error {
 		return x.ask("nodes", map[string]any{"ids": strings.Fields(numbered("%d ", n))}, func(r reply) { x.want(len(r.IDs), n) })

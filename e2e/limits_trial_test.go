@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
 const (
@@ -97,7 +98,7 @@ func (x *trial) build(schema string, docs io.Reader, args ...string) error {
 	return x.tsute(docs, "build", append([]string{"--schema", x.file("schema.yaml", schema), "--docs", "-"}, args...)...)
 }
 
-func (x *trial) search(args ...string) (r tsute.Result) {
+func (x *trial) search(args ...string) (r search.Result) {
 	out := capped(x.T, x.memory, nil, x.store.args("search", append([]string{"--index", "people", "--json"}, args...)...)...).wantExit(0).stdout.String()
 	must(x.T, json.Unmarshal([]byte(out), &r))
 	return r
@@ -128,7 +129,7 @@ func (x *trial) file(name, content string) string {
 
 // reply has the keys of every route's answer.
 type reply struct {
-	tsute.Result
+	search.Result
 	IDs    []string
 	Counts []int
 	Error  tsute.Error

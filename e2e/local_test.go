@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
 func TestDemo(t *testing.T) {
@@ -31,7 +32,7 @@ func TestDemo(t *testing.T) {
 	}
 	blocker, blocked := demo.await(&demo.stdout, `"from":"(\d+)"`), demo.await(&demo.stdout, `"to":"(\d+)"`)
 	private := demo.await(&demo.stdout, `(?m)^(\d+) .* true .*friend`)
-	for _, unseen := range []tsute.Request{
+	for _, unseen := range []search.Request{
 		{Viewer: blocker, Filter: "id = " + blocked}, {Viewer: blocked, Filter: "id = " + blocker}, {Filter: "id = " + private},
 	} {
 		if a := c.post(unseen); a.Total > 0 {

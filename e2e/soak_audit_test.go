@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
@@ -26,7 +26,7 @@ func (s *soak) audit(a actor) {
 	generation := a.number(generationNamed, run(a.T, s.args("verify")...))
 	want := s.ledger.latest()
 	r := plainscan.Request{Sort: []plainscan.SortKey{{Field: "id"}}}
-	r.Request = tsute.Request{Unrestricted: true, Explain: true, Limit: new(1000), MinGeneration: fmt.Sprint(generation)}
+	r.Request = search.Request{Unrestricted: true, Explain: true, Limit: new(1000), MinGeneration: fmt.Sprint(generation)}
 	for total := 1; r.Offset < total; r.Offset += *r.Limit {
 		p := s.search(a, s.lasting, r)
 		if p == nil {

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
@@ -20,7 +20,7 @@ const freshness = 1100 * time.Millisecond
 // page is an answer that has yet to be judged.
 type page struct {
 	request    plainscan.Request
-	result     *tsute.Result
+	result     *search.Result
 	generation uint64
 	asked      time.Time
 	// A cursor's page has a first one. Its server was at a generation from earliest to latest.
@@ -92,7 +92,7 @@ func (s *soak) turnPages(a actor) {
 		a.rest(20 * time.Second)
 	}
 	r.Cursor = first.result.Next
-	to, probe := a.anyServer(), plainscan.Request{Request: tsute.Request{Limit: new(0), MinGeneration: first.result.Generation}}
+	to, probe := a.anyServer(), plainscan.Request{Request: search.Request{Limit: new(0), MinGeneration: first.result.Generation}}
 	before, second, after := s.search(a, to, probe), s.search(a, to, r), s.search(a, to, probe)
 	switch {
 	case before == nil || second == nil || after == nil:

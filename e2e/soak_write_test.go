@@ -16,7 +16,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
@@ -51,7 +51,7 @@ func (s *soak) write(a actor, writer int) {
 	for _, c := range changes {
 		ids = append(ids, c.ID, c.To)
 	}
-	look := plainscan.Request{Filter: plainscan.Where("id", "IN", ids...), Request: tsute.Request{Viewer: changes[0].ID, Limit: new(1000), Unrestricted: true}}
+	look := plainscan.Request{Filter: plainscan.Where("id", "IN", ids...), Request: search.Request{Viewer: changes[0].ID, Limit: new(1000), Unrestricted: true}}
 
 	s.writing.RLock()
 	defer s.writing.RUnlock()

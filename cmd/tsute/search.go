@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/server/api"
 )
 
@@ -74,7 +77,7 @@ func (a *app) search(ctx context.Context, f searchFlags, words []string) (err er
 		return err
 	}
 	defer func() { err = errors.Join(err, store.Close()) }()
-	result, err := store.Search(ctx, f.index, *request)
+	result, err := store.Search(ctx, f.index, publicRequest(request))
 	if err != nil {
 		return err
 	}
@@ -109,4 +112,13 @@ func (a *app) search(ctx context.Context, f searchFlags, words []string) (err er
 		a.out.printf("\nFor the next page, repeat the search with --cursor %s\n", result.Next)
 	}
 	return nil
+}
+
+// publicRequest copies what the HTTP API's parser made into the Go API's type. It goes
+// by the fields' names, so that a new parameter needs no line here.
+func publicRequest(parsed *search.Request) (r tsute.Request) {
+	for field, value := range reflect.ValueOf(&r).Elem().Fields() {
+		value.Set(reflect.ValueOf(*parsed).FieldByName(field.Name))
+	}
+	return r
 }

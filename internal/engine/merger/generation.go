@@ -53,6 +53,17 @@ func newGeneration(index string, m *shardfmt.Manifest) (_ *generation, bytes int
 	return g, int64(4096 + 128*(len(m.Blobs())+len(m.Schema.Fields))), err
 }
 
+// generationID identifies a generation in the keys of caches.
+type generationID struct {
+	index   string
+	number  uint64
+	created int64 // tells apart the generations of a store that was made anew
+}
+
+func (g *generation) id() generationID {
+	return generationID{g.index, g.Generation, g.Created.UnixNano()}
+}
+
 // nameUnder is what the generation is called by those who ask for an index or an alias.
 func (g *generation) nameUnder(asked string) string {
 	return search.GenerationUnder(asked, g.index, g.Generation)

@@ -64,7 +64,7 @@ type Merger struct {
 	targets     *memo.Cache[readKey, *target]
 	generations *memo.Cache[readKey, *generation]
 	circles     *memo.Cache[circleKey, *circle]
-	profiles    *memo.Cache[profileKey, profile]
+	profiles    *memo.Cache[viewerKey, profile]
 	visible     *memo.Cache[visibleKey, visibleFriends]
 }
 
@@ -87,7 +87,7 @@ func New(ctx context.Context, c Config) (*Merger, error) {
 		targets:     memo.New[readKey, *target](memory),
 		generations: memo.New[readKey, *generation](memory),
 		circles:     memo.New[circleKey, *circle](memory),
-		profiles:    memo.New[profileKey, profile](memory),
+		profiles:    memo.New[viewerKey, profile](memory),
 		visible:     memo.New[visibleKey, visibleFriends](memory),
 	}, nil
 }

@@ -18,33 +18,35 @@ type flights struct {
 	byKey map[flightKey][]*flight
 }
 
-// flightKey finds the flights that may be the same as a search. Whole requests
-// are then compared, so that no parameter can be left out, today's or a later one.
+// flightKey finds the flights that may be the same as a search. Whole requests are
+// then compared, so that a parameter added later cannot be forgotten here.
 type flightKey struct {
-	index                 string
-	generation            uint64
-	created               int64
+	generationID
 	query, viewer, filter string
 	// aliasKey and switches identify the state of an alias, on which the next cursor depends.
 	aliasKey string
 	switches uint64
 }
 
+// flight is one execution of a search.
 type flight struct {
 	request *search.Request
-	// done is made by the first to join, and closed once the rest is set.
+	// joined says that another search waits for this one. It is guarded by flights.mu.
+	joined bool
+	// done is closed once the fields below are set.
 	done chan struct{}
-	// An unanswered flight was given up by its caller, and another must try.
+	// answered is false if the caller who executed the search gave up. One of those
+	// who waited then executes it again.
 	answered bool
 	result   *search.Result
-	err      *search.Error
+	err      error
 	timing   tally.Timing
 }
 
-// share returns the call's answer or an identical call's. Either way it is the caller's own.
+// share returns the call's answer, or that of an identical call. Either way it is the caller's own.
 func (fs *flights) share(ctx context.Context, c *call) (*search.Result, error) {
 	r := c.request
-	key := flightKey{index: c.index, generation: c.head.Generation, created: c.head.Created.UnixNano(), query: r.Query, viewer: r.Viewer, filter: r.Filter}
+	key := flightKey{generationID: c.head.id(), query: r.Query, viewer: r.Viewer, filter: r.Filter}
 	if c.alias != nil {
 		key.aliasKey = string(c.alias.CursorKey)
 		key.switches = c.alias.Switches
@@ -52,7 +54,7 @@ func (fs *flights) share(ctx context.Context, c *call) (*search.Result, error) {
 	for {
 		f, first := fs.join(key, r)
 		if first {
-			return fs.lead(ctx, key, f, c)
+			return fs.execute(ctx, key, f, c)
 		}
 		select {
 		case <-f.done:
@@ -67,76 +69,77 @@ func (fs *flights) share(ctx context.Context, c *call) (*search.Result, error) {
 	}
 }
 
+// join returns the flight for a request, which the first to ask for it must execute.
 func (fs *flights) join(key flightKey, r *search.Request) (_ *flight, first bool) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	for _, f := range fs.byKey[key] {
 		if reflect.DeepEqual(f.request, r) {
-			if f.done == nil {
-				f.done = make(chan struct{})
-			}
+			f.joined = true
 			return f, false
 		}
 	}
-	f := &flight{request: r}
+	f := &flight{request: r, done: make(chan struct{})}
 	fs.byKey[key] = append(fs.byKey[key], f)
 	return f, true
 }
 
-func (fs *flights) lead(ctx context.Context, key flightKey, f *flight, c *call) (result *search.Result, err error) {
-	defer func() { // deferred, so that a panic strands nobody
-		if joined := fs.land(key, f); joined && f.answered {
+func (fs *flights) execute(ctx context.Context, key flightKey, f *flight, c *call) (result *search.Result, err error) {
+	defer func() { // deferred, so that a panic leaves nobody waiting
+		fs.finish(key, f)
+		if f.joined && f.answered {
 			result, err = f.copy()
 		}
 	}()
-	if result, err = c.admitted(ctx); err != nil {
-		f.err = classify(err)
-	}
-	f.result, f.timing, f.answered = result, c.timing, err == nil || ctx.Err() == nil
-	return result, err
+	f.result, f.err = c.answerInTurn(ctx)
+	f.timing = c.timing
+	f.answered = f.err == nil || ctx.Err() == nil
+	return f.result, f.err
 }
 
-func (fs *flights) land(key flightKey, f *flight) (joined bool) {
+func (fs *flights) finish(key flightKey, f *flight) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	if rest := slices.DeleteFunc(fs.byKey[key], func(other *flight) bool { return other == f }); len(rest) > 0 {
-		fs.byKey[key] = rest
-	} else {
+	fs.byKey[key] = slices.DeleteFunc(fs.byKey[key], func(other *flight) bool { return other == f })
+	if len(fs.byKey[key]) == 0 {
 		delete(fs.byKey, key)
 	}
-	if f.done != nil {
-		close(f.done)
-	}
-	return f.done != nil
+	close(f.done)
 }
 
 // copy returns an answer that has nothing mutable in common with the flight's.
 func (f *flight) copy() (*search.Result, error) {
 	if f.err != nil {
-		return nil, new(*f.err)
+		return nil, clone(classify(f.err))
 	}
-	r := *f.result
-	r.Missing, r.Hits, r.Facets = slices.Clone(r.Missing), slices.Clone(r.Hits), cloneLists(r.Facets)
-	if r.Explain != nil {
-		r.Explain = new(*r.Explain)
-	}
+	r := clone(f.result)
+	r.Missing = slices.Clone(r.Missing)
+	r.Facets = cloneLists(r.Facets)
+	r.Explain = clone(r.Explain)
+	r.Hits = slices.Clone(r.Hits)
 	for i := range r.Hits {
 		hit := &r.Hits[i]
-		hit.Doc, hit.Highlights = maps.Clone(hit.Doc), cloneLists(hit.Highlights)
+		hit.Highlights = cloneLists(hit.Highlights)
+		hit.Explain = clone(hit.Explain)
+		hit.Doc = maps.Clone(hit.Doc)
 		for field, value := range hit.Doc {
 			if list, ok := value.([]string); ok {
 				hit.Doc[field] = slices.Clone(list)
 			}
 		}
 		if hit.Graph != nil {
-			hit.Graph = new(*hit.Graph)
+			hit.Graph = clone(hit.Graph)
 			hit.Graph.Via = slices.Clone(hit.Graph.Via)
 		}
-		if hit.Explain != nil {
-			hit.Explain = new(*hit.Explain)
-		}
 	}
-	return &r, nil
+	return r, nil
+}
+
+func clone[T any](p *T) *T {
+	if p == nil {
+		return nil
+	}
+	return new(*p)
 }
 
 func cloneLists[T any](lists map[string][]T) map[string][]T {

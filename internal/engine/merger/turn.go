@@ -11,8 +11,8 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 )
 
-// admitted answers the call when its turn comes.
-func (c *call) admitted(ctx context.Context) (result *search.Result, err error) {
+// answerInTurn answers the call when its turn comes.
+func (c *call) answerInTurn(ctx context.Context) (result *search.Result, err error) {
 	defer c.begin(tally.Documents) // ends the last phase, whichever that was
 	c.begin(tally.Queue)
 	err = c.merger.inTurn(ctx, c.viewerID, func() (err error) {

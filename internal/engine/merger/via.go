@@ -23,7 +23,7 @@ func (n visibleFriends) with(places []uint32) visibleFriends {
 }
 
 type visibleKey struct {
-	profileKey
+	viewerKey
 	head         uint64
 	claims       claimsDigest
 	unrestricted bool
@@ -64,7 +64,7 @@ func (c *call) askForFriends(ctx context.Context, shards []int, v searcher.Viewe
 	if err != nil {
 		return nil, err
 	}
-	key := visibleKey{c.profileKey(v.ID), c.head.Generation, claims, c.request.Unrestricted}
+	key := visibleKey{viewerKey{c.id(), v.ID}, c.head.Generation, claims, c.request.Unrestricted}
 	known, err = c.merger.visible.Get(ctx, key, func() (visibleFriends, int64, error) {
 		reply, err := c.scatter(ctx, shards, new(query.Query), searcher.Request{Search: everyone, Viewer: v}, make([]tally.Shard, len(shards)))
 		if err != nil {

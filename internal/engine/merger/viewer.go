@@ -26,7 +26,7 @@ func (c *call) viewer(ctx context.Context) (v viewer, err error) {
 	var profileErr error
 	var fetching sync.WaitGroup
 	fetch := func() { v.Values, profileErr = c.profile(ctx, v.ID) }
-	if c.merger.profiles.Has(c.profileKey(v.ID)) {
+	if c.merger.profiles.Has(viewerKey{c.id(), v.ID}) {
 		fetch()
 	} else {
 		fetching.Go(fetch) // while the pool is worked out
@@ -63,19 +63,14 @@ func (c *call) tolerateCircle(ctx context.Context, rule query.Filter, err error)
 // profile is the viewer's values for each boost.
 type profile [][]schema.Value
 
-type profileKey struct {
-	index      string
-	generation uint64
-	created    int64 // tells apart the generations of a store that was made anew
-	viewer     string
-}
-
-func (g *generation) profileKey(id string) profileKey {
-	return profileKey{g.index, g.Generation, g.Created.UnixNano(), id}
+// viewerKey identifies a viewer in one generation.
+type viewerKey struct {
+	generationID
+	viewer string
 }
 
 func (c *call) profile(ctx context.Context, id string) (profile, error) {
-	return c.merger.profiles.Get(ctx, c.profileKey(id), func() (profile, int64, error) {
+	return c.merger.profiles.Get(ctx, viewerKey{c.id(), id}, func() (profile, int64, error) {
 		boosts, shard := c.Schema.Ranking.Boosts, c.home(id)
 		if len(boosts) == 0 || len(shard.Segments) == 0 {
 			return nil, int64(len(id)), nil

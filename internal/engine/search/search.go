@@ -1,5 +1,6 @@
-// Package search defines what a caller asks and what comes back. The Go API,
-// the HTTP API and the command line all speak in these types.
+// Package search defines what a caller asks and what comes back, for the engine and
+// the HTTP API. Package tsute has public copies of Request, Result and their parts,
+// so a field that is added here is added there too.
 package search
 
 // Request is one search. Its JSON form is the body of a POST.

@@ -1,0 +1,208 @@
+package tsute
+
+import (
+	"time"
+
+	"github.com/tsute-search/tsute/internal/engine/search"
+)
+
+// Request is one search. Its fields are the parameters of the HTTP API, and its JSON
+// form is the body of a POST. The zero value asks for the ten best of everyone.
+type Request struct {
+	// Query holds the words to find. Empty matches everything.
+	Query string `json:"q,omitempty"`
+	// Viewer is the id of whoever is searching. People close to them rank higher, and
+	// the visibility rule and blocks apply to them. An unknown id is no error.
+	Viewer string `json:"viewer,omitempty"`
+	// Claims holds facts about the viewer, for the schema's visibility rule.
+	Claims map[string]any `json:"claims,omitempty"`
+	// Filter narrows the matches, as in `age 18 TO 30 AND region = tokyo`.
+	Filter string `json:"filter,omitempty"`
+	// Sort lists keys such as "age:asc". The default is "_score:desc". Ties go by id.
+	Sort []string `json:"sort,omitempty"`
+	// Facets names the fields whose values are counted over all matches.
+	Facets []string `json:"facets,omitempty"`
+	// FacetLimit is the most values listed per facet, up to 1,000. Nil means 20.
+	FacetLimit *int `json:"facet_limit,omitempty"`
+	// Limit is the most hits returned, up to 1,000. Nil means 10.
+	Limit *int `json:"limit,omitempty"`
+	// Offset is the number of hits to skip. Offset plus Limit is at most 10,000, and
+	// Cursor goes further.
+	Offset int `json:"offset,omitempty"`
+	// Fields picks what each hit's Doc holds. Nil means every field that is not hidden.
+	Fields []string `json:"fields,omitzero"`
+	// Cursor is the Next of the page before. Query, Viewer, Claims, Filter, Sort,
+	// Weights and Unrestricted must be as they were for that page.
+	Cursor string `json:"cursor,omitempty"`
+	// Weights overrides the schema's weights "static", "graph", "text" or "exact".
+	Weights map[string]float64 `json:"weights,omitempty"`
+	// Highlight fills in the Highlights of each hit.
+	Highlight bool `json:"highlight,omitempty"`
+	// Explain fills in the Explain of the result and of each hit.
+	Explain bool `json:"explain,omitempty"`
+	// AllowPartial answers from what is reachable instead of failing. The result's
+	// Missing lists the rest.
+	AllowPartial bool `json:"allow_partial,omitempty"`
+	// MinGeneration is the oldest generation that may answer. With that of a
+	// batch of changes, the search is sure to see them.
+	MinGeneration string `json:"min_generation,omitempty"`
+	// Unrestricted searches past the visibility rule and blocks. It is for operators.
+	Unrestricted bool `json:"unrestricted,omitempty"`
+}
+
+// Result is the answer to a Request. It is the caller's own, to keep or to change.
+type Result struct {
+	// Total is the exact number of matches.
+	Total int `json:"total"`
+	// Index is the one that answered: if an alias was asked, one of its indexes.
+	Index string `json:"index"`
+	// Generation names the version of the index that answered. Through an alias
+	// it is INDEX:NUMBER.
+	Generation string `json:"generation"`
+	// TookMS is the milliseconds from the request's text to its finished hits.
+	TookMS float64 `json:"took_ms"`
+	// Next is the Cursor for the following page, and lasts 15 minutes. It is empty
+	// on the last page and in a partial answer.
+	Next string `json:"next,omitempty"`
+	// Missing lists what a partial answer lacks, such as "shard 2" or "graph".
+	Missing []string `json:"missing"`
+	// Hits is the page, in order. One that would pass 4 MB as JSON is cut short.
+	Hits []Hit `json:"hits"`
+	// Facets has the values of each field in the request's Facets, commonest first.
+	Facets map[string][]FacetCount `json:"facets,omitempty"`
+	// Explain is set if the request's Explain is.
+	Explain *Effort `json:"explain,omitempty"`
+}
+
+// Hit is one matching document.
+type Hit struct {
+	// ID is the document's id.
+	ID string `json:"id"`
+	// Score is higher for a better hit. docs/ranking.md has the formula.
+	Score float64 `json:"score"`
+	// Doc holds a string, []string, int64, float64, bool or time.Time per
+	// field that is neither missing nor hidden.
+	Doc map[string]any `json:"doc"`
+	// Graph is set for a hit that is connected to the viewer.
+	Graph *Connection `json:"graph,omitempty"`
+	// Highlights splits each text field that holds a match into spans. It is set if
+	// the request's Highlight is.
+	Highlights map[string][]Span `json:"highlights,omitzero"`
+	// Explain is set if the request's Explain is.
+	Explain *Explanation `json:"explain,omitempty"`
+}
+
+// Connection says how a hit is related to the viewer.
+type Connection struct {
+	// Hops is 1 for a friend, 2 for a friend's friend, and otherwise 3.
+	Hops int `json:"hops"`
+	// Mutual counts the viewer's friends who have the hit as a friend.
+	Mutual int `json:"mutual"`
+	// Via names the three smallest ids among those whose documents the viewer may see.
+	Via []string `json:"via"`
+}
+
+// Span is a stretch of a field's text. A field's spans add up to all of it.
+type Span struct {
+	// Text is as it is in the document.
+	Text string `json:"text"`
+	// Match says that the text matches a word of the query.
+	Match bool `json:"match,omitempty"`
+}
+
+// Explanation gives the parts of a score, unweighted but for Boost.
+type Explanation struct {
+	// Static comes from the schema's signals, and is the same in every search.
+	Static float64 `json:"static"`
+	// Graph grows with Closeness.
+	Graph float64 `json:"graph"`
+	// Text says how well the query's words occur in the document.
+	Text float64 `json:"text"`
+	// Exact is 1 if the query is the whole of a text field of the largest weight, or else 0.
+	Exact float64 `json:"exact"`
+	// Boost sums the weights of the boosts whose value the hit shares with the viewer.
+	Boost float64 `json:"boost"`
+	// Closeness is what the graph scorer gave the hit, or 0 outside the viewer's pool.
+	Closeness float64 `json:"closeness"`
+}
+
+// Effort says how much of an index a search needed.
+type Effort struct {
+	// ShardsAsked leaves out those of partitions that the filter or the visibility
+	// rule cannot match.
+	ShardsAsked int `json:"shards_asked"`
+	// Shards counts all that have documents.
+	Shards int `json:"shards"`
+}
+
+// FacetCount is the number of matches that have one value.
+type FacetCount struct {
+	// Value is a string, int64 or bool.
+	Value any `json:"value"`
+	// Count is exact, and covers all matches, not only the page.
+	Count int `json:"count"`
+}
+
+// Index describes the current generation of an index, without its hidden fields
+// or its ranking.
+type Index struct {
+	// Name is that of the index or the alias.
+	Name string `json:"name"`
+	// AliasOf is set for an alias. It names the index that serves searches without a
+	// viewer, which the other fields then describe.
+	AliasOf string `json:"alias_of,omitempty"`
+	// Generation is as in a Result.
+	Generation string `json:"generation"`
+	// Created is when the generation was published.
+	Created time.Time `json:"created"`
+	// Documents counts those that are not deleted, whoever may see them.
+	Documents int `json:"documents"`
+	// Shards is the number of parts among which the ids are divided.
+	Shards int `json:"shards"`
+	// Nodes counts the people in the graph, and is 0 without one.
+	Nodes int `json:"nodes"`
+	// Edges counts the friendships in the graph.
+	Edges int64 `json:"edges"`
+	// Fields are in the schema's order.
+	Fields []Field `json:"fields"`
+}
+
+// Field is a field that a search can return.
+type Field struct {
+	// Name is the field's key in a hit's Doc.
+	Name string `json:"name"`
+	// Type is text, keyword, int, float, bool or time.
+	Type string `json:"type"`
+	// Many says that the field is a list of keywords.
+	Many bool `json:"many,omitempty"`
+	// Weight is how much a match in a text field counts. Other fields have none.
+	Weight float64 `json:"weight,omitempty"`
+}
+
+// Error is how a search or a batch of changes fails. Package builder returns the
+// same type, so errors.As finds a *tsute.Error in the errors of both. Its fields are:
+//
+//	Code    Code   // the kind of failure, for programs
+//	Message string // the cause, for people; the Error method returns it
+//
+// errors.Is sees through it to the cause, such as context.Canceled.
+type Error = search.Error
+
+// Code is a string that classifies an Error. The HTTP API gives the same strings.
+type Code = search.Code
+
+// The values of a Code.
+const (
+	BadRequest    = search.BadRequest    // a parameter is malformed
+	BadFilter     = search.BadFilter     // the filter does not parse, or does not fit the schema
+	BadCursor     = search.BadCursor     // the cursor is not from this search
+	BadChange     = search.BadChange     // a change is malformed, so none of its batch was applied
+	LimitExceeded = search.LimitExceeded // the request is past a limit, which the message names
+	Unauthorized  = search.Unauthorized  // credentials are missing or invalid
+	Forbidden     = search.Forbidden     // the credentials do not allow this
+	NotFound      = search.NotFound      // there is no such index or alias
+	CursorExpired = search.CursorExpired // start again from the first page
+	Overloaded    = search.Overloaded    // too much work is waiting; try again shortly
+	Unavailable   = search.Unavailable   // a part of the index could not be read or written
+	Internal      = search.Internal      // a fault in tsute
+)

@@ -1,0 +1,64 @@
+package tsute
+
+// The engine cannot import this package, so it has types of its own for requests and
+// results. Go converts between the two where a struct holds no other named type, and
+// stops compiling if they differ. The rest are copied here, and a test compares them.
+
+import (
+	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/server/api"
+)
+
+func (r *Request) internal() *search.Request {
+	return &search.Request{
+		Query: r.Query, Viewer: r.Viewer, Claims: r.Claims, Filter: r.Filter, Sort: r.Sort, Weights: r.Weights,
+		Facets: r.Facets, FacetLimit: r.FacetLimit, Limit: r.Limit, Offset: r.Offset, Cursor: r.Cursor,
+		Fields: r.Fields, Highlight: r.Highlight, Explain: r.Explain,
+		AllowPartial: r.AllowPartial, MinGeneration: r.MinGeneration, Unrestricted: r.Unrestricted,
+	}
+}
+
+func newResult(r *search.Result) *Result {
+	return &Result{
+		Total: r.Total, Index: r.Index, Generation: r.Generation, TookMS: r.TookMS, Next: r.Next, Missing: r.Missing,
+		Hits:    convertList(r.Hits, newHit),
+		Facets:  convertLists(r.Facets, func(c search.FacetCount) FacetCount { return FacetCount(c) }),
+		Explain: (*Effort)(r.Explain),
+	}
+}
+
+func newHit(h search.Hit) Hit {
+	return Hit{
+		ID: h.ID, Score: h.Score, Doc: h.Doc, Graph: (*Connection)(h.Graph), Explain: (*Explanation)(h.Explain),
+		Highlights: convertLists(h.Highlights, func(s search.Span) Span { return Span(s) }),
+	}
+}
+
+func newIndex(x api.Index) Index {
+	return Index{
+		Name: x.Name, AliasOf: x.AliasOf, Generation: x.Generation, Created: x.Created,
+		Documents: x.Documents, Shards: x.Shards, Nodes: x.Nodes, Edges: x.Edges,
+		Fields: convertList(x.Fields, func(f api.Field) Field { return Field(f) }),
+	}
+}
+
+// convertList never returns nil, which JSON would show as null.
+func convertList[From, To any](list []From, convert func(From) To) []To {
+	converted := make([]To, len(list))
+	for i, item := range list {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+// convertLists keeps nil apart from empty, as JSON does.
+func convertLists[From, To any](lists map[string][]From, convert func(From) To) map[string][]To {
+	if lists == nil {
+		return nil
+	}
+	converted := make(map[string][]To, len(lists))
+	for name, list := range lists {
+		converted[name] = convertList(list, convert)
+	}
+	return converted
+}
