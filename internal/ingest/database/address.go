@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -17,43 +18,43 @@ const (
 	MongoDB  = "mongodb"
 )
 
-type kind struct {
-	protocol         string
-	passwordVariable string
-}
+var (
+	protocols = map[string]string{
+		"postgres": Postgres, "postgresql": Postgres, "mysql": MySQL, "mariadb": MySQL, "mongodb": MongoDB, "mongodb+srv": MongoDB,
+	}
+	passwordVariables = map[string]string{Postgres: "PGPASSWORD", MySQL: "MYSQL_PWD", MongoDB: "MONGODB_PASSWORD"}
+)
 
-var kinds = map[string]kind{
-	"postgres":    {Postgres, "PGPASSWORD"},
-	"postgresql":  {Postgres, "PGPASSWORD"},
-	"mysql":       {MySQL, "MYSQL_PWD"},
-	"mariadb":     {MySQL, "MYSQL_PWD"},
-	"mongodb":     {MongoDB, "MONGODB_PASSWORD"},
-	"mongodb+srv": {MongoDB, "MONGODB_PASSWORD"},
+// protocolOf returns "" for a location that is not the URL of a database.
+func protocolOf(location string) string {
+	scheme, _, ok := strings.Cut(location, "://")
+	if !ok {
+		return ""
+	}
+	return protocols[strings.ToLower(scheme)]
 }
 
 // Is reports whether a location is the URL of a database.
-func Is(location string) bool {
-	scheme, _, ok := strings.Cut(location, "://")
-	return ok && kinds[strings.ToLower(scheme)].protocol != ""
-}
+func Is(location string) bool { return protocolOf(location) != "" }
 
-// IsSQL reports whether it is that of a database with tables.
-func IsSQL(location string) bool {
-	scheme, _, _ := strings.Cut(location, "://")
-	return Is(location) && kinds[strings.ToLower(scheme)].protocol != MongoDB
-}
+// IsSQL reports whether a location is the URL of a database that speaks SQL.
+func IsSQL(location string) bool { return Is(location) && protocolOf(location) != MongoDB }
 
-// Address is a URL with its password set apart, where no driver can quote it.
-// All but the password is still percent-encoded.
+// Address is a database's URL with the password set apart, so that a driver that
+// quotes the URL in an error cannot reveal it.
 type Address struct {
-	scheme            string
+	scheme string
+	// These are as the URL has them, percent-encoded. Each parameter is name=value.
 	User, Hosts, Path string
 	Parameters        []string
-	Password          string
+	// Password is decoded.
+	Password string
 }
 
 var (
-	// net/url takes no list of hosts, and quotes what it cannot parse.
+	// urlPattern stands in for net/url, which takes no list of hosts, and puts what it cannot
+	// parse, password included, into its error. The groups are scheme, user, password, hosts,
+	// path and query.
 	urlPattern = regexp.MustCompile(`^([\w+]+)://(?:([^:@/?#]*)(?::([^/?#]*))?@)?([^@/?#]*)(?:/([^@?#]*))?(?:\?([^@#]*))?$`)
 	// hostsPattern keeps user:password from passing for a host and a port.
 	hostsPattern  = regexp.MustCompile(`^((\[[^\]]*\]|[^:,]*)(:\d*)?(,|$))*$`)
@@ -63,7 +64,7 @@ var (
 		"percent-encode any other @ / ? # or %, and give the password in the environment")
 )
 
-// ParseAddress takes a password that the URL lacks from the environment.
+// ParseAddress parses a URL. If that has no password, it takes one from the environment.
 func ParseAddress(location string) (Address, error) {
 	m := urlPattern.FindStringSubmatch(location)
 	if m == nil || !Is(location) || !hostsPattern.MatchString(m[4]) {
@@ -83,12 +84,12 @@ func ParseAddress(location string) (Address, error) {
 			return Address{}, errURL
 		}
 	}
-	a.Password = cmp.Or(Unescape(password), os.Getenv(kinds[a.scheme].passwordVariable))
+	a.Password = cmp.Or(Unescape(password), os.Getenv(passwordVariables[a.Protocol()]))
 	return a, nil
 }
 
-// Protocol is the same however the URL spells its scheme.
-func (a Address) Protocol() string { return kinds[a.scheme].protocol }
+// Protocol returns Postgres, MySQL or MongoDB, however the URL spells its scheme.
+func (a Address) Protocol() string { return protocols[a.scheme] }
 
 // String says where the database is, and nothing of who connects or how.
 func (a Address) String() string {
@@ -110,24 +111,25 @@ func (a Address) Parameter(name string) string {
 
 var refusalPattern = regexp.MustCompile(`(?i)password|authenticat`)
 
-// ExplainRefusal says where the password comes from, if a server wanted another.
+// ExplainRefusal adds to an error about authentication where the password was read from.
 func (a Address) ExplainRefusal(err error) error {
 	if !refusalPattern.MatchString(err.Error()) {
 		return err
 	}
-	advice := "the password is read from " + kinds[a.scheme].passwordVariable
+	advice := "the password is read from " + passwordVariables[a.Protocol()]
 	if a.Protocol() == MongoDB && a.Parameter("authSource") == "" {
 		advice += ", and a user of the admin database needs ?authSource=admin"
 	}
 	return fmt.Errorf("%w; %s", err, advice)
 }
 
-// unescape decodes a part of a URL that ParseAddress has accepted.
+// Unescape decodes a part of a URL that ParseAddress has accepted.
 func Unescape(part string) string {
 	text, _ := url.PathUnescape(part)
 	return text
 }
 
+// URL is for a driver. It has everything but the password.
 func (a Address) URL() string {
 	text := a.scheme + "://"
 	if a.User != "" {
@@ -140,15 +142,9 @@ func (a Address) URL() string {
 	return text
 }
 
-// redacted also leaves out the other secrets, such as that of a TLS key.
+// Redacted is URL without the other secrets either, such as the password of a TLS key.
 func (a Address) Redacted() string {
-	all := a.Parameters
-	a.Parameters = nil
-	for _, parameter := range all {
-		if !secretPattern.MatchString(parameter) {
-			a.Parameters = append(a.Parameters, parameter)
-		}
-	}
+	a.Parameters = slices.DeleteFunc(slices.Clone(a.Parameters), secretPattern.MatchString)
 	return a.URL()
 }
 

@@ -1,17 +1,16 @@
-// Package database reads PostgreSQL, MySQL, MariaDB and MongoDB in one
-// read-only snapshot, and streams their rows as JSON objects.
+// Package database holds what the snapshots of all databases share: addresses, and the
+// Session, which reads a query's rows as JSON objects and can split them into ranges.
 //
-// It judges no value. One that JSON or RFC 3339 has no form for, such as NaN or
-// a zero date, is passed on as a string, for the schema to reject with its row.
-//
-// Its addresses, settings and encoders also serve the readers of change logs, so
-// that a row looks the same whichever way it comes.
+// Packages postgres, mysql and mongodb each implement a Snapshot for a Session, and a
+// change log. Package connect chooses among them. What the change logs share is in package
+// cdc, and both write values with package rowjson, so a row looks the same either way.
 package database
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"sync"
 	"time"
@@ -20,15 +19,16 @@ import (
 )
 
 const (
+	// ConnectTimeout applies where the URL sets none.
 	ConnectTimeout = 10 * time.Second
-	// CloseTimeout bounds the farewell to a server that may be gone.
+	// CloseTimeout bounds the wait for closing a connection, since the server may be gone.
 	CloseTimeout = time.Second
 )
 
 // Options adjust a read.
 type Options struct {
-	// Query is what the holder of these options passes to a Session: SQL, or
-	// for MongoDB a collection, optionally followed by a filter in extended JSON.
+	// Query is SQL or, for MongoDB, a collection and optionally a filter in extended JSON.
+	// A Session does not read this field: its caller passes the query to each method.
 	Query string
 	// RowsPerSecond limits all of a session's reads together. Zero is no limit.
 	RowsPerSecond float64
@@ -36,22 +36,23 @@ type Options struct {
 	Notice func(string)
 }
 
-// server is a snapshot of one kind of database.
+// Snapshot is what a Session needs from one kind of database.
 type Snapshot interface {
-	// prepare finds the faults of a query that show without running it.
+	// Prepare finds the faults of a query that show without running it.
 	Prepare(ctx context.Context, query string) error
 	Rows(ctx context.Context, query string, r Range) (Cursor, error)
 	Count(ctx context.Context, query string, r Range) (int64, error)
-	// keyAfter passes over skip of the keys above r.From, in order, and returns
+	// KeyAfter passes over skip of the keys above r.From, in order, and returns
 	// the next as a bound, or "" if there is none.
 	KeyAfter(ctx context.Context, query string, r Range, skip int64) (string, error)
+	// HoldsTimes reports whether a field has the database's own type for dates or timestamps.
 	HoldsTimes(ctx context.Context, query, field string) (bool, error)
 	Close() error
 }
 
-// cursor is a result that is being read.
+// Cursor is a result that is being read.
 type Cursor interface {
-	// appendNext appends the next row. It returns io.EOF itself, unwrapped,
+	// AppendNext appends the next row. It returns io.EOF itself, unwrapped,
 	// only when the server has said that the result is complete.
 	AppendNext(dst []byte) ([]byte, error)
 	Close()
@@ -64,14 +65,14 @@ type Session struct {
 	name, protocol string
 	server         Snapshot
 	limiter        *rate.Limiter // nil for none
-	// counts spares Split a scan that its caller has already paid for.
+	// counts remembers the result of Count for each selection, so that Split need not count again.
 	counts sync.Map
 }
 
 // NewSession takes a snapshot, by calling open with the address of a location.
 func NewSession(ctx context.Context, location string, o Options, open func(context.Context, Address, Options) (Snapshot, error)) (*Session, error) {
 	s := &Session{name: Redact(location), limiter: NewLimiter(o.RowsPerSecond)}
-	if !(o.RowsPerSecond >= 0) {
+	if o.RowsPerSecond < 0 || math.IsNaN(o.RowsPerSecond) {
 		return nil, fmt.Errorf("%v is not a number of rows per second", o.RowsPerSecond)
 	}
 	if o.Notice == nil {
@@ -91,25 +92,25 @@ func NewSession(ctx context.Context, location string, o Options, open func(conte
 // Close ends the snapshot. Close its Rows first.
 func (s *Session) Close() error { return s.server.Close() }
 
-// failure names the database.
+// failure adds the name of the database to an error. It returns nil for nil.
 func (s *Session) failure(ctx context.Context, err error) error { return flatten(ctx, s.name, err) }
 
 // flatten puts an error on one line. It does not wrap, so that a driver's io.EOF
 // from a broken connection can never pass for the end of the rows.
 func flatten(ctx context.Context, prefix string, err error) error {
-	if ctx.Err() != nil {
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
 		return ctx.Err()
 	}
 	return errors.New(prefix + ": " + strings.Join(strings.Fields(err.Error()), " "))
 }
 
 // Check finds what faults it can in a query without reading its rows.
-// It comes first, as the other methods may take such a fault for a lack of rows.
+// Call it first, since to the other methods such a fault may look like an empty result.
 func (s *Session) Check(ctx context.Context, query string, since Since) error {
-	if err := s.check(ctx, query, since); err != nil {
-		return s.failure(ctx, err)
-	}
-	return nil
+	return s.failure(ctx, s.check(ctx, query, since))
 }
 
 func (s *Session) check(ctx context.Context, query string, since Since) error {
@@ -135,10 +136,7 @@ func (s *Session) CheckUnfiltered(ctx context.Context, query string) error {
 	if !ok {
 		return nil
 	}
-	if err := p.PrepareUnfiltered(ctx, query); err != nil {
-		return s.failure(ctx, err)
-	}
-	return nil
+	return s.failure(ctx, p.PrepareUnfiltered(ctx, query))
 }
 
 // Count returns the number of rows that Rows gives.

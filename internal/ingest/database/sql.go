@@ -8,32 +8,35 @@ import (
 	"strings"
 )
 
-// dialect is what differs between the servers that speak SQL.
+// Dialect is what differs between the servers that speak SQL.
 type Dialect interface {
 	Prepare(ctx context.Context, sql string) error
 	Query(ctx context.Context, sql string) (SQLCursor, error)
 	QuoteName(name string) string
-	// literal is safe for any bound, as one may have been read back from a file.
+	// Literal returns a bound as SQL. It must escape anything, since an export that is
+	// resumed reads its bounds from a file.
 	Literal(bound string) string
 	Close() error
 }
 
+// SQLCursor is a Cursor that also tells of its first column.
 type SQLCursor interface {
 	Cursor
-	// bound returns the first value of the current row, which is not NULL.
+	// Bound returns the first value of the current row, which is not NULL.
 	Bound() string
-	// startsWithTime reports whether the first column is a date or a timestamp.
+	// StartsWithTime reports whether the first column is a date or a timestamp.
 	StartsWithTime() bool
 }
 
-// A bound is one of these, and then the server's text for a value or the
-// hexadecimal of its bytes.
+// A bound of a Range begins with one of these prefixes. TextBound is followed by the
+// server's text for a value, and BytesBound by the hexadecimal of its bytes.
 const (
 	TextBound  = "text:"
 	BytesBound = "hex:"
 )
 
-// sqlServer reads ranges by wrapping the user's query, which planners see through.
+// SQL makes a Snapshot of a Dialect. It reads a range by wrapping the user's query in
+// another with a WHERE clause, which query planners push down into it.
 type SQL struct{ Dialect }
 
 func (s SQL) column(name string) string { return "q." + s.QuoteName(name) }
@@ -63,6 +66,7 @@ func selectFrom(what, query string, conditions []string) string {
 	return sql
 }
 
+// Rows implements Snapshot.
 func (s SQL) Rows(ctx context.Context, query string, r Range) (Cursor, error) {
 	if conditions := s.conditions(r); len(conditions) > 0 {
 		query = selectFrom("*", query, conditions)
@@ -78,7 +82,8 @@ func (s SQL) value(ctx context.Context, sql string) (bound string, isTime bool, 
 	}
 	defer c.Close()
 	for {
-		if _, err := c.AppendNext(nil); err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+		_, err := c.AppendNext(nil)
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
 			return bound, c.StartsWithTime(), nil
 		} else if err != nil {
 			return "", false, err
@@ -87,6 +92,7 @@ func (s SQL) value(ctx context.Context, sql string) (bound string, isTime bool, 
 	}
 }
 
+// Count implements Snapshot.
 func (s SQL) Count(ctx context.Context, query string, r Range) (int64, error) {
 	bound, _, err := s.value(ctx, selectFrom("COUNT(*)", query, s.conditions(r)))
 	if err != nil {
@@ -95,6 +101,7 @@ func (s SQL) Count(ctx context.Context, query string, r Range) (int64, error) {
 	return strconv.ParseInt(strings.TrimPrefix(bound, TextBound), 10, 64)
 }
 
+// KeyAfter implements Snapshot.
 func (s SQL) KeyAfter(ctx context.Context, query string, r Range, skip int64) (string, error) {
 	key := s.column(r.Key)
 	above := key + " IS NOT NULL"
@@ -106,6 +113,7 @@ func (s SQL) KeyAfter(ctx context.Context, query string, r Range, skip int64) (s
 	return bound, err
 }
 
+// HoldsTimes implements Snapshot.
 func (s SQL) HoldsTimes(ctx context.Context, query, field string) (bool, error) {
 	_, isTime, err := s.value(ctx, selectFrom(s.column(field), query, nil)+" LIMIT 0")
 	return isTime, err

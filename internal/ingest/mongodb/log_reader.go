@@ -1,7 +1,6 @@
 package mongodb
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -16,18 +15,18 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
 )
 
-// mongoLog reads a change stream, in which nothing marks the end of a transaction.
+// logReader reads a change stream. Nothing in that marks the end of a transaction, so the
+// reader holds events until one has another cluster time, or the server has no more.
 type logReader struct {
-	db     *mongo.Database
+	*conn
 	stream *mongo.ChangeStream
 	tables []cdc.Table
 	digest string
-	// endAtOpen is the cluster time of the survey.
-	endAtOpen bson.Timestamp
-	// hasImages is set if every collection keeps the versions around each change.
+	// hasImages is set if every collection keeps its documents as they were before and after each change.
 	hasImages bool
-	// untouched is set until a replay from the start has met a row.
-	untouched bool
+	// noRowsYet is set while a replay from the start has met no row. Until then a dropped
+	// collection cannot have left anything in the index.
+	noRowsYet bool
 
 	pending cdc.Transaction
 	// last is the latest event of pending, and ahead one that has been read but
@@ -79,18 +78,21 @@ func (l *logReader) Next(ctx context.Context) (changelog.Entry, error) {
 		if err := l.write(event); err != nil {
 			return changelog.Entry{}, err
 		}
-		if l.last = event; event.Transaction == nil {
+		l.last = event
+		if event.Transaction == nil {
 			return l.take(event.Token), nil
 		}
 	}
 	return l.pending.Take("", l.last.at()), nil
 }
 
+// take ends the pending transaction at a resume token.
 func (l *logReader) take(token bson.Raw) changelog.Entry {
 	entry := l.pending.Take(l.position(token), time.Time{})
 	if last := l.last; last != nil {
-		entry.At, l.last = last.at(), nil
-		entry.CaughtUp = last.ClusterTime.After(l.endAtOpen) && cdc.IsRecent(entry.At)
+		l.last = nil
+		entry.At = last.at()
+		entry.CaughtUp = last.ClusterTime.After(l.now) && cdc.IsRecent(entry.At)
 	}
 	return entry
 }
@@ -101,13 +103,13 @@ func (l *logReader) receive(ctx context.Context) (*event, error) {
 		l.ahead = nil
 		return event, nil
 	}
-	// The driver would send a deadline to the server, in place of mongoWait.
+	// The limit is a timer, since the driver would send a deadline to the server in place of awaitTime.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer time.AfterFunc(cdc.SilenceLimit, cancel).Stop()
 	if l.stream.TryNext(ctx) {
-		event := new(event)
-		return event, l.stream.Decode(event)
+		e := new(event)
+		return e, l.stream.Decode(e)
 	}
 	if l.stream.Err() == nil && l.stream.ID() == 0 {
 		return nil, errors.New("the server ended the stream")
@@ -118,18 +120,18 @@ func (l *logReader) receive(ctx context.Context) (*event, error) {
 func (l *logReader) write(e *event) error {
 	switch e.Operation {
 	case "insert", "update", "replace", "delete":
-		l.untouched = false
+		l.noRowsYet = false
 	case "invalidate":
-		return cdc.BulkChange(l.db.Name(), "dropped")
+		return cdc.UnloggedChangeError(l.db.Name(), "dropped")
 	case "drop":
-		if !l.untouched {
-			return cdc.BulkChange(e.In.Collection, "dropped")
+		if !l.noRowsYet {
+			return cdc.UnloggedChangeError(e.In.Collection, "dropped")
 		}
 	case "rename":
 		if slices.ContainsFunc(l.tables, func(t cdc.Table) bool { return t.Name == e.To.Collection }) {
-			return cdc.BulkChange(e.To.Collection, "replaced")
+			return cdc.UnloggedChangeError(e.To.Collection, "replaced")
 		}
-		return cdc.BulkChange(e.In.Collection, "renamed")
+		return cdc.UnloggedChangeError(e.In.Collection, "renamed")
 	}
 	for _, t := range l.tables {
 		if t.Name != e.In.Collection || e.Key.IsZero() {
@@ -152,18 +154,20 @@ func (l *logReader) writeRow(t cdc.Table, e *event) error {
 	if e.Operation == "insert" {
 		old, hasOld = nil, true
 	}
-	if !hasOld || !hasCurrent && l.hasImages && e.Operation != "delete" {
+	lacksCurrent := !hasCurrent && l.hasImages && e.Operation != "delete"
+	if !hasOld || lacksCurrent {
 		return changelog.Lostf("the images of a change to %s have expired, or changeStreamPreAndPostImages was off then", t.Name)
 	}
 	before, errBefore := rowOf(t, old, false)
 	after, errAfter := rowOf(t, current, t.HoldsDocuments())
-	if err := cmp.Or(errBefore, errAfter); err != nil {
+	if err := errors.Join(errBefore, errAfter); err != nil {
 		return changelog.Fatal(err)
 	}
 	l.pending.Write(t, before, after)
 	return nil
 }
 
+// rowOf encodes the keys of a document and, if whole is set, all of it.
 func rowOf(t cdc.Table, document bson.Raw, whole bool) (r *cdc.Row, err error) {
 	if document == nil {
 		return nil, nil
@@ -193,5 +197,5 @@ func (l *logReader) Close() error {
 	if l.stream != nil {
 		_ = l.stream.Close(ctx) // the server drops a cursor that is left
 	}
-	return l.db.Client().Disconnect(ctx)
+	return l.conn.Close()
 }

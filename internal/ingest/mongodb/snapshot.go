@@ -1,7 +1,9 @@
 package mongodb
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -10,11 +12,100 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/mongo/readpref"
 
 	"github.com/tsute-search/tsute/internal/ingest/database"
 )
 
-// mongoRead is a collection and a filter, in a session of their own.
+const (
+	// maxBatch is the most documents to ask for at once.
+	maxBatch = 10_000
+	// snapshotWireVersion is that of MongoDB 5.0, the first with snapshot reads.
+	snapshotWireVersion = 13
+	// snapshotTooOld is the server's error code for a cluster time that it has forgotten.
+	snapshotTooOld = 239
+)
+
+// snapshot reads in any number of sessions, all at one cluster time.
+type snapshot struct {
+	*conn
+	// at is zero if the server cannot give a snapshot.
+	at    bson.Timestamp
+	batch int32
+}
+
+// OpenSnapshot connects and takes a snapshot. If the server cannot give one, it says so
+// through o.Notice and reads without.
+func OpenSnapshot(ctx context.Context, a database.Address, o database.Options) (database.Snapshot, error) {
+	config, err := configure(a)
+	if err != nil {
+		return nil, err
+	}
+	c, err := connect(ctx, config, a.Database(), cmp.Or(config.ReadPreference, readpref.Primary()))
+	if err != nil {
+		return nil, err
+	}
+	m := &snapshot{conn: c, batch: maxBatch}
+	if o.RowsPerSecond > 0 {
+		// The server drops a cursor that is left idle for long, so fetch about once a second.
+		m.batch = int32(min(maxBatch, 2+o.RowsPerSecond))
+	}
+	const consequence = "%s: no snapshot, since %s; a document that changes during the read may be missed or read twice"
+	switch {
+	case config.ReadConcern != nil && config.ReadConcern.Level != "snapshot":
+		o.Notice(fmt.Sprintf(consequence, a.Redacted(), "the URL sets readConcernLevel"))
+	case c.now.IsZero() || c.wireVersion < snapshotWireVersion:
+		o.Notice(fmt.Sprintf(consequence, a.Redacted(), "that takes a replica set of MongoDB 5.0 or later"))
+	default:
+		m.at = c.now
+	}
+	return m, nil
+}
+
+func explainSnapshot(err error) error {
+	if hasCode(err, snapshotTooOld) {
+		return fmt.Errorf("%w; raise the server's minSnapshotHistoryWindowInSeconds, "+
+			"or add readConcernLevel=majority to the URL to read without a snapshot", err)
+	}
+	return err
+}
+
+// parseQuery takes apart `members {"active": true}`.
+func parseQuery(query string) (collection string, filter bson.D, err error) {
+	collection, text, filtered := strings.Cut(query, "{")
+	collection = strings.TrimSpace(collection)
+	if collection == "" {
+		return "", nil, errors.New(`the query must start with a collection, as members {"active": true} does`)
+	}
+	if !filtered {
+		return collection, bson.D{}, nil
+	}
+	// The driver would ignore whatever follows the first object.
+	var object json.RawMessage
+	filter = bson.D{}
+	if err = json.Unmarshal([]byte("{"+text), &object); err == nil {
+		err = bson.UnmarshalExtJSON(object, false, &filter)
+	}
+	if err != nil {
+		return "", nil, fmt.Errorf(`the filter is not extended JSON, such as {"joined": {"$gte": {"$date": "2026-03-01T00:00:00Z"}}}: %w`, err)
+	}
+	return collection, filter, nil
+}
+
+func (m *snapshot) Prepare(ctx context.Context, query string) error {
+	name, _, err := parseQuery(query)
+	if err != nil {
+		return err
+	}
+	// A misspelt collection would read as an empty one.
+	names, err := m.db.ListCollectionNames(ctx, doc("name", name), options.ListCollections().SetAuthorizedCollections(true))
+	if err == nil && len(names) == 0 {
+		return fmt.Errorf("there is no collection %q that this user may read", name)
+	}
+	return err
+}
+
+// read is a collection and a filter, in a session of their own.
 type read struct {
 	ctx        context.Context
 	collection *mongo.Collection
@@ -52,7 +143,7 @@ func (m *snapshot) begin(ctx context.Context, query string, r database.Range, co
 
 func (r *read) end() { mongo.SessionFromContext(r.ctx).EndSession(r.ctx) }
 
-// mongoBound is a key in canonical extended JSON, which keeps its type.
+// bound is a bound of a Range: a key in canonical extended JSON, which keeps its type.
 type bound string
 
 // MarshalBSONValue lets a bound stand in a filter.
@@ -115,19 +206,24 @@ func (m *snapshot) KeyAfter(ctx context.Context, query string, r database.Range,
 	return key.String(), nil
 }
 
-// checkKey refuses a misspelt key, by which everything would be one range.
+// checkKey refuses a key that no document has. A misspelt one would make everything one range.
 func (m *snapshot) checkKey(ctx context.Context, query, key string) error {
-	collection, _, _ := strings.Cut(query, "{")
-	found, err := m.findOne(ctx, collection, database.Range{}, doc(key, doc("$exists", true)), options.FindOne())
-	if found == nil && err == nil {
+	found, err := m.anyDocument(ctx, query, doc(key, doc("$exists", true)))
+	if !found && err == nil {
 		return fmt.Errorf("no document has %q, so it cannot be the key", key)
 	}
 	return err
 }
 
 func (m *snapshot) HoldsTimes(ctx context.Context, query, field string) (bool, error) {
+	return m.anyDocument(ctx, query, doc(field, doc("$type", "date")))
+}
+
+// anyDocument reports whether a document of the query's collection meets a condition,
+// whatever the query's filter.
+func (m *snapshot) anyDocument(ctx context.Context, query string, condition bson.D) (bool, error) {
 	collection, _, _ := strings.Cut(query, "{")
-	found, err := m.findOne(ctx, collection, database.Range{}, doc(field, doc("$type", "date")), options.FindOne())
+	found, err := m.findOne(ctx, collection, database.Range{}, condition, options.FindOne())
 	return found != nil, err
 }
 

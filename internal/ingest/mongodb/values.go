@@ -2,7 +2,6 @@ package mongodb
 
 import (
 	"bytes"
-	"encoding/hex"
 	"errors"
 	"strconv"
 	"time"
@@ -15,12 +14,12 @@ import (
 
 var errBSON = errors.New("the server sent a malformed document")
 
-// AppendBSON appends a document, or one of its values, as JSON.
+// appendRaw appends a document, or one of its values, as JSON.
 func appendRaw(dst []byte, v bson.RawValue) ([]byte, error) {
 	return appendValue(dst, bsoncore.Value{Type: bsoncore.Type(v.Type), Data: v.Value})
 }
 
-// appendDocument translates BSON where it lies, which decoding it would not.
+// appendDocument translates BSON straight to JSON, which is much faster than decoding it first.
 func appendDocument(dst, document []byte, isArray bool) ([]byte, error) {
 	const lengthBytes = 4
 	if len(document) <= lengthBytes {
@@ -44,7 +43,8 @@ func appendDocument(dst, document []byte, isArray bool) ([]byte, error) {
 		if dst, err = appendValue(dst, value); err != nil {
 			return dst, err
 		}
-		if rest = after; len(rest) > 0 {
+		rest = after
+		if len(rest) > 0 {
 			dst = append(dst, ',')
 		}
 	}
@@ -84,7 +84,7 @@ func appendValue(dst []byte, v bsoncore.Value) ([]byte, error) {
 			return dst, errBSON
 		}
 		if subtype == bson.TypeBinaryUUID && len(data) == 16 {
-			return appendUUID(dst, data), nil
+			return rowjson.AppendUUID(dst, data), nil
 		}
 		return rowjson.AppendHex(dst, data), nil
 	}
@@ -93,12 +93,4 @@ func appendValue(dst []byte, v bsoncore.Value) ([]byte, error) {
 
 func appendTime(dst []byte, t time.Time) []byte {
 	return append(t.UTC().AppendFormat(append(dst, '"'), time.RFC3339Nano), '"')
-}
-
-func appendUUID(dst, id []byte) []byte {
-	dst = hex.AppendEncode(append(dst, '"'), id[:4])
-	for _, group := range [...][]byte{id[4:6], id[6:8], id[8:10], id[10:]} {
-		dst = hex.AppendEncode(append(dst, '-'), group)
-	}
-	return append(dst, '"')
 }

@@ -1,9 +1,12 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -14,14 +17,20 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
 )
 
-// mysqlServer follows the binlog of MySQL or MariaDB.
+// logServer follows the binlog of MySQL or MariaDB, as a replica would.
+//
+// The binlog has the rows of every table, between statements that begin and end their
+// transactions. Rows are held until the commit, since what was rolled back may be logged too.
+// Some changes are logged only as a statement (log_statements.go), and those that foreign keys
+// make are not logged at all (log_inspect.go). The reader stops at any that could leave
+// someone in search who should be hidden.
 type logServer struct {
 	config *driver.Config
 	tables []followedTable
 	notice func(string)
 }
 
-// mysqlName is a table's name and that of its database.
+// tableName is a table's name and that of its database.
 type tableName struct{ database, table string }
 
 func (n tableName) quoted() string {
@@ -33,6 +42,7 @@ type followedTable struct {
 	full tableName
 }
 
+// NewLog returns the change log of some tables. It does not yet connect.
 func NewLog(a database.Address, tables []cdc.Table, notice func(string)) (cdc.Server, error) {
 	config, err := configure(a)
 	if err != nil {
@@ -75,8 +85,9 @@ func (m *logServer) End(ctx context.Context) (string, error) {
 	return log.at.String(), nil
 }
 
-// visibleEnd returns a position before which every transaction can be seen by a
-// query. A transaction is logged a little earlier than that.
+// visibleEnd returns a position such that a query sees every transaction before it. The
+// end of the binlog will not do by itself: a transaction is logged a moment before it becomes
+// visible, so a snapshot could miss one that the log then skips.
 func (m *logServer) visibleEnd(c *catalog) (binlogPosition, error) {
 	if c.conn.isMariaDB() {
 		if _, err := c.conn.query("START TRANSACTION WITH CONSISTENT SNAPSHOT"); err != nil {
@@ -86,7 +97,7 @@ func (m *logServer) visibleEnd(c *catalog) (binlogPosition, error) {
 		if err != nil {
 			return binlogPosition{}, err
 		}
-		// Their rows are logged when they are prepared, which is before this position.
+		// The rows of an XA transaction are logged when it is prepared, but visible only once it commits.
 		prepared, err := c.conn.query("XA RECOVER")
 		if err != nil {
 			return binlogPosition{}, err
@@ -101,7 +112,8 @@ func (m *logServer) visibleEnd(c *catalog) (binlogPosition, error) {
 		locks = append(locks, t.full.quoted()+" READ")
 	}
 	slices.Sort(locks)
-	// The locks wait for the writers that are under way, and hold up others meanwhile.
+	// c.end was read earlier, and the locks wait until every writer from before it has committed.
+	// They hold up new writers meanwhile, hence the short timeout.
 	for _, statement := range []string{"SET lock_wait_timeout = 2", "LOCK TABLES " + strings.Join(slices.Compact(locks), ", "), "UNLOCK TABLES"} {
 		if _, err := c.conn.query(statement); err != nil {
 			return binlogPosition{}, err
@@ -147,7 +159,34 @@ func (m *logServer) Explain(err error) error {
 	case mysql.ER_LOCK_WAIT_TIMEOUT:
 		return errors.New("a long transaction is writing to the tables, so the end of the log cannot be fixed; try again")
 	case mysql.ER_ACCESS_DENIED_ERROR, mysql.ER_BAD_DB_ERROR, mysql.ER_NO_SUCH_TABLE:
-		return changelog.Fatal(errors.New(failure.Message))
+		return changelog.Fatalf("%s", failure.Message)
 	}
 	return failure
+}
+
+// binlogPosition is written as binlog.000007:1234@1-1772357415, which is file:offset@origin.
+type binlogPosition struct {
+	file   string
+	offset uint32
+	// origin identifies the file: the id of the server that began it, the time at which it
+	// did, and on MySQL the server's UUID. The name is not enough, since another server has
+	// files of the same names, and so has this one after a reset.
+	origin string
+}
+
+func (p binlogPosition) String() string { return fmt.Sprintf("%s:%d@%s", p.file, p.offset, p.origin) }
+
+func (p binlogPosition) reaches(q binlogPosition) bool {
+	// The number in a file's name may outgrow its padding.
+	return cmp.Or(cmp.Compare(len(p.file), len(q.file)), cmp.Compare(p.file, q.file), cmp.Compare(p.offset, q.offset)) >= 0
+}
+
+func parseBinlogPosition(position string) (p binlogPosition, err error) {
+	colon := strings.LastIndexByte(position, ':')
+	digits, origin, _ := strings.Cut(position[colon+1:], "@")
+	offset, err := strconv.ParseUint(digits, 10, 32)
+	if colon < 1 || err != nil {
+		return p, cdc.ForeignPositionError(position)
+	}
+	return binlogPosition{position[:colon], uint32(offset), origin}, nil
 }

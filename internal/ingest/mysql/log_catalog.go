@@ -11,23 +11,23 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
 )
 
-// mysqlCatalog knows, or asks the server, what the binlog does not say.
+// catalog knows, or asks the server, what the binlog does not say.
 type catalog struct {
 	conn   *logConn
 	tables []followedTable
-	// end is where the binlog ended at the time of the survey.
+	// end is where the binlog ended when the server was inspected.
 	end binlogPosition
 	// uuid is the server's. MariaDB has none.
 	uuid        string
 	ignoresCase bool
-	// logsCascades is set if foreign keys act above the storage engine.
+	// logsCascades is set if the server logs the rows that foreign keys change.
 	logsCascades bool
 	// deletesCascade is set if deleting a document deletes rows of the edges.
 	deletesCascade bool
 	// idsCascade is set if changing a document's id changes rows of the edges or blocks.
 	idsCascade bool
 	warnings   []string
-	// charsets are by the id of a collation.
+	// charsets caches the character set of each collation, by its id.
 	charsets map[uint64]string
 }
 
@@ -41,11 +41,12 @@ func (c *catalog) variables(show string) (map[string]string, error) {
 	return values, err
 }
 
+// same compares the names of tables or databases as the server does.
 func (c *catalog) same(a, b string) bool {
 	return a == b || c.ignoresCase && strings.EqualFold(a, b)
 }
 
-// uses returns what a table is followed as.
+// uses returns the roles in which a table is followed: as documents, edges or blocks.
 func (c *catalog) uses(name tableName) (uses []cdc.Table) {
 	for _, t := range c.tables {
 		if c.same(name.table, t.full.table) && c.same(name.database, t.full.database) {
@@ -88,8 +89,8 @@ func (c *catalog) charset(collation uint64) (string, error) {
 // from everyone else's in places, such as the wave dash of Shift JIS.
 func (c *catalog) toUTF8(text []byte, charset string) ([]byte, error) {
 	extendsASCII := !slices.Contains([]string{"ucs2", "utf16", "utf16le", "utf32", "swe7"}, charset)
-	if strings.HasPrefix(charset, "utf8") || charset == "binary" ||
-		extendsASCII && !bytes.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+	isBeyondASCII := func(r rune) bool { return r >= utf8.RuneSelf }
+	if strings.HasPrefix(charset, "utf8") || charset == "binary" || extendsASCII && !bytes.ContainsFunc(text, isBeyondASCII) {
 		return text, nil
 	}
 	rows, err := c.conn.query(fmt.Sprintf("SELECT CONVERT(_%s X'%x' USING utf8mb4)", charset, text))

@@ -20,7 +20,7 @@ import (
 // heartbeatPeriod is how long the server waits before it says that it has nothing more.
 const heartbeatPeriod = 200 * time.Millisecond
 
-// mysqlConn runs queries, or streams the binlog. The library's BinlogSyncer is
+// logConn runs queries, or streams the binlog. The library's BinlogSyncer is
 // not used: on closing it kills its old connection by number, and after a
 // restart of the server that number is someone else's.
 type logConn struct {
@@ -30,11 +30,12 @@ type logConn struct {
 	release func() bool
 }
 
-// dialMySQL returns a connection that lasts no longer than the context.
+// dial returns a connection that lasts no longer than the context.
 func dial(ctx context.Context, config *driver.Config) (*logConn, error) {
 	c := &logConn{release: func() bool { return false }}
 	dialer := func(ctx context.Context, network, address string) (_ net.Conn, err error) {
-		if c.socket, err = (&net.Dialer{Timeout: config.Timeout}).DialContext(ctx, network, address); err == nil {
+		c.socket, err = (&net.Dialer{Timeout: config.Timeout}).DialContext(ctx, network, address)
+		if err == nil {
 			c.release = context.AfterFunc(ctx, c.interrupt)
 		}
 		return c.socket, err
@@ -55,6 +56,7 @@ func dial(ctx context.Context, config *driver.Config) (*logConn, error) {
 		}
 		return nil, err
 	}
+	// These make SHOW CREATE TABLE complete, and always quoted in the same way.
 	const wholeDefinitions = ", sql_mode = '', sql_quote_show_create = 1 /*!80030 , show_gipk_in_create_table_and_information_schema = ON */"
 	if _, err := c.query(settings + wholeDefinitions); err != nil {
 		c.close()

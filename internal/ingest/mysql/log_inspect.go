@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
+	"github.com/tsute-search/tsute/shardfmt"
 )
 
 // binlogSettings must have these values on a server that has them.
@@ -20,7 +22,7 @@ var binlogSettings = [][2]string{
 	{"binlog_storage_engine", ""}, // with one, MariaDB takes no position but a GTID
 }
 
-// survey refuses a database that cannot be followed.
+// inspect reads the settings and tables, and refuses a database that cannot be followed.
 func (m *logServer) inspect(ctx context.Context) (*catalog, error) {
 	conn, err := dial(ctx, m.config)
 	if err != nil {
@@ -53,7 +55,8 @@ func (c *catalog) checkSettings() error {
 	if len(wrong) > 0 {
 		return changelog.Fatalf("the server needs %s", strings.Join(wrong, ", "))
 	}
-	c.uuid, c.ignoresCase = settings["server_uuid"], settings["lower_case_table_names"] != "0"
+	c.uuid = settings["server_uuid"]
+	c.ignoresCase = settings["lower_case_table_names"] != "0"
 	c.logsCascades = settings["innodb_native_foreign_keys"] == "OFF"
 	if cmp.Or(settings["log_replica_updates"], settings["log_slave_updates"]) != "OFF" {
 		return nil
@@ -67,6 +70,7 @@ func (c *catalog) checkSettings() error {
 	return err
 }
 
+// checkLog finds the end of the binlog, and checks that no filter keeps the tables out of it.
 func (c *catalog) checkLog() error {
 	rows, err := c.conn.query("SHOW MASTER STATUS")
 	if failure, ok := errors.AsType[*mysql.MyError](err); ok && failure.Code == mysql.ER_PARSE_ERROR {
@@ -138,4 +142,73 @@ func (c *catalog) checkColumns(t followedTable) (cdc.Layout, error) {
 		}
 	}
 	return l, nil
+}
+
+// foreignKey is a key with CASCADE or SET NULL. The binlog leaves out the rows that it changes.
+type foreignKey struct {
+	columns []string
+	parent  tableName
+	// references are the parent's columns.
+	references []string
+	// actions are such as " ON DELETE CASCADE ON UPDATE SET NULL".
+	actions string
+}
+
+const quotedName = "`(?:[^`]|``)+`"
+
+var (
+	namePattern = regexp.MustCompile(quotedName)
+	// cascadePattern finds a foreign key's columns, parent, references and actions in SHOW CREATE TABLE.
+	cascadePattern = regexp.MustCompile(`(?m)^ +CONSTRAINT .* FOREIGN KEY \((.*)\) REFERENCES (.*) \((.*)\)(.* (?:CASCADE|SET NULL).*?),?$`)
+)
+
+func cascadesIn(definition, database string) []foreignKey {
+	var keys []foreignKey
+	for _, match := range cascadePattern.FindAllStringSubmatch(definition, -1) {
+		key := foreignKey{columns: namesIn(match[1]), references: namesIn(match[3]), actions: match[4]}
+		parent := append([]string{database}, namesIn(match[2])...)
+		key.parent = tableName{parent[max(0, len(parent)-2)], parent[len(parent)-1]}
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+func namesIn(text string) []string {
+	var names []string
+	for _, name := range namePattern.FindAllString(text, -1) {
+		names = append(names, unquote(name))
+	}
+	return names
+}
+
+// checkCascade refuses a foreign key whose unlogged changes could leave someone in search
+// who should be hidden.
+func (c *catalog) checkCascade(l cdc.Layout, key foreignKey) error {
+	deletes := strings.Contains(key.actions, "ON DELETE CASCADE")
+	isGuarded := func(name string) bool { return slices.Contains(l.GuardedColumns, slices.Index(l.Names, name)) }
+	changesGuarded := slices.ContainsFunc(key.columns, isGuarded)
+	switch {
+	case !l.HoldsDocuments() && changesGuarded && c.refersToDocuments(key):
+		// An end of an edge or block refers to a document, whose own change is logged. That is
+		// enough for a delete, which in the index removes the edges and keeps the blocks anyway.
+		if deletes && l.Add == shardfmt.Link {
+			c.deletesCascade = true
+		}
+		if strings.Contains(key.actions, "ON UPDATE CASCADE") {
+			c.idsCascade = true
+		}
+	case deletes || changesGuarded:
+		return changelog.Fatalf("%s refers to %s with%s, and the binlog leaves out the rows that this changes; "+
+			"make the key RESTRICT, and have the application change those rows", l.Name, key.parent.table, key.actions)
+	case slices.ContainsFunc(key.columns, l.Reads):
+		c.warnings = append(c.warnings, fmt.Sprintf("warning: %s refers to %s with%s; the binlog leaves out the values that this changes",
+			l.Name, key.parent.table, key.actions))
+	}
+	return nil
+}
+
+func (c *catalog) refersToDocuments(key foreignKey) bool {
+	return slices.ContainsFunc(c.uses(key.parent), func(t cdc.Table) bool {
+		return t.HoldsDocuments() && slices.EqualFunc(t.Keys, key.references, strings.EqualFold)
+	})
 }

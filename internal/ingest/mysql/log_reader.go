@@ -15,7 +15,7 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
 )
 
-// binlog reads the events of every table, and keeps those of the followed ones.
+// logReader reads the events of every table, and keeps those of the followed ones.
 type logReader struct {
 	stream  *logConn
 	catalog *catalog
@@ -26,30 +26,33 @@ type logReader struct {
 	unpacked []*replication.BinlogEvent
 	// at is the end of the last event. Its origin is empty until the file has said it.
 	at binlogPosition
-	// fileBytes is at most how far into the file the stream is.
+	// fileBytes is a lower bound on how far into the file the stream is. See advance.
 	fileBytes int64
 	relations map[tableName]*relation
-	// untouched is set until a replay from the start has met a row.
-	untouched bool
-	// displaced holds the position back, since a log that is opened later would not know of them.
+	// noRowsYet is set while a replay from the start has met no row. Until then no statement
+	// can have left anything wrong in the index.
+	noRowsYet bool
+	// displaced are the guarded columns that have been renamed and not yet renamed back. While
+	// there are any, no position is given out, since a reader that resumed there would not know of them.
 	displaced []displaced
 
 	inTransaction bool
 	pending       cdc.Transaction
 	// savepoints say how many changes were pending at each.
 	savepoints map[string]int
-	// passedOn is set once a part of the transaction has been.
+	// passedOn is set once a part of the transaction has been returned, and cannot be undone.
 	passedOn bool
 }
 
-// openBinlog reads as far as the description with which every stream begins.
+// openReader starts a stream at a position, and reads as far as the format description with
+// which every stream begins, to check that the file is the one that the position means.
 func openReader(ctx context.Context, config *driver.Config, catalog *catalog, at binlogPosition) (*logReader, error) {
 	stream, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}
 	l := &logReader{
-		stream: stream, catalog: catalog, parser: replication.NewBinlogParser(), untouched: at.file == "",
+		stream: stream, catalog: catalog, parser: replication.NewBinlogParser(), noRowsYet: at.file == "",
 		relations: map[tableName]*relation{}, savepoints: map[string]int{},
 		pending: cdc.Transaction{DeletesCascade: catalog.deletesCascade},
 	}
@@ -60,7 +63,8 @@ func openReader(ctx context.Context, config *driver.Config, catalog *catalog, at
 	l.parser.SetTimestampStringLocation(time.UTC)
 	l.parser.SetUseFloatWithTrailingZero(true)
 	l.parser.SetRowsEventDecodeFunc(l.decodeRows)
-	for err = stream.dump(at.file, at.offset); err == nil && l.at.origin == ""; {
+	err = stream.dump(at.file, at.offset)
+	for err == nil && l.at.origin == "" {
 		_, err = l.step()
 	}
 	if err == nil && at.origin != "" && at.origin != l.at.origin {
@@ -74,7 +78,8 @@ func openReader(ctx context.Context, config *driver.Config, catalog *catalog, at
 }
 
 func (l *logReader) Next(ctx context.Context) (changelog.Entry, error) {
-	defer context.AfterFunc(ctx, func() { l.stream.interrupt(); l.catalog.conn.interrupt() })()
+	defer context.AfterFunc(ctx, l.stream.interrupt)()
+	defer context.AfterFunc(ctx, l.catalog.conn.interrupt)()
 	for {
 		entry, err := l.step()
 		if len(l.displaced) > 0 {
@@ -91,14 +96,15 @@ func (l *logReader) receive() (*replication.BinlogEvent, error) {
 	var data []byte
 	var err error
 	if len(l.unpacked) > 0 {
-		data, l.unpacked = repack(l.unpacked[0].RawData, l.checksums), l.unpacked[1:]
+		data = repack(l.unpacked[0].RawData, l.checksums)
+		l.unpacked = l.unpacked[1:]
 	} else if data, err = l.stream.receive(); err != nil {
 		return nil, err
 	} else if l.inTransaction {
 		l.fileBytes += int64(len(data))
 	}
 	event, err := l.parser.Parse(data)
-	if failure, ok := errors.AsType[*replication.EventError](err); ok { // which would print the rows
+	if failure, ok := errors.AsType[*replication.EventError](err); ok { // its own message would print the rows
 		return nil, changelog.Fatalf("the %v after %s:%d cannot be read: %.80s", failure.Header.EventType, l.at.file, l.at.offset, failure.Err)
 	}
 	return event, err
@@ -113,7 +119,8 @@ func (l *logReader) step() (entry changelog.Entry, err error) {
 	header := event.Header
 	switch e := event.Event.(type) {
 	case *replication.RotateEvent:
-		l.at, l.fileBytes = binlogPosition{file: string(e.NextLogName), offset: uint32(e.Position)}, int64(e.Position)
+		l.at = binlogPosition{file: string(e.NextLogName), offset: uint32(e.Position)}
+		l.fileBytes = int64(e.Position)
 		return entry, nil
 	case *replication.FormatDescriptionEvent:
 		l.at.origin = strings.TrimSuffix(fmt.Sprintf("%d-%d-%s", header.ServerID, header.Timestamp, l.catalog.uuid), "-")
@@ -129,11 +136,12 @@ func (l *logReader) step() (entry changelog.Entry, err error) {
 	case *replication.TableMapEvent:
 		return entry, l.describe(e, event.RawData)
 	case *replication.RowsEvent:
-		if err = l.write(e); err == nil && l.pending.TooLarge() {
-			entry, l.passedOn = l.pending.Take("", time.Unix(int64(header.Timestamp), 0)), true
-			clear(l.savepoints)
+		if err := l.write(e); err != nil || !l.pending.TooLarge() {
+			return entry, err
 		}
-		return entry, err
+		l.passedOn = true
+		clear(l.savepoints)
+		return l.pending.Take("", time.Unix(int64(header.Timestamp), 0)), nil
 	case *replication.XIDEvent:
 		l.inTransaction = false
 	case *replication.QueryEvent:
@@ -144,8 +152,9 @@ func (l *logReader) step() (entry changelog.Entry, err error) {
 		switch header.EventType {
 		case replication.HEARTBEAT_EVENT, replication.HEARTBEAT_LOG_EVENT_V2:
 			if len(l.displaced) > 0 {
-				// The table has a column of that name, but not by any statement in the log.
-				return entry, cdc.ColumnChanged(l.displaced[0].table.Table, l.displaced[0].from)
+				// The log has ended without renaming the column back, yet the table has a column of
+				// that name, or checkTables would have failed. So another has taken its place.
+				return entry, cdc.ColumnChangedError(l.displaced[0].table.Table, l.displaced[0].from)
 			}
 			if !l.inTransaction && l.at.origin != "" {
 				entry = changelog.Entry{Position: l.at.String(), CaughtUp: true}
@@ -185,5 +194,35 @@ func (*logReader) Acknowledge(context.Context, string) error { return nil }
 func (l *logReader) Close() error {
 	l.stream.close()
 	l.catalog.conn.close()
+	return nil
+}
+
+func (l *logReader) commit(header *replication.EventHeader) changelog.Entry {
+	l.advance(header)
+	l.passedOn = false
+	clear(l.savepoints)
+	entry := l.pending.Take(l.at.String(), time.Unix(int64(header.Timestamp), 0))
+	entry.CaughtUp = l.at.reaches(l.catalog.end) && cdc.IsRecent(entry.At)
+	return entry
+}
+
+// prepare handles the end of an XA transaction's rows. Unless it has only one phase, whether
+// it commits is logged later, after other transactions, so its rows cannot be passed on in order.
+func (l *logReader) prepare(onePhase bool) error {
+	l.inTransaction = false
+	if !onePhase && (l.passedOn || l.pending.Len() > 0) {
+		return changelog.Fatalf("a two-phase XA transaction wrote to the tables, which cannot be followed; start again from a snapshot")
+	}
+	return nil
+}
+
+var errUndone = changelog.Fatalf("a very large transaction was rolled back after its first part had been read; start again from a snapshot")
+
+func (l *logReader) rollBack() error {
+	if l.passedOn {
+		return errUndone
+	}
+	l.pending.Undo(0)
+	l.inTransaction = false
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
 )
 
-// mysqlRelation is a table as the binlog last described it.
+// relation is a table as the binlog last described it.
 type relation struct {
 	description []byte
 	layouts     []cdc.Layout
@@ -24,8 +24,8 @@ func nameOf(m *replication.TableMapEvent) tableName {
 	return tableName{string(m.Schema), string(m.Table)}
 }
 
-// describe takes the event that precedes the rows of each statement. It names the
-// columns as they were then.
+// describe takes the table map event that precedes the rows of each statement, and names
+// the columns as they were then.
 func (l *logReader) describe(m *replication.TableMapEvent, event []byte) error {
 	name, description := nameOf(m), event[replication.EventHeaderSize:]
 	if l.checksums {
@@ -55,7 +55,7 @@ func (l *logReader) describe(m *replication.TableMapEvent, event []byte) error {
 	return err
 }
 
-// decodeRows passes over the rows of other tables.
+// decodeRows saves the work of decoding the rows of tables that are not followed.
 func (l *logReader) decodeRows(e *replication.RowsEvent, data []byte) error {
 	start, err := e.DecodeHeader(data)
 	if err != nil || l.relations[nameOf(e.Table)] == nil {
@@ -69,7 +69,8 @@ func (l *logReader) write(e *replication.RowsEvent) error {
 	if r == nil {
 		return nil
 	}
-	l.untouched = false
+	l.noRowsYet = false
+	// An update logs each row twice, as it was before and after.
 	versions := map[replication.EnumRowsEventType]int{
 		replication.EnumRowsEventTypeInsert: 1, replication.EnumRowsEventTypeUpdate: 2, replication.EnumRowsEventTypeDelete: 1,
 	}[e.Type()]
@@ -88,7 +89,7 @@ func (l *logReader) write(e *replication.RowsEvent) error {
 		for _, columns := range r.layouts {
 			if l.catalog.idsCascade && columns.HoldsDocuments() && versions == 2 {
 				if id := columns.KeyColumns[0]; !reflect.DeepEqual(rows[0][id], rows[1][id]) {
-					return cdc.BulkChange("an id in "+columns.Name, "changed under ON UPDATE CASCADE")
+					return cdc.UnloggedChangeError("an id in "+columns.Name, "changed under ON UPDATE CASCADE")
 				}
 			}
 			if err := columns.Write(&l.pending, before, after); err != nil {

@@ -1,3 +1,9 @@
+// Package mysql reads MySQL and MariaDB: a snapshot (snapshot.go), and the change log from the
+// binlog (log.go).
+//
+// They use two libraries, since go-sql-driver cannot read a binlog, but both take their
+// settings from configure. A query gives values as text and the binlog as binary, so the log
+// first makes the text that a query would give, and both then share the encoders (values.go).
 package mysql
 
 import (
@@ -14,9 +20,9 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/database"
 )
 
-// MySQLSettings is a statement that fixes the text of values. Without it the server
-// would also hang up on a reader that is slow or busy, and a site's default limit
-// would shorten a result without a word.
+// settings is a statement that fixes the format of values. Without it the server would
+// also hang up on a reader that is slow or busy, and a site's default for sql_select_limit
+// would silently shorten a result.
 const settings = "SET NAMES utf8mb4, SESSION time_zone = '+00:00', net_write_timeout = 86400, wait_timeout = 604800, " +
 	"sql_select_limit = 18446744073709551615" +
 	// Each of MariaDB and MySQL takes the other's timeouts for a comment.
@@ -44,10 +50,13 @@ func configure(a database.Address) (*mysql.Config, error) {
 		}
 	}
 	if socket, ok := config.Params["socket"]; ok {
-		config.Net, config.Addr = "unix", socket
+		config.Net = "unix"
+		config.Addr = socket
 		delete(config.Params, "socket")
 	}
-	config.User, config.Passwd = database.Unescape(a.User), a.Password
+	config.User = database.Unescape(a.User)
+	config.Passwd = a.Password
+	// The URL must not turn these on.
 	config.ParseTime, config.MultiStatements, config.ColumnsWithAlias = false, false, false
 	config.Logger = &mysql.NopLogger{}
 	// A TINYINT(1) can hold 2. Left a number, it suits both bool and int fields.
@@ -66,10 +75,11 @@ func trustOnly(config *mysql.Config, file string) error {
 		return fmt.Errorf("%s has no certificate in PEM form", file)
 	}
 	host, _, err := net.SplitHostPort(config.Addr)
-	config.TLS, config.AllowFallbackToPlaintext = &tls.Config{RootCAs: authorities, ServerName: host}, false
+	config.TLS = &tls.Config{RootCAs: authorities, ServerName: host}
+	config.AllowFallbackToPlaintext = false
 	config.TLSConfig = "true"
 	return err
 }
 
-// QuoteMySQL makes any name an identifier.
+// Quote makes any name an identifier.
 func Quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }

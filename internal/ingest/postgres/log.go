@@ -16,14 +16,19 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database"
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
-	"github.com/tsute-search/tsute/internal/ingest/database/rowjson"
 )
 
-// postgres follows a logical replication slot.
+// logServer follows a logical replication slot, through a publication of the same name.
+//
+// The server keeps its write-ahead log (WAL) from the slot's confirmed position on. Only
+// a position that is durable in the index is ever confirmed, so the index's position is
+// never before the slot's. If it is, someone else has used the slot and changes are lost.
+//
+// The stream says nothing of ALTER TABLE, so the tables are also compared with their
+// earlier shapes from time to time (log_shape.go).
 type logServer struct {
 	config *pgconn.Config
 	tables []cdc.Table
-	// slot is also the name of the publication.
 	slot   string
 	notice func(string)
 }
@@ -33,12 +38,14 @@ var (
 	notInSlot   = regexp.MustCompile(`[^a-z0-9_]+`)
 )
 
+// NewLog returns the change log of the tables that t.List gave. It does not yet connect.
 func NewLog(a database.Address, tables []cdc.Table, t cdc.Tables) (cdc.Server, error) {
 	config, err := configure(a)
 	if err != nil {
 		return nil, err
 	}
-	// All the databases of a cluster share the names of slots.
+	// All the databases of a cluster share one space of slot names, so the checksum covers
+	// the database's name too.
 	sum := crc32.ChecksumIEEE(fmt.Append(nil, []string{cmp.Or(config.Database, config.User), t.Docs, t.Edges, t.Blocks}))
 	slot := fmt.Sprintf("tsute_%.40s_%08x", notInSlot.ReplaceAllString(strings.ToLower(tables[0].Name), "_"), sum)
 	slot = cmp.Or(a.Parameter(slotParameter), slot)
@@ -48,41 +55,36 @@ func NewLog(a database.Address, tables []cdc.Table, t cdc.Tables) (cdc.Server, e
 	return &logServer{config: config, tables: tables, slot: slot, notice: t.Notice}, nil
 }
 
-// connect opens an ordinary connection, or one for replication.
-func (p *logServer) connect(ctx context.Context, replication bool) (*pgconn.PgConn, error) {
+// connectForReplication opens a connection that takes replication commands, and has the
+// server identify itself.
+func (p *logServer) connectForReplication(ctx context.Context) (conn *pgconn.PgConn, system pglogrepl.IdentifySystemResult, err error) {
 	config := p.config.Copy()
-	if replication {
-		config.RuntimeParams["replication"] = "database"
+	config.RuntimeParams["replication"] = "database"
+	conn, err = connect(ctx, config, settings(false))
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == insufficientPrivilege {
+		err = changelog.Fatalf("%w; run ALTER ROLE %s REPLICATION", failure, Quote(config.User))
 	}
-	conn, err := pgconn.ConnectConfig(ctx, config)
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && replication && failure.Code == insufficientPrivilege {
-		return nil, changelog.Fatalf("%w; run ALTER ROLE %s REPLICATION", failure, Quote(config.User))
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, system, err
 	}
-	if err := conn.Exec(ctx, settings(false)).Close(); err != nil {
+	if system, err = pglogrepl.IdentifySystem(ctx, conn); err != nil {
 		disconnect(conn)
-		return nil, err
 	}
-	return conn, nil
+	return conn, system, err
 }
 
-// end makes the slot afresh. Unlike a position read from the server, a new slot
+// End makes the slot afresh. Unlike a position read from the server, a new slot
 // waits for the transactions under way, which a snapshot could otherwise miss.
 func (p *logServer) End(ctx context.Context) (string, error) {
 	found, err := p.inspect(ctx)
 	if err != nil {
 		return "", err
 	}
-	conn, err := p.connect(ctx, true)
+	conn, system, err := p.connectForReplication(ctx)
 	if err != nil {
 		return "", err
 	}
 	defer disconnect(conn)
-	system, err := pglogrepl.IdentifySystem(ctx, conn)
-	if err != nil {
-		return "", err
-	}
 	if found.hasSlot {
 		if err := pglogrepl.DropReplicationSlot(ctx, conn, Quote(p.slot), pglogrepl.DropReplicationSlotOptions{}); err != nil {
 			return "", err
@@ -123,15 +125,11 @@ func (p *logServer) Open(ctx context.Context, position string) (changelog.Log, e
 		}
 		return p.Open(ctx, position)
 	}
-	conn, err := p.connect(ctx, true)
+	conn, system, err := p.connectForReplication(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer disconnect(conn) // does nothing once the log has taken it over
-	system, err := pglogrepl.IdentifySystem(ctx, conn)
-	if err != nil {
-		return nil, err
-	}
+	defer disconnect(conn) // does nothing after takeOver
 	start := walPosition{lsn: found.confirmed}
 	if position != "" {
 		if start, err = locate(ctx, conn, system, position); err != nil {
@@ -143,7 +141,7 @@ func (p *logServer) Open(ctx context.Context, position string) (changelog.Log, e
 		return nil, changelog.Lostf("the replication slot %s is gone", p.slot)
 	case found.invalidated:
 		return nil, changelog.Lostf("the server gave up the replication slot %s, as it does past max_slot_wal_keep_size or idle_replication_slot_timeout", p.slot)
-	case start.lsn < found.confirmed: // the server would skip ahead without a word
+	case start.lsn < found.confirmed: // the server would silently skip ahead
 		return nil, changelog.Lostf("the replication slot %s has moved on; if another index uses it, give each its own with ?slot=NAME", p.slot)
 	case !found.published:
 		return nil, p.errUnpublished()
@@ -158,12 +156,44 @@ func (p *logServer) Open(ctx context.Context, position string) (changelog.Log, e
 	if err != nil {
 		return nil, err
 	}
-	sender, err := takeOver(conn, found.confirmed)
+	stream, err := takeOver(conn, found.confirmed)
 	if err != nil {
 		return nil, err
 	}
 	return &logReader{
-		server: p, sender: sender, read: walPosition{start.lsn, system.SystemID, system.Timeline, shapes}, endAtOpen: system.XLogPos, checked: time.Now(),
-		shapes: found.shapes, uses: found.uses, relations: map[uint32]relation{}, encoders: map[uint32]rowjson.Encoder{},
+		server: p, stream: stream, read: walPosition{start.lsn, system.SystemID, system.Timeline, shapes}, endAtOpen: system.XLogPos, checked: time.Now(),
+		shapes: found.shapes, uses: found.uses, relations: map[uint32]relation{}, types: derivedTypes{},
 	}, nil
+}
+
+// These are the SQLSTATEs that need more than another attempt.
+const (
+	readOnly              = "25006"
+	badAuthorization      = "28000"
+	badPassword           = "28P01"
+	noSuchDatabase        = "3D000"
+	insufficientPrivilege = "42501"
+	undefinedObject       = "42704"
+	limitExceeded         = "53400"
+	notInRequiredState    = "55000"
+	inUse                 = "55006"
+	missingFile           = "58P01"
+)
+
+func (*logServer) Explain(err error) error {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		return err
+	}
+	switch failure.Code {
+	case badAuthorization, badPassword, noSuchDatabase, insufficientPrivilege:
+		return changelog.Fatal(failure)
+	case limitExceeded:
+		return changelog.Fatalf("%w; drop a slot that is not needed, or raise max_replication_slots", failure)
+	case undefinedObject, notInRequiredState, missingFile:
+		return changelog.Lostf("%w", failure)
+	case inUse: // perhaps only by the connection of a follower that has just ended
+		return fmt.Errorf("%w; if another index uses it, give each its own with ?slot=NAME", failure)
+	}
+	return failure
 }

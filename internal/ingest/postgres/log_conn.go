@@ -18,13 +18,14 @@ import (
 )
 
 const (
-	// statusInterval is well inside any likely wal_sender_timeout.
+	// statusInterval is far shorter than any likely wal_sender_timeout.
 	statusInterval = 500 * time.Millisecond
 	pingInterval   = 5 * time.Second
 )
 
-// walSender is a connection that streams. It goes on telling the server that it
-// is alive while nobody reads from it, which a pgconn.PgConn could not.
+// logConn is a replication connection that has begun to stream. The server drops a client
+// that stays silent, so a goroutine reports the status even while nobody reads. A
+// pgconn.PgConn allows no such concurrent use, which is why its socket is taken over.
 type logConn struct {
 	conn     net.Conn
 	frontend *pgproto3.Frontend
@@ -61,22 +62,20 @@ func (s *logConn) report(ping bool) error {
 	return s.sendStatus(durable, durable, ping)
 }
 
-// answer says only what has been received. A server that is shutting down waits
-// until its last position is flushed, or received if there is no word on flushing.
+// answer replies to a keepalive with what has been received, and no flushed position. A
+// server that is shutting down waits until its last position is flushed or, if the client
+// reports none, received. So this lets it stop before the index has committed.
 func (s *logConn) answer(received pglogrepl.LSN) error {
 	return s.sendStatus(uint64(received), 0, false)
 }
 
-// sendStatus stands in for pglogrepl's, which reports what is received as flushed
-// when given no such position.
+// sendStatus sends a standby status update. The one in pglogrepl will not do: given no
+// flushed position, it reports what was received as flushed.
 func (s *logConn) sendStatus(received, flushed uint64, ping bool) error {
 	clock := time.Since(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)).Microseconds()
 	data := []byte{pglogrepl.StandbyStatusUpdateByteID}
-	for _, field := range []uint64{received, flushed, flushed, uint64(clock)} {
-		data = binary.BigEndian.AppendUint64(data, field)
-	}
-	if data = append(data, 0); ping {
-		data[len(data)-1] = 1
+	for _, field := range []any{received, flushed, flushed /* as applied */, clock, ping} {
+		data, _ = binary.Append(data, binary.BigEndian, field) // fails only for a type of no fixed size
 	}
 	message, err := (&pgproto3.CopyData{Data: data}).Encode(nil)
 	if err != nil {
@@ -93,7 +92,8 @@ func (s *logConn) receive() ([]byte, error) {
 		_ = s.conn.SetReadDeadline(time.Now().Add(pingInterval)) // fails only if the read will
 		message, err := s.frontend.Receive()
 		if errors.Is(err, os.ErrDeadlineExceeded) {
-			silence, err = silence+pingInterval, s.report(true)
+			silence += pingInterval
+			err = s.report(true)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the connection was lost: %w", err)

@@ -2,7 +2,10 @@ package postgres
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pglogrepl"
@@ -13,9 +16,8 @@ import (
 )
 
 const (
-	settingsQuery = `SELECT version >= 130000, version >= 180000, current_setting('wal_level'), current_setting('synchronous_standby_names')
-		FROM CAST(current_setting('server_version_num') AS int) AS version`
-	// familyQuery lists a table and then its partitions or heirs.
+	settingsQuery = `SELECT current_setting('server_version_num'), current_setting('wal_level'), current_setting('synchronous_standby_names')`
+	// familyQuery lists a table and then its partitions, or its heirs (the tables that inherit from it).
 	familyQuery = `WITH RECURSIVE family (oid, depth) AS (
 			SELECT to_regclass($1)::oid, 0
 			UNION SELECT inhrelid, depth + 1 FROM pg_inherits, family WHERE inhparent = family.oid)
@@ -30,11 +32,11 @@ const (
 		FROM pg_replication_slots WHERE slot_name = $1`
 )
 
-// findings are how a database stands.
+// inspection is what inspect has found out.
 type inspection struct {
 	// names are those of the tables, as SQL writes them.
 	names []string
-	// uses says by OID what a relation's rows are.
+	// uses says by OID which of the followed tables a relation is, or is a partition of.
 	uses      map[uint32][]cdc.Table
 	shapes    []tableShape
 	published bool
@@ -47,24 +49,10 @@ type inspection struct {
 	confirmed pglogrepl.LSN
 }
 
-func queryText(ctx context.Context, conn *pgconn.PgConn, sql string, arguments ...string) ([][]string, error) {
-	var values [][]byte
-	for _, argument := range arguments {
-		values = append(values, []byte(argument))
-	}
-	result := conn.ExecParams(ctx, sql, values, nil, nil, nil).Read()
-	rows := make([][]string, len(result.Rows))
-	for i, row := range result.Rows {
-		for _, value := range row {
-			rows[i] = append(rows[i], string(value))
-		}
-	}
-	return rows, result.Err
-}
-
-// survey changes nothing, and refuses a database that cannot be followed.
+// inspect reads the settings, tables and slot, and refuses a database that cannot be
+// followed. It changes nothing.
 func (p *logServer) inspect(ctx context.Context) (*inspection, error) {
-	conn, err := p.connect(ctx, false)
+	conn, err := connect(ctx, p.config, settings(false))
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +79,8 @@ func (p *logServer) inspect(ctx context.Context) (*inspection, error) {
 	if rows[0][0] != "t" {
 		return nil, changelog.Fatalf("the replication slot %s serves something else; name another with ?slot=NAME", p.slot)
 	}
-	found.hasSlot, found.invalidated = true, rows[0][1] == "t"
+	found.hasSlot = true
+	found.invalidated = rows[0][1] == "t"
 	found.confirmed, _ = pglogrepl.ParseLSN(rows[0][2]) // there is none while the slot is being made
 	return found, nil
 }
@@ -101,9 +90,10 @@ func (found *inspection) checkSettings(ctx context.Context, conn *pgconn.PgConn)
 	if err != nil {
 		return err
 	}
-	from13, from18, level, standbys := rows[0][0] == "t", rows[0][1] == "t", rows[0][2], rows[0][3]
+	version, _ := strconv.Atoi(rows[0][0]) // the server's own number
+	level, standbys := rows[0][1], rows[0][2]
 	switch {
-	case !from13:
+	case version < 130000:
 		return changelog.Fatalf("following needs PostgreSQL 13 or later")
 	case level != "logical":
 		return changelog.Fatalf("the server's wal_level is %s; set wal_level = logical and restart it", level)
@@ -111,7 +101,7 @@ func (found *inspection) checkSettings(ctx context.Context, conn *pgconn.PgConn)
 		found.warnings = append(found.warnings, "warning: the * in synchronous_standby_names lets the server take the follower "+
 			"for a standby, and make commits wait for it; name the real standbys instead")
 	}
-	found.logsGenerated = from18
+	found.logsGenerated = version >= 180000
 	return nil
 }
 
@@ -126,14 +116,15 @@ func (found *inspection) checkTable(ctx context.Context, conn *pgconn.PgConn, t 
 	var remedies []string
 	for _, member := range family {
 		oid, name, kind, persistence, identity := member[0], member[1], member[2], member[3], member[4]
-		if kind != "r" && kind != "p" || persistence != "p" {
+		isTable := kind == "r" || kind == "p" // regular or partitioned
+		if isPermanent := persistence == "p"; !isTable || !isPermanent {
 			return changelog.Fatalf("%s has no change log, since it is a view, or an unlogged or foreign table", name)
 		}
 		covered, virtual, err := found.checkColumns(ctx, conn, t, oid)
 		if err != nil {
 			return err
 		}
-		// Without the old row, an update lacks every long value that it left alone.
+		// Documents always need the whole old row, since an update lacks the long values that it left alone.
 		needsFull := !covered || t.HoldsDocuments()
 		if virtual != "" && (needsFull || identity == "f") {
 			return changelog.Fatalf("%s.%s is a virtual generated column, so once the table was published with REPLICA IDENTITY FULL "+
@@ -160,7 +151,7 @@ func (found *inspection) checkTable(ctx context.Context, conn *pgconn.PgConn, t 
 
 func fullIdentity(name string) string { return "ALTER TABLE " + name + " REPLICA IDENTITY FULL" }
 
-// surveyColumns reports whether a relation's replica identity covers its key, and
+// checkColumns reports whether a relation's replica identity covers its key, and
 // names a virtual generated column if it has one.
 func (found *inspection) checkColumns(ctx context.Context, conn *pgconn.PgConn, t cdc.Table, oid string) (covered bool, virtual string, err error) {
 	columns, err := queryText(ctx, conn, columnsQuery, oid)
@@ -174,7 +165,8 @@ func (found *inspection) checkColumns(ctx context.Context, conn *pgconn.PgConn, 
 	covered = true
 	for i, column := range columns {
 		name, generation, inIdentity := column[0], column[1], column[2] == "t"
-		if logged := generation == "" || generation == "s" && found.logsGenerated; !logged && l.Needs(i) {
+		logged := generation == "" || generation == "s" && found.logsGenerated // "s" is stored, and "v" virtual
+		if !logged && l.Needs(i) {
 			return false, "", changelog.Fatalf("%s.%s is a generated column that PostgreSQL leaves out of the log; fill it from a trigger instead", t.Name, name)
 		}
 		if generation == "v" {
@@ -183,4 +175,40 @@ func (found *inspection) checkColumns(ctx context.Context, conn *pgconn.PgConn, 
 		covered = covered && (inIdentity || !slices.Contains(l.KeyColumns, i))
 	}
 	return covered, virtual, nil
+}
+
+// publishedQuery finds a publication that reports every change to a table, with no
+// filter on rows or columns. It goes through JSON to ask about catalog columns that only
+// later versions have.
+const publishedQuery = `SELECT FROM pg_publication p JOIN pg_publication_tables USING (pubname)
+	WHERE pubname = $1 AND pubinsert AND pubupdate AND pubdelete AND pubtruncate AND to_jsonb(p)->>'pubgencols' IS DISTINCT FROM 'n'
+	AND (SELECT relnamespace::regnamespace::text = quote_ident(schemaname) AND relname = tablename FROM pg_class WHERE oid = to_regclass($2))
+	AND NOT EXISTS (SELECT FROM pg_publication_rel r WHERE prpubid = p.oid AND jsonb_strip_nulls(to_jsonb(r)) ?| '{prqual,prattrs}')`
+
+func (p *logServer) publish(ctx context.Context, conn *pgconn.PgConn, found *inspection) error {
+	options := "publish_via_partition_root"
+	if found.logsGenerated {
+		// The server would otherwise refuse to update a table that has them.
+		options += ", publish_generated_columns = stored"
+	}
+	statements := fmt.Sprintf("DROP PUBLICATION IF EXISTS %[1]s; CREATE PUBLICATION %[1]s FOR TABLE %s WITH (%s)",
+		Quote(p.slot), strings.Join(found.names, ", "), options)
+	err := conn.Exec(ctx, statements).Close()
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && (failure.Code == insufficientPrivilege || failure.Code == readOnly) {
+		return changelog.Fatalf("%w; have the tables' owner run %s", failure, statements)
+	}
+	return err
+}
+
+func (p *logServer) isPublished(ctx context.Context, conn *pgconn.PgConn) (bool, error) {
+	for _, t := range p.tables {
+		if rows, err := queryText(ctx, conn, publishedQuery, p.slot, cdc.QuoteTable(t.Name, Quote)); err != nil || len(rows) == 0 {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (p *logServer) errUnpublished() error {
+	return changelog.Lostf("the publication %s is gone or no longer covers the tables, as when one is dropped or renamed", p.slot)
 }

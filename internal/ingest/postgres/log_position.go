@@ -13,12 +13,12 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
 )
 
-// walPosition is written as 0/16B3748@7312684095512365210-1, and then a space and
-// the shapes.
+// walPosition is written as 0/16B3748@7312684095512365210-1, which is lsn@cluster-timeline,
+// and then a space and the shapes.
 type walPosition struct {
 	lsn pglogrepl.LSN
-	// cluster is the same on a server's standbys and backups. Each that takes over
-	// from it begins a new timeline, on which later LSNs mean other changes.
+	// cluster is the system identifier, which a server shares with its standbys and backups.
+	// One that takes over begins a new timeline, on which later LSNs mean other changes.
 	cluster  string
 	timeline int32
 	// shapes is the JSON of a tableShape for each table, if they are known.
@@ -36,12 +36,12 @@ func parseWALPosition(position string) (walPosition, error) {
 	lsn, errLSN := pglogrepl.ParseLSN(place)
 	timeline, errTimeline := strconv.ParseInt(digits, 10, 32)
 	if errLSN != nil || errTimeline != nil {
-		return walPosition{}, cdc.ForeignPosition(position)
+		return walPosition{}, cdc.ForeignPositionError(position)
 	}
 	return walPosition{lsn, cluster, int32(timeline), shapes}, nil
 }
 
-// locate parses a position, if that lies in the past of a server.
+// locate parses a position, and checks that it lies in this server's history.
 func locate(ctx context.Context, conn *pgconn.PgConn, system pglogrepl.IdentifySystemResult, position string) (walPosition, error) {
 	p, err := parseWALPosition(position)
 	switch {

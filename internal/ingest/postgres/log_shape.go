@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
+	"github.com/tsute-search/tsute/shardfmt"
 )
 
 const (
@@ -21,8 +22,9 @@ const (
 		SELECT relfilenode, relispartition FROM family JOIN pg_class USING (oid) WHERE relkind = 'r' ORDER BY 1`
 )
 
-// tableShape is what ALTER TABLE can change. PostgreSQL's log says nothing of that,
-// so a position carries the shapes, to be compared with the tables as they are later.
+// tableShape is the part of a table's definition that matters here. The log says nothing of
+// ALTER TABLE, so each position carries the shapes. Comparing those with the catalog shows a
+// change even if it was made while no follower was running.
 type tableShape struct {
 	// Names and Types are those of the columns when following began, by number.
 	// A dropped column has no name.
@@ -56,14 +58,15 @@ func (p *logServer) readShapes(ctx context.Context, conn *pgconn.PgConn) ([]tabl
 	return shapes, nil
 }
 
-// advanceShapes returns the shapes for later positions, or an error if a table has
-// changed since those of an earlier one in a way that could leave someone showing.
+// advanceShapes compares the shapes of an earlier position with the present ones, and returns
+// the shapes for later positions. It fails if a table has changed in a way that could leave
+// someone in search who should be hidden.
 func (p *logServer) advanceShapes(earlier string, now []tableShape) (string, error) {
 	shapes := slices.Clone(now)
 	if earlier != "" {
 		shapes = nil
 		if err := json.Unmarshal([]byte(earlier), &shapes); err != nil || len(shapes) != len(now) {
-			return "", cdc.ForeignPosition(earlier)
+			return "", cdc.ForeignPositionError(earlier)
 		}
 	}
 	for i, t := range p.tables {
@@ -79,7 +82,8 @@ func (p *logServer) advanceShapes(earlier string, now []tableShape) (string, err
 	return string(text), err
 }
 
-// checkSameColumns allows a guarded column a new name, and nothing else.
+// checkSameColumns fails if a guarded column is new, has another type, or has taken the
+// name of another column. It may only have been renamed.
 func checkSameColumns(t cdc.Table, before, now tableShape) error {
 	guarded, err := now.guardedNumbers(t)
 	if err != nil {
@@ -87,29 +91,30 @@ func checkSameColumns(t cdc.Table, before, now tableShape) error {
 	}
 	if t.IsPositional() {
 		if earlier, _ := before.guardedNumbers(t); !slices.Equal(earlier, guarded) {
-			return cdc.FirstColumnsChanged(t)
+			return cdc.FirstColumnsError(t)
 		}
 	}
 	for _, n := range guarded {
 		isNew := n >= len(before.Names)
 		earlier := slices.Index(before.Names, now.Names[n])
 		if isNew || before.Types[n] != now.Types[n] || earlier >= 0 && earlier != n {
-			return cdc.ColumnChanged(t, now.Names[n])
+			return cdc.ColumnChangedError(t, now.Names[n])
 		}
 	}
 	return nil
 }
 
-// checkSameFiles allows new partitions, which are usually empty. One of blocks
-// is not allowed, in case it is not.
+// checkSameFiles fails if a partition or heir has lost its rows, or a new one may have brought
+// some. A new partition is usually empty, so it is allowed, except for blocks: missing
+// one of those would show someone who should be hidden.
 func checkSameFiles(t cdc.Table, before, now tableShape) error {
 	for _, file := range before.Files {
 		if !slices.Contains(now.Files, file) {
-			return cdc.BulkChange("a partition or an heir of "+t.Name, "detached, dropped, truncated or rewritten")
+			return cdc.UnloggedChangeError("a partition or an heir of "+t.Name, "detached, dropped, truncated or rewritten")
 		}
 	}
-	if len(now.Files) > len(before.Files) && (!now.partitioned || t.HoldsBlocks()) {
-		return cdc.BulkChange(t.Name, "given a partition or an heir")
+	if len(now.Files) > len(before.Files) && (!now.partitioned || t.Add == shardfmt.Block) {
+		return cdc.UnloggedChangeError(t.Name, "given a partition or an heir")
 	}
 	return nil
 }
@@ -119,6 +124,7 @@ func (s tableShape) columns() []string {
 	return slices.DeleteFunc(slices.Clone(s.Names), func(name string) bool { return name == "" })
 }
 
+// guardedNumbers returns the numbers of the guarded columns, which survive a change of name.
 func (s tableShape) guardedNumbers(t cdc.Table) ([]int, error) {
 	l, err := cdc.NewLayout(t, s.columns())
 	if err != nil {

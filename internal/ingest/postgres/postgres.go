@@ -1,3 +1,6 @@
+// Package postgres reads PostgreSQL: a snapshot (snapshot.go), and the change log by logical
+// replication (log.go). Both have the server write values as text, under the same settings,
+// and turn that into JSON with the same encoders (values.go).
 package postgres
 
 import (
@@ -11,7 +14,7 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/database"
 )
 
-// SlotParameter names a replication slot in a PostgreSQL URL. A snapshot ignores it.
+// slotParameter names a replication slot in a URL. A snapshot ignores it.
 const slotParameter = "slot"
 
 // configure returns the driver's settings.
@@ -37,9 +40,9 @@ func configure(a database.Address) (*pgconn.Config, error) {
 	return config, nil
 }
 
-// PostgresSettings returns a statement that fixes the text of values, and lifts
-// those timeouts of the server's version that would end a long read. Local settings
-// end with the transaction, and so do not outlive it in a pooler.
+// settings returns a statement that fixes the format of values, and turns off whichever
+// timeouts the server has that would end a long read. If local is set, the settings end with
+// the transaction, and so do not leak to another client of a connection pooler.
 func settings(local bool) string {
 	return fmt.Sprintf(`SELECT pg_catalog.set_config(name, setting, %t) FROM (VALUES
 		('TimeZone', 'UTC'), ('DateStyle', 'ISO'), ('extra_float_digits', '3'), ('bytea_output', 'hex'),
@@ -47,12 +50,40 @@ func settings(local bool) string {
 	) AS wanted (name, setting) WHERE pg_catalog.current_setting(name, true) IS NOT NULL;`, local)
 }
 
-// QuotePostgres makes any name an identifier.
+// Quote makes any name an identifier.
 func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
-// HangUp closes a connection that has nothing pending.
+// connect opens a connection and runs some statements on it.
+func connect(ctx context.Context, config *pgconn.Config, setup string) (*pgconn.PgConn, error) {
+	conn, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := conn.Exec(ctx, setup).Close(); err != nil {
+		disconnect(conn)
+		return nil, err
+	}
+	return conn, nil
+}
+
 func disconnect(conn *pgconn.PgConn) {
 	ctx, cancel := context.WithTimeout(context.Background(), database.CloseTimeout)
 	defer cancel()
-	_ = conn.Close(ctx) // so nothing can be lost
+	_ = conn.Close(ctx) // no write is pending, so nothing can be lost
+}
+
+// queryText returns every value as text, and NULL as "".
+func queryText(ctx context.Context, conn *pgconn.PgConn, sql string, arguments ...string) ([][]string, error) {
+	var values [][]byte
+	for _, argument := range arguments {
+		values = append(values, []byte(argument))
+	}
+	result := conn.ExecParams(ctx, sql, values, nil, nil, nil).Read()
+	rows := make([][]string, len(result.Rows))
+	for i, row := range result.Rows {
+		for _, value := range row {
+			rows[i] = append(rows[i], string(value))
+		}
+	}
+	return rows, result.Err
 }

@@ -2,70 +2,70 @@ package postgres
 
 import (
 	"context"
+	"io"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/tsute-search/tsute/internal/ingest/database"
+	"github.com/tsute-search/tsute/internal/ingest/database/rowjson"
 )
 
-// postgres reads on any number of connections, which import one snapshot.
+// snapshot reads on any number of connections. One exports its transaction's snapshot,
+// and the others import it, so all see the same rows.
 type snapshot struct {
 	config *pgconn.Config
-	// holder keeps the snapshot alive. It runs none of the user's queries, as a failed one would end it.
-	holder   *pgconn.PgConn
-	snapshot string
-	types    types
+	// exporter keeps the snapshot alive. It runs none of the user's queries, since one that
+	// failed would end its transaction.
+	exporter *pgconn.PgConn
+	id       string
+	types    derivedTypes
 
 	mu   sync.Mutex
 	idle []*pgconn.PgConn
 }
 
+const begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
+
+// OpenSnapshot connects and takes a snapshot.
 func OpenSnapshot(ctx context.Context, a database.Address) (database.Snapshot, error) {
 	config, err := configure(a)
 	if err != nil {
 		return nil, err
 	}
-	p := &snapshot{config: config}
-	holder, results, err := p.connect(ctx, settings(true)+"SELECT pg_catalog.pg_export_snapshot()")
+	p := &snapshot{config: config, types: derivedTypes{}}
+	if p.exporter, err = connect(ctx, config, begin+settings(true)); err != nil {
+		return nil, err
+	}
+	exported, err := queryText(ctx, p.exporter, "SELECT pg_catalog.pg_export_snapshot()")
+	if err == nil {
+		err = p.types.read(ctx, p.exporter)
+	}
 	if err != nil {
+		disconnect(p.exporter)
 		return nil, err
 	}
-	p.holder, p.snapshot = holder, string(results[len(results)-1].Rows[0][0])
-	if p.types, err = readTypes(ctx, holder); err != nil {
-		disconnect(holder)
-		return nil, err
-	}
+	p.id = exported[0][0]
 	return database.SQL{Dialect: p}, nil
 }
 
-// connect opens a connection and a transaction, and runs statements in it.
-func (p *snapshot) connect(ctx context.Context, statements string) (*pgconn.PgConn, []*pgconn.Result, error) {
-	conn, err := pgconn.ConnectConfig(ctx, p.config)
-	if err != nil {
-		return nil, nil, err
-	}
-	results, err := conn.Exec(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"+statements).ReadAll()
-	if err != nil {
-		disconnect(conn)
-		return nil, nil, err
-	}
-	return conn, results, nil
-}
-
-func (p *snapshot) take(ctx context.Context) (conn *pgconn.PgConn, err error) {
+// take returns an idle connection, or else a new one.
+func (p *snapshot) take(ctx context.Context) (*pgconn.PgConn, error) {
 	p.mu.Lock()
 	if n := len(p.idle); n > 0 {
-		conn, p.idle = p.idle[n-1], p.idle[:n-1]
+		defer p.mu.Unlock()
+		conn := p.idle[n-1]
+		p.idle = p.idle[:n-1]
+		return conn, nil
 	}
 	p.mu.Unlock()
-	if conn == nil {
-		conn, _, err = p.connect(ctx, "SET TRANSACTION SNAPSHOT "+p.Literal(database.TextBound+p.snapshot)+";"+settings(true))
-	}
-	return conn, err
+	return connect(ctx, p.config, begin+"SET TRANSACTION SNAPSHOT "+p.Literal(database.TextBound+p.id)+";"+settings(true))
 }
 
+// release keeps a connection for another query, unless a failure has ended its transaction.
 func (p *snapshot) release(conn *pgconn.PgConn) {
 	const inTransaction = 'T'
 	if conn.IsClosed() || conn.TxStatus() != inTransaction {
@@ -78,7 +78,7 @@ func (p *snapshot) release(conn *pgconn.PgConn) {
 }
 
 func (p *snapshot) Close() error {
-	for _, conn := range append(p.idle, p.holder) {
+	for _, conn := range append(p.idle, p.exporter) {
 		disconnect(conn)
 	}
 	return nil
@@ -88,7 +88,7 @@ func (*snapshot) QuoteName(name string) string { return Quote(name) }
 
 var escapes = strings.NewReplacer(`\`, `\\`, `'`, `''`)
 
-// literal has no type, so the server reads it as that of the key.
+// Literal gives no type, so the server reads the text as a value of the key's type.
 func (*snapshot) Literal(bound string) string {
 	return "E'" + escapes.Replace(strings.TrimPrefix(bound, database.TextBound)) + "'"
 }
@@ -103,7 +103,7 @@ func (p *snapshot) Prepare(ctx context.Context, sql string) error {
 	return err
 }
 
-// prepareUnfiltered has the server refuse a query that it would otherwise filter.
+// PrepareUnfiltered has the server refuse a query that it would otherwise filter.
 func (p *snapshot) PrepareUnfiltered(ctx context.Context, sql string) error {
 	conn, err := p.take(ctx)
 	if err != nil {
@@ -115,4 +115,78 @@ func (p *snapshot) PrepareUnfiltered(ctx context.Context, sql string) error {
 	}
 	_, err = conn.Prepare(ctx, "", sql, nil)
 	return err
+}
+
+func (p *snapshot) Query(ctx context.Context, sql string) (database.SQLCursor, error) {
+	conn, err := p.take(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	// Unlike Exec, ExecParams takes only one statement, so a query cannot COMMIT to leave
+	// the read-only transaction and then write.
+	c := &cursor{server: p, conn: conn, cancel: cancel, result: conn.ExecParams(ctx, sql, nil, nil, nil, nil)}
+	var names []string
+	for _, field := range c.result.FieldDescriptions() {
+		names = append(names, field.Name)
+		c.encoders = append(c.encoders, p.types.encoder(field.DataTypeOID))
+	}
+	if len(names) == 0 {
+		_, err = c.result.Close() // the query may have failed
+	}
+	if err == nil {
+		c.prefixes, err = rowjson.MemberPrefixes(names)
+	}
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	c.firstType = c.result.FieldDescriptions()[0].DataTypeOID
+	return c, nil
+}
+
+type cursor struct {
+	server    *snapshot
+	conn      *pgconn.PgConn
+	cancel    context.CancelFunc
+	result    *pgconn.ResultReader
+	firstType uint32
+	prefixes  [][]byte
+	encoders  []rowjson.Encoder
+	complete  bool
+}
+
+func (c *cursor) AppendNext(dst []byte) ([]byte, error) {
+	if !c.result.NextRow() {
+		if _, err := c.result.Close(); err != nil {
+			return dst, err
+		}
+		c.complete = true
+		return dst, io.EOF
+	}
+	for i, value := range c.result.Values() {
+		dst = append(dst, c.prefixes[i]...)
+		if value == nil {
+			dst = append(dst, "null"...)
+		} else {
+			dst = c.encoders[i](dst, value)
+		}
+	}
+	return append(dst, '}'), nil
+}
+
+func (c *cursor) Bound() string { return database.TextBound + string(c.result.Values()[0]) }
+
+func (c *cursor) StartsWithTime() bool {
+	return slices.Contains([]uint32{pgtype.DateOID, pgtype.TimestampOID, pgtype.TimestamptzOID}, c.firstType)
+}
+
+func (c *cursor) Close() {
+	c.cancel()
+	if c.complete {
+		c.server.release(c.conn)
+		return
+	}
+	_, _ = c.result.Close() // its context is cancelled, so this does not read the remaining rows
+	disconnect(c.conn)
 }

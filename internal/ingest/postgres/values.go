@@ -11,12 +11,8 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/database/rowjson"
 )
 
-func isTime(oid uint32) bool {
-	return oid == pgtype.DateOID || oid == pgtype.TimestampOID || oid == pgtype.TimestamptzOID
-}
-
-// PostgresTypes are a database's types that are made of another, by OID.
-type types map[uint32]derivedType
+// derivedTypes are a database's arrays and domains, by OID.
+type derivedTypes map[uint32]derivedType
 
 // derivedType is an array of its base, or else a domain over it.
 type derivedType struct {
@@ -24,26 +20,26 @@ type derivedType struct {
 	isArray bool
 }
 
-// ReadPostgresTypes returns the types that a database has now.
-func readTypes(ctx context.Context, conn *pgconn.PgConn) (types, error) {
+// read adds the types that the database has at present. It forgets none, since a log may
+// still have rows of a type that has been dropped.
+func (t derivedTypes) read(ctx context.Context, conn *pgconn.PgConn) error {
 	const query = `SELECT oid, typelem, true FROM pg_catalog.pg_type WHERE typinput = 'array_in'::regproc AND typdelim = ','
 		UNION ALL SELECT oid, typbasetype, false FROM pg_catalog.pg_type WHERE typtype = 'd'`
-	result := conn.ExecParams(ctx, query, nil, nil, nil, nil).Read()
-	types := types{}
-	for _, row := range result.Rows {
-		types[parseOID(string(row[0]))] = derivedType{parseOID(string(row[1])), string(row[2]) == "t"}
+	rows, err := queryText(ctx, conn, query)
+	for _, row := range rows {
+		t[parseOID(row[0])] = derivedType{parseOID(row[1]), row[2] == "t"}
 	}
-	return types, result.Err
+	return err
 }
 
-// ParseOID reads an OID that the server wrote.
+// parseOID reads an OID that the server wrote.
 func parseOID(text string) uint32 {
 	oid, _ := strconv.ParseUint(text, 10, 32)
 	return uint32(oid)
 }
 
-// Encoder returns that of a type, for one goroutine.
-func (t types) Encoder(oid uint32) rowjson.Encoder {
+// encoder returns the encoder of a type, which only one goroutine may use.
+func (t derivedTypes) encoder(oid uint32) rowjson.Encoder {
 	switch oid {
 	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.OIDOID, pgtype.Float4OID, pgtype.Float8OID, pgtype.NumericOID:
 		return rowjson.AppendNumber
@@ -61,16 +57,13 @@ func (t types) Encoder(oid uint32) rowjson.Encoder {
 	case !ok:
 		return rowjson.AppendString
 	case derived.isArray:
-		return (&arrayEncoder{item: t.Encoder(derived.base)}).append
+		return (&arrayEncoder{item: t.encoder(derived.base)}).append
 	}
-	return t.Encoder(derived.base)
+	return t.encoder(derived.base)
 }
 
 func appendBool(dst, text []byte) []byte {
-	if string(text) == "t" {
-		return append(dst, "true"...)
-	}
-	return append(dst, "false"...)
+	return strconv.AppendBool(dst, string(text) == "t")
 }
 
 // arrayEncoder translates arrays such as {{a,"b \"c\""},{NULL,d}}.
@@ -80,7 +73,7 @@ type arrayEncoder struct {
 }
 
 func (a *arrayEncoder) append(dst, text []byte) []byte {
-	// Subscripts that do not start at 1 come first, as in [0:1]={a,b}.
+	// Skip the bounds that precede an array whose subscripts do not start at 1, as in [0:1]={a,b}.
 	for i := max(0, bytes.IndexByte(text, '{')); i < len(text); i++ {
 		switch text[i] {
 		case '{':

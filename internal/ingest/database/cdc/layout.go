@@ -7,15 +7,17 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/database/rowjson"
 )
 
-// layout is where an SQL table has its columns just now.
+// Layout says where the columns that matter lie in the rows of an SQL table.
 type Layout struct {
 	Table
+	// Names are those of all the columns. The other two fields are indexes into it.
 	Names      []string
 	KeyColumns []int
-	// guardedColumns are the keys, and those that decide who is shown.
+	// GuardedColumns are the keys, and those that decide who is shown.
 	GuardedColumns []int
 }
 
+// NewLayout finds a table's keys and guarded columns among names. It fails if one is missing.
 func NewLayout(t Table, names []string) (Layout, error) {
 	l := Layout{Table: t, Names: names}
 	if t.IsPositional() {
@@ -33,7 +35,7 @@ func NewLayout(t Table, names []string) (Layout, error) {
 	}
 	l.GuardedColumns = slices.Clone(l.KeyColumns)
 	for _, path := range t.guarded {
-		i := ColumnOf(names, path)
+		i := FindColumn(names, path)
 		if i < 0 {
 			return l, changelog.Fatalf("%s has no column %q, which the visibility rule or the retention reads, only %q; "+
 				"give the column its name back, or rebuild the index with a schema that fits the table", t.Name, path, names)
@@ -43,8 +45,9 @@ func NewLayout(t Table, names []string) (Layout, error) {
 	return l, nil
 }
 
-// loggedLayout is newLayout for rows that were logged when the table had other
-// columns than its present ones. It can make up for one that has been renamed since.
+// LoggedLayout is NewLayout for logged rows, whose columns may have had other names than
+// the table has at present. If the logged names will not do, and exactly one differs from
+// the present ones, that column is taken to have been renamed, and the present names are used.
 func LoggedLayout(t Table, logged, present []string) (Layout, error) {
 	if l, err := NewLayout(t, logged); err == nil {
 		return l, nil
@@ -66,15 +69,7 @@ func LoggedLayout(t Table, logged, present []string) (Layout, error) {
 	return l, nil
 }
 
-func ColumnChanged(t Table, column string) error {
-	return BulkChange(t.Name+"."+column+", which decides who is shown,", "added, replaced or redefined")
-}
-
-func FirstColumnsChanged(t Table) error {
-	return changelog.Fatalf("the first two columns of %s may no longer be the ends of an edge; name those with the option EdgeColumns", t.Name)
-}
-
-// firstOfEach returns the names in a server's list of columns.
+// FirstColumn returns the first value of each row of a query's result.
 func FirstColumn(rows [][]string) (names []string) {
 	for _, row := range rows {
 		names = append(names, row[0])
@@ -82,15 +77,17 @@ func FirstColumn(rows [][]string) (names []string) {
 	return names
 }
 
-// needs reports whether a column has a bearing on the index.
+// Needs reports whether a column has a bearing on the index.
 func (l Layout) Needs(column int) bool {
 	return slices.Contains(l.KeyColumns, column) || l.Reads(l.Names[column])
 }
 
-// version appends as JSON a column's value in one version of a row.
+// RowVersion is a row as it was before or after a change. It appends the value of one
+// column as JSON.
 type RowVersion func(dst []byte, column int) ([]byte, error)
 
-// write notes a row's change. Either version may be nil.
+// Write adds a row's change to a transaction. An insert has no version before, and a delete
+// none after.
 func (l Layout) Write(x *Transaction, before, after RowVersion) error {
 	old, err := l.row(before, false)
 	if err != nil {
@@ -104,6 +101,7 @@ func (l Layout) Write(x *Transaction, before, after RowVersion) error {
 	return nil
 }
 
+// row encodes the keys of a version and, if whole is set, the object of all its columns.
 func (l Layout) row(value RowVersion, whole bool) (r *Row, err error) {
 	if value == nil {
 		return nil, nil
@@ -119,7 +117,8 @@ func (l Layout) row(value RowVersion, whole bool) (r *Row, err error) {
 	}
 	object := append(make([]byte, 0, 32*len(l.Names)), '{')
 	for column, name := range l.Names {
-		if object, err = value(append(rowjson.AppendString(object, []byte(name)), ':'), column); err != nil {
+		object = append(rowjson.AppendString(object, []byte(name)), ':')
+		if object, err = value(object, column); err != nil {
 			return nil, err
 		}
 		object = append(object, ',')

@@ -51,21 +51,21 @@ func (t Tables) WithSchema(s *schema.Schema) Tables {
 	return t
 }
 
-// table is one use of a table.
+// Table is one use of a table. One that holds both edges and blocks is listed twice.
 type Table struct {
 	Name string
-	// add and remove are the changes for a row that appears, and one that goes.
+	// Add and remove are the changes for a row that appears, and one that goes.
 	Add, remove shardfmt.Op
-	// keys are the id's column, or those of two ends. None means the first two.
+	// Keys are the id's column, or the columns of the two ends. None means the first two.
 	Keys []string
-	// paths are what the schema reads of a document, and guarded those that decide
-	// who is shown.
+	// paths are the columns, or paths into them, that the schema reads. guarded are those
+	// of them that decide who is shown.
 	paths, guarded []string
 }
 
-// columnOf returns the column that a schema's path leads to or into, or -1. As in a
-// build, another spelling counts where the exact one is absent.
-func ColumnOf(names []string, path string) int {
+// columnOf returns the index of the column that a schema's path names or leads into,
+// or -1. As in a build, another spelling counts where the exact one is absent.
+func FindColumn(names []string, path string) int {
 	if i := slices.Index(names, path); i >= 0 {
 		return i
 	}
@@ -76,23 +76,22 @@ func ColumnOf(names []string, path string) int {
 }
 
 func anyLeadsTo(paths []string, column string) bool {
-	return slices.ContainsFunc(paths, func(path string) bool { return ColumnOf([]string{column}, path) >= 0 })
+	return slices.ContainsFunc(paths, func(path string) bool { return FindColumn([]string{column}, path) >= 0 })
 }
 
-// reads reports whether the schema reads a column, or something inside it.
+// Reads reports whether the schema reads a column, or something inside it.
 func (t Table) Reads(column string) bool { return anyLeadsTo(t.paths, column) }
 
-// guards reports whether a column is a key by name, or decides who is shown.
+// Guards reports whether a column is a key by name, or decides who is shown.
 func (t Table) Guards(column string) bool {
 	return anyLeadsTo(t.Keys, column) || anyLeadsTo(t.guarded, column)
 }
 
-// isPositional reports whether the keys are whichever columns come first.
+// IsPositional reports whether the keys are whichever columns come first.
 func (t Table) IsPositional() bool { return len(t.Keys) == 0 }
 
+// HoldsDocuments reports whether the rows are documents, and not edges or blocks.
 func (t Table) HoldsDocuments() bool { return t.Add == shardfmt.Put }
-
-func (t Table) HoldsBlocks() bool { return t.Add == shardfmt.Block }
 
 func (t Tables) blockColumns() []string {
 	if len(t.BlockColumns) == 0 {
@@ -101,6 +100,7 @@ func (t Tables) blockColumns() []string {
 	return t.BlockColumns
 }
 
+// List returns the tables that are named, and checks their columns.
 func (t Tables) List() (all []Table, err error) {
 	for _, one := range []Table{
 		{t.Docs, shardfmt.Put, shardfmt.Delete, []string{t.ID}, t.Columns, t.Guarded},
@@ -110,7 +110,8 @@ func (t Tables) List() (all []Table, err error) {
 		if one.Name == "" {
 			continue
 		}
-		if n := len(one.Keys); !one.HoldsDocuments() && n != 0 && (n != 2 || one.Keys[0] == one.Keys[1]) {
+		hasTwoEnds := len(one.Keys) == 2 && one.Keys[0] != one.Keys[1]
+		if !one.HoldsDocuments() && !one.IsPositional() && !hasTwoEnds {
 			return nil, fmt.Errorf("%s needs two different columns for its ends, not %q", one.Name, one.Keys)
 		}
 		all = append(all, one)
@@ -121,6 +122,7 @@ func (t Tables) List() (all []Table, err error) {
 	return all, nil
 }
 
+// QuoteTable quotes the name of a table, and that of its schema if it begins with one.
 func QuoteTable(name string, quote func(string) string) string {
 	if schema, rest, ok := strings.Cut(name, "."); ok {
 		return quote(schema) + "." + quote(rest)
@@ -130,18 +132,15 @@ func QuoteTable(name string, quote func(string) string) string {
 
 // Queries returns the SQL that reads each table whole, or "" for one that is left out.
 func (t Tables) Queries(quote func(string) string) (docs, edges, blocks string) {
-	selectFrom := func(name, columns string) string {
+	selectFrom := func(name string, ends []string) string {
 		if name == "" {
 			return ""
 		}
+		columns := "*"
+		if len(ends) == 2 {
+			columns = quote(ends[0]) + ", " + quote(ends[1])
+		}
 		return "SELECT " + columns + " FROM " + QuoteTable(name, quote)
 	}
-	ends, blockEnds := "*", "*"
-	if c := t.EdgeColumns; len(c) == 2 {
-		ends = quote(c[0]) + ", " + quote(c[1])
-	}
-	if c := t.blockColumns(); len(c) == 2 {
-		blockEnds = quote(c[0]) + ", " + quote(c[1])
-	}
-	return selectFrom(t.Docs, "*"), selectFrom(t.Edges, ends), selectFrom(t.Blocks, blockEnds)
+	return selectFrom(t.Docs, nil), selectFrom(t.Edges, t.EdgeColumns), selectFrom(t.Blocks, t.blockColumns())
 }

@@ -12,11 +12,11 @@ import (
 // maxHeldBytes is the size at which a transaction is passed on in parts.
 const maxHeldBytes = 32 << 20
 
-// row is a version of a row, in JSON.
+// Row is a version of a row, in JSON.
 type Row struct {
-	// key holds the id, or the two ends.
+	// Key holds the id, or the two ends.
 	Key [2][]byte
-	// object is needed only of a document's new version.
+	// Object is needed only of a document's new version.
 	Object []byte
 }
 
@@ -26,15 +26,18 @@ type change struct {
 	id, line []byte
 }
 
-// transaction turns the rows that a transaction wrote into change lines.
+// Transaction turns the rows that a transaction wrote into change lines.
 type Transaction struct {
-	Changes []change
-	held    int
-	// deletesCascade is set if a document's edges go with it, unreported.
+	changes []change
+	// held is the size of their lines.
+	held int
+	// DeletesCascade is set if deleting a document's row deletes the rows of its edges
+	// without logging them.
 	DeletesCascade bool
 }
 
-// write notes a row's change. An insert has nothing before, and a delete nothing after.
+// Write adds a row's change. An insert has nothing before, and a delete nothing after. An
+// update that changes the key removes the old one first.
 func (x *Transaction) Write(t Table, before, after *Row) {
 	if before != nil && (after == nil || !slices.EqualFunc(before.Key[:], after.Key[:], bytes.Equal)) {
 		x.add(t.remove, before)
@@ -55,27 +58,33 @@ func (x *Transaction) add(op shardfmt.Op, r *Row) {
 	default:
 		c.line = slices.Concat(start, []byte(`"from":`), r.Key[0], []byte(`,"to":`), r.Key[1], end)
 	}
-	x.Changes, x.held = append(x.Changes, c), x.held+len(c.line)
+	x.changes = append(x.changes, c)
+	x.held += len(c.line)
 }
 
+// Len returns the number of changes held.
+func (x *Transaction) Len() int { return len(x.changes) }
+
+// TooLarge reports whether the changes should be taken before the transaction ends.
 func (x *Transaction) TooLarge() bool { return x.held >= maxHeldBytes }
 
-// undo keeps only the first n changes.
+// Undo keeps only the first n changes.
 func (x *Transaction) Undo(n int) {
-	for _, c := range x.Changes[n:] {
+	for _, c := range x.changes[n:] {
 		x.held -= len(c.line)
 	}
-	x.Changes = x.Changes[:n]
+	x.changes = x.changes[:n]
 }
 
-// take returns the changes so far and forgets them.
+// Take returns the changes so far and forgets them.
 //
-// It leaves out the delete of a document that is put again, which is how a move
-// between partitions or a REPLACE is logged: that would cost a member their edges.
+// A REPLACE, or a move between partitions, is logged as a delete and an insert. Deleting a
+// document removes its edges from the index, so Take leaves out the delete of a document
+// that is put again later, unless the database has deleted the edges too.
 func (x *Transaction) Take(position string, at time.Time) changelog.Entry {
 	entry := changelog.Entry{Position: position, At: at}
 	putLater := map[string]bool{}
-	for _, c := range slices.Backward(x.Changes) {
+	for _, c := range slices.Backward(x.changes) {
 		if c.op == shardfmt.Put && !x.DeletesCascade {
 			putLater[string(c.id)] = true
 		}
@@ -84,6 +93,6 @@ func (x *Transaction) Take(position string, at time.Time) changelog.Entry {
 		}
 	}
 	slices.Reverse(entry.Lines)
-	x.Changes, x.held = nil, 0
+	*x = Transaction{DeletesCascade: x.DeletesCascade}
 	return entry
 }

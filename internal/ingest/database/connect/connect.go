@@ -1,5 +1,6 @@
-// Package connect chooses the database that an address names, and opens its
-// snapshot or its change log. No other package imports postgres, mysql or mongodb.
+// Package connect chooses the database that an address names, and opens its snapshot or
+// its change log. No other package imports postgres, mysql or mongodb. Their tests against
+// real servers are here too, since most of those are shared.
 //
 // The choices are switches and not one table of drivers, so that the linker can leave
 // the log readers out of a program that only takes snapshots, as the Lambda builder does.

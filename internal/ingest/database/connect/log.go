@@ -17,35 +17,39 @@ func Log(location string, t cdc.Tables) (changelog.Source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", database.Redact(location), err)
 	}
+	if t.Notice == nil {
+		t.Notice = func(string) {}
+	}
+	return newSource(a, t)
+}
+
+func newSource(a database.Address, t cdc.Tables) (changelog.Source, error) {
 	tables, err := t.List()
 	if err != nil {
 		return nil, err
 	}
-	if t.Notice == nil {
-		t.Notice = func(string) {}
-	}
-	// A position says nothing of a table that was not followed, so each choice of
-	// tables is a log of its own.
-	s := source{location: location, tables: t, address: a, name: a.String() + "#" + strings.TrimRight(t.Docs+","+t.Edges+","+t.Blocks, ",")}
-	s.server, err = newLog(a, tables, t)
+	server, err := newLog(a, tables, t)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", a, err)
 	}
-	return s, nil
+	return source{address: a, tables: t, server: server}, nil
 }
 
+// source makes a changelog.Source of a database's log, and explains all its errors.
 type source struct {
-	location string
-	tables   cdc.Tables
-	address  database.Address
-	name     string
-	server   cdc.Server
+	address database.Address
+	tables  cdc.Tables
+	server  cdc.Server
 }
 
-func (s source) Name() string { return s.name }
+// Name includes the tables. A position says nothing of a table that was not followed,
+// so each choice of tables is a log of its own.
+func (s source) Name() string {
+	return s.address.String() + "#" + strings.TrimRight(s.tables.Docs+","+s.tables.Edges+","+s.tables.Blocks, ",")
+}
 
 func (s source) For(index *schema.Schema) (changelog.Source, error) {
-	return Log(s.location, s.tables.WithSchema(index))
+	return newSource(s.address, s.tables.WithSchema(index))
 }
 
 func (s source) End(ctx context.Context) (string, error) {

@@ -1,3 +1,7 @@
+// Package rowjson writes the values of a database's rows as JSON.
+//
+// It judges no value. One that JSON or RFC 3339 has no form for, such as NaN or a zero
+// date, is written as a string, for the schema to reject together with its row.
 package rowjson
 
 import (
@@ -18,10 +22,14 @@ type Encoder func(dst, text []byte) []byte
 // plainPrefix returns how many bytes come before the first that JSON must escape.
 func plainPrefix(text []byte) (n int) {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
-	// Taking k from each byte sets the top bit of the first that is below k.
+	// Test eight bytes at once. Subtracting k from every byte sets the top bit of the first
+	// that is below k, and XOR with a character first turns "equal to it" into "below 1".
+	// Bytes whose top bit was already set are masked out.
 	for ; n+8 <= len(text); n += 8 {
 		w := binary.LittleEndian.Uint64(text[n:])
-		control, quote, backslash := w-ones*' ', (w^ones*'"')-ones, (w^ones*'\\')-ones
+		control := w - ones*' '
+		quote := (w ^ ones*'"') - ones
+		backslash := (w ^ ones*'\\') - ones
 		if found := (control | quote | backslash) &^ w & tops; found != 0 {
 			return n + bits.TrailingZeros64(found)/8
 		}
@@ -39,7 +47,8 @@ func AppendString(dst, text []byte) []byte {
 	dst = append(dst, '"')
 	for {
 		n := plainPrefix(text)
-		if dst = append(dst, text[:n]...); n == len(text) {
+		dst = append(dst, text[:n]...)
+		if n == len(text) {
 			return append(dst, '"')
 		}
 		switch c := text[n]; c {
@@ -56,7 +65,8 @@ func AppendString(dst, text []byte) []byte {
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
-// appendNumber keeps every digit, but for the padding of a ZEROFILL column.
+// AppendNumber appends a decimal number with every digit but the padding of a ZEROFILL
+// column. Anything else, such as NaN, becomes a string.
 func AppendNumber(dst, text []byte) []byte {
 	if len(text) == 0 || !isDigit(text[len(text)-1]) {
 		return AppendString(dst, text)
@@ -83,7 +93,7 @@ func AppendFloat(dst []byte, f float64, width int) []byte {
 	return strconv.AppendFloat(dst, f, 'f', -1, width)
 }
 
-// appendTimestamp takes SQL's "2026-03-01 09:30:15.25" in UTC, with or without
+// AppendTimestamp takes SQL's "2026-03-01 09:30:15.25" in UTC, with or without
 // "+00". Anything else, such as "infinity" or a time BC, stays as written.
 func AppendTimestamp(dst, text []byte) []byte {
 	date, clock, _ := bytes.Cut(bytes.TrimSuffix(text, []byte("+00")), []byte(" "))
@@ -95,11 +105,12 @@ func AppendTimestamp(dst, text []byte) []byte {
 	return append(dst, 'Z', '"')
 }
 
+// AppendHex appends bytes as a string of hexadecimal digits.
 func AppendHex(dst, data []byte) []byte {
 	return append(hex.AppendEncode(append(dst, '"'), data), '"')
 }
 
-// appendJSON puts valid JSON on one line. Its line breaks can only be white space.
+// AppendJSON puts valid JSON on one line. Its line breaks can only be white space.
 func AppendJSON(dst, text []byte) []byte {
 	start := len(dst)
 	dst = append(dst, text...)
@@ -111,7 +122,8 @@ func AppendJSON(dst, text []byte) []byte {
 	return dst
 }
 
-// memberPrefixes returns what precedes each column's value in an object.
+// MemberPrefixes returns the text that precedes each column's value in a row's object:
+// {"id": for the first, and ,"name": for the others.
 func MemberPrefixes(names []string) ([][]byte, error) {
 	if len(names) == 0 {
 		return nil, errors.New("the query returns no columns; it should be a SELECT")
@@ -125,4 +137,13 @@ func MemberPrefixes(names []string) ([][]byte, error) {
 	}
 	prefixes[0][0] = '{'
 	return prefixes, nil
+}
+
+// AppendUUID appends 16 bytes as a string in the usual five groups.
+func AppendUUID(dst, id []byte) []byte {
+	dst = hex.AppendEncode(append(dst, '"'), id[:4])
+	for _, group := range [...][]byte{id[4:6], id[6:8], id[8:10], id[10:]} {
+		dst = hex.AppendEncode(append(dst, '-'), group)
+	}
+	return append(dst, '"')
 }

@@ -6,6 +6,28 @@ import (
 	"strings"
 )
 
+// This file finds out which tables and columns a logged statement may have changed.
+//
+// It scans tokens instead of using a library's parser, because the binlog holds whatever the
+// server has accepted, and neither TiDB's parser (of April 2025) nor Vitess's (v0.24) knows
+// all of that. Both reject
+//
+//	XA START X'61',X'',1
+//	RENAME TABLES a TO people
+//	SET STATEMENT lock_wait_timeout=1 FOR TRUNCATE people
+//	CREATE OR REPLACE TABLE people (id int)
+//	ALTER ONLINE TABLE people ADD a int
+//	ALTER TABLE people ADD u uuid
+//	ALTER TABLE people CONVERT PARTITION p TO TABLE old
+//
+// and any CREATE TRIGGER. TiDB's also rejects a spatial or INVISIBLE column and the character
+// set sjis, and Vitess's rejects ALTER IGNORE TABLE and ADD COLUMN IF NOT EXISTS. Worse, both
+// take /*M!100100 TRUNCATE people */, which MariaDB runs, for a comment. Stopping at whatever a
+// parser rejects would stop at harmless statements, and telling those apart takes this scan.
+//
+// The scan skips what it does not know, and errs towards naming too many tables and
+// columns, which can only make the follower stop.
+
 type statementKind int
 
 const (
@@ -13,9 +35,10 @@ const (
 	begins
 	commits
 	rollsBack
+	// saves and restores are SAVEPOINT and ROLLBACK TO.
 	saves
 	restores
-	// writes changes rows, which should have been logged in its place.
+	// writes changes rows. With binlog_format = ROW those would have been logged instead.
 	writes
 	// replaces changes rows wholesale, and is logged as a statement in every format.
 	replaces
@@ -41,8 +64,8 @@ func (s statement) affects(name tableName, same func(a, b string) bool) bool {
 	})
 }
 
-// tokenPattern finds comments, and then as its group strings, names and signs. What
-// is inside /*!80000 … */ is run, so only its opening is a comment.
+// tokenPattern matches a comment or, as its group, a token: a string, a name or one of . , (
+// The server runs what is inside /*!80000 … */, so only the opening of that is a comment.
 var tokenPattern = regexp.MustCompile(`(?s)/\*M?!\d*|/\*.*?\*/|(?:--\s|#)[^\n]*|` +
 	`('(?:[^'\\]|\\.)*'|"(?:[^"]|"")*"|` + "`(?:[^`]|``)*`" + `|[\w$\x{80}-\x{10ffff}]+|[.,(])`)
 
@@ -80,7 +103,8 @@ func (t tokens) names(database string) (names []tableName) {
 	for ; len(t) > 0; t = t[1:] {
 		name := tableName{database, unquote(t[0])}
 		if len(t) > 2 && t[1] == "." {
-			name, t = tableName{name.table, unquote(t[2])}, t[2:]
+			name = tableName{name.table, unquote(t[2])}
+			t = t[2:]
 		}
 		if name.table != "" {
 			names = append(names, name)
@@ -93,7 +117,7 @@ func (t tokens) names(database string) (names []tableName) {
 func (t tokens) name(database string) []tableName {
 	t, _ = t.cutPrefix("IF EXISTS")
 	names := t.names(database)
-	return names[:min(1, len(names)):min(1, len(names))]
+	return slices.Clip(names[:min(1, len(names))])
 }
 
 func unquote(word string) string {
@@ -105,7 +129,7 @@ func unquote(word string) string {
 
 // parseStatement takes SQL that a server has run, with a default database.
 func parseStatement(database, sql string) statement {
-	const enough = 10_000
+	const enough = 10_000 // tokens; the rest of a long statement is its values
 	var t tokens
 	for _, match := range tokenPattern.FindAllStringSubmatch(sql, enough) {
 		if match[1] != "" {
@@ -115,6 +139,7 @@ func parseStatement(database, sql string) statement {
 	if settings, ok := t.cutPrefix("SET STATEMENT"); ok {
 		t = settings.after("FOR")
 	}
+	// startsWith leaves in rest what follows the keywords that matched.
 	var rest tokens
 	startsWith := func(choices ...string) bool {
 		return slices.ContainsFunc(choices, func(keywords string) (ok bool) {
@@ -178,4 +203,54 @@ func altered(database string, t tokens) []tableName {
 		}
 	}
 	return nil
+}
+
+// alteration is what an ALTER TABLE does to columns.
+type alteration struct {
+	// redefined are the columns that it adds, drops or modifies.
+	redefined []string
+	renamed   []renaming
+	// reorders is set if it may do more to the columns than add some at the end.
+	reorders bool
+}
+
+type renaming struct{ from, to string }
+
+// notColumns are the words after ADD or DROP that begin something other than a column.
+var notColumns = []string{"INDEX", "KEY", "CONSTRAINT", "PRIMARY", "UNIQUE", "FOREIGN", "FULLTEXT", "SPATIAL", "CHECK", "PARTITION", "DEFAULT"}
+
+// parseAlteration takes what follows ALTER TABLE.
+func parseAlteration(t tokens) alteration {
+	var a alteration
+	for i, word := range t {
+		verb := strings.ToUpper(word)
+		rest, isColumn := t[i+1:].cutPrefix("COLUMN")
+		rest, _ = rest.cutPrefix("IF EXISTS")
+		rest, _ = rest.cutPrefix("IF NOT EXISTS")
+		switch {
+		case verb == "FIRST" || verb == "AFTER":
+			a.reorders = true
+		case len(rest) == 0 || slices.Contains(notColumns, strings.ToUpper(rest[0])):
+		case verb == "RENAME" && isColumn && len(rest) > 2:
+			a.renamed = append(a.renamed, renaming{unquote(rest[0]), unquote(rest[2])})
+		case verb == "ADD" && rest[0] == "(":
+			// Any later word may be the name of a column in the list.
+			a.redefine(rest)
+		case verb == "ADD":
+			a.redefine(rest[:1])
+		case verb == "DROP" || verb == "MODIFY":
+			a.redefine(rest[:1])
+			a.reorders = true
+		case verb == "CHANGE" && len(rest) > 1:
+			a.redefine(rest[:2])
+			a.reorders = true
+		}
+	}
+	return a
+}
+
+func (a *alteration) redefine(columns tokens) {
+	for _, column := range columns {
+		a.redefined = append(a.redefined, unquote(column))
+	}
 }

@@ -35,6 +35,17 @@ func TestStatementsThatChangeATable(t *testing.T) {
 		"REPLACE INTO sums SELECT count(*) FROM people":       harmless,
 		"DELETE FROM a WHERE id IN (SELECT id FROM people)":   harmless,
 		"": harmless,
+
+		// The libraries' parsers do not understand these.
+		"/*M!100100 TRUNCATE people */":                                       replaces,
+		"RENAME TABLES a TO people":                                           replaces,
+		"TRUNCATE people NOWAIT":                                              replaces,
+		"CREATE OR REPLACE DATABASE app":                                      replaces,
+		"ALTER TABLE people CONVERT PARTITION p TO TABLE old":                 replaces,
+		"ALTER ONLINE TABLE people ADD u uuid":                                alters,
+		"ALTER TABLE IF EXISTS people NOWAIT ADD a int":                       alters,
+		"DELETE FROM people RETURNING id":                                     writes,
+		"CREATE TRIGGER t BEFORE INSERT ON people FOR EACH ROW SET NEW.a = 1": harmless,
 	} {
 		s := parseStatement("app", sql)
 		if !s.affects(tableName{"app", "people"}, func(a, b string) bool { return a == b }) {
