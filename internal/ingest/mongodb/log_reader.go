@@ -152,7 +152,8 @@ func (l *logReader) writeRow(t cdc.Table, e *event) error {
 	// A lookup finds nothing if the document has since been deleted.
 	current, hasCurrent := e.After.DocumentOK()
 	if e.Operation == "insert" {
-		old, hasOld = nil, true
+		old = nil
+		hasOld = true
 	}
 	lacksCurrent := !hasCurrent && l.hasImages && e.Operation != "delete"
 	if !hasOld || lacksCurrent {

@@ -33,9 +33,7 @@ type logServer struct {
 // tableName is a table's name and that of its database.
 type tableName struct{ database, table string }
 
-func (n tableName) quoted() string {
-	return Quote(n.database) + "." + Quote(n.table)
-}
+func (n tableName) quoted() string { return Quote(n.database) + "." + Quote(n.table) }
 
 type followedTable struct {
 	cdc.Table
@@ -51,8 +49,8 @@ func NewLog(a database.Address, tables []cdc.Table, notice func(string)) (cdc.Se
 	m := &logServer{config: config, notice: notice}
 	for _, t := range tables {
 		full := tableName{config.DBName, t.Name}
-		if database, name, ok := strings.Cut(t.Name, "."); ok {
-			full = tableName{database, name}
+		if qualifier, name, ok := strings.Cut(t.Name, "."); ok {
+			full = tableName{qualifier, name}
 		}
 		if full.database == "" {
 			return nil, errors.New("the URL names no database, as mysql://host/app does")
@@ -68,7 +66,7 @@ func (m *logServer) End(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer catalog.conn.close()
-	at, err := m.visibleEnd(catalog)
+	at, err := catalog.visibleEnd()
 	if err != nil {
 		return "", err
 	}
@@ -88,8 +86,9 @@ func (m *logServer) End(ctx context.Context) (string, error) {
 // visibleEnd returns a position such that a query sees every transaction before it. The
 // end of the binlog will not do by itself: a transaction is logged a moment before it becomes
 // visible, so a snapshot could miss one that the log then skips.
-func (m *logServer) visibleEnd(c *catalog) (binlogPosition, error) {
+func (c *catalog) visibleEnd() (binlogPosition, error) {
 	if c.conn.isMariaDB() {
+		// MariaDB says which position a snapshot matches.
 		if _, err := c.conn.query("START TRANSACTION WITH CONSISTENT SNAPSHOT"); err != nil {
 			return binlogPosition{}, err
 		}
@@ -108,7 +107,7 @@ func (m *logServer) visibleEnd(c *catalog) (binlogPosition, error) {
 		return parseBinlogPosition(status["binlog_snapshot_file"] + ":" + status["binlog_snapshot_position"])
 	}
 	var locks []string
-	for _, t := range m.tables {
+	for _, t := range c.tables {
 		locks = append(locks, t.full.quoted()+" READ")
 	}
 	slices.Sort(locks)
@@ -145,10 +144,7 @@ func (m *logServer) Open(ctx context.Context, position string) (_ changelog.Log,
 func (m *logServer) Explain(err error) error {
 	failure, ok := errors.AsType[*mysql.MyError](err)
 	if !ok {
-		if errors.Is(err, mysql.ErrBadConn) {
-			return errors.New("the connection was lost")
-		}
-		return err
+		return explainLoss(err)
 	}
 	switch failure.Code {
 	case mysql.ER_MASTER_FATAL_ERROR_READING_BINLOG:

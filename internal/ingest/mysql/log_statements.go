@@ -108,11 +108,9 @@ func (l *logReader) rename(t followedTable, r renaming) error {
 			return cdc.ColumnChangedError(t.Table, r.to)
 		}
 	}
-	if !t.Guards(r.from) {
+	onlyRespelt := cdc.FindColumn([]string{r.to}, r.from) >= 0
+	if !t.Guards(r.from) || onlyRespelt {
 		return nil
-	}
-	if cdc.FindColumn([]string{r.to}, r.from) >= 0 {
-		return nil // only another spelling
 	}
 	if t.Guards(r.to) {
 		return cdc.ColumnChangedError(t.Table, r.to)

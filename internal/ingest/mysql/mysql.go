@@ -9,12 +9,15 @@ package mysql
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"database/sql/driver"
+	"errors"
 	"fmt"
 	"net"
 	"os"
 	"slices"
 	"strings"
 
+	binlog "github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/tsute-search/tsute/internal/ingest/database"
@@ -83,3 +86,11 @@ func trustOnly(config *mysql.Config, file string) error {
 
 // Quote makes any name an identifier.
 func Quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+// explainLoss replaces the libraries' terse errors for a broken connection.
+func explainLoss(err error) error {
+	if errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, binlog.ErrBadConn) {
+		return errors.New("the connection was lost")
+	}
+	return err
+}

@@ -20,7 +20,7 @@ import (
 //	ALTER TABLE people ADD u uuid
 //	ALTER TABLE people CONVERT PARTITION p TO TABLE old
 //
-// and any CREATE TRIGGER. TiDB's also rejects a spatial or INVISIBLE column and the character
+// and CREATE TRIGGER. TiDB's also rejects a spatial or INVISIBLE column and the character
 // set sjis, and Vitess's rejects ALTER IGNORE TABLE and ADD COLUMN IF NOT EXISTS. Worse, both
 // take /*M!100100 TRUNCATE people */, which MariaDB runs, for a comment. Stopping at whatever a
 // parser rejects would stop at harmless statements, and telling those apart takes this scan.

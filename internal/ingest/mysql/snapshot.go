@@ -56,22 +56,15 @@ func OpenSnapshot(ctx context.Context, a database.Address) (database.Snapshot, e
 	defer cancel()
 	conn, err := connector.Connect(greeting)
 	if err != nil {
-		return nil, explainSnapshot(err)
+		return nil, explainLoss(err)
 	}
 	m := &snapshot{conn: conn.(snapshotConn), inUse: semaphore.NewWeighted(1)}
 	for _, statement := range snapshotSetup {
 		if _, err := m.conn.ExecContext(ctx, statement, nil); err != nil {
-			return nil, errors.Join(explainSnapshot(err), conn.Close())
+			return nil, errors.Join(explainLoss(err), conn.Close())
 		}
 	}
 	return database.SQL{Dialect: m}, nil
-}
-
-func explainSnapshot(err error) error {
-	if errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, driver.ErrBadConn) {
-		return errors.New("the connection was lost")
-	}
-	return err
 }
 
 func (m *snapshot) Close() error { return m.conn.Close() }
@@ -95,7 +88,7 @@ func (m *snapshot) Prepare(ctx context.Context, sql string) error {
 	defer m.inUse.Release(1)
 	statement, err := m.conn.PrepareContext(ctx, sql)
 	if err != nil {
-		return explainSnapshot(err)
+		return explainLoss(err)
 	}
 	return statement.Close()
 }
@@ -109,7 +102,7 @@ func (m *snapshot) Query(ctx context.Context, sql string) (database.SQLCursor, e
 	if err != nil {
 		cancel()
 		m.inUse.Release(1)
-		return nil, explainSnapshot(err)
+		return nil, explainLoss(err)
 	}
 	names := rows.Columns()
 	c := &cursor{server: m, rows: rows, cancel: cancel, values: make([]driver.Value, len(names))}
@@ -139,7 +132,7 @@ type cursor struct {
 func (c *cursor) AppendNext(dst []byte) ([]byte, error) {
 	if err := c.rows.Next(c.values); err != nil {
 		c.complete = err == io.EOF //nolint:errorlint // a wrapped EOF is a broken connection
-		return dst, explainSnapshot(err)
+		return dst, explainLoss(err)
 	}
 	for i, value := range c.values {
 		dst = append(dst, c.prefixes[i]...)

@@ -25,7 +25,7 @@ import (
 // never before the slot's. If it is, someone else has used the slot and changes are lost.
 //
 // The stream says nothing of ALTER TABLE, so the tables are also compared with their
-// earlier shapes from time to time (log_shape.go).
+// earlier shapes from time to time (log_position.go).
 type logServer struct {
 	config *pgconn.Config
 	tables []cdc.Table

@@ -63,7 +63,7 @@ type Table struct {
 	paths, guarded []string
 }
 
-// columnOf returns the index of the column that a schema's path names or leads into,
+// FindColumn returns the index of the column that a schema's path names or leads into,
 // or -1. As in a build, another spelling counts where the exact one is absent.
 func FindColumn(names []string, path string) int {
 	if i := slices.Index(names, path); i >= 0 {

@@ -37,11 +37,9 @@ type file struct {
 	decompressedAt int64
 	release        func()
 
-	// These four make up the mark of what has been read.
-	offset      int64
-	lines       int
+	// at is how far reading has come, and fingerprint the bytes that its Sum is made from.
+	at          mark
 	fingerprint fingerprint
-	modified    int64
 	// drained is set if the last read reached the end of the file.
 	drained bool
 	// ahead is the total size of the files that come after this one.
@@ -65,7 +63,7 @@ func (m listedFile) open() (*file, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	f := &file{path: m.path, handle: handle, release: func() {}}
+	f := &file{path: m.path, handle: handle, release: func() {}, at: mark{Sum: new(fingerprint).sum()}}
 	if err := f.start(m); err != nil {
 		f.close()
 		return nil, err
@@ -104,15 +102,11 @@ func (f *file) indexIn(files []listedFile) int {
 	return slices.IndexFunc(files, func(m listedFile) bool { return os.SameFile(m.FileInfo, f.info) })
 }
 
-func (f *file) mark() mark {
-	return mark{Offset: f.offset, Lines: f.lines, Sum: f.fingerprint.sum(), Modified: f.modified}
-}
-
 func (f *file) unread() int64 {
 	if f.decompressed != nil {
 		return 0
 	}
-	return max(0, f.info.Size()-f.offset)
+	return max(0, f.info.Size()-f.at.Offset)
 }
 
 // peek returns up to n bytes of text. In a compressed file it cannot go back.
@@ -147,10 +141,8 @@ func (f *file) seek(to mark) (found bool, err error) {
 	if e.tail, err = f.peek(from, int(to.Offset-from)); err != nil || e.sum() != to.Sum {
 		return false, err
 	}
-	f.offset = to.Offset
-	f.lines = to.Lines
+	f.at = to
 	f.fingerprint = e
-	f.modified = to.Modified
 	return true, nil
 }
 
@@ -161,10 +153,10 @@ func (f *file) read(finished bool) (lines [][]byte, err error) {
 		return nil, err
 	}
 	limit := chunkBytes
-	text, err := f.peek(f.offset, limit)
+	text, err := f.peek(f.at.Offset, limit)
 	for err == nil && len(text) == limit && limit < maxLineBytes && bytes.IndexByte(text, '\n') < 0 {
 		limit *= 2
-		text, err = f.peek(f.offset, limit)
+		text, err = f.peek(f.at.Offset, limit)
 	}
 	if err != nil {
 		return nil, err
@@ -172,14 +164,14 @@ func (f *file) read(finished bool) (lines [][]byte, err error) {
 	// Check that what was read earlier is still there. The size would not show a file
 	// that was truncated and has grown again, and checking first would leave a race.
 	if f.decompressed == nil {
-		if intact, err := f.seek(f.mark()); err != nil {
+		if intact, err := f.seek(f.at); err != nil {
 			return nil, err
 		} else if !intact {
 			return nil, errTruncated
 		}
 	}
 	f.drained = len(text) < limit
-	f.modified = f.info.ModTime().UnixNano()
+	f.at.Modified = f.info.ModTime().UnixNano()
 	whole := bytes.LastIndexByte(text, '\n') + 1
 	if whole == 0 && (finished || !f.drained || isWholeObject(text)) {
 		whole = len(text)
@@ -187,9 +179,10 @@ func (f *file) read(finished bool) (lines [][]byte, err error) {
 	for line := range bytes.Lines(text[:whole]) {
 		lines = append(lines, trim(line))
 	}
-	f.offset += int64(whole)
-	f.lines += bytes.Count(text[:whole], []byte("\n"))
+	f.at.Offset += int64(whole)
+	f.at.Lines += bytes.Count(text[:whole], []byte("\n"))
 	f.fingerprint.add(text[:whole])
+	f.at.Sum = f.fingerprint.sum()
 	return lines, nil
 }
 

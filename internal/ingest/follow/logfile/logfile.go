@@ -74,7 +74,7 @@ func endOf(ctx context.Context, m listedFile) (position string, err error) {
 		if lines, err := f.read(false); err != nil || lines == nil {
 			return position, err
 		}
-		position = f.mark().String()
+		position = f.at.String()
 	}
 	return "", ctx.Err()
 }

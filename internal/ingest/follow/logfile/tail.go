@@ -94,10 +94,10 @@ func (t *tail) read(finished bool) (e changelog.Entry, err error) {
 		return e, nil
 	}
 	e.File = t.file.path
-	e.Line = t.file.lines + 1
+	e.Line = t.file.at.Lines + 1
 	e.Lines, err = t.file.read(finished)
 	if e.Lines != nil {
-		e.Position = t.file.mark().String()
+		e.Position = t.file.at.String()
 	}
 	e.Behind = t.file.unread() + t.file.ahead
 	return e, err
@@ -115,9 +115,9 @@ func (t *tail) relocate(files []listedFile, truncated bool) (moved bool, err err
 	if !truncated && slices.EqualFunc(files, t.searched, sameFile) {
 		return false, nil
 	}
-	copied, err := t.locate(files, t.file.mark())
+	copied, err := t.locate(files, t.file.at)
 	if err == nil && copied == nil && truncated {
-		copied, err = t.locateAside(files, t.file.mark())
+		copied, err = t.locateAside(files, t.file.at)
 	}
 	switch {
 	case err != nil:
@@ -129,7 +129,7 @@ func (t *tail) relocate(files []listedFile, truncated bool) (moved bool, err err
 		t.searched = files
 		return false, nil
 	case !t.file.drained:
-		return false, changelog.Lostf("%s was truncated after %d of its lines had been read, and no copy lies beside it", t.file.path, t.file.lines)
+		return false, changelog.Lostf("%s was truncated after %d of its lines had been read, and no copy lies beside it", t.file.path, t.file.at.Lines)
 	}
 	t.notice(fmt.Sprintf("warning: %s was truncated and no whole copy lies beside it, so any line written in the moment before is lost", t.file.path))
 	for _, m := range files {
