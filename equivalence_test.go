@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
@@ -34,14 +34,14 @@ func buildCorpus(t *testing.T, folder string, c *plainscan.Corpus, shards int, f
 	if err != nil {
 		t.Fatal(err)
 	}
-	o := indexer.Options{Store: folder, Schema: files.Schema, Shards: shards, AllowShrink: true}
+	o := builder.Options{Store: folder, Schema: files.Schema, Shards: shards, AllowShrink: true}
 	if from&docsPart != 0 {
 		o.Docs = []string{files.Docs}
 	}
 	if from&edgesPart != 0 {
 		o.Edges, o.EdgeColumns = []string{files.Edges}, []string{"from", "to"}
 	}
-	if _, err := indexer.Build(t.Context(), o); err != nil {
+	if _, err := builder.Build(t.Context(), o); err != nil {
 		t.Fatal(err)
 	}
 }

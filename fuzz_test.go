@@ -11,7 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
+	"github.com/tsute-search/tsute/builder/compact"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
@@ -79,11 +81,11 @@ func fuzzStore(f *testing.F) (folder string) {
 		edges += fmt.Sprintf("%d,%d\n%[1]d,%[3]d\n", id, (id+1)%24, id/2)
 	}
 	folder = f.TempDir()
-	_, err := indexer.Build(f.Context(), indexer.Options{
+	_, err := builder.Build(f.Context(), builder.Options{
 		Store: folder, Schema: file(fuzzSchema), Docs: []string{file(docs)}, Edges: []string{file(edges)}, Blocks: []string{file("from,to\n1,9\n8,2\n")},
 	})
 	check(f, err)
-	w, err := indexer.OpenWriters(f.Context(), indexer.WritersOptions{Store: folder})
+	w, err := writer.Open(f.Context(), writer.Options{Store: folder})
 	check(f, err)
 	defer w.Close()
 	_, err = w.Apply(f.Context(), "people", strings.NewReader(strings.SplitN(fuzzChanges(3), "\n", 2)[1]))
@@ -194,12 +196,12 @@ func FuzzStore(f *testing.F) {
 			}
 		}
 
-		writers, err := indexer.OpenWriters(ctx, indexer.WritersOptions{Store: folder})
+		writers, err := writer.Open(ctx, writer.Options{Store: folder})
 		check(t, err)
 		defer writers.Close()
 		_, err = writers.Apply(ctx, "people", strings.NewReader(fuzzChanges(10)))
 		judge("batch", err)
-		_, err = indexer.Compact(ctx, index, indexer.CompactOptions{})
+		_, err = compact.Run(ctx, index, compact.Options{})
 		judge("compaction", err)
 	})
 }

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
 	"github.com/tsute-search/tsute/internal/base/tally"
 	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
@@ -77,7 +77,7 @@ func measureCold(ctx context.Context, dir string, data dataset, o options) (stri
 func shardedStore(ctx context.Context, dir string, data dataset, o options) (*folder.Store, int64, error) {
 	size, _, err := keep(dir, o.reuse, func() (int64, error) {
 		log.Printf("building %d shards", o.shards)
-		r, err := indexer.Build(ctx, indexer.Options{
+		r, err := builder.Build(ctx, builder.Options{
 			Store: dir, Schema: data.files.Schema, Docs: []string{data.files.Docs}, Edges: []string{data.files.Edges}, Shards: o.shards,
 		})
 		if err != nil {

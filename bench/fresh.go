@@ -11,8 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/community"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/ingest/changefmt"
 	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -49,17 +51,17 @@ func measureFresh(ctx context.Context, dir string, data dataset, o options) (err
 
 func timeBuild(ctx context.Context, store string, files community.Files) (time.Duration, error) {
 	log.Printf("building %s", filepath.Base(store))
-	o := indexer.Options{Store: store, Schema: files.Schema, Docs: []string{files.Docs}}
+	o := builder.Options{Store: store, Schema: files.Schema, Docs: []string{files.Docs}}
 	if files.Edges != "" {
 		o.Edges = []string{files.Edges}
 	}
 	start := time.Now()
-	_, err := indexer.Build(ctx, o)
+	_, err := builder.Build(ctx, o)
 	return time.Since(start), err
 }
 
-func openWriter(ctx context.Context, store string) (_ *indexer.Writer, closeWriter func() error, err error) {
-	writers, err := indexer.OpenWriters(ctx, indexer.WritersOptions{Store: store})
+func openWriter(ctx context.Context, store string) (_ *writer.Writer, closeWriter func() error, err error) {
+	writers, err := writer.Open(ctx, writer.Options{Store: store})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -128,7 +130,7 @@ func (r *freshRun) applyBatches(ctx context.Context) (_ string, err error) {
 		table([]string{"work", "ms", "of a full build", "target"}, append(lines, []string{"a full build with its graph", milliseconds(full), "", ""})), nil
 }
 
-func commitLines(ctx context.Context, w *indexer.Writer, lines ...[]byte) (*indexer.Applied, error) {
+func commitLines(ctx context.Context, w *writer.Writer, lines ...[]byte) (*search.Applied, error) {
 	m, err := w.Head(ctx)
 	if err != nil {
 		return nil, err
@@ -140,7 +142,7 @@ func commitLines(ctx context.Context, w *indexer.Writer, lines ...[]byte) (*inde
 			return nil, misfit
 		}
 	}
-	return w.Commit(ctx, indexer.Batch{Schema: m.Schema, Changes: changes})
+	return w.Commit(ctx, writer.Batch{Schema: m.Schema, Changes: changes})
 }
 
 func milliseconds(d time.Duration) string { return sprintf("%.1f", d.Seconds()*1000) }

@@ -12,7 +12,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/pipeline"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/jobs/job"
 )
 
@@ -28,7 +29,7 @@ const (
 func measureJobs(ctx context.Context, dir string, data dataset, o options) (string, error) {
 	dir = filepath.Join(dir, "jobs")
 	defer os.RemoveAll(dir)
-	input := indexer.Options{Schema: data.files.Schema, Shards: jobFiles, Docs: []string{filepath.Join(dir, "docs")}, Edges: []string{filepath.Join(dir, "edges")}}
+	input := pipeline.Options{Schema: data.files.Schema, Shards: jobFiles, Docs: []string{filepath.Join(dir, "docs")}, Edges: []string{filepath.Join(dir, "edges")}}
 	if err := errors.Join(splitLines(data.files.Docs, input.Docs[0], 0), splitLines(data.files.Edges, input.Edges[0], 1)); err != nil {
 		return "", err
 	}
@@ -38,7 +39,9 @@ func measureJobs(ctx context.Context, dir string, data dataset, o options) (stri
 		log.Printf("building with %d workers", workers)
 		// A worker stands for a function with one processor, which its collector shares.
 		before := runtime.GOMAXPROCS(workers)
-		took, err := timeJob(ctx, store, workers, func(w *indexer.Writers) (*indexer.Proposal, error) { return w.ProposeBuild(ctx, input) })
+		took, err := timeJob(ctx, store, workers, func(w *writer.Writers) (*pipeline.Proposal, error) {
+			return pipeline.ProposeBuild(ctx, w.Store(), input)
+		})
 		if runtime.GOMAXPROCS(before); err != nil {
 			return "", err
 		}
@@ -46,8 +49,8 @@ func measureJobs(ctx context.Context, dir string, data dataset, o options) (stri
 	}
 	for _, workers := range []int{1, 9} {
 		log.Printf("transforming with %d workers", workers)
-		took, err := timeJob(ctx, store, workers, func(w *indexer.Writers) (*indexer.Proposal, error) {
-			return w.ProposeRebuild(ctx, indexer.RebuildOptions{Transform: fmt.Sprint(workers), Where: "id IN [" + someIDs(100*transformTasks, o.people) + "]", OrderBy: transformOrder, Batch: 100})
+		took, err := timeJob(ctx, store, workers, func(w *writer.Writers) (*pipeline.Proposal, error) {
+			return pipeline.ProposeRebuild(ctx, w.Store(), pipeline.RebuildOptions{Transform: fmt.Sprint(workers), Where: "id IN [" + someIDs(100*transformTasks, o.people) + "]", OrderBy: transformOrder, Batch: 100})
 		})
 		if err != nil {
 			return "", err
@@ -98,7 +101,7 @@ func waitAndEdit(_ context.Context, program string, lines []byte) ([]byte, error
 	return bytes.ReplaceAll(lines, []byte(`"name":"`), []byte(`"name":"`+program)), nil
 }
 
-func timeJob(ctx context.Context, store string, workers int, propose func(*indexer.Writers) (*indexer.Proposal, error)) (time.Duration, error) {
+func timeJob(ctx context.Context, store string, workers int, propose func(*writer.Writers) (*pipeline.Proposal, error)) (time.Duration, error) {
 	start := time.Now()
 	err := withJob(ctx, store, workers, propose, func(board *job.Board, ref job.Ref) error {
 		step, err := board.RunLocally(ctx, ref)
@@ -110,8 +113,8 @@ func timeJob(ctx context.Context, store string, workers int, propose func(*index
 	return time.Since(start), err
 }
 
-func withJob(ctx context.Context, store string, workers int, propose func(*indexer.Writers) (*indexer.Proposal, error), use func(*job.Board, job.Ref) error) error {
-	writers, err := indexer.OpenWriters(ctx, indexer.WritersOptions{Store: store})
+func withJob(ctx context.Context, store string, workers int, propose func(*writer.Writers) (*pipeline.Proposal, error), use func(*job.Board, job.Ref) error) error {
+	writers, err := writer.Open(ctx, writer.Options{Store: store})
 	if err != nil {
 		return err
 	}
@@ -120,7 +123,7 @@ func withJob(ctx context.Context, store string, workers int, propose func(*index
 	if err != nil {
 		return err
 	}
-	board := writers.Jobs(waitAndEdit)
+	board := pipeline.Jobs(writers, waitAndEdit)
 	ref, err := proposal.Start(ctx, board, workers)
 	if err != nil {
 		return err
@@ -137,8 +140,8 @@ func measurePlanning(ctx context.Context, o options) (string, error) {
 	}
 	var text string
 	peak, start := watchMemory(), time.Now()
-	err = withJob(ctx, dir, 1, func(w *indexer.Writers) (*indexer.Proposal, error) {
-		return w.ProposeRebuild(ctx, indexer.RebuildOptions{Transform: "none", OrderBy: transformOrder})
+	err = withJob(ctx, dir, 1, func(w *writer.Writers) (*pipeline.Proposal, error) {
+		return pipeline.ProposeRebuild(ctx, w.Store(), pipeline.RebuildOptions{Transform: "none", OrderBy: transformOrder})
 	}, func(board *job.Board, ref job.Ref) error {
 		step, err := board.Step(ctx, ref)
 		if err == nil {

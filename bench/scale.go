@@ -8,7 +8,8 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
+	"github.com/tsute-search/tsute/builder/progress"
 	"github.com/tsute-search/tsute/internal/community"
 )
 
@@ -69,9 +70,9 @@ func buildAtScale(ctx context.Context, dir string, people int) (b scaleBuild, er
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(scaleMemory)) // as tsute build does
 	peak := watchMemory()
 	stage, start := "", time.Now()
-	r, err := indexer.Build(ctx, indexer.Options{
+	r, err := builder.Build(ctx, builder.Options{
 		Store: dir, Schema: files.Schema, Docs: []string{files.Docs}, Edges: []string{files.Edges}, Shards: scaleShards, MemoryBytes: scaleMemory,
-		Progress: func(p indexer.Progress) {
+		Progress: func(p progress.Report) {
 			if p.Stage != stage {
 				stage = p.Stage
 				log.Print(stage)

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
 )
 
 const (
@@ -65,7 +65,7 @@ func (r *freshRun) timeToSearchable(ctx context.Context, s *server) (_ string, e
 			if _, err := s.total(ctx, search); err != nil {
 				return "", err
 			}
-			start, applied := time.Now(), new(indexer.Applied)
+			start, applied := time.Now(), new(builder.Applied)
 			if way.logged {
 				_, err = tailed.Write(line)
 			} else if applied, err = commitLines(ctx, w, line); err == nil && way.insist {

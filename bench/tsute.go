@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
 	"github.com/tsute-search/tsute/internal/community"
 	"github.com/tsute-search/tsute/internal/engine/search"
 )
@@ -28,7 +28,7 @@ type tsuteEngine struct {
 
 func (*tsuteEngine) build(ctx context.Context, dir string, files community.Files) (cost, error) {
 	start := time.Now()
-	if _, err := indexer.Build(ctx, indexer.Options{Store: dir, Schema: files.Schema, Docs: []string{files.Docs}}); err != nil {
+	if _, err := builder.Build(ctx, builder.Options{Store: dir, Schema: files.Schema, Docs: []string{files.Docs}}); err != nil {
 		return cost{}, err
 	}
 	spent, err := costSince(ctx, start, dir)
@@ -36,7 +36,7 @@ func (*tsuteEngine) build(ctx context.Context, dir string, files community.Files
 		return cost{}, err
 	}
 	// Both inputs again, so that documents are laid out knowing their degrees.
-	_, err = indexer.Build(ctx, indexer.Options{
+	_, err = builder.Build(ctx, builder.Options{
 		Store: dir, Schema: files.Schema, Docs: []string{files.Docs}, Edges: []string{files.Edges},
 	})
 	return spent, err

@@ -13,7 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
 	"github.com/tsute-search/tsute/internal/community"
 )
 
@@ -28,13 +28,13 @@ const (
 func measureVisibility(ctx context.Context, dir string, data dataset, o options) (text string, err error) {
 	dir = filepath.Join(dir, "visibility")
 	store := filepath.Join(dir, "store")
-	_, _, err = keep(dir, o.reuse, func() (*indexer.Report, error) {
+	_, _, err = keep(dir, o.reuse, func() (*builder.Report, error) {
 		log.Print("building an index with a visibility rule")
 		schema, docs := filepath.Join(dir, "schema.yaml"), filepath.Join(dir, "people.jsonl")
 		if err := errors.Join(addRule(data.files.Schema, schema), addTenants(ctx, data.files.Docs, docs)); err != nil {
 			return nil, err
 		}
-		return indexer.Build(ctx, indexer.Options{Store: store, Schema: schema, Docs: []string{docs}, Edges: []string{data.files.Edges}})
+		return builder.Build(ctx, builder.Options{Store: store, Schema: schema, Docs: []string{docs}, Edges: []string{data.files.Edges}})
 	})
 	if err != nil {
 		return "", err

@@ -3,60 +3,64 @@
 //
 // Readers see nothing of a build or a batch until its last step, which swaps one
 // manifest, so work that fails or is killed changes nothing.
+//
+// This package is the API. The packages below it do the work, and may change in any release:
+//
+//	pipeline    plans a build, and runs its stages directly or as a job
+//	shuffle     carries data between stages
+//	segment     the stages that write segments, and edits of a shard
+//	graph       the stages that write a graph, and its layers
+//	transform   the stages that pass documents through a program
+//	writer      commits batches of changes
+//	journal     applies and replays changes, and publishes long work
+//	compact     merges and erases, by the policy in tiers
+//	rollback    undoes a build
+//	guard       refuses work that would lose or expose people
+//	freshness   gives old input the changes since it was made
+//	retention   expires documents
+//
+// They all write through a workspace, report progress, and keep many strings with intern.
 package builder
 
 import (
 	"context"
-	"io"
 
-	"github.com/tsute-search/tsute/builder/indexer"
-	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/builder/pipeline"
+	"github.com/tsute-search/tsute/builder/progress"
 )
 
-type (
-	// Options are the flags of tsute build. Store, Schema and one of Docs, Edges
-	// and Blocks are needed.
-	Options = indexer.Options
-	// Progress says how much of its current Stage a build has Done.
-	Progress = indexer.Progress
-	// Report names the Generation that a build published, and counts what is in it.
-	Report = indexer.Report
-	// WritersOptions name a Store and, for one on S3, a CacheDir and its CacheBytes.
-	WritersOptions = indexer.WritersOptions
-	// Applied is the answer to a batch, and names the Generation that holds it.
-	Applied = search.Applied
-)
+// Progress says how far a build has come. In its current Stage it has Done so many of a
+// Total, which is 0 if it is not known. Their Unit is "bytes", or else a plural noun.
+type Progress = progress.Report
+
+// Report describes a published generation and how it came about.
+type Report struct {
+	// Index and Generation name what was published.
+	Index, Generation string
+	// Documents counts those of the index, and Shards those of each of its partitions.
+	Documents, Shards int
+	// Partitions is 0 unless the schema has them.
+	Partitions int
+	// Replaced counts the rows that gave way to a later one with the same id.
+	Replaced int
+	// Expired counts the documents that were past the schema's retention.
+	Expired int
+	// Rejected counts the rows that went to the file of rejects.
+	Rejected int
+	// Nodes counts the people who have a friendship, with or without a document.
+	Nodes int
+	// Edges counts the friendships.
+	Edges int64
+	// DroppedEdges counts the rows that repeated an edge, or led from an id to itself.
+	DroppedEdges int64
+	// Blocks counts the pairs of which one blocks the other.
+	Blocks int64
+	// Bytes is the size of the generation's blobs.
+	Bytes int64
+}
 
 // Build builds and publishes the next generation of an index.
 func Build(ctx context.Context, o Options) (*Report, error) {
-	return indexer.Build(ctx, o)
+	report, err := pipeline.Build(ctx, pipeline.Options(o), nil)
+	return (*Report)(report), err
 }
-
-// Writers changes and maintains the indexes of a store. It is safe for concurrent
-// use, and beside writers in other processes.
-type Writers struct{ writers *indexer.Writers }
-
-// OpenWriters opens a store for writing. Indexes are read when they are first used.
-func OpenWriters(ctx context.Context, o WritersOptions) (*Writers, error) {
-	writers, err := indexer.OpenWriters(ctx, o)
-	if err != nil {
-		return nil, err
-	}
-	return &Writers{writers}, nil
-}
-
-// Apply reads changes as JSON Lines, and applies all of them or none to an index,
-// or to each index of an alias. They are durable when it returns, and a batch
-// that failed is safe to send again. Every error is a *tsute.Error.
-func (w *Writers) Apply(ctx context.Context, index string, changes io.Reader) (*Applied, error) {
-	return w.writers.Apply(ctx, index, changes)
-}
-
-// Maintain compacts and collects every index, later ones too, until ctx ends. It
-// tells failed, from several goroutines, of what it will try again.
-func (w *Writers) Maintain(ctx context.Context, failed func(error)) {
-	w.writers.Maintain(ctx, failed)
-}
-
-// Close releases the writers' mapped files.
-func (w *Writers) Close() error { return w.writers.Close() }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/guard"
 	"github.com/tsute-search/tsute/internal/server/access"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
@@ -70,7 +70,7 @@ func (a *app) setAlias(ctx context.Context, s store.Store, name string, args []s
 	if err != nil {
 		return err
 	}
-	before, err := indexer.SetAlias(ctx, s, name, shares, allowExposure)
+	before, err := guard.SetAlias(ctx, s, name, shares, allowExposure)
 	switch {
 	case err != nil:
 		return err

@@ -8,13 +8,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 func (a *app) applyCommand() *cobra.Command {
 	var name string
-	files := indexer.ChangeFiles{Notice: a.status.say, Progress: a.status.progress}
+	files := writer.ChangeFiles{Notice: a.status.say, Progress: a.status.progress}
 	cmd := storeCommand("apply --store STORE --changes FROM", "Apply a batch of changes to an index, or to all those of an alias", onlyFlags,
 		func(ctx context.Context, s store.Store, _ []string) error { return a.apply(ctx, s, name, files) })
 	cmd.Long = `Apply a batch of changes, in order, all or nothing. Each is a line of JSON:
@@ -29,7 +29,7 @@ func (a *app) applyCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) apply(ctx context.Context, s store.Store, name string, files indexer.ChangeFiles) error {
+func (a *app) apply(ctx context.Context, s store.Store, name string, files writer.ChangeFiles) error {
 	name, err := existingName(ctx, s, name)
 	if err != nil {
 		return err

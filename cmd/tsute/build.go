@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/pipeline"
 )
 
 func (a *app) buildCommand() *cobra.Command {
-	o := indexer.Options{MemoryBytes: 2 << 30, Notice: a.status.say, Progress: a.status.progress}
+	o := pipeline.Options{MemoryBytes: 2 << 30, Notice: a.status.say, Progress: a.status.progress}
 	var check bool
 	var j jobs
 	cmd := &cobra.Command{
@@ -73,25 +73,25 @@ A build that fails or is interrupted publishes nothing.`,
 	return cmd
 }
 
-func (j *jobs) build(ctx context.Context, o indexer.Options) error {
+func (j *jobs) build(ctx context.Context, o pipeline.Options) error {
 	if j.on == onAWS {
 		if err := j.aws.CheckLocations(slices.Concat(o.Docs, o.Edges)...); err != nil {
 			return err
 		}
 	}
 	o.Progress = nil // a job shows its own
-	proposal, err := j.writers.ProposeBuild(ctx, o)
+	proposal, err := pipeline.ProposeBuild(ctx, j.writers.Store(), o)
 	if err != nil {
 		return err
 	}
 	return j.start(ctx, proposal)
 }
 
-func (a *app) build(ctx context.Context, o indexer.Options, positions map[string]string) error {
+func (a *app) build(ctx context.Context, o pipeline.Options, positions map[string]string) error {
 	o.Notice = a.status.say
 	o.Progress = a.status.progress
 	start := time.Now()
-	r, err := indexer.BuildAt(ctx, o, positions)
+	r, err := pipeline.Build(ctx, o, positions)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 )
 
@@ -26,6 +26,6 @@ func (a *app) open(ctx context.Context, location string, more ...tsute.Option) (
 }
 
 // openWriters opens a store for changes and jobs.
-func (a *app) openWriters(ctx context.Context, location string, notice func(string)) (*indexer.Writers, error) {
-	return indexer.OpenWriters(ctx, indexer.WritersOptions{Store: location, CacheDir: a.cache.Dir, CacheBytes: a.cache.Bytes, Notice: notice})
+func (a *app) openWriters(ctx context.Context, location string, notice func(string)) (*writer.Writers, error) {
+	return writer.Open(ctx, writer.Options{Store: location, CacheDir: a.cache.Dir, CacheBytes: a.cache.Bytes, Notice: notice})
 }

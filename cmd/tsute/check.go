@@ -7,14 +7,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/pipeline"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/ingest/inspect"
 )
 
 // check is build --check.
-func (a *app) check(ctx context.Context, o indexer.Options) error {
-	r, err := indexer.Check(ctx, o)
+func (a *app) check(ctx context.Context, o pipeline.Options) error {
+	r, err := pipeline.Check(ctx, o)
 	if r == nil || ctx.Err() != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (a *app) printRows(title string, r inspect.Rows, more ...string) {
 	a.out.printf("%s: %s\n\n", a.out.styled(bold, title), strings.Join(counts, ", "))
 }
 
-func (a *app) printFields(r *indexer.Findings) {
+func (a *app) printFields(r *inspect.Report) {
 	if r.Documents.Fit == 0 {
 		return
 	}

@@ -6,14 +6,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/compact"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 )
 
 func (a *app) compactCommand() *cobra.Command {
-	o := indexer.CompactOptions{Progress: a.status.progress}
+	o := compact.Options{Progress: a.status.progress}
 	cmd := indexCommand("compact", "Merge segments, erase what is deleted or expired, and refresh static scores", func(ctx context.Context, index *catalog.Index) error {
-		c, err := indexer.Compact(ctx, index, o)
+		c, err := compact.Run(ctx, index, o)
 		if err != nil {
 			return err
 		}
@@ -28,7 +28,7 @@ func (a *app) compactCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printCompacted(c *indexer.Compacted) {
+func (a *app) printCompacted(c *compact.Report) {
 	segments := count(c.Segments, "segment", "segments")
 	if c.Unchanged {
 		a.out.printf("Generation %s of %s needs no compaction: %s, %s\n", c.Generation, c.Index, segments, size(c.Bytes))

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/pipeline"
 	"github.com/tsute-search/tsute/internal/base/scratch"
 	"github.com/tsute-search/tsute/internal/community"
 	"github.com/tsute-search/tsute/internal/server/access"
@@ -64,7 +64,7 @@ func (a *app) demo(ctx context.Context, dir string, o community.Options, listene
 		return err
 	}
 	location := filepath.Join(dir, "store")
-	err = a.build(ctx, indexer.Options{Store: location, Schema: files.Schema, Docs: []string{files.Docs}, Edges: []string{files.Edges}}, nil)
+	err = a.build(ctx, pipeline.Options{Store: location, Schema: files.Schema, Docs: []string{files.Docs}, Edges: []string{files.Edges}}, nil)
 	if err != nil {
 		return err
 	}

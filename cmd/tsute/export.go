@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/progress"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/ingest/export"
 	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
@@ -106,7 +106,7 @@ func (a *app) export(ctx context.Context, f *exportFlags) error {
 	}
 	f.Cache = a.cache
 	f.Progress = func(kind string, done, total int64) {
-		a.status.progress(indexer.Progress{Stage: "exporting " + kind, Done: done, Total: total, Unit: "rows"})
+		a.status.progress(progress.Report{Stage: "exporting " + kind, Done: done, Total: total, Unit: "rows"})
 	}
 	m, err := export.Run(ctx, to, f.Options)
 	if err != nil {

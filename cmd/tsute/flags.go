@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/pipeline"
 	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
@@ -90,7 +90,7 @@ func schemaFlag(cmd *cobra.Command, path *string, more string) {
 }
 
 func shardsFlag(flags *pflag.FlagSet, shards *int) {
-	flags.Var(between(shards, 1, indexer.MaxShards), "shards", "split the documents `N` ways (default: as before, or one shard per million)")
+	flags.Var(between(shards, 1, pipeline.MaxShards), "shards", "split the documents `N` ways (default: as before, or one shard per million)")
 }
 
 func docsFlags(flags *pflag.FlagSet, from *[]string, query *string, columns *[]string) {

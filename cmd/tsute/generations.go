@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/rollback"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -52,9 +52,9 @@ func generationRow(g catalog.Generation) []string {
 }
 
 func (a *app) rollbackCommand() *cobra.Command {
-	o := indexer.RollbackOptions{Notice: a.status.say, Progress: a.status.progress}
+	o := rollback.Options{Notice: a.status.say, Progress: a.status.progress}
 	cmd := indexCommand("rollback", "Undo the last build, but keep the changes applied since", func(ctx context.Context, index *catalog.Index) error {
-		m, err := indexer.Rollback(ctx, index, o)
+		m, err := rollback.Run(ctx, index, o)
 		if err != nil {
 			return err
 		}

@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/pipeline"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 )
 
 func (a *app) initCommand() *cobra.Command {
-	var o indexer.Options
+	var o pipeline.Options
 	var name string
 	rows := 50_000
 	cmd := &cobra.Command{
@@ -26,7 +26,7 @@ Columns that look like secrets or contact details are left commented out.`,
 				return misusef("--index: %w", err)
 			}
 			o.Notice = a.status.say
-			text, err := indexer.GuessSchema(ctx, o, name, rows)
+			text, err := pipeline.GuessSchema(ctx, o, name, rows)
 			heading, rest, _ := strings.Cut(string(text), "\n") // the rest quotes the documents
 			if err == nil {
 				a.out.printf("%s\n%s", a.status.flags.spell(heading), rest)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/pipeline"
 	"github.com/tsute-search/tsute/internal/jobs/job"
 )
 
@@ -78,10 +78,10 @@ func (j *jobs) resume(ctx context.Context, ref job.Ref) error {
 	if err != nil {
 		return err
 	}
-	if found.Title == indexer.Transforming && j.program == "" && j.on == "" && found.Plan != nil {
+	if found.Title == pipeline.Transforming && j.program == "" && j.on == "" && found.Plan != nil {
 		return misusef("job %s is a transform, so name its program again with --transform", ref.ID)
 	}
-	if err := j.checkNeeds(indexer.NeedsOf(found)); err != nil {
+	if err := j.checkNeeds(pipeline.NeedsOf(found)); err != nil {
 		return err
 	}
 	// A job keeps its number of workers, unless it moves between this machine and AWS.

@@ -10,7 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/pipeline"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/jobs/deployment"
 	"github.com/tsute-search/tsute/internal/jobs/job"
 	"github.com/tsute-search/tsute/internal/jobs/shell"
@@ -30,7 +31,7 @@ type jobs struct {
 
 	// These are set by withJobs. aws is nil unless the store is that of a deployment.
 	*app
-	writers *indexer.Writers
+	writers *writer.Writers
 	board   *job.Board
 	aws     *stepfunctions.Runner
 }
@@ -58,7 +59,7 @@ func (a *app) withJobs(ctx context.Context, j *jobs, work func() error) (err err
 	defer j.writers.Close()
 	// The program is that of the command line, never the one in the job's plan. Otherwise
 	// whoever can write to the store could run commands on this machine.
-	j.board = j.writers.Jobs(func(ctx context.Context, _ string, lines []byte) ([]byte, error) {
+	j.board = pipeline.Jobs(j.writers, func(ctx context.Context, _ string, lines []byte) ([]byte, error) {
 		return shell.Transform(ctx, j.program, lines)
 	})
 	if j.aws, err = stepfunctions.Find(ctx, j.board); err != nil && j.on == onAWS {
@@ -67,8 +68,8 @@ func (a *app) withJobs(ctx context.Context, j *jobs, work func() error) (err err
 	return work()
 }
 
-func (j *jobs) start(ctx context.Context, proposal *indexer.Proposal) error {
-	if err := j.checkNeeds(proposal.Needs()); err != nil {
+func (j *jobs) start(ctx context.Context, proposal *pipeline.Proposal) error {
+	if err := j.checkNeeds(proposal.Needs(), nil); err != nil {
 		return err
 	}
 	ref, err := proposal.Start(ctx, j.board, j.workersOrDefault())
@@ -80,7 +81,7 @@ func (j *jobs) start(ctx context.Context, proposal *indexer.Proposal) error {
 }
 
 // checkNeeds refuses a job that is to run on AWS, and needs what a task there cannot reach.
-func (j *jobs) checkNeeds(needs indexer.Needs, err error) error {
+func (j *jobs) checkNeeds(needs pipeline.Needs, err error) error {
 	switch {
 	case j.on != onAWS:
 		return nil
@@ -119,7 +120,7 @@ func (j *jobs) run(ctx context.Context, ref job.Ref) error {
 
 // compactDuringTransform merges the segments that a transform makes, as any changes do.
 func (j *jobs) compactDuringTransform(ctx context.Context, ref job.Ref) {
-	if found, err := j.board.Get(ctx, ref); err != nil || found.Title != indexer.Transforming {
+	if found, err := j.board.Get(ctx, ref); err != nil || found.Title != pipeline.Transforming {
 		return
 	}
 	if w, err := j.writers.Writer(ctx, ref.Index); err == nil {

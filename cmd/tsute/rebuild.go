@@ -7,11 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/pipeline"
+	"github.com/tsute-search/tsute/builder/transform"
 )
 
 func (a *app) rebuildCommand() *cobra.Command {
-	o := indexer.RebuildOptions{Notice: a.status.say}
+	o := pipeline.RebuildOptions{Notice: a.status.say}
 	var j jobs
 	var dryRun bool
 	cmd := &cobra.Command{
@@ -31,7 +32,7 @@ Either is a job: searches and changes go on meanwhile, and tsute jobs resume goe
 		},
 		RunE: action(func(ctx context.Context, _ []string) error {
 			return a.withJobs(ctx, &j, func() error {
-				proposal, err := j.writers.ProposeRebuild(ctx, o)
+				proposal, err := pipeline.ProposeRebuild(ctx, j.writers.Store(), o)
 				if err != nil {
 					return err
 				}
@@ -51,7 +52,7 @@ Either is a job: searches and changes go on meanwhile, and tsute jobs resume goe
 	flags.StringVar(&o.Transform, "transform", "", "the `PROGRAM` that reads documents and writes them back: a shell command, or with --on aws a Lambda function")
 	flags.StringVar(&o.Where, "where", "", "transform only the documents that pass this `FILTER`")
 	flags.StringVar(&o.OrderBy, "order-by", "", "transform in the order of this `FIELD`, or FIELD:desc")
-	flags.Var(between(&o.Batch, 1, indexer.MaxBatch), "batch", "give the program `N` documents at a time (default: 1000, fewer in a small job and more in a very large one)")
+	flags.Var(between(&o.Batch, 1, transform.MaxBatch), "batch", "give the program `N` documents at a time (default: 1000, fewer in a small job and more in a very large one)")
 	exposureFlag(flags, &o.AllowExposure, "let the new schema drop or loosen the visibility rule, or unhide a field; or a transform clear a field that hides people")
 	flags.BoolVar(&dryRun, "dry-run", false, "only say what would be done, with its size and cost")
 	j.addRunnerFlags(cmd)
@@ -60,7 +61,7 @@ Either is a job: searches and changes go on meanwhile, and tsute jobs resume goe
 	return cmd
 }
 
-func (a *app) printEstimate(ctx context.Context, proposal *indexer.Proposal) error {
+func (a *app) printEstimate(ctx context.Context, proposal *pipeline.Proposal) error {
 	e, err := proposal.Estimate(ctx)
 	if err != nil {
 		return err

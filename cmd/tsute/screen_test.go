@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/progress"
 )
 
 func TestTextWidth(t *testing.T) {
@@ -84,7 +84,7 @@ func TestStatus(t *testing.T) {
 		var got strings.Builder
 		s := newStatus(&screen{w: &got, width: width})
 		read := func(done int64) {
-			s.progress(indexer.Progress{Stage: "reading", Done: done, Total: 4000, Unit: "bytes"})
+			s.progress(progress.Report{Stage: "reading", Done: done, Total: 4000, Unit: "bytes"})
 		}
 		read(1000)
 		s.shown = time.Now().Add(time.Hour)
@@ -92,7 +92,7 @@ func TestStatus(t *testing.T) {
 		s.say("notice")
 		s.shown = time.Now().Add(-time.Hour)
 		read(3000)
-		s.progress(indexer.Progress{Stage: "sorting", Done: 1200, Unit: "edges"})
+		s.progress(progress.Report{Stage: "sorting", Done: 1200, Unit: "edges"})
 		s.clear()
 		if got.String() != want {
 			t.Errorf("width %d: got %q, want %q", width, got.String(), want)

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/progress"
 )
 
 const (
@@ -42,7 +42,7 @@ func (s *status) say(message string) {
 // warn says that something is amiss, though the command goes on.
 func (s *status) warn(format string, args ...any) { s.say("warning: " + fmt.Sprintf(format, args...)) }
 
-func (s *status) progress(p indexer.Progress) {
+func (s *status) progress(p progress.Report) {
 	s.show(p.Stage, func() string { return progressText(p) })
 }
 
@@ -83,7 +83,7 @@ func (s *status) erase() {
 	}
 }
 
-func progressText(p indexer.Progress) string {
+func progressText(p progress.Report) string {
 	amount := func(n int64) string {
 		if p.Unit == "bytes" {
 			return size(n)

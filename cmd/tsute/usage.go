@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/pipeline"
 	"github.com/tsute-search/tsute/internal/base/suggest"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 )
@@ -101,7 +101,7 @@ func checkFlags(cmd *cobra.Command, _ []string) (err error) {
 		name := flagName(kind.Option())
 		if query := cmd.Flag(name + "-query"); query != nil && err == nil {
 			locations := cmd.Flag(name).Value.(pflag.SliceValue).GetSlice()
-			err = indexer.CheckQuery(kind, locations, query.Value.String())
+			err = pipeline.CheckQuery(kind, locations, query.Value.String())
 		}
 	}
 	return err

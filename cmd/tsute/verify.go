@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/progress"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -47,7 +47,7 @@ func (a *app) verifyBlobs(ctx context.Context, index *catalog.Index, m *shardfmt
 
 	refs := m.Blobs()
 	bad := 0
-	progress := indexer.Progress{Stage: "verifying", Total: shardfmt.TotalSize(refs), Unit: "bytes"}
+	progress := progress.Report{Stage: "verifying", Total: shardfmt.TotalSize(refs), Unit: "bytes"}
 	for _, ref := range refs {
 		a.status.progress(progress)
 		if err := cache.Verify(ctx, index.Name(), ref); ctx.Err() != nil {

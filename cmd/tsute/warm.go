@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/progress"
 	"github.com/tsute-search/tsute/internal/jobs/deployment"
 )
 
@@ -61,11 +61,11 @@ func (a *app) warmHere(ctx context.Context, location, name string) (err error) {
 	for _, index := range indexes {
 		names = append(names, index.Name)
 	}
-	a.status.progress(indexer.Progress{Stage: "warming"})
+	a.status.progress(progress.Report{Stage: "warming"})
 	fetched := map[string]int64{}
 	cold, err := store.Warm(ctx, names, func(index string, done, total int64) {
 		fetched[index] = done
-		a.status.progress(indexer.Progress{Stage: "warming " + index, Unit: "bytes", Done: done, Total: total})
+		a.status.progress(progress.Report{Stage: "warming " + index, Unit: "bytes", Done: done, Total: total})
 	})
 	if err != nil {
 		return err
@@ -84,7 +84,7 @@ func (a *app) warnOfCold(bytes int64, setting string) {
 }
 
 func (a *app) warmFunction(ctx context.Context, function, index string) error {
-	a.status.progress(indexer.Progress{Stage: "waiting for " + function})
+	a.status.progress(progress.Report{Stage: "waiting for " + function})
 	warmed, err := deployment.Warm(ctx, function, index)
 	if err != nil {
 		return err

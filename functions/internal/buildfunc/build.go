@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/pipeline"
 	"github.com/tsute-search/tsute/internal/base/scratch"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/jobs/deployment"
@@ -70,14 +70,13 @@ func (f *Function) startBuild(ctx context.Context, o buildOptions) (ref job.Ref,
 	if err != nil {
 		return ref, fmt.Errorf("the schema %s: %w", o.Schema, err)
 	}
-	proposal, err := f.writers.ProposeBuild(ctx, indexer.Options{
+	proposal, err := pipeline.ProposeBuild(ctx, f.writers.Store(), pipeline.Options{
 		Schema: schemaFile, Docs: o.Docs, Edges: o.Edges, Columns: o.Columns, EdgeColumns: o.EdgeColumns, Encoding: o.Encoding, Shards: o.Shards,
 	})
 	if err != nil {
 		return ref, err
 	}
-	needs, err := proposal.Needs()
-	if err := cmp.Or(err, d.CheckFiles(needs.Files)); err != nil {
+	if err := d.CheckFiles(proposal.Needs().Files); err != nil {
 		return ref, err
 	}
 	return proposal.Start(ctx, f.jobs, cmp.Or(int(o.Workers), deployment.DefaultWorkers))

@@ -16,7 +16,8 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/pipeline"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/functions/internal/function"
 	"github.com/tsute-search/tsute/functions/internal/gateway"
 	"github.com/tsute-search/tsute/internal/engine/search"
@@ -37,7 +38,7 @@ type Lambda interface {
 type Function struct {
 	base    function.Base
 	lambda  Lambda
-	writers *indexer.Writers
+	writers *writer.Writers
 	jobs    *job.Board
 	front   *gateway.Front
 }
@@ -45,11 +46,11 @@ type Function struct {
 // New makes the function that the environment describes.
 func New(ctx context.Context, base function.Base, l Lambda, p gateway.Parameters) (_ *Function, err error) {
 	f := &Function{base: base, lambda: l}
-	f.writers, err = indexer.OpenWriters(ctx, indexer.WritersOptions{Store: base.Store.String(), CacheDir: base.Cache.Dir, CacheBytes: base.Cache.Bytes})
+	f.writers, err = writer.Open(ctx, writer.Options{Store: base.Store.String(), CacheDir: base.Cache.Dir, CacheBytes: base.Cache.Bytes})
 	if err != nil {
 		return nil, err
 	}
-	f.jobs = f.writers.Jobs(f.transform)
+	f.jobs = pipeline.Jobs(f.writers, f.transform)
 	f.front, err = gateway.NewFront(ctx, base.Store, p, func(o api.Options) http.Handler {
 		o.Changes = f
 		return api.ChangesHandler(o)
@@ -91,7 +92,7 @@ func (f *Function) dispatch(ctx context.Context, payload []byte, invocation *fun
 
 // Apply commits a batch. Any compaction that is then due goes to another
 // invocation, because this one is frozen as soon as it has answered.
-func (f *Function) Apply(ctx context.Context, index string, changes io.Reader) (*indexer.Applied, error) {
+func (f *Function) Apply(ctx context.Context, index string, changes io.Reader) (*search.Applied, error) {
 	applied, err := f.writers.Apply(ctx, index, changes)
 	if err != nil || applied.Unchanged {
 		return applied, err

@@ -15,7 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
 	"github.com/tsute-search/tsute/functions/internal/function"
 	"github.com/tsute-search/tsute/internal/server/access"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
@@ -51,7 +51,7 @@ func newFixture(t *testing.T) *fixture {
 		); err != nil {
 			t.Fatal(err)
 		}
-		must(indexer.Build(t.Context(), indexer.Options{Store: f.folder.String(), Schema: schema, Docs: []string{docs}, Shards: 1}))
+		must(builder.Build(t.Context(), builder.Options{Store: f.folder.String(), Schema: schema, Docs: []string{docs}, Shards: 1}))
 	}
 	for _, scope := range []access.Scope{access.Read, access.Write} {
 		f.keys[scope] = must(access.CreateKey(t.Context(), f.folder, "", access.Grant{Indexes: []string{"people"}, Scopes: []access.Scope{scope}}))

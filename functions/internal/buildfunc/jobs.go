@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/pipeline"
 	"github.com/tsute-search/tsute/internal/jobs/job"
 	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
@@ -61,7 +61,7 @@ func (f *Function) runTask(ctx context.Context, t job.Task) (nothing, error) {
 		return nothing{}, err
 	}
 	// A transform makes segments as any changes do.
-	if j, err := f.jobs.Get(ctx, t.Ref); err == nil && j.Title == indexer.Transforming {
+	if j, err := f.jobs.Get(ctx, t.Ref); err == nil && j.Title == pipeline.Transforming {
 		f.handOverTidying(ctx, t.Index)
 	}
 	return nothing{}, nil

@@ -12,7 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/compact"
 	"github.com/tsute-search/tsute/functions/internal/function"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 )
@@ -102,7 +102,7 @@ func (f *Function) compact(ctx context.Context, s scope) (o outcome, err error) 
 		if err != nil {
 			return err
 		}
-		if err := w.Compact(ctx, indexer.CompactOptions{}); err != nil {
+		if err := w.Compact(ctx, compact.Options{}); err != nil {
 			return err
 		}
 		return w.Tidy(ctx)

@@ -19,7 +19,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
 	"github.com/tsute-search/tsute/functions/internal/function"
 	"github.com/tsute-search/tsute/functions/internal/remote"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
@@ -71,11 +71,11 @@ func newFixtureOf(t *testing.T, fields, docs, edges string) *fixture {
 		return must(path, os.WriteFile(path, []byte(text), 0o600))
 	}
 	folder := must(folder.Open(t.TempDir()))
-	o := indexer.Options{Store: folder.String(), Schema: file("schema.yaml", "name: people\nid: id\nfields: "+fields), Docs: []string{file("docs.csv", docs)}, Shards: 2}
+	o := builder.Options{Store: folder.String(), Schema: file("schema.yaml", "name: people\nid: id\nfields: "+fields), Docs: []string{file("docs.csv", docs)}, Shards: 2}
 	if edges != "" {
 		o.Edges = []string{file("edges.csv", edges)}
 	}
-	must(indexer.Build(t.Context(), o))
+	must(builder.Build(t.Context(), o))
 	cache := blobs.NewCache(folder, blobs.Options{})
 	t.Cleanup(func() { _ = cache.Close() })
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
 	"github.com/tsute-search/tsute/internal/engine/merger"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
@@ -33,11 +33,11 @@ func deploy(t *testing.T, seed uint64, shards int) *deployment {
 	d.corpus = must(d.Corpus(plainscan.Size{Documents: 400, Words: 6}))
 	files, folder := must(d.corpus.Write(t.TempDir())), must(folder.Open(t.TempDir()))
 	d.store = folder.String()
-	o := indexer.Options{Store: d.store, Schema: files.Schema, Docs: []string{files.Docs}, Shards: shards}
+	o := builder.Options{Store: d.store, Schema: files.Schema, Docs: []string{files.Docs}, Shards: shards}
 	if len(d.corpus.Edges) > 0 {
 		o.Edges, o.EdgeColumns = []string{files.Edges}, []string{"from", "to"}
 	}
-	must(indexer.Build(t.Context(), o))
+	must(builder.Build(t.Context(), o))
 	cache := blobs.NewCache(folder, blobs.Options{})
 	d.lambda = newFake(searcher.New(cache))
 	d.local = must(merger.New(t.Context(), merger.Config{Store: folder, Scorers: wasmhost.Host{}, Blobs: cache, Searchers: searcher.New(cache)}))

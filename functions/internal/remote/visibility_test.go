@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
@@ -19,7 +19,7 @@ func TestRuleBlocksAndOldCursorsReachTheFunctions(t *testing.T) {
 		c := must(d.corpus.WithRule(plainscan.Or(inRegion, oldEnough, plainscan.IsFriend)))
 		publish := func() *plainscan.Scanner {
 			files := must(c.Write(t.TempDir()))
-			must(indexer.Build(t.Context(), indexer.Options{Store: d.store, Schema: files.Schema, Blocks: []string{files.Blocks}}))
+			must(builder.Build(t.Context(), builder.Options{Store: d.store, Schema: files.Schema, Blocks: []string{files.Blocks}}))
 			time.Sleep(time.Second)
 			return plainscan.New(c)
 		}

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
 	"github.com/tsute-search/tsute/internal/engine/merger"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
@@ -18,7 +18,7 @@ import (
 func TestWarmingKeepsAllThatItFetches(t *testing.T) {
 	corpus := must(plainscan.NewGenerator(1).Corpus(plainscan.Size{Documents: 20_000, Words: 6}))
 	files, folder := must(corpus.Write(t.TempDir())), must(folder.Open(t.TempDir()))
-	must(indexer.Build(t.Context(), indexer.Options{Store: folder.String(), Schema: files.Schema, Docs: []string{files.Docs}, Shards: 4}))
+	must(builder.Build(t.Context(), builder.Options{Store: folder.String(), Schema: files.Schema, Docs: []string{files.Docs}, Shards: 4}))
 	var size int64
 	for _, object := range must(folder.List(t.Context(), "")) {
 		size += object.Size

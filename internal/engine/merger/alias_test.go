@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
@@ -44,7 +44,7 @@ func (f *fixture) version(index string, n int) {
 			f.t.Fatal(err)
 		}
 	}
-	must(indexer.Build(f.t.Context(), indexer.Options{Store: f.folder.String(), Schema: dir + "/schema.yaml", Docs: []string{dir + "/docs.csv"}, Edges: []string{dir + "/edges.csv"}}))
+	must(builder.Build(f.t.Context(), builder.Options{Store: f.folder.String(), Schema: dir + "/schema.yaml", Docs: []string{dir + "/docs.csv"}, Edges: []string{dir + "/edges.csv"}}))
 }
 
 // point sets an alias, and leaves the clock as it is.
@@ -121,7 +121,7 @@ func TestCursorEndsWhenItsIndexMayHideLessThanTheAlias(t *testing.T) {
 			if err := os.WriteFile(path, []byte(strict), 0o600); err != nil {
 				f.t.Fatal(err)
 			}
-			must(indexer.Build(f.t.Context(), indexer.Options{Store: f.folder.String(), Schema: path, Edges: []string{os.DevNull}, AllowEmpty: true}))
+			must(builder.Build(f.t.Context(), builder.Options{Store: f.folder.String(), Schema: path, Edges: []string{os.DevNull}, AllowEmpty: true}))
 			f.drain("v1", "v2")
 		},
 	} {

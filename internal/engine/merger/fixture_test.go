@@ -11,7 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
@@ -95,18 +96,18 @@ func (f *fixture) publish(shards int, docs, edges string) {
 	if f.plugin != nil {
 		schema += fmt.Sprintf("graph: {scorer: %q}\n", file("plugin.wasm", string(f.plugin)))
 	}
-	o := indexer.Options{Store: f.folder.String(), Schema: file("schema.yaml", schema), Shards: shards, AllowShrink: true}
+	o := builder.Options{Store: f.folder.String(), Schema: file("schema.yaml", schema), Shards: shards, AllowShrink: true}
 	o.Docs = []string{file("docs.csv", "id,name,tags\n"+docs)}
 	if edges != "" {
 		o.Edges = []string{file("edges.csv", "from,to\n"+edges)}
 	}
-	must(indexer.Build(f.t.Context(), o))
+	must(builder.Build(f.t.Context(), o))
 	f.now = f.now.Add(refreshPeriod)
 }
 
 // apply commits a batch, and lets the merger notice it.
 func (f *fixture) apply(lines ...string) {
-	writers := must(indexer.OpenWriters(f.t.Context(), indexer.WritersOptions{Store: f.folder.String()}))
+	writers := must(writer.Open(f.t.Context(), writer.Options{Store: f.folder.String()}))
 	defer writers.Close()
 	must(writers.Apply(f.t.Context(), "people", strings.NewReader(strings.Join(lines, "\n"))))
 	f.now = f.now.Add(refreshPeriod)

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/rollback"
 	"github.com/tsute-search/tsute/internal/engine/scorer"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
@@ -81,7 +81,7 @@ func TestPoolsFollowTheScorerAndHopsTheGraph(t *testing.T) {
 		t.Error("the scorer of generation 2 is not its plug-in")
 	}
 
-	must(indexer.Rollback(t.Context(), must(catalog.Open(f.folder, "people")), indexer.RollbackOptions{To: 2}))
+	must(rollback.Run(t.Context(), must(catalog.Open(f.folder, "people")), rollback.Options{To: 2}))
 	f.now = f.now.Add(refreshPeriod)
 	if got, want := f.closeTo("009"), "007=0.000/2/1 008=0.000/1/0"; got != want {
 		t.Errorf("after a rollback: got %s, want %s", got, want)

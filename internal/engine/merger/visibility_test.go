@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
 	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
@@ -41,7 +41,7 @@ func (f *fixture) publishTenants(year, rest string) {
 			f.t.Fatal(err)
 		}
 	}
-	must(indexer.Build(f.t.Context(), indexer.Options{
+	must(builder.Build(f.t.Context(), builder.Options{
 		AllowExposure: true, Store: f.folder.String(), Schema: filepath.Join(dir, "schema"), Docs: []string{filepath.Join(dir, "docs.csv")}, Edges: []string{filepath.Join(dir, "edges.csv")},
 	}))
 	f.now = f.now.Add(refreshPeriod)

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -46,7 +46,7 @@ func awkwardPeople() (rows, friendships []string) {
 // build publishes an index, and returns it with its blobs.
 func build(t *testing.T, in *folder.Store, schema, documents, friendships string, blocks ...string) (*catalog.Index, []shardfmt.BlobRef) {
 	t.Helper()
-	_, err := indexer.Build(t.Context(), indexer.Options{
+	_, err := builder.Build(t.Context(), builder.Options{
 		Store: in.String(), Schema: schema, Docs: []string{documents}, Edges: []string{friendships}, Blocks: blocks, Shards: 2, AllowShrink: true,
 	})
 	check(t, err)

@@ -4,7 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
+	"github.com/tsute-search/tsute/builder/pipeline"
 )
 
 const renaming = `name: people
@@ -48,7 +49,7 @@ func TestExportsBuildAsTheirSource(t *testing.T) {
 func TestExportKeepsAmbiguity(t *testing.T) {
 	to := newFolder(t)
 	check(t, exporting(Options{Docs: Input{Locations: []string{writeFile(t, "a.csv", "user.key;height", "1;1.234")}}})(t.Context(), to))
-	_, err := indexer.Build(t.Context(), indexer.Options{Store: t.TempDir(), Schema: writeFile(t, "schema.yaml", renaming), Docs: []string{to.String()}})
+	_, err := builder.Build(t.Context(), builder.Options{Store: t.TempDir(), Schema: writeFile(t, "schema.yaml", renaming), Docs: []string{to.String()}})
 	wantError(t, err, `"1.234" is ambiguous`)
 }
 
@@ -57,7 +58,7 @@ func TestChunksCountAsOneFile(t *testing.T) {
 	rows := writeFile(t, "a.jsonl", `{"id":1}`, `{"id":2,"a":1}`, `{"id":3}`)
 	check(t, exporting(Options{Docs: Input{Locations: []string{rows}}, ChunkRows: 1})(t.Context(), to))
 	var said string
-	_, err := indexer.Check(t.Context(), indexer.Options{
+	_, err := pipeline.Check(t.Context(), pipeline.Options{
 		Schema: writeFile(t, "schema.yaml", "name: a", "fields: {a: {type: int}, b: {type: int}}"),
 		Docs:   []string{to.String()}, Notice: func(s string) { said += s },
 	})

@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
@@ -18,7 +18,7 @@ import (
 var (
 	errSchemaChanged = errors.New("the index has a new schema, so reading on with that")
 	errDeadLetters   = errors.New("writing dead letters")
-	errMoved         = changelog.Fatalf("%w: is another tsute follow applying this log to this index?", indexer.ErrPositionMoved)
+	errMoved         = changelog.Fatalf("%w: is another tsute follow applying this log to this index?", writer.ErrPositionMoved)
 )
 
 // commit makes a batch durable, retrying faults of the store, and then acknowledges it to the log.
@@ -114,12 +114,12 @@ func (c *committer) writeLetters(misfits []*rowfmt.Error) error {
 func (c *committer) send(ctx context.Context) error {
 	parts := split(changesOf(c.steps), c.commitLimit())
 	for i, changes := range parts {
-		part := indexer.Batch{Schema: c.schema, Changes: changes, Source: c.Source.Name(), From: c.from, To: c.from}
+		part := writer.Batch{Schema: c.schema, Changes: changes, Source: c.Source.Name(), From: c.from, To: c.from}
 		if i == len(parts)-1 {
 			part.To = c.to
 		}
 		applied, err := c.Index.Commit(ctx, part)
-		if errors.Is(err, indexer.ErrPositionMoved) {
+		if errors.Is(err, writer.ErrPositionMoved) {
 			return errMoved
 		} else if err != nil {
 			return err

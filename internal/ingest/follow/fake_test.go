@@ -15,8 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -31,7 +32,7 @@ type world struct {
 	fault func(step string) error
 
 	head    shardfmt.Manifest
-	batches []indexer.Batch
+	batches []writer.Batch
 	tidied  bool
 
 	entries      []changelog.Entry
@@ -74,25 +75,25 @@ func (w *world) Head(context.Context) (*shardfmt.Manifest, error) {
 	return &head, w.fault("head")
 }
 
-func (w *world) Commit(_ context.Context, b indexer.Batch) (*indexer.Applied, error) {
+func (w *world) Commit(_ context.Context, b writer.Batch) (*search.Applied, error) {
 	time.Sleep(30 * time.Millisecond)
 	defer w.lock()()
 	if err := w.fault("commit"); err != nil {
 		return nil, err
 	}
 	if w.head.Positions[b.Source] != b.From {
-		return nil, indexer.ErrPositionMoved
+		return nil, writer.ErrPositionMoved
 	}
 	w.head.Generation++
 	if b.Repairs == w.head.Built {
 		w.head.Logs = nil
 	}
 	w.head.Positions[b.Source], w.batches = b.To, append(w.batches, b)
-	return &indexer.Applied{Generation: fmt.Sprint(w.head.Generation)}, w.fault("reply")
+	return &search.Applied{Generation: fmt.Sprint(w.head.Generation)}, w.fault("reply")
 }
 
 // Reconcile notes the changes as a batch.
-func (w *world) Reconcile(_ context.Context, b indexer.Batch) (int, error) {
+func (w *world) Reconcile(_ context.Context, b writer.Batch) (int, error) {
 	defer w.lock()()
 	w.batches = append(w.batches, b)
 	return 0, nil

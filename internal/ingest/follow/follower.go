@@ -57,18 +57,19 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/base/retry"
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// Index is the part of an indexer.Writer that following needs.
+// Index is the part of an writer.Writer that following needs.
 type Index interface {
 	Head(context.Context) (*shardfmt.Manifest, error)
-	Commit(context.Context, indexer.Batch) (*indexer.Applied, error)
-	Reconcile(context.Context, indexer.Batch) (disputed int, err error)
+	Commit(context.Context, writer.Batch) (*search.Applied, error)
+	Reconcile(context.Context, writer.Batch) (disputed int, err error)
 	Tidy(context.Context) error
 	Maintain(ctx context.Context, failed func(error))
 }

@@ -13,7 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -150,7 +150,7 @@ func TestFaultsThatEndARun(t *testing.T) {
 	}{
 		{"open", changelog.ErrPositionLost, false, 0},
 		{"next", changelog.Fatal(errFlaky), false, 0},
-		{"commit", indexer.ErrPositionMoved, false, 0},
+		{"commit", writer.ErrPositionMoved, false, 0},
 		{"open", errFlaky, true, maxAttempts - 1},
 		{"commit", errFlaky, true, maxAttempts - 1},
 	} {
@@ -182,7 +182,7 @@ func TestOthersWritingTheIndex(t *testing.T) {
 		w.head.Positions["log"] = "2"
 		unlock()
 		w.log(true, 2)
-		if err := <-done; !errors.Is(err, indexer.ErrPositionMoved) || !strings.Contains(err.Error(), "another tsute follow") {
+		if err := <-done; !errors.Is(err, writer.ErrPositionMoved) || !strings.Contains(err.Error(), "another tsute follow") {
 			t.Error(err)
 		}
 	})

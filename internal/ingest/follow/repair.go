@@ -10,7 +10,8 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/journal"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -41,7 +42,7 @@ func (f *Follower) repair(ctx context.Context) error {
 	}
 	name := f.Source.Name()
 	position := head.Positions[name]
-	if _, err := f.Index.Commit(ctx, indexer.Batch{Schema: head.Schema, Source: name, From: position, To: position, Repairs: head.Built}); err != nil {
+	if _, err := f.Index.Commit(ctx, writer.Batch{Schema: head.Schema, Source: name, From: position, To: position, Repairs: head.Built}); err != nil {
 		return err
 	}
 	f.dispute = nil
@@ -69,7 +70,7 @@ func (f *Follower) reconcile(ctx context.Context, head *shardfmt.Manifest) (disp
 	var pending []shardfmt.Change
 	size := 0
 	flush := func() error {
-		n, err := f.Index.Reconcile(ctx, indexer.Batch{Schema: head.Schema, Changes: pending, Source: f.Source.Name()})
+		n, err := f.Index.Reconcile(ctx, writer.Batch{Schema: head.Schema, Changes: pending, Source: f.Source.Name()})
 		disputed += n
 		pending = nil
 		size = 0
@@ -100,7 +101,7 @@ func (f *Follower) eachChange(ctx context.Context, s *schema.Schema, position st
 		return err
 	}
 	defer log.Close()
-	parser := newLineParser(s, f.Source.Name(), indexer.MaxBatchBytes)
+	parser := newLineParser(s, f.Source.Name(), journal.MaxBatchBytes)
 	for {
 		e, err := log.Next(ctx)
 		if err != nil {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/journal"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 )
@@ -155,7 +155,7 @@ func (s *session) gather(ctx context.Context, b *batch, entries <-chan reading, 
 
 func (s *session) full(b *batch) bool { return b.bytes >= cmp.Or(s.batchBytes, defaultBatchBytes) }
 
-func (s *session) commitLimit() int { return cmp.Or(s.commitBytes, indexer.MaxBatchBytes) }
+func (s *session) commitLimit() int { return cmp.Or(s.commitBytes, journal.MaxBatchBytes) }
 
 // due returns how long it is until a batch should be committed. It reports false
 // if the batch has nothing to commit yet.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
 	"github.com/tsute-search/tsute/internal/engine/merger"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
@@ -33,7 +33,7 @@ func newRealSite(t *testing.T) *site {
 	docs := file("docs.csv", "id,name,tags,age,height,admin,seen\n1,Ann Lee,a,30,1.5,true,2026-01-02\n2,Bo Lee,b,,,,\n3,Cy,,,,,\n4,Di,,,,,\n5,Ed,,,,,\n")
 	for name, edges := range map[string][]string{"people": {file("edges.csv", "from,to\n1,2\n2,3\n3,4\n")}, "open": nil} {
 		schema := file("schema.yaml", "name: "+name+"\nid: id\n"+fields)
-		must(indexer.Build(t.Context(), indexer.Options{Store: s.folder.String(), Schema: schema, Docs: []string{docs}, Edges: edges}))
+		must(builder.Build(t.Context(), builder.Options{Store: s.folder.String(), Schema: schema, Docs: []string{docs}, Edges: edges}))
 	}
 	must(catalog.SetAlias(t.Context(), s.folder, "live", shardfmt.Shares{{Index: "people", Percent: 100}, {Index: "open"}}, nil))
 	cache := blobs.NewCache(s.folder, blobs.Options{})

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
 	"github.com/tsute-search/tsute/internal/server/access"
 )
 
@@ -21,7 +21,7 @@ func TestOnlyAKeyCountsOrPassesWhatARuleHides(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		must(indexer.Build(t.Context(), indexer.Options{Store: s.folder.String(), Schema: schema, Docs: []string{docs}}))
+		must(builder.Build(t.Context(), builder.Options{Store: s.folder.String(), Schema: schema, Docs: []string{docs}}))
 	}
 	grant := access.Grant{Indexes: []string{"people"}, Scopes: []access.Scope{access.Read, access.Unrestricted}}
 	s.headers["operator"] = "Bearer " + must(access.CreateKey(t.Context(), s.folder, "", grant))

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/pipeline"
 )
 
 var seeds = flag.Uint64("seeds", 12, "how many lives TestNobodyHiddenOrDeletedIsShown follows")
@@ -101,8 +101,8 @@ func TestNobodyHiddenOrDeletedIsShown(t *testing.T) {
 // the times of wrong clocks, keeps a deleted person in the store for longer than promised.
 func (s *site) checkErasure(t *testing.T) {
 	for _, index := range Indexes {
-		abandoned := must(s.writers.ProposeRebuild(t.Context(), indexer.RebuildOptions{Index: index, Shards: 3}))
-		must(abandoned.Start(t.Context(), s.writers.Jobs(nil), 1))
+		abandoned := must(pipeline.ProposeRebuild(t.Context(), s.writers.Store(), pipeline.RebuildOptions{Index: index, Shards: 3}))
+		must(abandoned.Start(t.Context(), pipeline.Jobs(s.writers, nil), 1))
 		err := errors.Join(
 			s.Apply(index, `{"op":"put","doc":{"id":"leaver"}}`),
 			s.Apply(index, `{"op":"delete","id":"leaver"}`),

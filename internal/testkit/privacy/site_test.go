@@ -12,7 +12,13 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder"
+	"github.com/tsute-search/tsute/builder/compact"
+	"github.com/tsute-search/tsute/builder/guard"
+	"github.com/tsute-search/tsute/builder/pipeline"
+	"github.com/tsute-search/tsute/builder/progress"
+	"github.com/tsute-search/tsute/builder/rollback"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/engine/merger"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
@@ -38,7 +44,7 @@ type site struct {
 
 	// These last for one call of WithClock.
 	ahead   time.Duration
-	writers *indexer.Writers
+	writers *writer.Writers
 	cache   *blobs.Cache
 	merger  *merger.Merger
 }
@@ -69,7 +75,7 @@ func (s *site) WithClock(t *testing.T, ahead time.Duration, part func(*testing.T
 }
 
 func (s *site) open() {
-	s.writers = must(indexer.OpenWriters(s.Context(), indexer.WritersOptions{Store: s.store.String(), Notice: ignore}))
+	s.writers = must(writer.Open(s.Context(), writer.Options{Store: s.store.String(), Notice: ignore}))
 	s.cache = blobs.NewCache(s.store, blobs.Options{})
 	s.merger = must(merger.New(s.Context(), merger.Config{Store: s.store, Scorers: wasmhost.Host{}, Blobs: s.cache, Searchers: searcher.New(s.cache), Now: s.Now}))
 }
@@ -109,9 +115,9 @@ func paths(path string) []string {
 }
 
 // atFirstReport returns a Progress that calls meanwhile once.
-func atFirstReport(meanwhile func()) func(indexer.Progress) {
+func atFirstReport(meanwhile func()) func(progress.Report) {
 	var once sync.Once
-	return func(indexer.Progress) { once.Do(meanwhile) }
+	return func(progress.Report) { once.Do(meanwhile) }
 }
 
 func (s *site) Build(b Build, meanwhile func()) error {
@@ -119,17 +125,17 @@ func (s *site) Build(b Build, meanwhile func()) error {
 	if meanwhile == nil {
 		meanwhile = func() {}
 	}
-	o := indexer.Options{Store: s.store.String(), Schema: b.Schema, Docs: paths(b.Docs), Edges: paths(b.Edges), Blocks: paths(b.Blocks), Shards: b.Shards}
-	var proposal *indexer.Proposal
+	o := pipeline.Options{Store: s.store.String(), Schema: b.Schema, Docs: paths(b.Docs), Edges: paths(b.Edges), Blocks: paths(b.Blocks), Shards: b.Shards}
+	var proposal *pipeline.Proposal
 	var err error
 	switch {
 	case b.IsRebuild():
-		proposal, err = s.writers.ProposeRebuild(s.Context(), indexer.RebuildOptions{Schema: b.Schema, Shards: b.Shards})
+		proposal, err = pipeline.ProposeRebuild(s.Context(), s.writers.Store(), pipeline.RebuildOptions{Schema: b.Schema, Shards: b.Shards})
 	case b.AsJob:
-		proposal, err = s.writers.ProposeBuild(s.Context(), o)
+		proposal, err = pipeline.ProposeBuild(s.Context(), s.writers.Store(), o)
 	default:
 		o.Progress = atFirstReport(meanwhile)
-		_, err = indexer.Build(s.Context(), o)
+		_, err = builder.Build(s.Context(), builder.Options(o))
 		return err
 	}
 	if err != nil {
@@ -139,8 +145,8 @@ func (s *site) Build(b Build, meanwhile func()) error {
 }
 
 // runJob leaves a job that fails as it is.
-func (s *site) runJob(proposal *indexer.Proposal, meanwhile func()) error {
-	board := s.writers.Jobs(nil)
+func (s *site) runJob(proposal *pipeline.Proposal, meanwhile func()) error {
+	board := pipeline.Jobs(s.writers, nil)
 	ref, err := proposal.Start(s.Context(), board, 1)
 	if err != nil {
 		return err
@@ -155,7 +161,7 @@ func (s *site) runJob(proposal *indexer.Proposal, meanwhile func()) error {
 
 func (s *site) Rollback(index string, to uint64, meanwhile func()) error {
 	defer s.finish()
-	_, err := indexer.Rollback(s.Context(), s.index(index), indexer.RollbackOptions{To: to, Progress: atFirstReport(meanwhile)})
+	_, err := rollback.Run(s.Context(), s.index(index), rollback.Options{To: to, Progress: atFirstReport(meanwhile)})
 	return err
 }
 
@@ -165,7 +171,7 @@ func (s *site) SetAlias(shares []Share) error {
 	for _, share := range shares {
 		stored = append(stored, shardfmt.Share(share))
 	}
-	_, err := indexer.SetAlias(s.Context(), s.store, Alias, stored, false)
+	_, err := guard.SetAlias(s.Context(), s.store, Alias, stored, false)
 	return err
 }
 
@@ -189,7 +195,7 @@ func (s *site) Follow(index, log string) error {
 }
 
 // untidyIndex leaves upkeep to the events of a life.
-type untidyIndex struct{ *indexer.Writer }
+type untidyIndex struct{ *writer.Writer }
 
 func (untidyIndex) Tidy(context.Context) error { return nil }
 
@@ -203,7 +209,7 @@ func (s *site) Export(index, dir string) error {
 
 func (s *site) Compact(index string) error {
 	defer s.finish()
-	_, err := indexer.Compact(s.Context(), s.index(index), indexer.CompactOptions{})
+	_, err := compact.Run(s.Context(), s.index(index), compact.Options{})
 	return err
 }
 

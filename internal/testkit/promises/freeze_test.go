@@ -15,7 +15,8 @@ import (
 	"testing/synctest"
 
 	"github.com/tsute-search/tsute/builder"
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/pipeline"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/ingest/export"
 	"github.com/tsute-search/tsute/internal/jobs/job"
 	"github.com/tsute-search/tsute/internal/server/access"
@@ -95,15 +96,15 @@ func (s *site) live(name string, h history) {
 	}
 	must(s.T, os.WriteFile(s.source(name, logFile), sure(h.first.Lines(slices.Concat(h.batches...))), 0o600))
 	must(s.T, os.WriteFile(s.source(name, nextFile), sure(h.first.Lines(h.next)), 0o600))
-	end := indexer.Batch{Schema: s.head(name).Schema, Source: logFile, To: sure(s.log(name).End(s.Context()))}
+	end := writer.Batch{Schema: s.head(name).Schema, Source: logFile, To: sure(s.log(name).End(s.Context()))}
 	sure(sure(writers.Writer(s.Context(), name)).Commit(s.Context(), end))
 }
 
 // buildInPieces edits a job's plan, which would otherwise cut no graph this small.
 func (s *site) buildInPieces(o builder.Options, entries int) {
 	writers := s.writers()
-	board := writers.Jobs(nil)
-	ref := sure(sure(writers.ProposeBuild(s.Context(), o)).Start(s.Context(), board, 1))
+	board := pipeline.Jobs(writers, nil)
+	ref := sure(sure(pipeline.ProposeBuild(s.Context(), writers.Store(), pipeline.Options(o))).Start(s.Context(), board, 1))
 	jobs := filepath.Join(s.store, catalog.JobPrefix(ref.Index))
 	path := filepath.Join(jobs, ref.ID, catalog.JobFile)
 	plan := regexp.MustCompile(`("entries_per_piece":)\d+`).ReplaceAll(sure(os.ReadFile(path)), fmt.Append([]byte("${1}"), entries))
@@ -129,8 +130,8 @@ func (s *site) grantAccess() {
 // leaveJob stops a rebuild in its second stage, with chunks and a mark.
 func (s *site) leaveJob(index string) {
 	writers := s.writers()
-	board := writers.Jobs(nil)
-	ref := sure(sure(writers.ProposeRebuild(s.Context(), indexer.RebuildOptions{Index: index, Shards: 3})).Start(s.Context(), board, 1))
+	board := pipeline.Jobs(writers, nil)
+	ref := sure(sure(pipeline.ProposeRebuild(s.Context(), writers.Store(), pipeline.RebuildOptions{Index: index, Shards: 3})).Start(s.Context(), board, 1))
 	for range 2 {
 		step := sure(board.Step(s.Context(), ref))
 		for _, number := range step.Tasks {

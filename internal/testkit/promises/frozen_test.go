@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/tsute-search/tsute"
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
@@ -162,8 +162,8 @@ func (s *site) open() store.Store { return sure(storage.Open(s.Context(), s.stor
 
 func (s *site) index(name string) *catalog.Index { return sure(catalog.Open(s.open(), name)) }
 
-func (s *site) writers() *indexer.Writers {
-	w := sure(indexer.OpenWriters(s.Context(), indexer.WritersOptions{Store: s.store}))
+func (s *site) writers() *writer.Writers {
+	w := sure(writer.Open(s.Context(), writer.Options{Store: s.store}))
 	s.Cleanup(func() { must(s.T, w.Close()) })
 	return w
 }

@@ -10,7 +10,9 @@ import (
 	"testing"
 
 	"github.com/tsute-search/tsute/builder"
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/compact"
+	"github.com/tsute-search/tsute/builder/pipeline"
+	"github.com/tsute-search/tsute/builder/rollback"
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/follow"
 	"github.com/tsute-search/tsute/internal/ingest/follow/logfile"
@@ -113,14 +115,14 @@ func collect(s *site, keep int) {
 	}
 }
 
-func compact(s *site) {
+func compactIndex(s *site) {
 	for _, name := range frozenIndexes {
-		sure(indexer.Compact(s.Context(), s.index(name), indexer.CompactOptions{}))
+		sure(compact.Run(s.Context(), s.index(name), compact.Options{}))
 	}
 }
 
 func compactAndCollect(s *site) {
-	compact(s)
+	compactIndex(s)
 	collect(s, 0)
 	s.expect(settled)
 }
@@ -156,7 +158,7 @@ func followOn(s *site) {
 			s.Errorf("%s took %d changes from its log, which has %d new ones", name, got, want)
 		}
 	}
-	compact(s) // which the follower may have done already
+	compactIndex(s) // which the follower may have done already
 	s.expect(changedSettled)
 }
 
@@ -164,7 +166,7 @@ func followOn(s *site) {
 func rollBack(s *site) {
 	for _, state := range []string{frozen, built} {
 		for _, name := range frozenIndexes {
-			sure(indexer.Rollback(s.Context(), s.index(name), indexer.RollbackOptions{To: 1, DiscardChanges: state == built, AllowExposure: state == built}))
+			sure(rollback.Run(s.Context(), s.index(name), rollback.Options{To: 1, DiscardChanges: state == built, AllowExposure: state == built}))
 		}
 		s.expect(state)
 	}
@@ -174,7 +176,7 @@ func rollBack(s *site) {
 func applyAndRollBack(s *site) {
 	applyNext(s)
 	for _, name := range frozenIndexes {
-		sure(indexer.Rollback(s.Context(), s.index(name), indexer.RollbackOptions{To: 1}))
+		sure(rollback.Run(s.Context(), s.index(name), rollback.Options{To: 1}))
 	}
 	s.expect(changed)
 }
@@ -184,7 +186,7 @@ func applyAndRollBack(s *site) {
 func pageAcrossVersions(s *site) {
 	const index = "follows"
 	next := s.firstCursor(index)
-	compact(s)
+	compactIndex(s)
 	s.expectRest(index, next)
 }
 
@@ -212,7 +214,7 @@ func (s *site) expectRest(name, cursor string) {
 }
 
 func resumeJob(s *site) {
-	board := s.writers().Jobs(nil)
+	board := pipeline.Jobs(s.writers(), nil)
 	ref := sure(board.List(s.Context()))[0]
 	must(s.T, board.Resume(s.Context(), ref, 0))
 	resumed := sure(board.Get(s.Context(), ref))

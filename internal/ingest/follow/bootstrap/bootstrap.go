@@ -11,7 +11,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/tsute-search/tsute/builder/indexer"
+	"github.com/tsute-search/tsute/builder/pipeline"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
@@ -45,7 +46,7 @@ type Options struct {
 	Shards                                 int
 	AllowEmpty, AllowShrink, AllowExposure bool
 	// Build builds a snapshot, and stores the logs' positions with it.
-	Build func(ctx context.Context, o indexer.Options, positions map[string]string) error
+	Build func(ctx context.Context, o pipeline.Options, positions map[string]string) error
 
 	// These are passed on to the follow.Follower.
 	DeadLetters   string
@@ -59,7 +60,7 @@ type OptionError struct{ error }
 
 // NewFollower returns a follower that is ready to run. It fills in o.Index and
 // o.DeadLetters if they are empty.
-func NewFollower(ctx context.Context, writers *indexer.Writers, o *Options) (*follow.Follower, error) {
+func NewFollower(ctx context.Context, writers *writer.Writers, o *Options) (*follow.Follower, error) {
 	head, exists, err := o.findIndex(ctx)
 	if err != nil {
 		return nil, err
@@ -80,7 +81,7 @@ func NewFollower(ctx context.Context, writers *indexer.Writers, o *Options) (*fo
 			err = o.buildSnapshot(ctx, log, position)
 			stored = position
 		} else if !exists {
-			_, err = indexer.Build(ctx, indexer.Options{Store: o.Store, Schema: o.Schema, Shards: o.Shards, Docs: []string{os.DevNull}, AllowExposure: o.AllowExposure})
+			_, err = pipeline.Build(ctx, pipeline.Options{Store: o.Store, Schema: o.Schema, Shards: o.Shards, Docs: []string{os.DevNull}, AllowExposure: o.AllowExposure}, nil)
 		}
 		if err != nil {
 			return nil, err
@@ -89,7 +90,7 @@ func NewFollower(ctx context.Context, writers *indexer.Writers, o *Options) (*fo
 	w, err := writers.Writer(ctx, o.Index)
 	if err == nil && (position != stored || o.StartOver) {
 		// A batch without changes only moves the position.
-		_, err = w.Commit(ctx, indexer.Batch{Schema: head.Schema, Source: log.Name(), From: stored, To: position, Repairs: head.Built})
+		_, err = w.Commit(ctx, writer.Batch{Schema: head.Schema, Source: log.Name(), From: stored, To: position, Repairs: head.Built})
 	}
 	f := &follow.Follower{Index: w, Source: log, Feeds: o.feeds(), DeadLetters: o.DeadLetters, Interval: o.Interval, UntilCaughtUp: o.UntilCaughtUp, Notice: o.Notice}
 	if database.Is(o.Changes) {
@@ -174,7 +175,7 @@ func endFor(ctx context.Context, log changelog.Source, s *schema.Schema) (string
 // any row is read, so that no change falls between the two. Rows that do not fit are not
 // in the format of changes, so they go to a file of their own beside the dead letters.
 func (o *Options) buildSnapshot(ctx context.Context, log changelog.Source, position string) error {
-	build := indexer.Options{
+	build := pipeline.Options{
 		Store: o.Store, Schema: o.Schema, Shards: o.Shards,
 		AllowEmpty: o.AllowEmpty, AllowShrink: o.AllowShrink, AllowExposure: o.AllowExposure,
 		EdgeColumns: o.Tables.EdgeColumns, BlockColumns: o.Tables.BlockColumns,

@@ -1,0 +1,95 @@
+package builder
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/tsute-search/tsute/builder/writer"
+	"github.com/tsute-search/tsute/internal/base/pause"
+	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/internal/storage/store"
+)
+
+// Every call of the slow writer takes longer than the rival needs for a batch.
+func TestASlowBatchLandsBesideAStreamOfQuickOnes(t *testing.T) {
+	newSite(t).withClock(0, func(s *site) {
+		s.ok(s.build(s.input(openSchema, members)))
+		ctx, stop := context.WithTimeout(s.Context(), time.Minute)
+		defer stop()
+		var rival sync.WaitGroup
+		sent := 0
+		rival.Go(func() {
+			for ; pause.For(ctx, 200*time.Millisecond) == nil; sent++ {
+				s.apply(put(fmt.Sprint(sent), "quick"))
+			}
+		})
+		slow := writer.New(slowPuts{s.store}, writer.Options{CacheDir: s.TempDir()})
+		defer slow.Close()
+		_, err := slow.Apply(ctx, "people", strings.NewReader(put("slow", "large")))
+		stop()
+		rival.Wait()
+		s.ok(err)
+		if got := s.head().Count(); sent == 0 || got != 4+sent {
+			s.Errorf("%d documents after %d quick batches", got, sent)
+		}
+	})
+}
+
+type slowPuts struct{ store.Store }
+
+func (s slowPuts) Put(ctx context.Context, key string, r io.ReaderAt, size int64) error {
+	time.Sleep(time.Second)
+	return s.Store.Put(ctx, key, r, size)
+}
+
+// interruptedPuts has something happen in the middle of writing the first file of some kind.
+type interruptedPuts struct {
+	store.Store
+	folder string
+	do     func()
+}
+
+type interruptedReader struct {
+	io.ReaderAt
+	do func()
+}
+
+func (s interruptedPuts) Put(ctx context.Context, key string, r io.ReaderAt, size int64) error {
+	if strings.Contains(key, s.folder) {
+		r = interruptedReader{r, s.do}
+	}
+	return s.Store.Put(ctx, key, r, size)
+}
+
+func (r interruptedReader) ReadAt(p []byte, off int64) (int, error) {
+	r.do()
+	return r.ReaderAt.ReadAt(p, off)
+}
+
+func TestCollectingAHalfWrittenFileFailsNobody(t *testing.T) {
+	for _, folder := range []string{"/blobs/", "/journal/", "/generations/"} {
+		s := newSite(t)
+		s.ok(s.build(s.input(openSchema, members)))
+		overtaken := func() store.Store {
+			return interruptedPuts{s.store, folder, sync.OnceFunc(func() {
+				s.apply(put("rival", rand.Text()))
+				s.apply(put("rival", rand.Text()))
+				must(s.index().Collect(t.Context(), catalog.CollectOptions{ExpireCursors: true}))
+			})}
+		}
+		writers := writer.New(overtaken(), writer.Options{CacheDir: t.TempDir()})
+		_, err := writers.Apply(t.Context(), "people", strings.NewReader(put("di", "Di")))
+		s.ok(errors.Join(err, writers.Close()))
+		s.sees("", "ann|bo|cy|di|rival")
+
+		_, err = buildIn(t.Context(), overtaken(), s.input(openSchema, members))
+		s.ok(err)
+	}
+}

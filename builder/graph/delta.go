@@ -1,0 +1,139 @@
+package graph
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+// delta works out the layer that some changes make. A layer has the ids that are new to
+// the graph, and the whole new list of every node whose list has changed.
+type delta struct {
+	*shardfmt.LayerData
+	// edges is how many the graph gains, and bytes about the size of the layer.
+	edges, bytes int64
+
+	r     *shardfmt.Reader
+	graph *shardfmt.Graph
+	// added has the nodes of the new ids. They are numbered after the graph's own.
+	added map[string]uint32
+}
+
+// listEdit puts an entry in the list of its owner, or takes it out.
+type listEdit struct {
+	owner, entry uint32
+	present      bool
+}
+
+func newDelta(r *shardfmt.Reader, g *shardfmt.Graph, rel Relation, changes []shardfmt.Change) *delta {
+	d := &delta{LayerData: rel.newLayer(), r: r, graph: g, added: map[string]uint32{}}
+	var friends, followers []listEdit
+	for _, e := range d.listEdits(changes) {
+		reverse := listEdit{e.entry, e.owner, e.present}
+		friends = append(friends, e)
+		if rel.Directed {
+			followers = append(followers, reverse)
+		} else {
+			friends = append(friends, reverse)
+		}
+	}
+	entries := d.apply(friends, d.Friends, g.Friends)
+	if rel.Directed {
+		entries += d.apply(followers, d.Followers, g.Followers)
+	}
+	d.edges = entries / 2
+	return d
+}
+
+// listEdits returns, in order, an edit of the list of friends for each edge that comes or goes.
+// Deleting a person removes all their stored edges, and voids the earlier changes to them.
+func (d *delta) listEdits(changes []shardfmt.Change) (edits []listEdit) {
+	voidBefore := map[string]int{} // by id, the position after its last delete
+	for i, c := range changes {
+		if c.Op != shardfmt.Delete {
+			continue
+		}
+		if node, ok := d.graph.Find(d.r, c.ID); ok && voidBefore[c.ID] == 0 {
+			for _, friend := range d.graph.Friends(d.r, node) {
+				edits = append(edits, listEdit{owner: node, entry: friend})
+			}
+			for _, follower := range d.graph.Followers(d.r, node) {
+				edits = append(edits, listEdit{owner: follower, entry: node})
+			}
+		}
+		voidBefore[c.ID] = i + 1
+	}
+	for i, c := range changes {
+		if c.ID == c.To || i < voidBefore[c.ID] || i < voidBefore[c.To] {
+			continue
+		}
+		adds := c.Op == shardfmt.Link || c.Op == shardfmt.Block
+		from, fromExists := d.node(c.ID, adds)
+		to, toExists := d.node(c.To, adds)
+		if fromExists && toExists {
+			edits = append(edits, listEdit{from, to, adds})
+		}
+	}
+	return edits
+}
+
+// node returns the node of an id. If it has none, and create is set, it gets a new one.
+func (d *delta) node(id string, create bool) (node uint32, exists bool) {
+	if node, ok := d.added[id]; ok {
+		return node, true
+	}
+	if node, ok := d.graph.Find(d.r, id); ok || !create {
+		return node, ok
+	}
+	d.added[id] = uint32(d.graph.Len() + len(d.IDs))
+	d.IDs = append(d.IDs, id)
+	return d.added[id], true
+}
+
+// apply puts in table the lists that some edits change, and returns how many entries those
+// have gained. A new node gets a list even if it ends up empty.
+func (d *delta) apply(edits []listEdit, table map[uint32][]uint32, read func(*shardfmt.Reader, uint32) []uint32) (gained int64) {
+	slices.SortStableFunc(edits, func(a, b listEdit) int { return cmp.Or(cmp.Compare(a.owner, b.owner), cmp.Compare(a.entry, b.entry)) })
+	for _, node := range d.added {
+		table[node] = nil
+	}
+	for len(edits) > 0 {
+		owner, n := edits[0].owner, 1
+		for n < len(edits) && edits[n].owner == owner {
+			n++
+		}
+		var old []uint32
+		if int(owner) < d.graph.Len() {
+			old = read(d.r, owner)
+		}
+		if list := edited(old, edits[:n]); !slices.Equal(list, old) {
+			table[owner] = list
+			gained += int64(len(list) - len(old))
+			d.bytes += 4 * int64(len(list)+2)
+		}
+		edits = edits[n:]
+	}
+	return gained
+}
+
+// edited merges an ascending list with its edits, which are in order of entry. Of several
+// edits of one entry, the last counts.
+func edited(old []uint32, edits []listEdit) []uint32 {
+	list := make([]uint32, 0, len(old)+len(edits))
+	for i, e := range edits {
+		if i+1 < len(edits) && edits[i+1].entry == e.entry {
+			continue
+		}
+		at, found := slices.BinarySearch(old, e.entry)
+		list = append(list, old[:at]...)
+		if found {
+			at++
+		}
+		old = old[at:]
+		if e.present {
+			list = append(list, e.entry)
+		}
+	}
+	return append(list, old...)
+}

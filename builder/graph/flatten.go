@@ -1,0 +1,105 @@
+package graph
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tsute-search/tsute/builder/intern"
+	"github.com/tsute-search/tsute/builder/progress"
+	"github.com/tsute-search/tsute/builder/workspace"
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+// nodesPerRead is how many nodes' ids or lists are fetched together.
+const nodesPerRead = 1 << 16
+
+// Flatten returns a graph, which may be nil, as one piece without layers, just as a build
+// of its edges would write it. Whoever has no edge left is dropped.
+func Flatten(ctx context.Context, w *workspace.Workspace, rel Relation, ref *shardfmt.GraphRef) (flat *shardfmt.GraphRef, err error) {
+	if ref == nil || len(ref.Layers) == 0 {
+		return ref, nil
+	}
+	w.Meter.Start("flattening the "+rel.Label, int64(ref.Nodes), "nodes")
+	err = w.Cache.WithGraph(ctx, w.IndexName, ref, func(g *shardfmt.Graph) error {
+		ids, connected, err := connectedNodes(ctx, g, rel)
+		if err != nil {
+			return err
+		}
+		// Layers number their new nodes after all the others, so the order of ids has to be restored.
+		order := intern.SortedOrder(len(connected), ids.At)
+		c := listCopier{graph: g, meter: w.Meter, oldNodes: make([]uint32, len(order)), newNodes: make([]uint32, g.Len())}
+		for node, i := range order {
+			c.oldNodes[node] = connected[i]
+			c.newNodes[connected[i]] = uint32(node)
+		}
+		piece, entries, err := put(ctx, w, rel, len(order), func(node int) string { return ids.At(order[node]) },
+			func(table int, add func([]uint32)) error { return c.copyTable(ctx, table, add) })
+		flat = &shardfmt.GraphRef{Nodes: len(order), Edges: entries / 2, Pieces: []shardfmt.BlobRef{piece}}
+		return err
+	})
+	return flat, err
+}
+
+// connectedNodes lists the nodes that have an edge, and their ids.
+func connectedNodes(ctx context.Context, g *shardfmt.Graph, rel Relation) (ids *intern.List, nodes []uint32, err error) {
+	ids = intern.NewList()
+	for first := 0; first < g.Len() && err == nil; first += nodesPerRead {
+		done := len(nodes)
+		err = shardfmt.Read(ctx, func(r *shardfmt.Reader) {
+			nodes = nodes[:done]
+			ids.Truncate(done)
+			for node := uint32(first); int(node) < min(first+nodesPerRead, g.Len()); node++ {
+				id := g.ID(r, node) // This comes first so that one pass asks for all the blocks.
+				if g.Degree(r, node) > 0 || rel.Directed && len(g.Followers(r, node)) > 0 {
+					nodes = append(nodes, node)
+					ids.Push(id)
+				}
+			}
+		})
+	}
+	return ids, nodes, err
+}
+
+// listCopier copies a graph's lists into another that numbers the nodes differently.
+type listCopier struct {
+	graph *shardfmt.Graph
+	meter *progress.Meter
+	// oldNodes has the old number of each new node, and newNodes the reverse.
+	oldNodes, newNodes []uint32
+}
+
+func (c listCopier) copyTable(ctx context.Context, table int, add func([]uint32)) error {
+	read := c.graph.Friends
+	if table == followersTable {
+		read = c.graph.Followers
+	}
+	var entries []uint32
+	var bounds []int
+	for nodes := range slices.Chunk(c.oldNodes, nodesPerRead) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		err := shardfmt.Read(ctx, func(r *shardfmt.Reader) {
+			entries = entries[:0]
+			bounds = append(bounds[:0], 0)
+			for _, node := range nodes {
+				for _, entry := range read(r, node) {
+					entries = append(entries, c.newNodes[entry])
+				}
+				bounds = append(bounds, len(entries))
+			}
+		})
+		if err != nil {
+			return err
+		}
+		for i := range nodes {
+			list := entries[bounds[i]:bounds[i+1]]
+			slices.Sort(list)
+			add(list)
+		}
+		if table == friendsTable {
+			c.meter.Add(int64(len(nodes)))
+		}
+	}
+	return nil
+}

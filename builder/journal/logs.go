@@ -1,0 +1,29 @@
+package journal
+
+import (
+	"maps"
+
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+// MovePositions changes a manifest's positions in change logs. A move to "" removes one.
+func MovePositions(m *shardfmt.Manifest, moves map[string]string) {
+	positions := map[string]string{} // The old map may be shared with another manifest.
+	maps.Copy(positions, m.Positions)
+	maps.Copy(positions, moves)
+	maps.DeleteFunc(positions, func(_, position string) bool { return position == "" })
+	m.Positions = positions
+}
+
+// UpdateLogs changes what a manifest notes about each change log in which it has a position.
+func UpdateLogs(m *shardfmt.Manifest, change func(name string, log *shardfmt.Log)) {
+	logs := map[string]shardfmt.Log{}
+	for name := range m.Positions {
+		log := m.Logs[name]
+		change(name, &log)
+		if len(log.Stale) > 0 || log.Snapshot != 0 {
+			logs[name] = log
+		}
+	}
+	m.Logs = logs
+}

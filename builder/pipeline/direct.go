@@ -1,0 +1,133 @@
+package pipeline
+
+import (
+	"context"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tsute-search/tsute/builder/segment"
+	"github.com/tsute-search/tsute/builder/shuffle"
+	"github.com/tsute-search/tsute/builder/workspace"
+	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/internal/storage"
+	"github.com/tsute-search/tsute/internal/storage/store"
+)
+
+// Build builds and publishes the next generation of an index, in this process. positions
+// says, by name, how far the input includes some change logs.
+func Build(ctx context.Context, o Options, positions map[string]string) (*Report, error) {
+	st, err := storage.Open(ctx, o.Store)
+	if err != nil {
+		return nil, err
+	}
+	return BuildIn(ctx, st, o, positions)
+}
+
+// BuildIn is Build in a store that is open already. It ignores o.Store.
+func BuildIn(ctx context.Context, st store.Store, o Options, positions map[string]string) (*Report, error) {
+	p, err := proposeBuild(ctx, st, o)
+	if err != nil {
+		return nil, err
+	}
+	p.Limits = directLimits
+	return p.Run(ctx, positions)
+}
+
+// Run carries out a proposed build directly, instead of starting it as a job.
+func (p *Proposal) Run(ctx context.Context, positions map[string]string) (*Report, error) {
+	w := p.work
+	defer w.Draft.Close()
+	if err := w.Draft.Lease(ctx, p.title, p.newSchema()); err != nil {
+		return nil, err
+	}
+	// A database's snapshot is taken after the lease, so that no change falls between them.
+	defer p.input.snapshot.Close()
+	if err := p.input.find(ctx); err != nil {
+		return nil, err
+	}
+	// Closing empties an old file of rejects, so it waits until that has proved not to be an input.
+	defer p.input.rejects.Close()
+	var closeCache func()
+	w.Cache, closeCache = workspace.TemporaryCache(w.Index.Store())
+	defer closeCache()
+	planned, err := p.prepare(ctx)
+	if err != nil {
+		return nil, err
+	}
+	planned.direct = true
+	if err := p.runDirectly(ctx, planned); err != nil {
+		return nil, err
+	}
+	if err := p.input.close(); err != nil {
+		return nil, err
+	}
+	report, err := planned.finish(ctx, w, "", positions)
+	if err != nil {
+		return nil, err
+	}
+	report.Rejected = p.input.rejects.Count()
+	return report, nil
+}
+
+// runDirectly takes a plan through its stages, over a local shuffle.
+func (p *Proposal) runDirectly(ctx context.Context, planned *plan) error {
+	local := shuffle.NewLocal()
+	defer local.Close()
+	r := runner{shuffle: local, input: func(ctx context.Context, kind source.Kind, _ int) ([]string, source.Options, error) {
+		return p.input.startReading(ctx, kind)
+	}}
+	lastToRead := max(slices.Index(planned.Stages, readingDocuments), slices.Index(planned.Stages, readingEdges))
+	for i, stage := range planned.Stages {
+		// An open snapshot burdens a database, so it ends as soon as every row has been read.
+		if i > lastToRead && !planned.ofBlocks {
+			if err := p.input.close(); err != nil {
+				return err
+			}
+		}
+		if err := runStage(ctx, p.work, planned, r, stage); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func runStage(ctx context.Context, w *workspace.Workspace, p *plan, r runner, stage string) error {
+	tasks := p.begin(stage)
+	atOnce := runtime.GOMAXPROCS(0)
+	// Rows are metered by whatever reads them. The other long stages meter themselves, and the rest count tasks.
+	countsTasks := false
+	switch {
+	case stage == readingDocuments, stage == readingEdges && len(p.Input.Edges) > 0, tasks == 0:
+	case stage == linking:
+		w.Meter.Start(stage, 2*p.total(readingEdges).Edges, "ends of edges")
+	case stage == indexing:
+		rows := p.rowsToIndex()
+		atOnce, r.workers = segment.Parallelism(w.Memory, tasks, ceilDiv(int(rows), tasks))
+		w.Meter.Start(stage, rows, "documents")
+	case stage == rewriting:
+		w.Meter.Start(stage, int64(p.Saved.Base.Count()), "documents")
+	default:
+		w.Meter.Start(stage, int64(tasks), "tasks")
+		countsTasks = true
+	}
+	// The tasks read the plan, so their results go into it only afterwards.
+	results := make([]result, tasks)
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(atOnce)
+	for number := range tasks {
+		g.Go(func() (err error) {
+			results[number], err = p.runTask(ctx, w, r, stage, number)
+			if countsTasks {
+				w.Meter.Add(1)
+			}
+			return err
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return err
+	}
+	p.Results[stage] = results
+	return p.end(stage)
+}

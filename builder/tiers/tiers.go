@@ -1,0 +1,102 @@
+// Package tiers is the merge policy: it says which of a shard's segments, and which of
+// a graph's layers, should be rewritten as one.
+//
+// Both are lists of parts, the oldest and largest first. The policy keeps each part
+// over tierRatio times as large as all the later ones together. Parts are then few, a
+// handful for millions of documents, and each document is rewritten a few times per tier.
+package tiers
+
+import (
+	"slices"
+
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+const (
+	// A segment has at most this many documents, and bytes of records. That bounds the memory
+	// that building one takes. The bounds are fixed so that every budget gives the same blobs.
+	MaxSegmentDocuments, MaxSegmentBytes = 2 << 20, 1 << 30
+	// SmallSegment is the number of documents up to which rewriting a segment costs less
+	// than storing the result does. smallLayerBytes is the same for a layer.
+	SmallSegment    = 512
+	smallLayerBytes = 256 << 10
+
+	tierRatio = 6
+	// A segment is rewritten by itself once one document in deletedShare is deleted.
+	deletedShare = 5
+	// Flattening a graph gives every document a new score. So it waits until the layers
+	// are not small, and are one part in flattenShare of the graph.
+	flattenShare    = 4
+	flattenMinBytes = 8 << 20
+)
+
+// tail returns how many of the last parts should be merged with each other and with a new
+// part of the size incoming, which may be 0. Parts that add up to no more than small are
+// always merged, and the result is never larger than most.
+func tail(sizes []int64, incoming, small, most int64) (n int) {
+	sum := incoming
+	for i, size := range slices.Backward(sizes) {
+		if sum+size > most {
+			break
+		}
+		if size <= tierRatio*sum || sum+size <= small {
+			n = len(sizes) - i
+		}
+		sum += size
+	}
+	if incoming == 0 && n == 1 {
+		return 0 // There is nothing to merge it with.
+	}
+	return n
+}
+
+func liveCounts(segments []shardfmt.SegmentRef) (counts []int64) {
+	for _, s := range segments {
+		counts = append(counts, int64(s.Live()))
+	}
+	return counts
+}
+
+func blobSizes(refs []shardfmt.BlobRef) (sizes []int64) {
+	for _, ref := range refs {
+		sizes = append(sizes, ref.Size)
+	}
+	return sizes
+}
+
+// SegmentsToAbsorb returns how many of the last segments a batch should merge with the
+// documents that it adds. That is only as much as keeps its cost in proportion to its size.
+func SegmentsToAbsorb(segments []shardfmt.SegmentRef, added int) int {
+	if added == 0 {
+		return 0
+	}
+	return tail(liveCounts(segments), int64(added), SmallSegment, int64(added+added/2+SmallSegment))
+}
+
+// LayersToAbsorb is SegmentsToAbsorb for a new layer of some size.
+func LayersToAbsorb(layers []shardfmt.BlobRef, bytes int64) int {
+	return tail(blobSizes(layers), bytes, smallLayerBytes, 2*bytes+smallLayerBytes)
+}
+
+// SegmentsToMerge returns how many of the last segments a compaction should merge.
+func SegmentsToMerge(segments []shardfmt.SegmentRef) int {
+	return tail(liveCounts(segments), 0, SmallSegment, MaxSegmentDocuments)
+}
+
+// LayersToMerge is SegmentsToMerge for the layers of a graph, which may be nil.
+func LayersToMerge(g *shardfmt.GraphRef) int {
+	if g == nil {
+		return 0
+	}
+	return tail(blobSizes(g.Layers), 0, smallLayerBytes, MaxSegmentBytes)
+}
+
+// HasManyDeleted reports whether a segment should be rewritten whatever its tier.
+func HasManyDeleted(s shardfmt.SegmentRef) bool {
+	return s.Deleted*deletedShare >= s.Count && s.Count > SmallSegment
+}
+
+// ShouldFlatten reports whether a graph, which may be nil, should be rewritten without layers.
+func ShouldFlatten(g *shardfmt.GraphRef) bool {
+	return g != nil && shardfmt.TotalSize(g.Layers) > max(flattenMinBytes, shardfmt.TotalSize(g.Pieces)/flattenShare)
+}
