@@ -17,7 +17,8 @@ import (
 	"github.com/tsute-search/tsute/internal/storage"
 )
 
-// maxTries ends a build that others keep overtaking, so that someone hears of it.
+// maxTries bounds how often a scheduled build starts again because another build was
+// published first. Then the execution fails, so that someone hears of it.
 const maxTries = 3
 
 // buildOptions are those of `tsute build`. The schema is on S3 like the input.
@@ -32,8 +33,9 @@ type buildOptions struct {
 	Workers     uint16   `json:"workers"`
 }
 
-// scheduled is the state of an execution that starts its own job. A schedule gives
-// only Build. If the job is overtaken, the whole comes back for another try.
+// scheduled is the state of an execution that a schedule began, and which has to create
+// its own job. The schedule gives only Build. If another build is published first, the
+// state machine sends the whole state back for another try.
 type scheduled struct {
 	Build buildOptions `json:"build"`
 	Job   job.Ref      `json:"job"`
@@ -41,11 +43,12 @@ type scheduled struct {
 	Step  *step        `json:"step,omitempty"`
 }
 
+// build creates the job of a scheduled build.
 func (f *Function) build(ctx context.Context, s scheduled) (_ scheduled, err error) {
 	if s.Tries >= maxTries {
 		return s, fmt.Errorf("other builds of %s were published first, %d times over; schedule them further apart", s.Job.Index, s.Tries)
 	}
-	// The job that lost holds a generation and its chunks.
+	// The job of the last try keeps its lease and its chunks until it is cancelled.
 	if lost, err := f.jobs.Get(ctx, s.Job); err == nil && lost.State == job.Failed {
 		if err := f.jobs.Cancel(ctx, s.Job); err != nil {
 			return s, err
@@ -94,8 +97,11 @@ func fetchSchema(ctx context.Context, location, dir string) (file string, err er
 			return nil, fmt.Errorf("%q must be a file in %s, or in a folder below", name, folder)
 		}
 		data, _, err := from.Get(ctx, path.Clean(name))
+		if err != nil {
+			return nil, err
+		}
 		file := filepath.Join(dir, name)
-		if err := cmp.Or(err, os.MkdirAll(filepath.Dir(file), 0o700)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 			return nil, err
 		}
 		return data, os.WriteFile(file, data, 0o600)

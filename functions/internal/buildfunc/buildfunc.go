@@ -1,5 +1,5 @@
 // Package buildfunc is the builder function: the route that takes changes, the
-// tasks that take longer than a request may, and the steps and tasks of jobs.
+// maintenance that takes longer than a request may, and the steps and tasks of jobs.
 package buildfunc
 
 import (
@@ -25,11 +25,11 @@ import (
 	"github.com/tsute-search/tsute/internal/server/api"
 )
 
-// handOverTime bounds the delay that starting a tidy adds to an answer.
+// handOverTime bounds how long an answer waits while maintenance is being started.
 const handOverTime = 2 * time.Second
 
 // Lambda is the part of a *lambda.Client that the function uses, to start its own
-// tasks and to call transforms.
+// maintenance and to call transforms.
 type Lambda interface {
 	Invoke(context.Context, *lambda.InvokeInput, ...func(*lambda.Options)) (*lambda.InvokeOutput, error)
 }
@@ -59,8 +59,8 @@ func New(ctx context.Context, base function.Base, l Lambda, p gateway.Parameters
 }
 
 // Invoke answers one event: an HTTP request, or an object whose only key names a
-// task. API Gateway puts whatever a caller sends inside an event of its own, so
-// tasks are only for those who may invoke the function.
+// handler. API Gateway puts whatever a caller sends inside an event of its own, so
+// the handlers are only for those who may invoke the function.
 func (f *Function) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	ctx, invocation := f.base.Log.Begin(ctx)
 	defer invocation.End()
@@ -76,18 +76,18 @@ func (f *Function) dispatch(ctx context.Context, payload []byte, invocation *fun
 	if json.Unmarshal(payload, &request) == nil && request.Version == "2.0" {
 		return f.front.Serve(ctx, &request, invocation)
 	}
-	invocation.Unmetered() // a failed task is among Lambda's own Errors
+	invocation.Unmetered() // Lambda's own Errors metric counts the failures of these
 	var event map[string]json.RawMessage
-	tasks := f.tasks()
+	handlers := f.handlers()
 	if json.Unmarshal(payload, &event) == nil && len(event) == 1 {
 		for name, arguments := range event {
-			if run, ok := tasks[name]; ok {
+			if run, ok := handlers[name]; ok {
 				invocation.Note(slog.String("route", name))
 				return run(ctx, arguments, invocation)
 			}
 		}
 	}
-	return nil, fmt.Errorf("the event is neither an HTTP request in payload format 2.0 nor an object with one of the keys %q", slices.Sorted(maps.Keys(tasks)))
+	return nil, fmt.Errorf("the event is neither an HTTP request in payload format 2.0 nor an object with one of the keys %q", slices.Sorted(maps.Keys(handlers)))
 }
 
 // Apply commits a batch. Any compaction that is then due goes to another
@@ -98,12 +98,12 @@ func (f *Function) Apply(ctx context.Context, index string, changes io.Reader) (
 		return applied, err
 	}
 	for _, index := range search.IndexesIn(index, applied.Generation) {
-		f.handOverTidying(ctx, index)
+		f.startTidyingIfDue(ctx, index)
 	}
 	return applied, nil
 }
 
-func (f *Function) handOverTidying(ctx context.Context, index string) {
+func (f *Function) startTidyingIfDue(ctx context.Context, index string) {
 	if err := f.tidyIfDue(ctx, index); err != nil {
 		slog.WarnContext(ctx, "tidying is left to the next batch or the schedule", "index", index, "failure", err.Error())
 	}
@@ -119,5 +119,5 @@ func (f *Function) tidyIfDue(ctx context.Context, index string) error {
 	if due, err := w.Due(ctx); err != nil || !due {
 		return err
 	}
-	return f.start(ctx, tidyTask, scope{index})
+	return f.start(ctx, tidyEvent, scope{index})
 }

@@ -18,21 +18,22 @@ import (
 // The events of the state machine in terraform/jobs.asl.json, which is to AWS what
 // job.Board.RunLocally is to one machine.
 const (
-	buildTask    = "build"
-	stepTask     = "step"
-	jobTask      = "task"
-	setAsideTask = "set_aside"
-	failTask     = "fail"
+	buildEvent    = "build"
+	stepEvent     = "step"
+	taskEvent     = "task"
+	setAsideEvent = "set_aside"
+	failEvent     = "fail"
 )
 
-// A task stops with one part in so many of its time left, to remove its files and
-// say why.
-const unwindingShare = 50
+// A step or a task is stopped when 1/reserveDivisor of the invocation's time is left, so
+// that it can remove its files and report the cause before Lambda kills it.
+const reserveDivisor = 50
 
-// nothing is the result of most events. A Map gathers one for each of its tasks,
-// in a state of 256 KB.
+// nothing is the result of most events. It must be small, since the state machine gathers
+// one for each task of a step into a state that holds only 256 KB.
 type nothing struct{}
 
+// step is what the state machine is told to do next.
 type step struct {
 	*job.Step
 	// Overtaken means that the job has failed only because another published first.
@@ -60,21 +61,21 @@ func (f *Function) runTask(ctx context.Context, t job.Task) (nothing, error) {
 	if err := inTime(ctx, func(ctx context.Context) error { return f.jobs.Task(ctx, t) }); err != nil {
 		return nothing{}, err
 	}
-	// A transform makes segments as any changes do.
+	// A transform makes segments as any changes do, and they need merging.
 	if j, err := f.jobs.Get(ctx, t.Ref); err == nil && j.Title == pipeline.Transforming {
-		f.handOverTidying(ctx, t.Index)
+		f.startTidyingIfDue(ctx, t.Index)
 	}
 	return nothing{}, nil
 }
 
-// inTime names the deadline as the cause, if work fails for want of time.
+// inTime stops work shortly before Lambda's deadline, and then names that as the cause.
 func inTime(ctx context.Context, work func(context.Context) error) error {
 	deadline, ok := ctx.Deadline()
 	if !ok {
 		return work(ctx)
 	}
 	allowed := time.Until(deadline)
-	allowed -= allowed / unwindingShare
+	allowed -= allowed / reserveDivisor
 	ctx, cancel := context.WithTimeout(ctx, allowed)
 	defer cancel()
 	err := work(ctx)

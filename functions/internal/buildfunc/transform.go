@@ -15,10 +15,11 @@ import (
 )
 
 const (
-	// bytesPerCall leaves an answer room to grow, as when a JSON library escapes all
-	// that is not ASCII.
+	// bytesPerCall leaves room for an answer that is larger than the request, as when a
+	// JSON library escapes every character that is not ASCII.
 	bytesPerCall = lambdaenv.MaxPayloadBytes / 3
-	// throttledTries waits out a minute or so at the account's limit.
+	// throttledTries lets the SDK retry for about a minute, when the account is running
+	// as many functions as it may.
 	throttledTries = 8
 )
 
@@ -29,7 +30,7 @@ type documents struct {
 	Lines *string `json:"documents"`
 }
 
-// transform is the builder.Transformer whose programs are Lambda functions.
+// transform is the Transformer of jobs on AWS, whose programs are Lambda functions.
 func (f *Function) transform(ctx context.Context, function string, lines []byte) ([]byte, error) {
 	d, err := deployment.Find(ctx, f.base.Store)
 	if err != nil {
@@ -45,7 +46,7 @@ func (f *Function) transform(ctx context.Context, function string, lines []byte)
 	return out, nil
 }
 
-// transformInParts halves the lines until they fit a call, both ways.
+// transformInParts halves the lines until both a request and its answer fit in a call.
 func (f *Function) transformInParts(ctx context.Context, function string, lines []byte) ([]byte, error) {
 	first, second := halve(lines)
 	if len(lines) <= bytesPerCall || len(second) == 0 {
@@ -91,7 +92,8 @@ func (f *Function) callTransform(ctx context.Context, function string, lines []b
 		documents
 		lambdaenv.FunctionError
 	}
-	switch err := json.Unmarshal(result.Payload, &answer); {
+	err = json.Unmarshal(result.Payload, &answer)
+	switch {
 	case result.FunctionError != nil && answer.Type == "Function.ResponseSizeTooLarge":
 		return nil, errTooLarge
 	case result.FunctionError != nil:

@@ -17,30 +17,30 @@ import (
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 )
 
-// The names of tasks, which the deployment's schedules use too.
+// The events that maintain indexes, which the deployment's schedules send too.
 const (
-	tidyTask    = "tidy"
-	compactTask = "compact"
+	tidyEvent    = "tidy"
+	compactEvent = "compact"
 )
 
-// A task takes JSON and gives JSON. Lambda may deliver an event twice, so it
+// A handler takes the JSON of an event and gives JSON. Lambda may deliver an event twice, so it
 // must do no harm when repeated.
-type task func(context.Context, json.RawMessage, *function.Invocation) ([]byte, error)
+type handler func(context.Context, json.RawMessage, *function.Invocation) ([]byte, error)
 
-func (f *Function) tasks() map[string]task {
-	return map[string]task{
-		tidyTask:     newTask(f.tidy),
-		compactTask:  newTask(f.compact),
-		buildTask:    newTask(f.build),
-		stepTask:     newTask(f.step),
-		jobTask:      newTask(f.runTask),
-		setAsideTask: newTask(f.setAside),
-		failTask:     newTask(f.fail),
+func (f *Function) handlers() map[string]handler {
+	return map[string]handler{
+		tidyEvent:     newHandler(f.tidy),
+		compactEvent:  newHandler(f.compact),
+		buildEvent:    newHandler(f.build),
+		stepEvent:     newHandler(f.step),
+		taskEvent:     newHandler(f.runTask),
+		setAsideEvent: newHandler(f.setAside),
+		failEvent:     newHandler(f.fail),
 	}
 }
 
-// newTask refuses unknown arguments, since a misspelt index would mean all.
-func newTask[In, Out any](run func(context.Context, In) (Out, error)) task {
+// newHandler refuses unknown arguments, since a misspelt "index" would mean every index.
+func newHandler[In, Out any](run func(context.Context, In) (Out, error)) handler {
 	return func(ctx context.Context, arguments json.RawMessage, invocation *function.Invocation) ([]byte, error) {
 		var in In
 		decoder := json.NewDecoder(bytes.NewReader(arguments))
@@ -57,7 +57,7 @@ func newTask[In, Out any](run func(context.Context, In) (Out, error)) task {
 	}
 }
 
-// start has a task run in an invocation of its own, and does not wait for it.
+// start has an event handled in an invocation of its own, and does not wait for it.
 func (f *Function) start(ctx context.Context, name string, arguments any) error {
 	payload, err := json.Marshal(map[string]any{name: arguments})
 	if err != nil {
@@ -67,7 +67,7 @@ func (f *Function) start(ctx context.Context, name string, arguments any) error 
 	return err
 }
 
-// scope is what a task works on.
+// scope is the indexes that an event is about.
 type scope struct {
 	// Index is empty for every index.
 	Index string `json:"index"`
@@ -79,35 +79,31 @@ type outcome struct {
 	Started []string `json:"started,omitempty"`
 }
 
-// tidy takes the indexes in turn, since most have nothing due.
-func (f *Function) tidy(ctx context.Context, s scope) (o outcome, err error) {
-	o.Done, err = f.each(ctx, s, func(index string) error {
-		w, err := f.writers.Writer(ctx, index)
-		if err != nil {
-			return err
-		}
-		return w.Tidy(ctx)
-	})
-	return o, err
+// tidy does whatever maintenance is due. It takes the indexes in turn, since most have none.
+func (f *Function) tidy(ctx context.Context, s scope) (outcome, error) {
+	done, err := f.each(ctx, s, func(index string) error { return f.maintain(ctx, index, false) })
+	return outcome{Done: done}, err
 }
 
 // compact gives each index an invocation of its own, and so all of Lambda's time.
-func (f *Function) compact(ctx context.Context, s scope) (o outcome, err error) {
+func (f *Function) compact(ctx context.Context, s scope) (outcome, error) {
 	if s.Index == "" {
-		o.Started, err = f.each(ctx, s, func(index string) error { return f.start(ctx, compactTask, scope{index}) })
-		return o, err
+		started, err := f.each(ctx, s, func(index string) error { return f.start(ctx, compactEvent, scope{index}) })
+		return outcome{Started: started}, err
 	}
-	o.Done, err = f.each(ctx, s, func(index string) error {
-		w, err := f.writers.Writer(ctx, index)
-		if err != nil {
-			return err
-		}
-		if err := w.Compact(ctx, compact.Options{}); err != nil {
-			return err
-		}
-		return w.Tidy(ctx)
-	})
-	return o, err
+	done, err := f.each(ctx, s, func(index string) error { return f.maintain(ctx, index, true) })
+	return outcome{Done: done}, err
+}
+
+func (f *Function) maintain(ctx context.Context, index string, compactFully bool) error {
+	w, err := f.writers.Writer(ctx, index)
+	if err == nil && compactFully {
+		err = w.Compact(ctx, compact.Options{})
+	}
+	if err != nil {
+		return err
+	}
+	return w.Tidy(ctx)
 }
 
 // each returns the indexes for which work succeeded. One that fails does not
