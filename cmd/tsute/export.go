@@ -31,9 +31,6 @@ FROM is whatever build takes. To resume an export that was stopped, run the same
 		Example: `  tsute export --to s3://acme/members --docs postgres://app@db/app --docs-query 'select * from members' --docs-key id
   tsute export --to backup --store data`,
 		Args: onlyFlags,
-		PreRunE: func(cmd *cobra.Command, _ []string) error {
-			return apart(cmd, "store", "docs", "docs-query", "docs-key", "columns", "edges", "edges-query", "edges-key", "edge-columns", "encoding")
-		},
 		RunE: action(func(ctx context.Context, _ []string) error {
 			if err := f.parse(); err != nil {
 				return err
@@ -57,6 +54,7 @@ FROM is whatever build takes. To resume an export that was stopped, run the same
 	flags.Var(between(&f.Workers, 1, maxExportWorkers), "workers", "read `N` ranges of a key at once")
 	flags.Var(atLeast(&f.ChunkRows, 1), "chunk-rows", "put at most `N` rows in a chunk")
 	require(cmd, "to")
+	apart(cmd, "store", "docs", "docs-query", "docs-key", "columns", "edges", "edges-query", "edges-key", "edge-columns", "encoding")
 	must(cmd.MarkFlagDirname("to"))
 	return cmd
 }

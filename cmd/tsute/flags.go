@@ -9,6 +9,7 @@ import (
 
 	"github.com/tsute-search/tsute/builder/pipeline"
 	"github.com/tsute-search/tsute/internal/storage"
+	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
@@ -127,4 +128,14 @@ func listenFlag(flags *pflag.FlagSet, address *string) {
 
 func exposureFlag(flags *pflag.FlagSet, allow *bool, usage string) {
 	flags.BoolVar(allow, "allow-exposure", false, usage)
+}
+
+// cacheFlags say where the blocks of an S3 store are kept. Every command takes
+// them, so that a script can pass the same flags to each.
+func cacheFlags(root *cobra.Command, cache *blobs.Options) {
+	cache.Bytes = blobs.DefaultBytes
+	flags := root.PersistentFlags()
+	flags.StringVar(&cache.Dir, "cache", "", "the `FOLDER` for blocks fetched from S3 (default: in your cache folder)")
+	flags.Var(byteSize(&cache.Bytes), "cache-size", "the `SIZE` that those blocks may take")
+	must(root.MarkPersistentFlagDirname("cache"))
 }

@@ -11,9 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tsute-search/tsute/internal/base/pause"
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database"
 	"github.com/tsute-search/tsute/internal/ingest/files"
+	"github.com/tsute-search/tsute/internal/ingest/follow"
 	"github.com/tsute-search/tsute/internal/ingest/follow/bootstrap"
 )
 
@@ -29,12 +31,6 @@ PostgreSQL, MySQL, MariaDB or MongoDB. The index remembers how far it has come, 
   tsute follow --store data --schema schema.yaml --snapshot --changes postgres://me@db/app \
     --docs-table members --edges-table friendships --edge-columns user_id,friend_id`,
 		Args: onlyFlags,
-		PreRunE: func(cmd *cobra.Command, _ []string) error {
-			if err := apart(cmd, "snapshot", "from-start", "from-now"); err != nil {
-				return err
-			}
-			return apart(cmd, "from-start", "from-now")
-		},
 		RunE: action(func(ctx context.Context, _ []string) error {
 			if err := checkFollowFlags(&o); err != nil {
 				return err
@@ -63,6 +59,8 @@ PostgreSQL, MySQL, MariaDB or MongoDB. The index remembers how far it has come, 
 	flags.BoolVar(&o.AllowShrink, "allow-shrink", false, "let a snapshot lose over half of the documents, edges or blocks")
 	exposureFlag(flags, &o.AllowExposure, "let the schema of a snapshot drop or loosen the visibility rule, or unhide a field")
 	require(cmd, "store", "changes")
+	apart(cmd, "snapshot", "from-start", "from-now")
+	apart(cmd, "from-start", "from-now")
 	refuseEmpty(cmd, "docs-table", "edges-table", "blocks-table", "schema")
 	return cmd
 }
@@ -125,4 +123,50 @@ func (a *app) follow(ctx context.Context, o *bootstrap.Options) error {
 		return fmt.Errorf("%w\nput that file back or, if changes may have been missed, build again; then --start-over reads the log from its start", err)
 	}
 	return err
+}
+
+// watchFollower shows the follower's status whenever it has changed.
+func (a *app) watchFollower(ctx context.Context, follower *follow.Follower) {
+	var shown follow.Status
+	for pause.For(ctx, liveInterval) == nil {
+		s := follower.Status()
+		if s == shown {
+			continue
+		}
+		if printed := a.status.show("following", func() string { return followingText(s) }); printed {
+			shown = s
+		}
+	}
+}
+
+func followingText(s follow.Status) string {
+	state := "catching up"
+	if s.CaughtUp {
+		state = "caught up"
+	} else if s.Behind > 0 {
+		state = size(s.Behind) + " behind"
+	}
+	parts := []string{count(s.Changes, "change", "changes")}
+	if s.Misfits > 0 {
+		parts = append(parts, count(s.Misfits, "dead letter", "dead letters"))
+	}
+	if s.Generation != "" {
+		parts = append(parts, "generation "+s.Generation)
+	}
+	if s.Lag > 0 {
+		parts = append(parts, "lag "+s.Lag.Round(time.Millisecond).String())
+	}
+	return state + ": " + strings.Join(parts, ", ")
+}
+
+func (a *app) reportFollowing(o *bootstrap.Options, s follow.Status) {
+	a.out.printf("Applied %s to %s", count(s.Changes, "change", "changes"), o.Index)
+	if s.Generation != "" {
+		a.out.printf(", up to generation %s", s.Generation)
+	}
+	a.out.printf("\n")
+	a.printIfAny(s.Misfits, "dead letter", "dead letters", "written to "+printable(o.DeadLetters))
+	if s.CaughtUp && s.Behind > 0 {
+		a.out.printf("  %s at the end of the log left, as the line is unfinished\n", size(s.Behind))
+	}
 }

@@ -18,6 +18,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -40,6 +42,18 @@ type app struct {
 	out    *screen
 	status *status
 	cache  blobs.Options
+	// parsed is set once the command line has been accepted. Any error before that is misuse.
+	parsed bool
+}
+
+// open opens a store for searching.
+func (a *app) open(ctx context.Context, location string, more ...tsute.Option) (*tsute.Store, error) {
+	return tsute.Open(ctx, location, append(more, tsute.WithCache(a.cache.Dir, a.cache.Bytes))...)
+}
+
+// openWriters opens a store for changes and jobs.
+func (a *app) openWriters(ctx context.Context, location string, notice func(string)) (*writer.Writers, error) {
+	return writer.Open(ctx, writer.Options{Store: location, CacheDir: a.cache.Dir, CacheBytes: a.cache.Bytes, Notice: notice})
 }
 
 // run executes a command line and returns its exit code.
@@ -53,17 +67,14 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetErr(stderr)
 
 	cmd, err := root.ExecuteContextC(ctx)
-	if err == nil && a.out.err != nil {
-		err = failure{a.out.err}
-	}
 	switch {
-	case err == nil:
+	case err == nil && a.out.err == nil:
 		return 0
 	case ctx.Err() != nil:
 		a.status.say("tsute: interrupted")
 		return exitFailure
-	case errors.As(err, new(failure)) && !errors.As(err, new(misuse)):
-		a.status.say("tsute: " + err.Error())
+	case err == nil || a.parsed && !errors.As(err, new(misuse)):
+		a.status.say("tsute: " + cmp.Or(err, a.out.err).Error())
 		return exitFailure
 	default:
 		a.status.say(fmt.Sprintf("tsute: %s\nRun '%s --help' for usage.", strings.TrimSpace(err.Error()), cmd.CommandPath()))
@@ -71,20 +82,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 }
 
-// failure marks an error from a command's work. Cobra's own errors, which carry
-// no mark, are all about the command line.
-type failure struct{ error }
-
-func (f failure) Unwrap() error { return f.error }
-
 // action adapts a command's work to cobra.
 func action(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		if err := work(cmd.Context(), args); err != nil {
-			return failure{err}
-		}
-		return nil
-	}
+	return func(cmd *cobra.Command, args []string) error { return work(cmd.Context(), args) }
 }
 
 // inBackground runs work until stop is called, which waits for it to return.
@@ -106,7 +106,7 @@ func (a *app) rootCommand() *cobra.Command {
   tsute build --store data --schema schema.yaml --docs members.csv --edges friendships.csv
   tsute search --store data --viewer 42 smith`,
 		Version:           version(),
-		PersistentPreRunE: checkFlags,
+		PersistentPreRunE: a.checkFlags,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 	}

@@ -24,13 +24,11 @@ Either is a job: searches and changes go on meanwhile, and tsute jobs resume goe
 		Example: `  tsute rebuild --store data --schema new.yaml --dry-run
   tsute rebuild --store data --where 'region = tokyo' --order-by tenant --transform ./clean.py`,
 		Args: onlyFlags,
-		PreRunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: action(func(ctx context.Context, _ []string) error {
 			if o.Transform == "" && (o.Where != "" || o.OrderBy != "" || o.Batch != 0) {
 				return misusef("--where, --order-by and --batch need --transform")
 			}
-			return apart(cmd, "transform", "schema", "shards")
-		},
-		RunE: action(func(ctx context.Context, _ []string) error {
+			j.program = o.Transform
 			return a.withJobs(ctx, &j, func() error {
 				proposal, err := pipeline.ProposeRebuild(ctx, j.writers.Store(), o)
 				if err != nil {
@@ -39,7 +37,6 @@ Either is a job: searches and changes go on meanwhile, and tsute jobs resume goe
 				if dryRun {
 					return a.printEstimate(ctx, proposal)
 				}
-				j.program = o.Transform
 				return j.start(ctx, proposal)
 			})
 		}),
@@ -57,6 +54,7 @@ Either is a job: searches and changes go on meanwhile, and tsute jobs resume goe
 	flags.BoolVar(&dryRun, "dry-run", false, "only say what would be done, with its size and cost")
 	j.addRunnerFlags(cmd)
 	require(cmd, "store")
+	apart(cmd, "transform", "schema", "shards")
 	refuseEmpty(cmd, "schema", "transform", "where", "order-by")
 	return cmd
 }

@@ -68,7 +68,8 @@ func tidyHelp(cmd *cobra.Command) {
 	}
 }
 
-const notEmpty = "not empty"
+// These annotations of a flag are rules that checkFlags enforces.
+const notEmpty, notWith = "not empty", "not with"
 
 func require(cmd *cobra.Command, names ...string) {
 	for _, name := range names {
@@ -85,16 +86,25 @@ func refuseEmpty(cmd *cobra.Command, names ...string) {
 	}
 }
 
-// checkFlags runs before every command. It checks required flags ahead of cobra, which
-// would let an empty value pass, and that databases and their queries come in pairs.
-func checkFlags(cmd *cobra.Command, _ []string) (err error) {
+// apart refuses a flag beside any of the others.
+func apart(cmd *cobra.Command, name string, others ...string) {
+	must(cmd.Flags().SetAnnotation(name, notWith, others))
+}
+
+// checkFlags runs before every command. It enforces require, refuseEmpty and apart, and that
+// databases and their queries come in pairs. Cobra's own checks would let an empty value pass.
+func (a *app) checkFlags(cmd *cobra.Command, _ []string) (err error) {
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
-		switch placeholder, _ := pflag.UnquoteUsage(f); {
+		placeholder, _ := pflag.UnquoteUsage(f)
+		clash := slices.IndexFunc(f.Annotations[notWith], cmd.Flags().Changed)
+		switch {
 		case err != nil:
 		case !f.Changed && f.Annotations[cobra.BashCompOneRequiredFlag] != nil:
 			err = fmt.Errorf("--%s %s is required", f.Name, placeholder)
 		case f.Changed && f.Value.String() == "" && f.Annotations[notEmpty] != nil:
 			err = fmt.Errorf("--%s is empty", f.Name)
+		case f.Changed && clash >= 0:
+			err = fmt.Errorf("--%s and --%s cannot go together", f.Name, f.Annotations[notWith][clash])
 		}
 	})
 	for _, kind := range source.Kinds {
@@ -104,15 +114,8 @@ func checkFlags(cmd *cobra.Command, _ []string) (err error) {
 			err = pipeline.CheckQuery(kind, locations, query.Value.String())
 		}
 	}
+	a.parsed = err == nil
 	return err
-}
-
-// apart refuses a flag beside any of the others.
-func apart(cmd *cobra.Command, name string, others ...string) error {
-	if i := slices.IndexFunc(others, cmd.Flags().Changed); i >= 0 && cmd.Flags().Changed(name) {
-		return misusef("--%s and --%s cannot go together", name, others[i])
-	}
-	return nil
 }
 
 func onlyFlags(_ *cobra.Command, args []string) error {
