@@ -12,10 +12,15 @@ import (
 	"testing"
 )
 
-// root is the checkout, as seen from a package two folders deep.
-const root = "../../../"
+// root is the checkout, as seen from the package under test.
+var root = func() string {
+	if _, err := os.Stat("../../go.mod"); err == nil {
+		return "../../" // from cmd/tsute
+	}
+	return "../../../"
+}()
 
-const frozenDir = root + "testdata/frozen"
+var frozenDir = root + "testdata/frozen"
 
 var freeze = flag.Bool("freeze", false, "record in testdata/frozen what this release promises")
 
