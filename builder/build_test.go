@@ -239,12 +239,15 @@ func TestEmptyInputReplacesAnIndexOnlyOnRequest(t *testing.T) {
 }
 
 func TestEdgesBetweenStrangersAreNoticed(t *testing.T) {
-	for edges, want := range map[string]bool{"from,to\nu1,u2\n": true, "from,to\nu1,2\n": false} {
-		o, warned := people(t, peopleSchema), false
-		o.Edges = []string{file(t, "edges.csv", edges)}
-		o.Notice = func(s string) { warned = warned || strings.Contains(s, "personalised") }
-		if must(Build(t.Context(), o)); warned != want {
-			t.Errorf("%q: warned is %v", edges, warned)
-		}
+	for edges, want := range map[string]bool{"from,to\nu1,u2\n": true, "from,to\nu1,bo\n": false} {
+		bothWays(t, func(s *site) {
+			o := s.input(openSchema, members)
+			o.Shards = 3
+			o.Edges = s.files("edges.csv", edges)
+			s.ok(s.build(o))
+			if warned := strings.Contains(fmt.Sprint(s.notices), "personalised"); warned != want {
+				s.Errorf("%q: warned is %v", edges, warned)
+			}
+		})
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/tsute-search/tsute/builder/compact"
 	"github.com/tsute-search/tsute/builder/pipeline"
@@ -313,6 +314,59 @@ func TestJobsThatCannotEnd(t *testing.T) {
 		fails(must(pipeline.ProposeRebuild(t.Context(), writers.Store(), pipeline.RebuildOptions{Shards: 2})), func() { must(Build(t.Context(), o)) }, "another writer published first")
 		fails(must(pipeline.ProposeBuild(t.Context(), writers.Store(), pipeline.Options(o))), func() { _ = os.WriteFile(o.Docs[0], []byte("id\n1\n"), 0o600) }, "the input has changed")
 	})
+}
+
+// The limits cut the input into many chunks, batches and ranges, which must not show in the result.
+func TestEitherShuffleGivesTheSameIndex(t *testing.T) {
+	for seed := range *seeds {
+		synctest.Test(t, func(t *testing.T) {
+			l := newLife(t, seed, plainscan.Size{Documents: 200, Words: 3})
+			l.guarded = true
+			c, hasBlocks := l.guard(l.g.Refill(l.corpus(), l.size))
+			o := l.input(c, true, true)
+			o.Progress = nil
+			o.Blocks = []string{file(t, "blocks.csv", "from,to\n")}
+			if hasBlocks {
+				o.Blocks = []string{must(c.Write(t.TempDir())).Blocks}
+			}
+			propose := func() *pipeline.Proposal {
+				return must(pipeline.ProposeBuild(t.Context(), l.store, pipeline.Options(o)))
+			}
+			answers := func() (all []string) {
+				time.Sleep(time.Second) // until the merger looks again
+				g := plainscan.NewGenerator(seed)
+				for range 30 {
+					r := g.Request(c).Text()
+					r.Unrestricted = true
+					result := must(l.merger.Search(t.Context(), "people", &r))
+					all = append(all, plainscan.JSON([]any{result.Total, result.Hits, result.Facets}))
+				}
+				return all
+			}
+			sums := func() (all []uint64) {
+				for _, ref := range l.head().Blobs() {
+					all = append(all, ref.Sum)
+				}
+				return all
+			}
+
+			want := *must(buildIn(t.Context(), l.store, o))
+			wantAnswers, wantSums := answers(), sums()
+
+			inSmallSteps := propose()
+			inSmallSteps.Limits = pipeline.Limits{ChunkBytes: 500, EntriesPerRange: 50}
+			got := *must(inSmallSteps.Run(t.Context(), nil))
+			got.Generation = want.Generation
+			if got != want || !slices.Equal(sums(), wantSums) {
+				t.Errorf("seed %d: in small steps, a direct build wrote other blobs, or reported %+v for %+v", seed, got, want)
+			}
+
+			l.runJob(propose(), nil, func() {})
+			if g := l.head().Graph; g.Nodes != want.Nodes || g.Edges != want.Edges || !slices.Equal(answers(), wantAnswers) {
+				t.Errorf("seed %d: a job made %d nodes and %d edges for %+v, or its answers differ", seed, g.Nodes, g.Edges, want)
+			}
+		})
+	}
 }
 
 func TestAJobBuildsTheSameBlobs(t *testing.T) {

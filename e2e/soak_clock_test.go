@@ -20,7 +20,10 @@ const (
 
 // clockPackages are those that store times, or act on stored ones. The others keep
 // the true time, which deadlines and S3's signatures need.
-var clockPackages = []string{"catalog", "export", "indexer", "job"}
+var clockPackages = []string{
+	"internal/storage/catalog", "internal/ingest/export", "internal/jobs/job",
+	"builder/compact", "builder/freshness", "builder/journal", "builder/pipeline", "builder/workspace", "builder/writer",
+}
 
 var clockShifter = strings.NewReplacer(
 	"time.Now()", "time.Now().Add(clockAhead)",
@@ -49,16 +52,19 @@ func buildWrongClockProgram(t *testing.T) {
 		must(t, os.WriteFile(replaced[path], []byte(text), 0o600))
 	}
 	for _, name := range clockPackages {
-		dir, err := filepath.Abs(filepath.Join("..", "internal", name))
+		dir, err := filepath.Abs(filepath.Join("..", name))
 		must(t, err)
 		sources, err := filepath.Glob(filepath.Join(dir, "*.go"))
 		must(t, err)
+		if len(sources) == 0 {
+			t.Fatalf("there is no package %s", name)
+		}
 		for _, path := range sources {
 			text, err := os.ReadFile(path)
 			must(t, err)
 			replace(path, clockShifter.Replace(string(text)))
 		}
-		replace(filepath.Join(dir, "soak_clock.go"), fmt.Sprintf(clockSource, name, clockVariable))
+		replace(filepath.Join(dir, "soak_clock.go"), fmt.Sprintf(clockSource, filepath.Base(name), clockVariable))
 	}
 	overlay, err := json.Marshal(map[string]any{"Replace": replaced})
 	must(t, err)
