@@ -5,73 +5,94 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"sync"
 	"time"
 
-	"github.com/tsute-search/tsute/internal/base/pause"
+	"github.com/tsute-search/tsute/internal/base/retry"
 	"github.com/tsute-search/tsute/internal/base/tally"
 	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
-// Each failure counts some strikes against a slot, and a call leaves a slot that
-// is out. A throttle of the whole account counts none, as the replica shares it.
+// A call to a searcher is retried and hedged. These things hold throughout:
+//
+//   - A question only reads, and names immutable blobs. Any searcher gives the same
+//     answer to it, so it is safe to send twice, or to two searchers at once.
+//   - Each shard has two slots: its home and its replica. The home is preferred,
+//     because its cache is the warmer.
+//   - An answer ends the call. So does an error that any searcher would give, such as a
+//     bad filter. Every other failure is retried, after a wait that grows.
+//   - A failure counts some strikes against its slot, for this call alone. At
+//     strikesToBeOut the call leaves that slot for good, and other calls avoid it for
+//     avoidTime. The call fails when both slots are out or its time is up, and returns
+//     the last failure, which says more than the deadline would.
+//   - A slot takes one attempt at a time, since a second would start another instance
+//     with an empty cache. A call holds a slot's turn only during an attempt, never
+//     while it waits to retry or waits for the other slot, so calls cannot deadlock.
+//   - An attempt that is slow is hedged: the other slot is asked as well, and the first
+//     answer wins. A hedge does not wait for a turn, or it would come too late. Only
+//     hedgeBudget limits hedges, and one that fails counts no strikes.
+//   - An attempt waits for its hedge to end, so no goroutine outlives the call. Lambda
+//     would freeze it along with the process.
+
 const (
+	// A throttle at the function's reserved concurrency is worth a few tries. One of the
+	// whole account counts no strikes, because the replica is throttled too.
 	reservedStrikes = 1
 	errorStrikes    = 2
 	hangStrikes     = 4
 	strikesToBeOut  = 4
 
-	firstBackoff = 40 * time.Millisecond
-	maxBackoff   = time.Second
+	firstWait = 20 * time.Millisecond
+	maxWait   = 500 * time.Millisecond
 )
 
 // call is one question on its way to an answer.
 type call struct {
 	*Client
 	question    []byte
-	places      [2]*slot // home and replica
+	targets     [2]*slot // home and replica
 	attemptTime time.Duration
-	// brief is set while the answer is expected as soon as most are. Only then
-	// is slowness a reason to hedge.
-	brief bool
+	// hedgeable is set if the answer should take about as long as most do. Warming and
+	// the later pages of a long answer do not, so they are neither hedged nor timed.
+	hedgeable bool
 }
 
-// page tries the home and the replica until one answers, both are out, or time is.
-func (k *call) page(ctx context.Context, offset int) (*response, error) {
+// page gets the page of the answer that starts at an offset.
+func (k *call) page(ctx context.Context, offset int) (out *response, last error) {
 	var strikes [2]int
-	var failure error
-	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
-		at, err := k.enter(ctx, strikes)
+	retryable := func(err error) bool { return !isFinal(err) && ctx.Err() == nil }
+	policy := retry.Policy{FirstWait: firstWait, MaxWait: maxWait}
+	policy.If = func(err error) bool { return retryable(err) && min(strikes[0], strikes[1]) < strikesToBeOut }
+	// Do's error is last, or else the context's, which says less.
+	_ = policy.Do(ctx, func() error {
+		at, err := k.takeTurn(ctx, strikes)
 		if err != nil {
-			return nil, cmp.Or(failure, fmt.Errorf("waiting to call a searcher: %w", err))
+			last = cmp.Or(last, fmt.Errorf("waiting to call a searcher: %w", err))
+			return last
 		}
-		if failure != nil {
+		// The turn passes on only after the slot is marked, so the next in line sees that.
+		defer k.targets[at].turn.Release(1)
+		if last != nil {
 			tally.From(ctx).Retries.Add(1)
 		}
-		out, err := k.attempt(ctx, k.places[at], k.places[1-at], offset)
-		over := isFinal(err) || ctx.Err() != nil
-		if !over {
-			if strikes[at] += strikesFor(err); strikes[at] >= strikesToBeOut {
-				k.places[at].bench() // before the next in line can enter
-			}
+		out, last = k.attempt(ctx, k.targets[at], k.targets[1-at], offset)
+		if retryable(last) {
+			strikes[at] += strikesFor(last)
 		}
-		k.places[at].turn.Release(1)
-		if over || min(strikes[0], strikes[1]) >= strikesToBeOut {
-			return out, err
+		if strikes[at] >= strikesToBeOut {
+			k.targets[at].avoid()
 		}
-		failure = err
-		if pause.For(ctx, rand.N(backoff)) != nil {
-			return nil, failure
-		}
-	}
+		return last
+	})
+	return out, last
 }
 
-// enter waits for a turn at the best place, which may change meanwhile.
-func (k *call) enter(ctx context.Context, strikes [2]int) (at int, err error) {
+// takeTurn waits for the turn of the better target, and returns which that is. If the
+// other has become the better meanwhile, it waits there instead.
+func (k *call) takeTurn(ctx context.Context, strikes [2]int) (int, error) {
 	for {
-		at = k.pick(strikes)
-		turn := k.places[at].turn
+		at := k.pick(strikes)
+		turn := k.targets[at].turn
 		if err := turn.Acquire(ctx, 1); err != nil {
 			return 0, err
 		}
@@ -82,16 +103,13 @@ func (k *call) enter(ctx context.Context, strikes [2]int) (at int, err error) {
 	}
 }
 
-// pick prefers the home, whose cache is the warmer.
+// pick returns 0 for the home or 1 for the replica.
 func (k *call) pick(strikes [2]int) int {
-	switch {
-	case strikes[0] >= strikesToBeOut:
+	replicaIsBetter := strikes[1] < strikesToBeOut && k.targets[0].isAvoided() && !k.targets[1].isAvoided()
+	if strikes[0] >= strikesToBeOut || replicaIsBetter {
 		return 1
-	case strikes[1] < strikesToBeOut && k.places[0].isBenched() && !k.places[1].isBenched():
-		return 1
-	default:
-		return 0
 	}
+	return 0
 }
 
 // isFinal reports whether an outcome would be the same from any searcher.
@@ -120,23 +138,25 @@ func (k *call) attempt(ctx context.Context, s, spare *slot, offset int) (*respon
 
 	var hedging sync.WaitGroup
 	var hedged *response
-	if patience, warm := s.patience(); warm && k.brief {
+	if delay, warm := s.hedgeDelay(); warm && k.hedgeable {
 		hedging.Go(func() {
-			if hedged = k.hedge(ctx, patience, spare, offset); hedged != nil {
+			hedged = k.hedge(ctx, delay, spare, offset)
+			if hedged != nil {
 				cancel()
 			}
 		})
 	}
 	out, err := k.timed(ctx, s, offset)
 	cancel()
-	if hedging.Wait(); err != nil && hedged != nil {
+	hedging.Wait()
+	if err != nil && hedged != nil {
 		return hedged, nil
 	}
 	return out, err
 }
 
-// hedge returns nil if it was not needed, could not be afforded, or failed. It
-// waits in no line, or it would come too late: only its budget bounds it.
+// hedge invokes a slot after a delay. It returns nil if the attempt has ended by then, if
+// the budget is spent, or if the invocation fails.
 func (k *call) hedge(ctx context.Context, after time.Duration, s *slot, offset int) *response {
 	select {
 	case <-time.After(after):
@@ -155,7 +175,7 @@ func (k *call) hedge(ctx context.Context, after time.Duration, s *slot, offset i
 func (k *call) timed(ctx context.Context, s *slot, offset int) (*response, error) {
 	start := time.Now()
 	out, err := invoke(ctx, k.lambda, s.function, request{Question: k.question, Offset: offset})
-	if err == nil && k.brief {
+	if err == nil && k.hedgeable {
 		s.answered(time.Since(start))
 		k.hedges.earn()
 	}

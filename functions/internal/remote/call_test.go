@@ -84,7 +84,7 @@ func TestDeadSlotIsAvoidedForAWhile(t *testing.T) {
 		ask(t, c, 0)
 		ask(t, c, 0)
 		f.breaks(nil)
-		time.Sleep(benchTime)
+		time.Sleep(avoidTime)
 		ask(t, c, 0)
 		if want := []int{0, 0, 1, 1, 0}; !slices.Equal(f.slots, want) {
 			t.Errorf("called %v, want %v", f.slots, want)
@@ -142,7 +142,7 @@ func TestHedging(t *testing.T) {
 		"rescues a slow call and leaves none running": func(t *testing.T) {
 			f, c := warmed(t)
 			f.breaks(hang, 0)
-			if o := ask(t, c, 0); o.err != nil || o.took != minPatience || o.Hedges.Load() != 1 || f.running != 0 {
+			if o := ask(t, c, 0); o.err != nil || o.took != minHedgeDelay || o.Hedges.Load() != 1 || f.running != 0 {
 				t.Errorf("got %v after %v and %d hedges", o.err, o.took, o.Hedges.Load())
 			}
 		},

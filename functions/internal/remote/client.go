@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
+	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -63,6 +65,45 @@ func (c *Client) Fetch(ctx context.Context, shard searcher.Shard, ids []string) 
 	return a.Records, err
 }
 
+// Home names the cache that Warm fills for a shard.
+func (c *Client) Home(shard searcher.Shard) string {
+	home, _ := c.slotsOf(shard)
+	return home.function
+}
+
+// Warm has a shard's home fetch some of its blobs.
+func (c *Client) Warm(ctx context.Context, shard searcher.Shard, refs []shardfmt.BlobRef) error {
+	home, _ := c.slotsOf(shard)
+	return c.warm(ctx, home, shard, refs)
+}
+
+// WarmReplicas fills the room that a plan has left once the homes are warm.
+// A replica that fails or runs out of time just stays cold.
+func (c *Client) WarmReplicas(ctx context.Context, plan *blobs.Plan, shards []searcher.Shard) {
+	var warming sync.WaitGroup
+	for _, shard := range shards {
+		home, replica := c.slotsOf(shard)
+		if replica == home {
+			continue
+		}
+		if refs := plan.Take(replica.function, shardfmt.Shard{Segments: shard.Segments}.Blobs()...); len(refs) > 0 {
+			warming.Go(func() { _ = c.warm(ctx, replica, shard, refs) })
+		}
+	}
+	warming.Wait()
+}
+
+func (c *Client) warm(ctx context.Context, s *slot, shard searcher.Shard, refs []shardfmt.BlobRef) error {
+	body, err := encode(question{Operation: opWarm, Shard: shard, Blobs: refs})
+	if err != nil {
+		return err
+	}
+	k := call{Client: c, question: body, targets: [2]*slot{s, s}, attemptTime: timeLeft(ctx)}
+	_, err = k.page(ctx, 0)
+	return err
+}
+
+// ask sends a question to a shard's searcher, within its share of the caller's time.
 func (c *Client) ask(ctx context.Context, q question) (a answer, err error) {
 	body, err := encode(q)
 	if err != nil {
@@ -72,7 +113,7 @@ func (c *Client) ask(ctx context.Context, q question) (a answer, err error) {
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
 	home, replica := c.slotsOf(q.Shard)
-	k := call{Client: c, question: body, places: [2]*slot{home, replica}, attemptTime: time.Duration(attemptShare * float64(budget)), brief: true}
+	k := call{Client: c, question: body, targets: [2]*slot{home, replica}, attemptTime: time.Duration(attemptShare * float64(budget)), hedgeable: true}
 	whole, err := k.allPages(ctx)
 	if err != nil {
 		return a, err
@@ -85,14 +126,14 @@ func (c *Client) ask(ctx context.Context, q question) (a answer, err error) {
 
 var errMixedPages = errors.New("the pages of a searcher's answer do not fit together")
 
-// allPages reads pages one after another, so that the instance that has the
-// answer at hand is free to serve the next.
+// allPages reads the whole answer. It asks for one page after another, so that the
+// instance that has the answer cached is free to serve the next.
 func (k *call) allPages(ctx context.Context) ([]byte, error) {
 	first, err := k.page(ctx, 0)
 	if err != nil {
 		return nil, err
 	}
-	k.brief = false
+	k.hedgeable = false
 	whole := slices.Grow(first.Page, first.Size-len(first.Page))
 	for len(whole) < first.Size {
 		next, err := k.page(ctx, len(whole))

@@ -27,7 +27,8 @@ var (
 
 // invoke makes one invocation. It returns a page that is not empty, or an error.
 func invoke(ctx context.Context, l Lambda, function string, in request) (*response, error) {
-	in.Protocol, in.TimeoutMS = protocol, timeLeft(ctx).Milliseconds()+1
+	in.Protocol = protocol
+	in.TimeoutMS = timeLeft(ctx).Milliseconds() + 1
 	payload, err := json.Marshal(in)
 	if err != nil {
 		return nil, err
@@ -43,7 +44,7 @@ func invoke(ctx context.Context, l Lambda, function string, in request) (*respon
 	return nil, fmt.Errorf("%s: %w", function, err)
 }
 
-// withoutRetries leaves them to the caller, who knows of the replica.
+// withoutRetries turns off the SDK's retries. A call makes its own, and can use the replica.
 func withoutRetries(o *lambda.Options) { o.Retryer = aws.NopRetryer{} }
 
 // refusal keeps only the code of Lambda's error. Its message may name the

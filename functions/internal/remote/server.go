@@ -19,7 +19,7 @@ import (
 
 const longAnswerCacheBytes = 128 << 20
 
-// Searcher is what a Server puts within a Client's reach.
+// Searcher is what a Server answers from. A *searcher.Searcher is one.
 type Searcher interface {
 	Search(context.Context, searcher.Shard, *searcher.Request) (*searcher.Reply, error)
 	Fetch(ctx context.Context, shard searcher.Shard, ids []string) ([]shardfmt.Record, error)
@@ -55,7 +55,8 @@ func (s *Server) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 			known = search.Errorf(search.Unavailable, "%w", err)
 		}
 		invocation.Note(slog.String("code", string(known.Code)))
-		// The other messages are the caller's to read, and may quote the query.
+		// Other errors are the caller's mistakes. They stay out of the log, since their
+		// messages may quote the query.
 		if known.Code == search.Unavailable || known.Code == search.Internal {
 			invocation.Fail(known)
 		}

@@ -8,7 +8,10 @@
 package remote
 
 import (
+	"bytes"
+	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -29,8 +32,8 @@ const maxBodyBytes = (lambdaenv.MaxPayloadBytes - 1<<10) / 4 * 3
 // revision is raised when a field changes its meaning but not its name or type.
 const revision = 1
 
-// protocol changes by itself with any field of a question or an answer, so
-// functions of different builds refuse each other if they might misunderstand.
+// protocol changes by itself when any field of a question or an answer does. Functions
+// of different builds therefore refuse each other if they might misunderstand each other.
 var protocol = fmt.Sprintf("%d-%08x", revision, fingerprint(reflect.TypeFor[struct {
 	Question question
 	Answer   answer
@@ -85,30 +88,60 @@ func codec() (cbor.EncMode, cbor.DecMode) {
 	// Without a tag, a number among a request's claims would arrive as text.
 	const numberTag = 1 << 16
 	tags := cbor.NewTagSet()
-	err := tags.Add(cbor.TagOptions{EncTag: cbor.EncTagRequired, DecTag: cbor.DecTagRequired}, reflect.TypeFor[json.Number](), numberTag)
-	if err != nil {
-		panic(err)
-	}
-	enc, err := cbor.EncOptions{
+	tagErr := tags.Add(cbor.TagOptions{EncTag: cbor.EncTagRequired, DecTag: cbor.DecTagRequired}, reflect.TypeFor[json.Number](), numberTag)
+	enc, encErr := cbor.EncOptions{
 		Sort:          cbor.SortBytewiseLexical,
 		ShortestFloat: cbor.ShortestFloat16,
 		Time:          cbor.TimeRFC3339Nano,
 		OmitEmpty:     cbor.OmitEmptyGoValue,
 	}.EncModeWithTags(tags)
-	if err != nil {
-		panic(err)
-	}
-	dec, err := cbor.DecOptions{
+	dec, decErr := cbor.DecOptions{
 		UTF8:             cbor.UTF8DecodeInvalid,
 		DefaultMapType:   reflect.TypeFor[map[string]any](),
 		MaxNestedLevels:  math.MaxUint16,
 		MaxArrayElements: math.MaxInt32,
 		MaxMapPairs:      math.MaxInt32,
 	}.DecModeWithTags(tags)
-	if err != nil {
+	if err := errors.Join(tagErr, encErr, decErr); err != nil {
 		panic(err)
 	}
 	return enc, dec
+}
+
+// gzipMagic cannot begin a question in CBOR, which is a map.
+const gzipMagic = "\x1f\x8b"
+
+var errLongQuestion = search.Errorf(search.LimitExceeded,
+	"the request and the viewer's pool are over the limit of %.1f MiB for a call to a searcher; lower the schema's graph.keep, or compact if many friends are new", float64(maxBodyBytes)/(1<<20))
+
+// encode turns a question into bytes. It compresses only the rare one that would not fit otherwise.
+func encode(q question) ([]byte, error) {
+	body, err := encoding.Marshal(q)
+	if len(body) <= maxBodyBytes {
+		return body, err
+	}
+	var packed bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // fails only for an unknown level
+	_, err = w.Write(body)
+	err = errors.Join(err, w.Close())
+	if packed.Len() > maxBodyBytes {
+		return nil, errLongQuestion
+	}
+	return packed.Bytes(), err
+}
+
+func decode(body []byte, q *question) error {
+	if !bytes.HasPrefix(body, []byte(gzipMagic)) {
+		return decoding.Unmarshal(body, q)
+	}
+	r, err := gzip.NewReader(bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	if body, err = io.ReadAll(r); err != nil {
+		return err
+	}
+	return decoding.Unmarshal(body, q)
 }
 
 // fingerprint hashes the names, tags and kinds of everything that a type exports.

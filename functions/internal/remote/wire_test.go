@@ -159,12 +159,12 @@ func TestLargestRequestFits(t *testing.T) {
 		}
 		return list
 	}
-	circle := func(pool int) *searcher.Pool {
+	poolOf := func(pool int) *searcher.Pool {
 		nodes := slices.Sorted(slices.Values(numbers(pool, 200_000_000)))
 		return &searcher.Pool{Nodes: nodes, Scores: numbers(pool, 1<<14), Friends: nodes[:search.MaxFriends]}
 	}
 	const usualPool = search.MaxFriends + 3000
-	newcomers := circle(usualPool)
+	newcomers := poolOf(usualPool)
 	newcomers.Newcomers = map[uint32]string{}
 	for _, node := range newcomers.Friends {
 		newcomers.Newcomers[node] = fmt.Sprintf("%016x----%016x", dice.Uint64(), dice.Uint64())
@@ -183,13 +183,13 @@ func TestLargestRequestFits(t *testing.T) {
 				Claims: map[string]any{"rest": slices.Repeat([]any{json.Number("1")}, (search.MaxRequestBytes-search.MaxFilterBytes)/len("1,"))},
 			},
 			Viewer: searcher.Viewer{
-				Pool:   circle(usualPool),
+				Pool:   poolOf(usualPool),
 				Values: [][]schema.Value{slices.Repeat([]schema.Value{schema.Value(strings.Repeat("v", 1<<10))}, 1<<10)},
 			},
-			Current: &searcher.Current{Pool: &searcher.Pool{Friends: circle(usualPool).Friends}},
+			Current: &searcher.Current{Pool: &searcher.Pool{Friends: poolOf(usualPool).Friends}},
 		},
 		"friends who are all new, with UUIDs": {Viewer: searcher.Viewer{Pool: newcomers}},
-		"a pool of 600,000":                   {Viewer: searcher.Viewer{Pool: circle(600_000)}},
+		"a pool of 600,000":                   {Viewer: searcher.Viewer{Pool: poolOf(600_000)}},
 	} {
 		sent = r
 		if _, err := f.client(1).Search(t.Context(), searcher.Shard{}, r); err != nil {
@@ -197,7 +197,7 @@ func TestLargestRequestFits(t *testing.T) {
 		}
 	}
 	calls := len(f.slots)
-	_, err := f.client(1).Search(t.Context(), searcher.Shard{}, &searcher.Request{Viewer: searcher.Viewer{Pool: circle(1_500_000)}})
+	_, err := f.client(1).Search(t.Context(), searcher.Shard{}, &searcher.Request{Viewer: searcher.Viewer{Pool: poolOf(1_500_000)}})
 	if !errors.Is(err, errLongQuestion) || len(f.slots) != calls {
 		t.Errorf("a far larger pool: got %v after %d calls", err, len(f.slots)-calls)
 	}

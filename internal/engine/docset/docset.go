@@ -1,9 +1,16 @@
-// Package docset holds sets of documents within a window of 65,536, the unit
-// in which a segment is scanned. A set is 8 KB, so a whole query's working
-// state stays in the processor's nearest caches whatever the segment's size.
+// Package docset holds sets of a segment's documents.
+//
+// A segment is scanned a window of 65,536 documents at a time, and a Set is a plain
+// bitmap of one window. It takes 8 KB, so a whole query's working state stays in the
+// processor's nearest caches whatever the segment's size, and its operations are vector
+// loops on amd64 and arm64. Dense and Sparse hold a set for a whole segment, in forms
+// from which a scan can take one window quickly.
 package docset
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // The dimensions of a window.
 const (
@@ -42,13 +49,7 @@ func (s *Set) Fill(n int) {
 }
 
 // Full holds every document, and must not be changed.
-var Full = func() *Set {
-	s := new(Set)
-	for i := range s {
-		s[i] = ^uint64(0)
-	}
-	return s
-}()
+var Full = (*Set)(slices.Repeat([]uint64{^uint64(0)}, Words))
 
 // And keeps the documents that are also in t.
 func (s *Set) And(t *Set) {
@@ -98,8 +99,8 @@ func (s *Set) List(room *List) []uint16 {
 		}
 		base := uint16(i << 6)
 		end := n + bits.OnesCount64(word)
-		// Writing four whether or not they exist spares a mispredicted branch
-		// per document. The next word overwrites the excess.
+		// Documents are written four at a time, whether or not the word has so many,
+		// which spares a mispredicted branch for each. The next word's overwrite the excess.
 		for {
 			four := room[n : n+4 : n+4]
 			four[0] = base + uint16(bits.TrailingZeros64(word))
@@ -109,7 +110,8 @@ func (s *Set) List(room *List) []uint16 {
 			four[2] = base + uint16(bits.TrailingZeros64(word))
 			word &= word - 1
 			four[3] = base + uint16(bits.TrailingZeros64(word))
-			if word &= word - 1; word == 0 {
+			word &= word - 1
+			if word == 0 {
 				break
 			}
 			n += 4

@@ -13,12 +13,12 @@ func (s *Set) Keep(test func(doc uint16) bool) {
 	}
 }
 
-// KeepRange removes the documents whose code is not from low to high. There is
-// a code for every document up to the set's last.
+// KeepRange removes the documents whose code is not from low to high. codes is indexed
+// by document, and must reach the set's last. room is overwritten.
 func KeepRange[T uint8 | uint16 | uint32](s *Set, codes []T, low, high T, room *List) {
-	// Testing every code beats picking out more than this share.
+	// With this many documents or more, it is quicker to test every code than to list them.
 	const sparse = Size / 3
-	done := 0
+	done := 0 // the words that the vector loop has dealt with
 	if narrow, ok := any(&codes).(*[]uint8); ok && haveVectors {
 		done = min(Words, len(codes)/64)
 		keepVector(s[:done], *narrow, uint8(low), uint8(high-low))

@@ -3,7 +3,7 @@ package docset
 import "math/bits"
 
 // The portable versions of the loops that amd64 and arm64 have in vector
-// instructions. Tests hold those to these.
+// instructions. Tests check that both give the same results.
 
 func andPortable(s, t *Set) {
 	for i := range s {

@@ -29,12 +29,7 @@ func NewDense(docs *roaring.Bitmap) Dense {
 }
 
 // Window returns the documents of a window, or nil if it has none.
-func (d Dense) Window(window int) *Set {
-	if window >= len(d) {
-		return nil
-	}
-	return d[window]
-}
+func (d Dense) Window(window int) *Set { return orNil(d, window) }
 
 // Has reports whether the set holds a document.
 func (d Dense) Has(doc uint32) bool {
@@ -45,16 +40,14 @@ func (d Dense) Has(doc uint32) bool {
 // Sparse is a set of a few of a segment's documents, as a Roaring bitmap for each
 // window, which holds their lower 16 bits. A window without documents is nil or past
 // the end. With one bitmap for the whole segment, a scan could only read a window
-// through an iterator, which takes three times as long.
+// through an iterator, which takes up to three times as long.
 type Sparse []*roaring.Bitmap
 
 // Add inserts documents, in any order.
 func (s *Sparse) Add(docs ...uint32) {
 	for _, doc := range docs {
 		window := int(doc >> Shift)
-		for len(*s) <= window {
-			*s = append(*s, nil)
-		}
+		*s = append(*s, make(Sparse, max(0, window+1-len(*s)))...)
 		if (*s)[window] == nil {
 			(*s)[window] = roaring.New()
 		}
@@ -63,12 +56,7 @@ func (s *Sparse) Add(docs ...uint32) {
 }
 
 // Window returns the documents of a window, or nil if it has none.
-func (s Sparse) Window(window int) *roaring.Bitmap {
-	if window >= len(s) {
-		return nil
-	}
-	return s[window]
-}
+func (s Sparse) Window(window int) *roaring.Bitmap { return orNil(s, window) }
 
 // Has reports whether the set holds a document.
 func (s Sparse) Has(doc uint32) bool {
@@ -76,14 +64,13 @@ func (s Sparse) Has(doc uint32) bool {
 	return docs != nil && docs.Contains(doc%Size)
 }
 
-// Bytes estimates the memory that the set takes.
-func (s Sparse) Bytes() int64 {
-	const perBitmap = 160 // the structures, which GetSizeInBytes leaves out
-	size := 8 * int64(cap(s))
-	for _, docs := range s {
-		if docs != nil {
-			size += perBitmap + int64(docs.GetSizeInBytes())
-		}
+// Bytes estimates the memory that the set takes, given how many documents it has. It
+// allows for each bitmap's own structures, and for arrays that have grown by doubling.
+func (s Sparse) Bytes(count int) int64 { return int64(200*len(s) + 4*count) }
+
+func orNil[T any](byWindow []*T, window int) *T {
+	if window >= len(byWindow) {
+		return nil
 	}
-	return size
+	return byWindow[window]
 }

@@ -9,7 +9,8 @@ import "math"
 func ln(x float64) float64 {
 	m, exponent := math.Frexp(x)
 	if m < math.Sqrt2/2 {
-		m, exponent = m+m, exponent-1
+		m += m
+		exponent--
 	}
 	// ln m = 2·atanh z = 2·(z + z³/3 + z⁵/5 + …), and |z| < 0.18.
 	z := (m - 1) / (m + 1)

@@ -7,7 +7,8 @@ package rank
 
 import "github.com/tsute-search/tsute/internal/engine/schema"
 
-// Parts are the ingredients of a score. Only Boost is weighted.
+// Parts are the ingredients of a score, as docs/ranking.md defines them. Boost already
+// includes its weights, and Score applies the others'.
 type Parts struct {
 	Static, Graph, Text, Exact, Boost float64
 }
@@ -20,14 +21,14 @@ func Score(w *schema.Weights, p Parts) float64 {
 	return float64(quality*standing) + float64(w.Exact*p.Exact)
 }
 
-// LeastText returns a Text part below which an inexact match cannot reach a score.
-// It errs low by far more than rounding could.
+// LeastText returns a Text part below which a match that is not exact, and has the other
+// parts of p, cannot reach a score. It errs low by far more than rounding could.
 func LeastText(w *schema.Weights, p Parts, score float64) float64 {
 	const slack = 1e-9
 	if w.Text == 0 {
 		return 0
 	}
-	p.Text, p.Exact = 1, 0
+	p.Text, p.Exact = 1, 0 // for the best score that such a match can have
 	return 1 - (1-score/Score(w, p)+slack)/w.Text
 }
 

@@ -7,7 +7,7 @@ import "github.com/tsute-search/tsute/internal/engine/schema"
 // Indexes store grades, so the encoding is part of the format.
 type Grade uint8
 
-// The fits of an occurrence.
+// The fits of an occurrence: inside a word, at the start of one, or a word in full.
 const (
 	inner Grade = iota + 1
 	leading
@@ -53,8 +53,8 @@ func NewQualities(s *schema.Schema) *Qualities {
 	return q
 }
 
-// Fields returns a bit for each text field in which an occurrence, described as
-// for NewGrade, has at least some quality above 0.
+// Fields returns a bit for each text field in which an occurrence, described as for
+// NewGrade, has a quality of least or more. least must be above 0.
 func (q *Qualities) Fields(least float64, starts, ends, japanese bool) (fields uint64) {
 	fit := NewGrade(0, starts, ends, japanese)
 	for field := range len(q) / 4 {

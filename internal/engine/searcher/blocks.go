@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
-	"slices"
 	"strings"
 
 	"github.com/tsute-search/tsute/internal/engine/query"
@@ -16,7 +15,8 @@ import (
 // too many for a request to carry, so each searcher reads them itself.
 type blocked struct {
 	ids idList
-	// digest outlasts the changes to other people's blocks.
+	// digest is that of the ids. What is cached by it stays valid when other people's
+	// blocks change.
 	digest digest
 }
 
@@ -31,24 +31,25 @@ func (s *Searcher) blockedBy(ctx context.Context, shard Shard, viewer string) (b
 	if shard.Blocks == nil || viewer == "" || len(viewer) > schema.MaxIDBytes {
 		return blocked{}, nil
 	}
-	viewer = strings.Clone(viewer) // it may be part of a long URL
+	viewer = strings.Clone(viewer) // or the cache's key might keep a long URL alive
 	return s.blocks.Get(ctx, blockedKey{shard.Blocks.Sum(), viewer}, func() (blocked, int64, error) {
 		ids, err := s.blobs.Neighbours(ctx, shard.Index, shard.Blocks, viewer)
 		var text []byte
 		for _, id := range ids {
-			text = append(binary.AppendUvarint(text, uint64(len(id))), id...)
+			text = binary.AppendUvarint(text, uint64(len(id)))
+			text = append(text, id...)
 		}
 		return blocked{ids, sha256.Sum256(text)}, int64(len(viewer) + len(text) + 24*len(ids)), err
 	})
 }
 
-func (s *scan) blockedDocuments(ctx context.Context, r *shardfmt.Reader) (condition, error) {
+// blockedDocuments returns a tree of the segment's documents that have a blocked id.
+func (s *scan) blockedDocuments(ctx context.Context, r *shardfmt.Reader) (matchTree, error) {
 	a := s.segment.Attributes
 	key := setKey{attributes: s.segment.Ref.Attributes.Sum, field: query.IDField, ids: s.blocked.digest}
-	return remember(ctx, r, s.sets, key, func() (condition, int64) {
-		var docs oneOf
-		intersect(r, &a.IDs.Values, s.blocked.ids, func(i, _ int) { docs = append(docs, a.ByID(r, i, 1)...) })
-		slices.Sort(docs)
-		return s.collect(docs)
+	return cached(ctx, r, s.sets, key, func() (matchTree, int64) {
+		var docs sparseTree
+		intersect(r, &a.IDs.Values, s.blocked.ids, func(i, _ int) { docs.Add(a.ByID(r, i, 1)...) })
+		return s.materialize(docs) // which makes a large set dense
 	})
 }

@@ -15,8 +15,8 @@ import (
 type facet struct {
 	column *shardfmt.Column
 	codes  shardfmt.Codes
-	byCode []uint32
-	chosen []uint32
+	byCode []uint32 // the number of matches that have each code
+	chosen []uint32 // the codes to report
 }
 
 func newFacet(r *shardfmt.Reader, column *shardfmt.Column) facet {
@@ -35,6 +35,8 @@ func (f *facet) count(window int, docs []uint16) {
 	}
 }
 
+// countCodes adds the codes of some documents of the window that starts at base. starts
+// is nil unless documents have many codes.
 func countCodes[T uint8 | uint16 | uint32](byCode []uint32, codes []T, starts []uint32, base int, docs []uint16) {
 	if starts == nil {
 		codes = codes[base:]
@@ -44,9 +46,10 @@ func countCodes[T uint8 | uint16 | uint32](byCode []uint32, codes []T, starts []
 		return
 	}
 	starts = starts[base:]
-	// A loop over each document's codes would mispredict its end, and so wait out
-	// every cache miss alone. Instead the first two are counted without a branch,
-	// as code 0 where they do not exist, and only the rest in a loop.
+	// The processor would mispredict the end of a loop over each document's codes, and
+	// so could not overlap their cache misses. Instead a document's first two codes are
+	// counted without a branch: one that does not exist is multiplied by zero, and counts
+	// as the missing value. Any further codes are noted in spans, and counted afterwards.
 	last := uint32(len(codes) - 1)
 	var spans [128]struct{ first, end uint32 }
 	for some := range slices.Chunk(docs, len(spans)) {

@@ -10,36 +10,37 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// condition turns a filter's values into this segment's codes.
-func (s *scan) condition(r *shardfmt.Reader, f query.Filter) condition {
-	return s.combine(f, func(m query.Match) condition { return s.match(r, m) })
+// filterTree turns a filter into a match tree for the segment.
+func (s *scan) filterTree(r *shardfmt.Reader, f query.Filter) matchTree {
+	return s.buildTree(f, func(m query.Match) matchTree { return s.comparison(r, m) })
 }
 
-func (s *scan) combine(f query.Filter, match func(query.Match) condition) condition {
+// buildTree makes the inner nodes of a filter's tree, and calls leaf for each comparison.
+func (s *scan) buildTree(f query.Filter, leaf func(query.Match) matchTree) matchTree {
+	children := func(operands []query.Filter) []matchTree {
+		trees := make([]matchTree, len(operands))
+		for i, operand := range operands {
+			trees[i] = s.buildTree(operand, leaf)
+		}
+		return trees
+	}
 	switch f := f.(type) {
 	case query.And:
-		return allOf(s.combineEach(joinExclusions(f), match))
+		return andTree(children(joinExclusions(f)))
 	case query.Or:
-		return anyOf(s.combineEach(joinMatches(f), match)).simplest()
+		return orTree(children(joinMatches(f))).simplify()
 	case query.Not:
-		return not{s.combine(f.Filter, match)}
+		return notTree{s.buildTree(f.Filter, leaf)}
 	case query.Friend:
-		return s.circle.friends
+		return sparseTree{s.pool.friendDocs}
 	case query.Match:
-		return match(f)
+		return leaf(f)
 	}
 	panic(fmt.Sprintf("unknown filter %T", f))
 }
 
-func (s *scan) combineEach(filters []query.Filter, match func(query.Match) condition) []condition {
-	conditions := make([]condition, len(filters))
-	for i, f := range filters {
-		conditions[i] = s.combine(f, match)
-	}
-	return conditions
-}
-
-// joinMatches makes one pass over a column of `a = 1 OR a = 2 OR …`.
+// joinMatches rewrites `a = 1 OR a = 2 OR …` as one comparison, which takes one pass
+// over the column.
 func joinMatches(alternatives query.Or) (joined query.Or) {
 	byField := map[int][]query.Range{}
 	for _, f := range alternatives {
@@ -55,7 +56,7 @@ func joinMatches(alternatives query.Or) (joined query.Or) {
 	return joined
 }
 
-// joinExclusions makes one pass over a column of `a != 1 AND a != 2 AND …`.
+// joinExclusions does the same for `a != 1 AND a != 2 AND …`.
 func joinExclusions(operands query.And) (joined query.And) {
 	var excluded query.Or
 	for _, f := range operands {
@@ -71,21 +72,23 @@ func joinExclusions(operands query.And) (joined query.And) {
 	return joined
 }
 
-func (s *scan) match(r *shardfmt.Reader, m query.Match) condition {
+// comparison translates a comparison's values into the segment's codes. A list of ids
+// is looked up, and anything else is a scan of the column.
+func (s *scan) comparison(r *shardfmt.Reader, m query.Match) matchTree {
 	column := s.column(m.Field)
 	ranges, codes := codeRanges(r, &column.Values, m.Ranges)
 	if m.Field != query.IDField || codes > len(m.Ranges) {
-		return &hasCode{column.Codes(r), ranges}
+		return &columnTree{column.Codes(r), ranges}
 	}
-	var docs oneOf
+	var docs sparseTree
 	for _, c := range ranges {
-		docs = append(docs, s.segment.Attributes.ByID(r, int(c.low-1), int(c.high-c.low+1))...)
+		docs.Add(s.segment.Attributes.ByID(r, int(c.low-1), int(c.high-c.low+1))...)
 	}
-	slices.Sort(docs)
 	return docs
 }
 
-// codeRange is the codes from low to high, both included.
+// codeRange is the codes from low to high, both included. A value's code is its
+// position in the column's sorted values plus one, and 0 stands for a missing value.
 type codeRange struct{ low, high uint32 }
 
 // codeRanges returns the codes of the values in some ranges, as ascending ranges
@@ -93,16 +96,17 @@ type codeRange struct{ low, high uint32 }
 func codeRanges(r *shardfmt.Reader, values *shardfmt.Keys, ranges []query.Range) (joined []codeRange, codes int) {
 	var all []codeRange
 	for _, v := range ranges {
+		var found bool
 		first, end := 0, values.Len()
 		if v.Min != "" {
-			at, found := values.Search(r, string(v.Min))
-			if first = at; found && v.MinOpen {
+			first, found = values.Search(r, string(v.Min))
+			if found && v.MinOpen {
 				first++
 			}
 		}
 		if v.Max != "" {
-			at, found := values.Search(r, string(v.Max))
-			if end = at; found && !v.MaxOpen {
+			end, found = values.Search(r, string(v.Max))
+			if found && !v.MaxOpen {
 				end++
 			}
 		}
@@ -124,28 +128,30 @@ func codeRanges(r *shardfmt.Reader, values *shardfmt.Keys, ranges []query.Range)
 	return joined, codes
 }
 
-// hasCode holds for the documents that have a code in one of some ranges.
-type hasCode struct {
+// columnTree matches the documents that have a code in one of some ranges.
+type columnTree struct {
 	codes  shardfmt.Codes
 	ranges []codeRange
 }
 
-func (h *hasCode) narrow(window int, set *docset.Set, m *memory) bool {
+func (t *columnTree) narrow(window int, set *docset.Set, w *workspace) bool {
 	base := uint32(window) << docset.Shift
 	switch {
-	case len(h.ranges) == 0:
+	case len(t.ranges) == 0:
 		return false
-	case len(h.ranges) == 1 && h.codes.Starts == nil:
-		keepRange(set, &h.codes, base, h.ranges[0], m)
+	case len(t.ranges) == 1 && t.codes.Starts == nil:
+		keepRange(set, &t.codes, base, t.ranges[0], w)
 	default:
-		set.Keep(func(doc uint16) bool { return h.holds(base | uint32(doc)) })
+		set.Keep(func(doc uint16) bool { return t.Has(base | uint32(doc)) })
 	}
 	return true
 }
 
-func (h *hasCode) holds(doc uint32) bool {
-	for i, end := h.codes.Of(doc); i < end; i++ {
-		code, ranges := h.codes.At(i), h.ranges
+// Has reports whether one document matches. Its binary search is written out, because
+// it runs for every document of a scan.
+func (t *columnTree) Has(doc uint32) bool {
+	for i, end := t.codes.Of(doc); i < end; i++ {
+		code, ranges := t.codes.At(i), t.ranges
 		for len(ranges) > 1 {
 			if half := len(ranges) / 2; code < ranges[half].low {
 				ranges = ranges[:half]
@@ -160,16 +166,19 @@ func (h *hasCode) holds(doc uint32) bool {
 	return false
 }
 
-func keepRange(set *docset.Set, codes *shardfmt.Codes, base uint32, c codeRange, m *memory) {
+// keepRange removes the documents whose code is outside a range, from the window that
+// starts at base. The coarse codes are a byte each, so a vector loop over them first
+// leaves few documents whose wider codes have to be read.
+func keepRange(set *docset.Set, codes *shardfmt.Codes, base uint32, c codeRange, w *workspace) {
 	if codes.Coarse != nil {
-		docset.KeepRange(set, codes.Coarse[base:], uint8(c.low>>codes.CoarseShift), uint8(c.high>>codes.CoarseShift), &m.list)
+		docset.KeepRange(set, codes.Coarse[base:], uint8(c.low>>codes.CoarseShift), uint8(c.high>>codes.CoarseShift), &w.list)
 	}
 	switch {
 	case codes.U8 != nil:
-		docset.KeepRange(set, codes.U8[base:], uint8(c.low), uint8(c.high), &m.list)
+		docset.KeepRange(set, codes.U8[base:], uint8(c.low), uint8(c.high), &w.list)
 	case codes.U16 != nil:
-		docset.KeepRange(set, codes.U16[base:], uint16(c.low), uint16(c.high), &m.list)
+		docset.KeepRange(set, codes.U16[base:], uint16(c.low), uint16(c.high), &w.list)
 	default:
-		docset.KeepRange(set, codes.U32[base:], c.low, c.high, &m.list)
+		docset.KeepRange(set, codes.U32[base:], c.low, c.high, &w.list)
 	}
 }

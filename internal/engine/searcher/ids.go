@@ -7,7 +7,7 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// sortedIDs are distinct and ascending: a segment's, or an idList.
+// sortedIDs is a list of distinct ids in ascending order: a segment's, or an idList.
 type sortedIDs interface {
 	Len() int
 	At(r *shardfmt.Reader, i int) string
@@ -22,6 +22,7 @@ func (l idList) Search(_ *shardfmt.Reader, id string) (int, bool) { return slice
 
 // intersect calls found with both positions of each id that a and b have in common.
 func intersect(r *shardfmt.Reader, a, b sortedIDs, found func(i, j int)) {
+	// A binary search costs about as much as this many steps of a merge.
 	const stepsPerSearch = 16
 	switch n, m := a.Len(), b.Len(); {
 	case n > m:

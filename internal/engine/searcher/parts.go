@@ -10,18 +10,21 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-type wanted struct {
+// scoredClause is the terms of a clause that are not excluded, and the best quality
+// that any of them can have.
+type scoredClause struct {
 	terms   []*textindex.Iterator
 	ceiling float64
 }
 
-// textPart works out how well the terms occur.
+// textPart works out the Text part of scores: the mean, over the clauses, of the quality
+// of each one's best occurrence.
 type textPart struct {
-	// clauses are the wanted terms of each clause that has any, in the query's
-	// order so that sums round alike in every segment. With none, the part is 1.
-	clauses   []wanted
+	// clauses are in the query's order, so that sums round alike in every segment.
+	// With none, the part is 1.
+	clauses   []scoredClause
 	qualities *rank.Qualities
-	ceiling   float64
+	ceiling   float64 // no document's part is higher
 }
 
 func newTextPart(s *scan) textPart {
@@ -31,14 +34,16 @@ func newTextPart(s *scan) textPart {
 	}
 	sum := 0.0
 	for i, clause := range s.Text.Clauses {
-		var w wanted
+		var c scoredClause
 		for j, t := range clause {
 			if !t.Exclude {
-				w = wanted{append(w.terms, s.terms[i][j]), max(w.ceiling, s.terms[i][j].Ceiling())}
+				c.terms = append(c.terms, s.terms[i][j])
+				c.ceiling = max(c.ceiling, s.terms[i][j].Ceiling())
 			}
 		}
-		if w.terms != nil {
-			p.clauses, sum = append(p.clauses, w), sum+w.ceiling
+		if c.terms != nil {
+			p.clauses = append(p.clauses, c)
+			sum += c.ceiling
 			p.ceiling = sum / float64(len(p.clauses))
 		}
 	}
@@ -47,50 +52,52 @@ func newTextPart(s *scan) textPart {
 
 // prune drops documents whose part is certainly less than least: those in which
 // one clause falls short by more than the others could make up.
-func (p *textPart) prune(window int, least float64, set *docset.Set, m *memory) {
-	reaching := m.push()
-	defer m.pop()
+func (p *textPart) prune(window int, least float64, set *docset.Set, w *workspace) {
+	goodEnough := w.push()
+	defer w.pop()
 	spare := (p.ceiling - least) * float64(len(p.clauses))
 	for _, clause := range p.clauses {
 		if clause.ceiling <= spare {
 			continue
 		}
-		reaching.Clear()
+		goodEnough.Clear()
 		for _, term := range clause.terms {
-			term.MatchAtLeast(window, clause.ceiling-spare, set, reaching)
+			term.MatchAtLeast(window, clause.ceiling-spare, set, goodEnough)
 		}
-		set.And(reaching)
+		set.And(goodEnough)
 	}
 }
 
-// grade makes of valid for the documents of a set.
-func (p *textPart) grade(window int, set *docset.Set, m *memory) {
+// grade works out the qualities of a set's documents, and leaves them in the workspace.
+func (p *textPart) grade(window int, set *docset.Set, w *workspace) {
 	if len(p.clauses) == 0 {
 		return
 	}
-	docs := set.List(&m.list)
+	docs := set.List(&w.list)
 	for _, doc := range docs {
-		m.grades[doc], m.quality[doc] = 0, 0
+		w.grades[doc], w.quality[doc] = 0, 0
 	}
 	for _, clause := range p.clauses {
 		for _, term := range clause.terms {
-			term.Grade(window, set, &m.grades)
+			term.Grade(window, set, &w.grades)
 		}
 		for _, doc := range docs {
-			m.quality[doc] += p.qualities[m.grades[doc]]
-			m.grades[doc] = 0
+			w.quality[doc] += p.qualities[w.grades[doc]]
+			w.grades[doc] = 0
 		}
 	}
 }
 
-func (p *textPart) of(doc uint16, m *memory) float64 {
+// of returns the part of a document that has been graded.
+func (p *textPart) of(doc uint16, w *workspace) float64 {
 	if len(p.clauses) == 0 {
 		return 1
 	}
-	return m.quality[doc] / float64(len(p.clauses))
+	return w.quality[doc] / float64(len(p.clauses))
 }
 
-// boostPart adds up what a document has in common with the viewer.
+// boostPart works out the Boost part of scores, from the values that a document has in
+// common with the viewer.
 type boostPart struct {
 	boosts  []boost
 	viewer  uint32 // the viewer's own document, which earns none
@@ -98,7 +105,7 @@ type boostPart struct {
 }
 
 type boost struct {
-	hasCode
+	columnTree
 	weight float64
 }
 
@@ -114,9 +121,10 @@ func newBoostPart(r *shardfmt.Reader, s *scan) boostPart {
 		for j, v := range values {
 			wanted[j] = query.Range{Min: v, Max: v}
 		}
-		codes := column.Codes(r)
+		codes := column.Codes(r) // read before it is known to be needed, to save a round of fetches
 		if ranges, _ := codeRanges(r, &column.Values, wanted); len(ranges) > 0 {
-			p.boosts, p.ceiling = append(p.boosts, boost{hasCode{codes, ranges}, rule.Weight}), p.ceiling+rule.Weight
+			p.boosts = append(p.boosts, boost{columnTree{codes, ranges}, rule.Weight})
+			p.ceiling += rule.Weight
 		}
 	}
 	if len(s.viewer.Values) > 0 {
@@ -129,7 +137,7 @@ func newBoostPart(r *shardfmt.Reader, s *scan) boostPart {
 
 func (p *boostPart) of(doc uint32) (sum float64) {
 	for i := range p.boosts {
-		if b := &p.boosts[i]; doc != p.viewer && b.holds(doc) {
+		if b := &p.boosts[i]; doc != p.viewer && b.Has(doc) {
 			sum += b.weight
 		}
 	}

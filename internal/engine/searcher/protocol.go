@@ -1,6 +1,8 @@
 package searcher
 
 import (
+	"github.com/zeebo/xxh3"
+
 	"github.com/tsute-search/tsute/internal/engine/rank"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/engine/search"
@@ -13,9 +15,31 @@ type Shard struct {
 	Number   int
 	Schema   *schema.Schema
 	Segments []shardfmt.SegmentRef
-	// Hash is the one that its ids have, and Blocks those of the whole index.
-	Hash   int
+	// Hash is what all of its ids hash to, modulo the number of shards in a partition.
+	Hash int
+	// Blocks is the whole index's graph of who has blocked whom, or nil.
 	Blocks *shardfmt.GraphRef
+}
+
+// Shards lists the shards of a generation that have documents. Each partition
+// has its own.
+func Shards(index string, m *shardfmt.Manifest) (shards []Shard) {
+	for hash, shard := range m.Shards {
+		for partition, segments := range shard.Partitions() {
+			shards = append(shards, Shard{index, shardNumber(partition, hash), m.Schema, segments, hash, m.Blocks})
+		}
+	}
+	return shards
+}
+
+// shardNumber numbers a shard by a hash of its partition's name. The number stays the same
+// as other partitions come and go, which keeps a shard with the function that has it
+// cached, and it can be logged without giving the name away.
+func shardNumber(partition string, hash int) int {
+	if partition == "" {
+		return hash
+	}
+	return int(xxh3.HashString(partition)%1e6) + hash
 }
 
 // Request is a search of one shard.
@@ -28,15 +52,16 @@ type Request struct {
 	Current *Current
 }
 
-// Current is the part of the current generation that has the ids of an older
-// shard. A document shows only if the viewer may see its id there too.
+// Current is the part of the current generation that has the ids of a shard of an older
+// one. A document is shown only if the viewer may see its id there too.
 type Current struct {
 	Shard
-	// Pool has no pool, and is nil unless the rule asks for friends.
+	// Pool has the viewer's current friends but no Nodes or Scores. It is nil unless
+	// the visibility rule asks for friends.
 	Pool *Pool
 }
 
-// Viewer is what is known of whoever is searching. It is zero for nobody.
+// Viewer is what is known of whoever is searching. It is zero in an anonymous search.
 type Viewer struct {
 	ID string
 	// Pool is nil for someone who is not in the graph.
@@ -45,11 +70,11 @@ type Viewer struct {
 	Values [][]schema.Value
 }
 
-// Pool is the people around a viewer, as ascending nodes of the graph.
+// Pool is the people who are close to a viewer in the graph. Its lists of nodes ascend.
 type Pool struct {
-	// Key is the same only for the same circle.
+	// Key is the same only for equal pools. Searchers cache by it.
 	Key string
-	// Nodes and Scores are the pool, without the viewer.
+	// Nodes are the members, without the viewer, and Scores says how close each is.
 	Nodes, Scores []uint32
 	Friends       []uint32
 	// Newcomers has the ids of those who have joined the graph since it was last
@@ -64,7 +89,8 @@ type Page struct {
 	Offset, Limit int
 	// FacetLimit may be AllValues.
 	FacetLimit int
-	// before leaves out the hits from this one on. It stays within a searcher.
+	// before leaves out the hits that rank below this one. A searcher sets it between
+	// its own segments, and it is never sent.
 	before *Key
 }
 
@@ -84,7 +110,7 @@ type Reply struct {
 	Hits  []Hit
 	// Facets has an entry for each of the query's.
 	Facets [][]Count
-	// Friends are the places in Pool.Friends of those whom the viewer may see,
+	// Friends are the positions in Pool.Friends of those whom the viewer may see,
 	// whether or not they match.
 	Friends []uint32
 }

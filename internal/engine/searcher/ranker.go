@@ -17,58 +17,62 @@ const (
 	spansPerWindow = docset.Size / shardfmt.CeilingSpan
 )
 
-// ranker finds the best of a scan's matches.
+// ranker finds the best of a scan's matches while scoring few of them, in the manner of
+// block-max pruning.
 //
-// Only members of the viewer's pool have a graph part and only a few matches
-// are exact, so those are scored one by one. Every other score is bounded by
-// the ceiling of its span of documents, and since documents lie roughly in order
-// of static score, most spans are passed over unread.
+// Only members of the viewer's pool have a Graph part and only a few matches are exact,
+// so those are scored one by one. Every other match is called ordinary. Its score is
+// bounded by the ceiling that the segment stores for its span of 512 documents, and a
+// span is skipped if that bound cannot beat the worst of the top hits so far. Documents
+// lie roughly in order of falling static score, so most spans are skipped unread.
 type ranker struct {
-	weights *schema.Weights
-	memory  *memory
-	top     top
+	weights   *schema.Weights
+	workspace *workspace
+	top       topK
 	// byScore says that the order starts with the highest score.
 	byScore bool
-	// bar is the score that entering the top takes, and barID the code in the id
-	// column that a tie has to be under.
-	bar   float64
-	barID uint32
+	// threshold is the score that a match needs to enter the top. One that only equals it
+	// also needs a code under thresholdID in the id column. They rise as the top fills, and
+	// hold nothing back unless byScore is set.
+	threshold   float64
+	thresholdID uint32
 
 	ceilings []shardfmt.Ceiling
 	static   []float64
 	text     textPart
 	boosts   boostPart
 	exact    *textindex.Iterator // nil if no match can be exact
-	members  []member            // those that the scan has not passed
+	members  []member            // those that the scan has yet to reach
 }
 
 func newRanker(r *shardfmt.Reader, s *scan, page Page) *ranker {
 	k := &ranker{
-		weights:  &s.Weights,
-		memory:   s.memory,
-		top:      top{order: newOrder(r, s), size: page.Offset + page.Limit},
-		byScore:  s.Sort[0] == query.SortKey{Field: query.ScoreField, Descending: true},
-		barID:    math.MaxUint32,
-		ceilings: s.segment.Scores.Ceilings,
-		static:   s.segment.Scores.Static(r),
-		text:     newTextPart(s),
-		boosts:   newBoostPart(r, s),
-		members:  s.circle.members,
+		weights:     &s.Weights,
+		workspace:   s.workspace,
+		top:         topK{order: newOrder(r, s), k: page.Offset + page.Limit},
+		byScore:     s.Sort[0] == query.SortKey{Field: query.ScoreField, Descending: true},
+		thresholdID: math.MaxUint32,
+		ceilings:    s.segment.Scores.Ceilings,
+		static:      s.segment.Scores.Static(r),
+		text:        newTextPart(s),
+		boosts:      newBoostPart(r, s),
+		members:     s.pool.members,
 	}
-	k.top.heap = make([]candidate, 0, min(k.top.size, s.segment.Ref.Count))
+	k.top.heap = make([]candidate, 0, min(k.top.k, s.segment.Ref.Count))
 	if page.After != nil {
-		k.top.after = k.top.order.places(r, page.After)
+		k.top.after = k.top.order.ordinals(r, page.After)
 	}
 	if page.before != nil {
-		if k.top.before = k.top.order.places(r, page.before); k.byScore {
-			k.bar = page.before.Values[0].Float()
-			if k.tiesGoToID() {
-				k.barID = uint32(k.top.before[1]/2) + 1
-			}
+		k.top.before = k.top.order.ordinals(r, page.before)
+	}
+	if page.before != nil && k.byScore {
+		k.threshold = page.before.Values[0].Float()
+		if k.tiesGoToID() {
+			k.thresholdID = uint32(k.top.before[1]/2) + 1
 		}
 	}
 	if s.Text.Whole != "" && (s.Weights.Exact > 0 || s.explain) {
-		if whole := textindex.LookupWhole(r, s.segment.Index, s.qualities, s.Text.Whole, &s.memory.terms); whole.Cost() > 0 {
+		if whole := textindex.LookupWhole(r, s.segment.Index, s.qualities, s.Text.Whole, &s.workspace.terms); whole.Cost() > 0 {
 			k.exact = whole
 		}
 	}
@@ -79,49 +83,54 @@ func newRanker(r *shardfmt.Reader, s *scan, page Page) *ranker {
 // given parts and no smaller a code in the id column.
 func (k *ranker) canWin(parts rank.Parts, id uint32) bool {
 	score := rank.Score(k.weights, parts)
-	return score > k.bar || score == k.bar && id < k.barID
+	return score > k.threshold || score == k.threshold && id < k.thresholdID
 }
 
 func (k *ranker) offer(c *candidate) {
 	k.top.offer(c)
 	if worst := k.top.worst(); worst != nil && k.byScore {
-		k.bar = worst.score
+		k.threshold = worst.score
 		if k.tiesGoToID() {
-			k.barID = k.top.order.id().codes.At(worst.doc)
+			k.thresholdID = k.top.order.id().codes.At(worst.doc)
 		}
 	}
 }
 
+// tiesGoToID reports whether the id is the only key after the first.
 func (k *ranker) tiesGoToID() bool { return len(k.top.order) == 2 }
 
-// leastText is the text part that an ordinary match needs under a ceiling.
+// leastText returns the Text part that an ordinary match needs to reach the threshold,
+// given a ceiling on its static score.
 func (k *ranker) leastText(static float64) float64 {
-	return rank.LeastText(k.weights, k.ordinary(static), k.bar)
+	return rank.LeastText(k.weights, k.ordinaryBound(static), k.threshold)
 }
 
-// ordinary bounds the parts of a match that is neither a member nor exact.
-func (k *ranker) ordinary(static float64) rank.Parts {
+// ordinaryBound returns the highest parts that an ordinary match can have, given a
+// ceiling on its static score.
+func (k *ranker) ordinaryBound(static float64) rank.Parts {
 	return rank.Parts{Static: static, Text: k.text.ceiling, Boost: k.boosts.ceiling}
 }
 
 // settled reports whether nothing from a window on can change the top.
 func (k *ranker) settled(window int) bool {
 	c := &k.ceilings[window*spansPerWindow]
-	return len(k.members) == 0 && k.exact == nil && !k.canWin(k.ordinary(c.RestStatic), c.RestID)
+	return len(k.members) == 0 && k.exact == nil && !k.canWin(k.ordinaryBound(c.RestStatic), c.RestID)
 }
 
-// rank offers a window's matches to the top, and spoils the set.
+// rank offers a window's matches to the top. It overwrites the set.
 func (k *ranker) rank(window int, matches *docset.Set) {
 	base := uint32(window) << docset.Shift
-	exact := k.memory.push()
-	defer k.memory.pop()
+	exact := k.workspace.push()
+	defer k.workspace.pop()
 	exact.Clear()
 	k.pruneBySortKey(base, matches)
+	// The ceilings do not bound exact matches and members, so those are set aside while
+	// the rest are pruned, and then put back.
 	anyExact := k.exact != nil && k.exact.Match(window, matches, exact)
 	members := k.matchingMembers(base, matches)
 	ceilings := k.ceilings[window*spansPerWindow : min(len(k.ceilings), (window+1)*spansPerWindow)]
 	if k.pruneByCeiling(ceilings, matches) {
-		k.text.prune(window, k.leastText(ceilings[0].RestStatic), matches, k.memory)
+		k.text.prune(window, k.leastText(ceilings[0].RestStatic), matches, k.workspace)
 	} else if !anyExact && len(members) == 0 {
 		return
 	}
@@ -131,8 +140,9 @@ func (k *ranker) rank(window int, matches *docset.Set) {
 	for _, m := range members {
 		matches.Add(uint16(m.doc))
 	}
-	k.text.grade(window, matches, k.memory)
+	k.text.grade(window, matches, k.workspace)
 
+	// Members go first, since their high scores raise the threshold for the rest.
 	for _, m := range members {
 		k.consider(m, exact.Has(uint16(m.doc)))
 		matches.Remove(uint16(m.doc))
@@ -144,18 +154,19 @@ func (k *ranker) rank(window int, matches *docset.Set) {
 	}
 }
 
-// rankSpan considers the matches under one ceiling, which are not members.
+// rankSpan considers the matches under one ceiling, none of which is a member. words has
+// a bit for each document from first on.
 func (k *ranker) rankSpan(first uint32, words *[spanWords]uint64, exact *docset.Set) {
 	c := &k.ceilings[first/shardfmt.CeilingSpan]
 	least := k.leastText(c.Static)
 	for i, word := range words {
 		base := first + uint32(i)*64
-		if word != 0 && !k.canWin(k.ordinary(c.Static), c.ID) {
+		if word != 0 && !k.canWin(k.ordinaryBound(c.Static), c.ID) {
 			word &= exact[uint16(base)/64]
 		}
 		for ; word != 0; word &= word - 1 {
 			doc := base + uint32(bits.TrailingZeros64(word))
-			if isExact := exact.Has(uint16(doc)); isExact || k.text.of(uint16(doc), k.memory) >= least {
+			if isExact := exact.Has(uint16(doc)); isExact || k.text.of(uint16(doc), k.workspace) >= least {
 				k.consider(member{doc: doc}, isExact)
 			}
 		}
@@ -164,7 +175,8 @@ func (k *ranker) rankSpan(first uint32, words *[spanWords]uint64, exact *docset.
 
 // pruneBySortKey drops the matches that lose on the first key, if that is a field.
 func (k *ranker) pruneBySortKey(base uint32, matches *docset.Set) {
-	key, code := &k.top.order[0], uint32(0)
+	key := &k.top.order[0]
+	var code uint32 // the last that can still win, or 0 if any can
 	switch worst := k.top.worst(); {
 	case key.column == nil:
 	case worst != nil:
@@ -175,9 +187,9 @@ func (k *ranker) pruneBySortKey(base uint32, matches *docset.Set) {
 	switch {
 	case code == 0:
 	case key.descending:
-		keepRange(matches, &key.codes, base, codeRange{code, uint32(key.column.Values.Len())}, k.memory)
+		keepRange(matches, &key.codes, base, codeRange{code, uint32(key.column.Values.Len())}, k.workspace)
 	default:
-		keepRange(matches, &key.codes, base, codeRange{1, code}, k.memory)
+		keepRange(matches, &key.codes, base, codeRange{1, code}, k.workspace)
 	}
 }
 
@@ -185,11 +197,11 @@ func (k *ranker) pruneBySortKey(base uint32, matches *docset.Set) {
 // reports whether any span is left.
 func (k *ranker) pruneByCeiling(ceilings []shardfmt.Ceiling, matches *docset.Set) (left bool) {
 	for span, c := range ceilings {
-		if !k.canWin(k.ordinary(c.RestStatic), c.RestID) {
+		if !k.canWin(k.ordinaryBound(c.RestStatic), c.RestID) {
 			clear(matches[span*spanWords:])
 			break
 		}
-		if k.canWin(k.ordinary(c.Static), c.ID) {
+		if k.canWin(k.ordinaryBound(c.Static), c.ID) {
 			left = true
 		} else {
 			clear(matches[span*spanWords : (span+1)*spanWords])
@@ -198,29 +210,32 @@ func (k *ranker) pruneByCeiling(ceilings []shardfmt.Ceiling, matches *docset.Set
 	return left
 }
 
-// matchingMembers passes the members up to the window's end, and returns those
-// that match.
+// matchingMembers takes the members up to the window's end off k.members, and returns
+// those that match.
 func (k *ranker) matchingMembers(base uint32, matches *docset.Set) []member {
-	found := k.memory.members[:0]
+	found := k.workspace.members[:0]
 	for ; len(k.members) > 0 && k.members[0].doc < base+docset.Size; k.members = k.members[1:] {
 		if m := k.members[0]; m.doc >= base && matches.Has(uint16(m.doc)) {
 			found = append(found, m)
 		}
 	}
-	k.memory.members = found
+	k.workspace.members = found
 	return found
 }
 
-// consider reads a match's static score and boosts only if they could matter.
+// consider scores a match and offers it to the top. It reads the static score and the
+// boosts only if the match could win with the highest of both.
 func (k *ranker) consider(m member, exact bool) {
-	parts := k.ordinary(k.ceilings[m.doc/shardfmt.CeilingSpan].Static)
-	parts.Graph, parts.Text = m.graph, k.text.of(uint16(m.doc), k.memory)
+	parts := k.ordinaryBound(k.ceilings[m.doc/shardfmt.CeilingSpan].Static)
+	parts.Graph = m.graph
+	parts.Text = k.text.of(uint16(m.doc), k.workspace)
 	if exact {
 		parts.Exact = 1
 	}
 	if !k.canWin(parts, 0) {
 		return
 	}
-	parts.Static, parts.Boost = k.static[m.doc], k.boosts.of(m.doc)
+	parts.Static = k.static[m.doc]
+	parts.Boost = k.boosts.of(m.doc)
 	k.offer(&candidate{m.doc, m.poolScore, rank.Score(k.weights, parts), parts})
 }

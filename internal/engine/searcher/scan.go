@@ -1,7 +1,6 @@
 package searcher
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -11,41 +10,50 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// Records travel with a page of up to inlineHits, until they pass inlineBytes.
+// A reply carries its hits' records if the page has up to inlineHits, until they pass
+// inlineBytes. The merger fetches the rest once it knows which hits have won.
 const (
 	inlineHits  = 128
 	inlineBytes = 256 << 10
 )
 
-// scan is one job's pass over one segment.
+// scan is one search's pass over one segment.
 type scan struct {
-	*job
-	segment *shardfmt.Segment
-	memory  *memory
-	circle  *localCircle
-	visible allOf
+	*shardSearch
+	segment   *shardfmt.Segment
+	workspace *workspace
+	pool      *segmentPool
 
-	// terms mirrors the query's clauses.
-	terms      [][]*textindex.Iterator
-	conditions allOf
-	facets     []facet
-	ranker     *ranker
-	total      int
+	// visible matches what the viewer may see, and tree matches the whole search,
+	// visible included. Neither knows of deletions.
+	visible, tree andTree
+	// terms has an iterator for each term of each of the query's clauses.
+	terms  [][]*textindex.Iterator
+	facets []facet
+	ranker *ranker // nil if no hits are wanted
+	total  int
 }
 
-func (j *job) search(ctx context.Context, segment *shardfmt.Segment, page Page) (*Reply, error) {
-	m := takeMemory(ctx)
-	defer m.giveBack()
+// searchSegment answers a page from the i-th segment. It makes two reads: one to find
+// the winners, and one for their values and records. Either starts again if it has
+// missed blocks that must be fetched.
+func (ss *shardSearch) searchSegment(ctx context.Context, i int, page Page) (*Reply, error) {
+	w := acquireWorkspace(ctx)
+	defer w.release()
 	var s *scan
 	var scanErr error
 	err := shardfmt.Read(ctx, func(r *shardfmt.Reader) {
-		s = &scan{job: j, segment: segment, memory: m}
-		if scanErr = s.prepare(ctx, r, page); scanErr == nil && !r.Incomplete() {
+		s = &scan{shardSearch: ss, segment: ss.segments[i], workspace: w}
+		scanErr = s.prepare(ctx, r, page)
+		if scanErr == nil && !r.Incomplete() {
 			scanErr = s.run(ctx)
 		}
 	})
-	if err := cmp.Or(err, scanErr); err != nil {
+	if err != nil {
 		return nil, err
+	}
+	if scanErr != nil {
+		return nil, scanErr
 	}
 	for i := range s.facets {
 		if err := s.facets[i].choose(page.FacetLimit); err != nil {
@@ -64,9 +72,9 @@ func (s *scan) prepare(ctx context.Context, r *shardfmt.Reader, page Page) error
 	}
 	s.prepareText(r)
 	if s.Filter != nil {
-		s.conditions = append(s.conditions, s.condition(r, s.Filter))
+		s.tree = append(s.tree, s.filterTree(r, s.Filter))
 	}
-	s.conditions = append(s.conditions, s.visible...)
+	s.tree = append(s.tree, s.visible...)
 	for _, field := range s.Facets {
 		s.facets = append(s.facets, newFacet(r, s.column(field)))
 	}
@@ -76,35 +84,30 @@ func (s *scan) prepare(ctx context.Context, r *shardfmt.Reader, page Page) error
 	return nil
 }
 
-func (s *scan) prepareViewer(ctx context.Context, r *shardfmt.Reader) (err error) {
-	if s.circle, err = s.localCircle(ctx, r); err == nil {
-		s.visible, err = s.visibility(ctx, r)
-	}
-	return err
-}
-
-// prepareText makes a condition of each clause, the most selective first.
+// prepareText adds each clause of the query to the tree, the most selective first.
 func (s *scan) prepareText(r *shardfmt.Reader) {
-	type costed struct {
-		anyOf
+	type costedClause struct {
+		tree orTree
 		cost int
 	}
-	clauses := make([]costed, len(s.Text.Clauses))
+	clauses := make([]costedClause, len(s.Text.Clauses))
 	s.terms = make([][]*textindex.Iterator, len(clauses))
 	for i, clause := range s.Text.Clauses {
 		for _, t := range clause {
-			term := textindex.Lookup(r, s.segment.Index, s.qualities, t.Folded, &s.memory.terms)
+			term := textindex.Lookup(r, s.segment.Index, s.qualities, t.Folded, &s.workspace.terms)
 			s.terms[i] = append(s.terms[i], term)
-			c, cost := condition(hasTerm{term}), term.Cost()
 			if t.Exclude {
-				c, cost = not{c}, 4*s.segment.Ref.Count
+				clauses[i].tree = append(clauses[i].tree, notTree{termTree{term}})
+				clauses[i].cost += 4 * s.segment.Ref.Count // as if it matched every document
+			} else {
+				clauses[i].tree = append(clauses[i].tree, termTree{term})
+				clauses[i].cost += term.Cost()
 			}
-			clauses[i] = costed{append(clauses[i].anyOf, c), clauses[i].cost + cost}
 		}
 	}
-	slices.SortStableFunc(clauses, func(a, b costed) int { return a.cost - b.cost })
+	slices.SortStableFunc(clauses, func(a, b costedClause) int { return a.cost - b.cost })
 	for _, c := range clauses {
-		s.conditions = append(s.conditions, c.simplest())
+		s.tree = append(s.tree, c.tree.simplify())
 	}
 }
 
@@ -115,18 +118,18 @@ func (s *scan) column(field int) *shardfmt.Column {
 	return s.segment.Attributes.Field(field)
 }
 
+// run goes through the windows, counting the matches and offering them to the ranker.
 func (s *scan) run(ctx context.Context) error {
-	size := s.segment.Ref.Count
 	total, known := s.knownTotal()
-	matches := s.memory.push()
-	defer s.memory.pop()
-	for window := range docset.Windows(size) {
-		if ctx.Err() != nil {
-			break
+	matches := s.workspace.push()
+	defer s.workspace.pop()
+	for window := range docset.Windows(s.segment.Ref.Count) {
+		if err := ctx.Err(); err != nil {
+			return err
 		}
 		deleted := s.segment.Deleted.Window(window)
-		if known && deleted != nil && len(s.conditions) > 0 {
-			total -= s.conditions[0].(hasTerm).CountWithin(window, deleted)
+		if known && deleted != nil && len(s.tree) > 0 {
+			total -= s.tree[0].(termTree).CountWithin(window, deleted)
 		}
 		if known && (s.ranker == nil || s.ranker.settled(window)) {
 			continue
@@ -136,12 +139,13 @@ func (s *scan) run(ctx context.Context) error {
 		}
 		if !known {
 			n := matches.Count()
-			if total += n; n == 0 {
+			if n == 0 {
 				continue
 			}
+			total += n
 		}
 		if len(s.facets) > 0 {
-			docs := matches.List(&s.memory.list)
+			docs := matches.List(&s.workspace.list)
 			for i := range s.facets {
 				s.facets[i].count(window, docs)
 			}
@@ -160,26 +164,26 @@ func (s *scan) matchWindow(window int, matches *docset.Set) bool {
 	if deleted := s.segment.Deleted.Window(window); deleted != nil {
 		matches.AndNot(deleted)
 	}
-	return s.conditions.narrow(window, matches, s.memory)
+	return s.tree.narrow(window, matches, s.workspace)
 }
 
-// knownTotal gives the total if nothing has to be counted, which lets the scan
-// pass over every window once the page is settled. The total of a term still
-// includes deleted documents.
+// knownTotal gives the total if it can be had without counting, which lets the scan
+// skip every window once the page is settled. That is so for a search of everything, and
+// for some searches of one term. A term's total still includes deleted documents.
 func (s *scan) knownTotal() (int, bool) {
 	switch {
-	case len(s.facets) > 0 || len(s.conditions) > 1:
+	case len(s.facets) > 0 || len(s.tree) > 1:
 		return 0, false
-	case len(s.conditions) == 0:
+	case len(s.tree) == 0:
 		return s.segment.Ref.Live(), true
 	}
-	if lone, ok := s.conditions[0].(hasTerm); ok {
+	if lone, ok := s.tree[0].(termTree); ok {
 		return lone.Count()
 	}
 	return 0, false
 }
 
-// reply copies the scan's findings out of the blobs.
+// reply copies the scan's findings out of the blobs, which may be unmapped afterwards.
 func (s *scan) reply(r *shardfmt.Reader, page Page) *Reply {
 	reply := &Reply{Total: s.total, Facets: make([][]Count, len(s.facets)), Friends: s.visibleFriends()}
 	for i := range s.facets {

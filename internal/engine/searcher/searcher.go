@@ -1,9 +1,11 @@
 // Package searcher answers a search from one shard, exactly.
 //
-// Segments are scanned in parallel, each a window of 65,536 documents at a
-// time: the terms and the filter narrow a set of matches, which is counted for
-// the total and the facets, and only those matches that could still reach the
-// page are scored.
+// Search compiles the request and scans the shard's segments, usually in parallel
+// (scatter.go). A scan (scan.go) turns the terms, the filter and what the viewer may
+// see into one match tree (matchtree.go), and goes through its segment a window of
+// 65,536 documents at a time. The tree narrows the window to a set of matches, which
+// is counted for the total and the facets. The ranker (ranker.go) then scores only
+// those matches that could still reach the page.
 package searcher
 
 import (
@@ -11,13 +13,14 @@ import (
 	"slices"
 
 	"github.com/tsute-search/tsute/internal/base/memo"
+	"github.com/tsute-search/tsute/internal/engine/docset"
 	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/rank"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// Fetch stops adding records once it has this many bytes.
+// fetchBytes is the size at which Fetch stops adding records.
 const fetchBytes = 2 << 20
 
 // ThisProcess is the Home of a shard that is searched through this process's own cache.
@@ -47,54 +50,55 @@ type Searcher struct {
 // New returns a searcher that reads through a cache of blobs.
 func New(cache Blobs) *Searcher { return &Searcher{cache, newCaches(cache.Memory())} }
 
-// job is a request made ready for the segments of a shard.
-type job struct {
+// shardSearch is a request made ready for the segments of a shard. Their scans share
+// it, and do not change it.
+type shardSearch struct {
 	*query.Query
 	*caches
-	sight
-	current   *current // nil on the current generation
+	visibility
 	schema    *schema.Schema
 	qualities *rank.Qualities
 	viewer    *Viewer
 	explain   bool
+	segments  []*shardfmt.Segment
+	// current is nil unless the shard is of an older generation. It has only what is
+	// needed to tell whom the viewer may see in the current one.
+	current *shardSearch
 }
 
 // Search answers a request from what the viewer may see of a shard.
 func (s *Searcher) Search(ctx context.Context, shard Shard, r *Request) (reply *Reply, err error) {
-	j := &job{caches: s.caches, schema: shard.Schema, qualities: rank.NewQualities(shard.Schema), viewer: &r.Viewer, explain: r.Search.Explain}
-	if j.Query, err = query.Compile(shard.Schema, r.Search); err != nil {
+	ss := &shardSearch{caches: s.caches, schema: shard.Schema, qualities: rank.NewQualities(shard.Schema), viewer: &r.Viewer, explain: r.Search.Explain}
+	if ss.Query, err = query.Compile(shard.Schema, r.Search); err != nil {
 		return nil, err
 	}
-	if j.sight, err = s.sightOf(ctx, shard, r.Search); err != nil {
+	if ss.visibility, err = s.visibilityOf(ctx, shard, r.Search); err != nil {
 		return nil, err
 	}
 	refs, n := shard.Segments, len(shard.Segments)
-	if now := r.Current; now != nil {
-		refs, j.current = slices.Concat(refs, now.Segments), &current{job: &job{caches: s.caches, viewer: &Viewer{Pool: now.Pool}}}
-		if j.current.job.sight, err = s.sightOf(ctx, now.Shard, r.Search); err != nil {
+	if r.Current != nil {
+		refs = slices.Concat(refs, r.Current.Segments)
+		ss.current = &shardSearch{caches: s.caches, viewer: &Viewer{Pool: r.Current.Pool}}
+		if ss.current.visibility, err = s.visibilityOf(ctx, r.Current.Shard, r.Search); err != nil {
 			return nil, err
 		}
 	}
+	scatter := Scatter
+	// A shard is often one large segment and the little that has changed since. With
+	// nothing to fetch, the small ones gain less from running in parallel than from
+	// knowing which hits they have to beat.
+	if s.blobs.InPlace() && n > 1 && refs[0].Count >= 4*refs[1].Count {
+		scatter = scatterInOrder
+	}
 	err = s.blobs.WithSegments(ctx, shard.Index, refs, func(segments []*shardfmt.Segment) (err error) {
-		if j.current != nil {
-			j.current.segments = segments[n:]
+		ss.segments = segments[:n]
+		if ss.current != nil {
+			ss.current.segments = segments[n:]
 		}
-		scatter := Scatter
-		if s.blobs.InPlace() && lopsided(shard.Segments) {
-			scatter = inTurn
-		}
-		reply, err = scatter(ctx, j.Query, r.Page, n, func(ctx context.Context, i int, page Page) (*Reply, error) {
-			return j.search(ctx, segments[i], page)
-		})
+		reply, err = scatter(ctx, ss.Query, r.Page, n, ss.searchSegment)
 		return err
 	})
 	return reply, err
-}
-
-// lopsided reports whether segments are one and the little that has changed since,
-// which gains less from running in parallel than from knowing what it has to beat.
-func lopsided(segments []shardfmt.SegmentRef) bool {
-	return len(segments) > 1 && segments[0].Count >= 4*segments[1].Count
 }
 
 // Fetch returns the records of the first of the ids: at least one, and more
@@ -104,12 +108,43 @@ func (s *Searcher) Fetch(ctx context.Context, shard Shard, ids []string) (record
 		return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
 			records = nil
 			for size := 0; size < fetchBytes && len(records) < len(ids); {
-				rec := findRecord(r, segments, ids[len(records)])
-				records, size = append(records, rec), size+len(rec)
+				var rec shardfmt.Record
+				if i, doc, ok := shardfmt.FindID(r, segments, ids[len(records)]); ok {
+					rec = segments[i].Documents.Record(r, nil, doc)
+				}
+				records = append(records, rec)
+				size += len(rec)
 			}
 		})
 	})
 	return records, err
+}
+
+// Select lists the documents of a segment that pass a filter, which may be nil. It is
+// for builds, so it has no viewer and applies no visibility rule.
+func Select(ctx context.Context, segment *shardfmt.Segment, f query.Filter) (docs []uint32, err error) {
+	w := acquireWorkspace(ctx)
+	defer w.release()
+	matches := w.push()
+	defer w.pop()
+	err = shardfmt.Read(ctx, func(r *shardfmt.Reader) {
+		docs = docs[:0]
+		s := &scan{segment: segment, workspace: w, pool: emptyPool}
+		if f != nil {
+			s.tree = andTree{s.filterTree(r, f)}
+		}
+		for window := 0; window < docset.Windows(segment.Ref.Count) && !r.Incomplete(); window++ {
+			if s.matchWindow(window, matches) {
+				for _, doc := range matches.List(&w.list) {
+					docs = append(docs, uint32(window)<<docset.Shift|uint32(doc))
+				}
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return docs, ctx.Err()
 }
 
 // Home names the cache that Warm fills, which is that of this process.
@@ -118,11 +153,4 @@ func (*Searcher) Home(Shard) string { return ThisProcess }
 // Warm fetches some of a shard's blobs ahead of searches.
 func (s *Searcher) Warm(ctx context.Context, shard Shard, refs []shardfmt.BlobRef) error {
 	return s.blobs.Warm(ctx, shard.Index, refs...)
-}
-
-func findRecord(r *shardfmt.Reader, segments []*shardfmt.Segment, id string) shardfmt.Record {
-	if i, doc, ok := shardfmt.FindID(r, segments, id); ok {
-		return segments[i].Documents.Record(r, nil, doc)
-	}
-	return nil
 }

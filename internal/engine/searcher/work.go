@@ -8,10 +8,11 @@ import (
 
 // A unit of work takes about a quarter of a nanosecond.
 const (
-	// maxWork is the most that a filter may take, unless it is short.
+	// maxWork is the most that a filter may take, unless it is within shortFilter.
 	maxWork = 500_000_000
-	// One range is tested on many documents at once. A list of values, or a field of
-	// many, is tested a document at a time.
+	// These are the work of one pass over a column, per document. A single range is
+	// tested on many documents at once. A list of values, or a field with many values,
+	// is tested a document at a time.
 	fastPass, slowPass = 4, 16
 	// A filter of up to shortFilter slow passes is allowed on an index of any size.
 	shortFilter = 64
@@ -33,7 +34,7 @@ func CheckWork(s *schema.Schema, f query.Filter, documents, segments int) error 
 	return search.Errorf(search.LimitExceeded, "the filter's %d comparisons are over the limit on the work of one search in an index of this size; use fewer, or list a field's values with IN", w.passes)
 }
 
-// filterWork adds up the passes over columns that scan.combine makes of a filter.
+// filterWork adds up the passes over columns that scan.buildTree makes of a filter.
 type filterWork struct {
 	schema                      *schema.Schema
 	passes, perDocument, values int

@@ -13,13 +13,15 @@ import (
 // batch inverts up to a window's worth of consecutive documents in memory. It is
 // used again for the next batch, which saves growing its logs.
 type batch struct {
-	schema    *schema.Schema
-	qualities *rank.Qualities
+	schema     *schema.Schema
+	textFields []int
+	qualities  *rank.Qualities
 
-	grams, pairs, words log
+	grams, pairs, words postingLog
 	gramNumbers         numbering[gram]
 	wordNumbers         numbering[string]
-	// These short-cut the look-up of most grams: they hold its number plus one.
+	// These spare most grams the look-up in gramNumbers. They hold the number plus one of
+	// each single character and each two ASCII characters, or 0 if it has none yet.
 	singles [1 << 16]uint32
 	doubles [utf8.RuneSelf][utf8.RuneSelf]uint32
 
@@ -33,18 +35,15 @@ type batch struct {
 	word   []byte
 }
 
+// add logs the postings of a document, which is numbered from the first of the batch.
 func (b *batch) add(doc uint16, d *schema.Document) {
-	field := 0
-	for i := range b.schema.Fields {
-		if b.schema.Fields[i].Type != schema.Text {
-			continue
-		}
-		for _, v := range d.Values[i] {
+	for field, position := range b.textFields {
+		for _, v := range d.Values[position] {
 			b.text.Set(string(v))
 			b.addField(doc, field)
 		}
-		field++
 	}
+	// A gram has one posting for the document, with a grade in place of a position.
 	for _, number := range b.graded {
 		b.grams.add(uint64(number), shardfmt.FieldStart(doc, 0)|shardfmt.Occurrence(b.best[number]))
 		b.best[number] = 0
@@ -121,6 +120,7 @@ func (b *batch) doubleNumber(first, second rune) uint32 {
 	return b.doubles[first][second] - 1
 }
 
+// grade notes an occurrence of a gram in the current document.
 func (b *batch) grade(number uint32, g rank.Grade) {
 	if int(number) == len(b.best) {
 		b.best = append(b.best, 0)

@@ -8,39 +8,47 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// Iterator finds one term in a segment, in windows that must not go backwards.
+// Iterator finds one term in a segment, a window of documents at a time. It reads its
+// posting lists forwards, so each call must be for the same window as the last or a later one.
 type Iterator struct {
 	pieces    []piece // the rarest first
-	graded    bool    // its one piece is lists from Grams
-	whole     bool
-	japanese  bool
+	graded    bool    // it has one piece, whose lists are from Grams and have no positions
+	whole     bool    // the term must be the whole of a field
+	japanese  bool    // the term starts with a Japanese character
 	qualities *rank.Qualities
 	scratch   *Scratch
 }
 
-// piece is a part of a term that occurs wherever one of its sources does.
+// piece is a token of a term, or a pair of them. It occurs wherever any of its posting
+// lists says. The term occurs where all of its pieces do, each at its own offset.
 type piece struct {
-	sources []source
-	size    int
+	lists []postings
+	size  int // of the lists, in bytes
 	// offset is the number of the term's tokens before the piece.
 	offset int
-	// afterSpace must agree with the text's, unless the piece starts the term.
+	// afterSpace says that a space comes before the piece. The text must agree, unless
+	// the piece starts the term.
 	afterSpace bool
 	sieve      shardfmt.Sieve
-	// end is the flag that speaks of the term's end, if this piece reaches it.
+	// end is the flag of an occurrence that says whether the term ends at a boundary.
+	// It is zero unless the piece reaches the term's end.
 	end shardfmt.Occurrence
 }
 
-type source struct {
+// postings is one of a piece's posting lists.
+type postings struct {
 	shardfmt.List
-	// lost are the flags of a word that do not hold for the part in question.
-	lost  shardfmt.Occurrence
+	// lost are the boundary flags that hold for the listed word but not for the piece,
+	// which is only a part of it: "ann" does not start "joanna".
+	lost shardfmt.Occurrence
+	// grade is that of every document in a list from Grams.
 	grade rank.Grade
 }
 
-// Scratch is working memory that the terms of one scan share.
+// Scratch is working memory that the iterators of one scan share.
 type Scratch struct {
-	// Cancelled is asked between pieces. Once it says so, results mean nothing.
+	// Cancelled is called between the pieces of a term. Once it has returned true, an
+	// iterator stops early and its results mean nothing.
 	Cancelled func() bool
 
 	candidates   docset.Set
@@ -48,10 +56,11 @@ type Scratch struct {
 	found, other []shardfmt.Occurrence
 }
 
-// Release lets go of what an unusual scan has left.
+// Release ends a scan's use of the memory, and frees buffers that have grown unusually large.
 func (s *Scratch) Release() {
 	const usual = 4 * docset.Size
-	if s.Cancelled = nil; cap(s.found)+cap(s.other) > usual {
+	s.Cancelled = nil
+	if cap(s.found)+cap(s.other) > usual {
 		s.found, s.other = nil, nil
 	}
 }
@@ -60,15 +69,15 @@ func (s *Scratch) Release() {
 type Grades [docset.Size]rank.Grade
 
 // Cost estimates how much work the term is, and how many documents it matches.
-func (t *Iterator) Cost() int { return t.pieces[0].size }
+func (it *Iterator) Cost() int { return it.pieces[0].size }
 
 // Count returns the number of matching documents if the lists' headers tell
 // it. It must be called before any window is read.
-func (t *Iterator) Count() (n int, known bool) {
-	if !t.graded && (t.needsPositions() || len(t.pieces[0].sources) > 1) {
+func (it *Iterator) Count() (n int, known bool) {
+	if !it.graded && (it.needsPositions() || len(it.pieces[0].lists) > 1) {
 		return 0, false
 	}
-	for _, s := range t.pieces[0].sources {
+	for _, s := range it.pieces[0].lists {
 		n += s.Count()
 	}
 	return n, true
@@ -76,43 +85,43 @@ func (t *Iterator) Count() (n int, known bool) {
 
 // CountWithin returns how many of a window's matches are within a set, for a term
 // whose Count is known.
-func (t *Iterator) CountWithin(window int, within *docset.Set) (n int) {
-	for i := range t.pieces[0].sources {
-		if s := &t.pieces[0].sources[i]; s.Seek(window) {
-			n += s.CountWithin(within, &t.scratch.candidates)
+func (it *Iterator) CountWithin(window int, within *docset.Set) (n int) {
+	for i := range it.pieces[0].lists {
+		if s := &it.pieces[0].lists[i]; s.Seek(window) {
+			n += s.CountWithin(within, &it.scratch.candidates)
 		}
 	}
 	return n
 }
 
-func (t *Iterator) needsPositions() bool { return len(t.pieces) > 1 || t.whole }
+func (it *Iterator) needsPositions() bool { return len(it.pieces) > 1 || it.whole }
 
-// Ceiling returns a quality that no occurrence of the term passes.
-func (t *Iterator) Ceiling() float64 {
-	if !t.graded && t.Cost() > 0 {
+// Ceiling returns a quality that no occurrence of the term exceeds.
+func (it *Iterator) Ceiling() float64 {
+	if !it.graded && it.Cost() > 0 {
 		return 1
 	}
 	best := 0.0
-	for _, s := range t.pieces[0].sources {
-		best = max(best, t.qualities[s.grade])
+	for _, s := range it.pieces[0].lists {
+		best = max(best, it.qualities[s.grade])
 	}
 	return best
 }
 
 // Match adds to out the window's documents that hold the term: all those within
 // a set, and perhaps others. If it returns false, it has added none.
-func (t *Iterator) Match(window int, within, out *docset.Set) (added bool) {
-	if !t.needsPositions() {
-		for i := range t.pieces[0].sources {
-			if s := &t.pieces[0].sources[i]; s.Seek(window) {
+func (it *Iterator) Match(window int, within, out *docset.Set) (added bool) {
+	if !it.needsPositions() {
+		for i := range it.pieces[0].lists {
+			if s := &it.pieces[0].lists[i]; s.Seek(window) {
 				s.AddTo(out)
 				added = true
 			}
 		}
 		return added
 	}
-	for _, o := range t.occurrences(window, within) {
-		if !t.whole || o.Position() == 0 {
+	for _, o := range it.occurrences(window, within) {
+		if !it.whole || o.Position() == 0 {
 			out.Add(o.Doc())
 			added = true
 		}
@@ -122,66 +131,69 @@ func (t *Iterator) Match(window int, within, out *docset.Set) (added bool) {
 
 // MatchAtLeast is Match for occurrences of at least some quality. It may add documents
 // that fall short.
-func (t *Iterator) MatchAtLeast(window int, least float64, within, out *docset.Set) {
-	head := &t.pieces[slices.IndexFunc(t.pieces, func(p piece) bool { return p.offset == 0 })]
-	if t.graded {
-		for i := range head.sources {
-			if s := &head.sources[i]; t.qualities[s.grade] >= least && s.Seek(window) {
+func (it *Iterator) MatchAtLeast(window int, least float64, within, out *docset.Set) {
+	head := &it.pieces[slices.IndexFunc(it.pieces, func(p piece) bool { return p.offset == 0 })]
+	if it.graded {
+		for i := range head.lists {
+			if s := &head.lists[i]; it.qualities[s.grade] >= least && s.Seek(window) {
 				s.AddTo(out)
 			}
 		}
 		return
 	}
-	anyFit := t.qualities.Fields(least, false, false, t.japanese)
-	sieve := shardfmt.Sieve{Always: anyFit, Flagged: t.qualities.Fields(least, true, true, t.japanese), Flags: shardfmt.StartsAtBoundary}
-	if t.qualities.Fields(least, true, false, t.japanese) == anyFit {
+	// Only the first piece is checked. In some fields any occurrence is good enough. In
+	// others it must start at a boundary and, if that alone gains nothing, end at one.
+	anyFit := it.qualities.Fields(least, false, false, it.japanese)
+	sieve := shardfmt.Sieve{Always: anyFit, Flagged: it.qualities.Fields(least, true, true, it.japanese), Flags: shardfmt.StartsAtBoundary}
+	if it.qualities.Fields(least, true, false, it.japanese) == anyFit {
 		sieve.Flags |= head.end
 	}
-	t.scratch.found = head.starts(t.scratch.found[:0], window, within, sieve)
-	for _, o := range t.scratch.found {
+	it.scratch.found = head.starts(it.scratch.found[:0], window, within, sieve)
+	for _, o := range it.scratch.found {
 		out.Add(o.Doc())
 	}
 }
 
 // Grade raises the grades of the documents within a set to that of their best
 // occurrence of the term.
-func (t *Iterator) Grade(window int, within *docset.Set, best *Grades) {
+func (it *Iterator) Grade(window int, within *docset.Set, best *Grades) {
 	raise := func(doc uint16, g rank.Grade) {
-		if t.qualities[g] > t.qualities[best[doc]] {
+		if it.qualities[g] > it.qualities[best[doc]] {
 			best[doc] = g
 		}
 	}
-	if !t.graded {
-		for _, o := range t.occurrences(window, within) {
-			raise(o.Doc(), rank.NewGrade(o.Field(), o&shardfmt.StartsAtBoundary != 0, o&shardfmt.EndsAtBoundary != 0, t.japanese))
+	if !it.graded {
+		for _, o := range it.occurrences(window, within) {
+			raise(o.Doc(), rank.NewGrade(o.Field(), o&shardfmt.StartsAtBoundary != 0, o&shardfmt.EndsAtBoundary != 0, it.japanese))
 		}
 		return
 	}
-	for i := range t.pieces[0].sources {
-		if s := &t.pieces[0].sources[i]; s.Seek(window) {
-			t.scratch.docs = s.AppendDocs(t.scratch.docs[:0], within)
-			for _, doc := range t.scratch.docs {
+	for i := range it.pieces[0].lists {
+		if s := &it.pieces[0].lists[i]; s.Seek(window) {
+			it.scratch.docs = s.AppendDocs(it.scratch.docs[:0], within)
+			for _, doc := range it.scratch.docs {
 				raise(doc, s.grade)
 			}
 		}
 	}
 }
 
-// occurrences returns where the term starts in the documents within a set, with
-// the flags StartsAtBoundary and EndsAtBoundary speaking of the whole term.
-func (t *Iterator) occurrences(window int, within *docset.Set) []shardfmt.Occurrence {
-	s := t.scratch
-	s.found = t.pieces[0].starts(s.found[:0], window, within, t.pieces[0].sieve)
-	for i := 1; i < len(t.pieces) && len(s.found) > 0 && !s.Cancelled(); i++ {
+// occurrences returns where the term starts in the documents within a set. Their flags
+// StartsAtBoundary and EndsAtBoundary describe the whole term. Each piece is read only for
+// the documents that the rarer ones have left.
+func (it *Iterator) occurrences(window int, within *docset.Set) []shardfmt.Occurrence {
+	s := it.scratch
+	s.found = it.pieces[0].starts(s.found[:0], window, within, it.pieces[0].sieve)
+	for i := 1; i < len(it.pieces) && len(s.found) > 0 && !s.Cancelled(); i++ {
 		s.candidates.Clear()
 		for _, o := range s.found {
 			s.candidates.Add(o.Doc())
 		}
-		s.other = t.pieces[i].starts(s.other[:0], window, &s.candidates, t.pieces[i].sieve)
-		if i == 1 && len(t.pieces[0].sources) > 1 {
+		s.other = it.pieces[i].starts(s.other[:0], window, &s.candidates, it.pieces[i].sieve)
+		if i == 1 && len(it.pieces[0].lists) > 1 {
 			slices.Sort(s.found)
 		}
-		if len(t.pieces[i].sources) > 1 {
+		if len(it.pieces[i].lists) > 1 {
 			slices.Sort(s.other)
 		}
 		s.found = intersect(s.found, s.other)
@@ -189,13 +201,13 @@ func (t *Iterator) occurrences(window int, within *docset.Set) []shardfmt.Occurr
 	return s.found
 }
 
-// starts appends where the term would start for each occurrence of the piece,
-// with both boundary flags set unless the piece knows better. They are in order
-// for each source.
+// starts appends where the term would start for each occurrence of the piece. They are in
+// order within each list, but not across lists. A boundary flag that the piece knows nothing
+// about is set, so that intersect can combine the pieces' flags by AND.
 func (p *piece) starts(found []shardfmt.Occurrence, window int, within *docset.Set, sieve shardfmt.Sieve) []shardfmt.Occurrence {
 	back := shardfmt.Occurrence(p.offset) * shardfmt.NextPosition
-	for i := range p.sources {
-		s := &p.sources[i]
+	for i := range p.lists {
+		s := &p.lists[i]
 		own := sieve
 		if s.lost&own.Flags != 0 {
 			own.Flagged = 0
@@ -220,7 +232,8 @@ func (p *piece) starts(found []shardfmt.Occurrence, window int, within *docset.S
 	return found
 }
 
-// intersect keeps in a the places that are also in b, with the flags of both.
+// intersect keeps in a the positions that are also in b, with the flags that both have.
+// Both must be sorted.
 func intersect(a, b []shardfmt.Occurrence) []shardfmt.Occurrence {
 	kept := a[:0]
 	for _, o := range a {

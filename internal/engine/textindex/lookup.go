@@ -10,100 +10,103 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// Lookup prepares to find a folded term anywhere in the text fields.
+// Lookup returns an iterator that finds a folded term anywhere in the text fields.
 func Lookup(r *shardfmt.Reader, index *shardfmt.Index, q *rank.Qualities, folded string, s *Scratch) *Iterator {
 	runes := []rune(folded)
-	t := &Iterator{qualities: q, japanese: fold.IsJapanese(runes[0]), scratch: s}
+	it := &Iterator{qualities: q, japanese: fold.IsJapanese(runes[0]), scratch: s}
 	if len(runes) == 1 || len(runes) == 2 && fold.IsWordRune(runes[0]) && fold.IsWordRune(runes[1]) {
 		grams := &index[shardfmt.Grams]
 		first, end := grams.WithPrefix(r, string(rune(len(runes)))+folded)
-		var p piece
+		it.graded = true
+		it.pieces = make([]piece, 1)
 		for i := first; i < end; i++ {
-			if key := grams.At(r, i); key != "" {
-				p.add(source{List: grams.List(r, i), grade: rank.Grade(key[len(key)-1])})
+			if key := grams.At(r, i); key != "" { // it is empty until its block is fetched
+				it.pieces[0].add(postings{List: grams.List(r, i), grade: rank.Grade(key[len(key)-1])})
 			}
 		}
-		t.pieces, t.graded = []piece{p}, true
-		return t
+		return it
 	}
-	t.cut(r, index, runes)
-	return t
+	it.cut(r, index, runes)
+	return it
 }
 
-// LookupWhole prepares to find the documents in which a text field of the
+// LookupWhole returns an iterator over the documents in which a text field of the
 // largest weight equals a folded string.
 func LookupWhole(r *shardfmt.Reader, index *shardfmt.Index, q *rank.Qualities, folded string, s *Scratch) *Iterator {
-	t := &Iterator{qualities: q, whole: true, scratch: s}
-	t.cut(r, index, []rune(folded))
-	return t
+	it := &Iterator{qualities: q, whole: true, scratch: s}
+	it.cut(r, index, []rune(folded))
+	return it
 }
 
-// cut finds pieces that together pin down every token of the term, and puts
-// the rarest first.
-func (t *Iterator) cut(r *shardfmt.Reader, index *shardfmt.Index, runes []rune) {
+// cut splits a term into pieces that together cover every token, and puts the rarest first.
+//
+// A word is a piece by itself. A run of single characters is covered by every other pair:
+// ABCD needs AB and CD, but not BC. Yet if such an extra pair is far rarer than all of the
+// pieces, it is read first, to narrow the candidates cheaply.
+func (it *Iterator) cut(r *shardfmt.Reader, index *shardfmt.Index, runes []rune) {
 	tokens := appendTokens(nil, runes)
 	last := len(tokens) - 1
 	pairs := &index[shardfmt.Pairs]
-	covered := 0    // the number of leading tokens that the pieces pin down
-	var spare piece // the rarest pair that is not needed for that
+	covered := 0    // the number of leading tokens that the pieces cover
+	var extra piece // the rarest pair that is not needed for that
 	for i, tok := range tokens {
 		p := piece{offset: i, afterSpace: tok.afterSpace, sieve: shardfmt.Everything}
 		if i == last {
 			p.end = shardfmt.EndsAtBoundary
 		}
-		if t.whole {
-			p.sieve = shardfmt.Sieve{Flagged: t.qualities.Fields(1, true, true, false), Flags: flagIf(i == last, shardfmt.EndsField)}
+		if it.whole {
+			p.sieve = shardfmt.Sieve{Flagged: it.qualities.Fields(1, true, true, false), Flags: flagIf(i == last, shardfmt.EndsField)}
 		}
-		// The text may go on where the term stops, unless it has to be whole.
-		openStart, openEnd := i == 0 && !t.whole, i == last && !t.whole
+		// At an open side of the term, the text's token may go on beyond it.
+		openStart, openEnd := i == 0 && !it.whole, i == last && !it.whole
 		key := string(runes[tok.start:tok.end])
 		switch {
 		case tok.word:
-			t.addWords(r, index, &p, key, openStart, openEnd)
+			it.addWords(r, index, &p, key, openStart, openEnd)
 		case tok.paired:
 			p.addKey(r, pairs, key+string(runes[tok.end]))
 			if i+1 == last {
 				p.end = shardfmt.NextEndsAtBoundary
 			}
 			if i < covered && tokens[i+1].paired {
-				if spare.offset == 0 || p.size < spare.size {
-					spare = p
+				if extra.offset == 0 || p.size < extra.size {
+					extra = p
 				}
 				continue
 			}
 			covered = i + 2
 		case i < covered && (i < last || openEnd):
 			continue
-		case openEnd:
+		case openEnd: // the text may pair this character with any other
 			first, end := pairs.WithPrefix(r, key)
 			for j := first; j < end; j++ {
-				p.add(source{List: pairs.List(r, j)})
+				p.add(postings{List: pairs.List(r, j)})
 			}
 		default:
 			p.addKey(r, pairs, key)
 		}
-		t.pieces = append(t.pieces, p)
+		it.pieces = append(it.pieces, p)
 	}
-	slices.SortStableFunc(t.pieces, func(a, b piece) int { return a.size - b.size })
-	if spare.offset != 0 && spare.size < t.pieces[0].size/2 {
-		t.pieces = slices.Insert(t.pieces, 0, spare)
+	slices.SortStableFunc(it.pieces, func(a, b piece) int { return a.size - b.size })
+	if extra.offset != 0 && extra.size < it.pieces[0].size/2 {
+		it.pieces = slices.Insert(it.pieces, 0, extra)
 	}
 }
 
-func (p *piece) add(s source) {
-	p.sources = append(p.sources, s)
+func (p *piece) add(s postings) {
+	p.lists = append(p.lists, s)
 	p.size += s.Size()
 }
 
 func (p *piece) addKey(r *shardfmt.Reader, d *shardfmt.Dictionary, key string) {
 	if i, ok := d.Find(r, key); ok {
-		p.add(source{List: d.List(r, i)})
+		p.add(postings{List: d.List(r, i)})
 	}
 }
 
 // addWords adds the words that contain part, and that start or end with it on
 // each side that is not open.
-func (t *Iterator) addWords(r *shardfmt.Reader, index *shardfmt.Index, p *piece, part string, openStart, openEnd bool) {
+func (it *Iterator) addWords(r *shardfmt.Reader, index *shardfmt.Index, p *piece, part string, openStart, openEnd bool) {
 	words := &index[shardfmt.Words]
 	consider := func(i int) {
 		word := words.At(r, i)
@@ -117,10 +120,11 @@ func (t *Iterator) addWords(r *shardfmt.Reader, index *shardfmt.Index, p *piece,
 		// In a word that holds the part twice, the occurrence that counts is the
 		// one at the closed side or, if both are open, the one at the start.
 		if len(word) > len(part) {
-			starts, ends = starts && openEnd, !openEnd
+			starts = starts && openEnd
+			ends = !openEnd
 		}
 		lost := flagIf(!starts, shardfmt.StartsAtBoundary) | flagIf(!ends, shardfmt.EndsAtBoundary)
-		p.add(source{List: words.List(r, i), lost: lost})
+		p.add(postings{List: words.List(r, i), lost: lost})
 	}
 	switch {
 	case !openStart && !openEnd:
@@ -133,8 +137,8 @@ func (t *Iterator) addWords(r *shardfmt.Reader, index *shardfmt.Index, p *piece,
 	default:
 		list := rarestGram(r, &index[shardfmt.WordGrams], []rune(part))
 		for window, ok := list.Window(); ok; window, ok = list.Window() {
-			t.scratch.docs = list.AppendDocs(t.scratch.docs[:0], docset.Full)
-			for _, i := range t.scratch.docs {
+			it.scratch.docs = list.AppendDocs(it.scratch.docs[:0], docset.Full)
+			for _, i := range it.scratch.docs {
 				consider(window<<docset.Shift | int(i))
 			}
 			list.Seek(window + 1)
@@ -142,7 +146,8 @@ func (t *Iterator) addWords(r *shardfmt.Reader, index *shardfmt.Index, p *piece,
 	}
 }
 
-// rarestGram returns a short list of words that includes all that contain part.
+// rarestGram returns a short list of words, by their numbers, that includes all that
+// contain part.
 func rarestGram(r *shardfmt.Reader, grams *shardfmt.Dictionary, part []rune) (rarest shardfmt.List) {
 	n := min(len(part), maxGram)
 	for i := 0; i+n <= len(part); i++ {

@@ -18,7 +18,7 @@ import (
 
 // writeRun empties a log, whose documents count from first, into a run at the
 // end of a file. It returns the run's size.
-func (l *log) writeRun(f *scratch.File, first int, appendKey func(uint64, []byte) []byte) (size int) {
+func (l *postingLog) writeRun(f *scratch.File, first int, appendKey func(uint64, []byte) []byte) (size int) {
 	l.sort()
 	var key, head, postings []byte
 	for rest := l.entries; len(rest) > 0; {
@@ -27,7 +27,8 @@ func (l *log) writeRun(f *scratch.File, first int, appendKey func(uint64, []byte
 			o := rest[0].occurrence
 			doc := first + int(o.Doc())
 			postings = append(binary.AppendUvarint(postings, uint64(doc-lastDoc)), byte(o.Field()))
-			postings, lastDoc = binary.AppendUvarint(postings, uint64(o-shardfmt.FieldStart(o.Doc(), o.Field()))), doc
+			postings = binary.AppendUvarint(postings, uint64(o-shardfmt.FieldStart(o.Doc(), o.Field())))
+			lastDoc = doc
 		}
 		key = appendKey(number, key[:0])
 		head = append(binary.AppendUvarint(head[:0], uint64(len(key))), key...)
@@ -42,7 +43,7 @@ func (l *log) writeRun(f *scratch.File, first int, appendKey func(uint64, []byte
 
 // runReader is at one key of a run.
 type runReader struct {
-	order         int
+	order         int // of the run among the others
 	key, postings []byte
 	rest          []byte
 }
@@ -61,6 +62,7 @@ func cutSized(b []byte) (item, rest []byte) {
 	return b[n : n+int(size)], b[n+int(size):]
 }
 
+// runHeap orders readers by key, and those at the same key by document.
 type runHeap []*runReader
 
 func (h runHeap) Len() int      { return len(h) }
@@ -71,12 +73,12 @@ func (h runHeap) Less(i, j int) bool {
 	return cmp.Or(bytes.Compare(h[i].key, h[j].key), h[i].order-h[j].order) < 0
 }
 
-// mergeRuns goes through the keys of runs that are in order of document. It
-// calls add for each posting of a key, and then end.
-func mergeRuns(ctx context.Context, runs [][]byte, add func(uint32, shardfmt.Occurrence), end func(key []byte)) error {
+// mergeRuns goes through the keys of one dictionary's runs, in order. For each key it calls
+// add with every posting, and then end. The spills must be in order of document.
+func mergeRuns(ctx context.Context, spills []*spill, part shardfmt.Part, add func(uint32, shardfmt.Occurrence), end func(key []byte)) error {
 	var h runHeap
-	for i, run := range runs {
-		if r := (&runReader{order: i, rest: run}); r.next() {
+	for i, sp := range spills {
+		if r := (&runReader{order: i, rest: sp.runs[part]}); r.next() {
 			heap.Push(&h, r)
 		}
 	}

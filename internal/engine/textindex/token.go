@@ -36,10 +36,11 @@ type token struct {
 }
 
 func appendTokens(tokens []token, runes []rune) []token {
-	afterSingle := false
+	afterSingle := false // the token before is a single character, with no space after it
 	for i := 0; i < len(runes); {
 		if runes[i] == ' ' {
-			i, afterSingle = i+1, false
+			i++
+			afterSingle = false
 			continue
 		}
 		t := token{start: i, word: fold.IsWordRune(runes[i]), afterSpace: i > 0 && runes[i-1] == ' '}
@@ -50,7 +51,8 @@ func appendTokens(tokens []token, runes []rune) []token {
 		if afterSingle && !t.word {
 			tokens[len(tokens)-1].paired = true
 		}
-		tokens, afterSingle = append(tokens, t), !t.word
+		tokens = append(tokens, t)
+		afterSingle = !t.word
 	}
 	return tokens
 }

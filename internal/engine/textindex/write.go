@@ -3,6 +3,7 @@ package textindex
 import (
 	"context"
 	"io"
+	"iter"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -21,9 +22,10 @@ const (
 	WorkerBytes = 48 * batchBytes
 )
 
-// Write writes the index blob of a segment's records. Workers invert batches
-// into temporary runs, which are then merged; the blob does not depend on how
-// many there are. They report the documents that they finish to progress.
+// Write writes the index blob of a segment's records. It is an external sort: workers
+// invert batches of documents in memory and spill them to temporary files as sorted runs,
+// which are then merged into the dictionaries. The blob does not depend on the number of
+// workers. Each calls progress with the number of documents that it has finished.
 func Write(ctx context.Context, out io.Writer, s *schema.Schema, records []shardfmt.Record, workers int, progress func(documents int)) (shardfmt.BlobRef, error) {
 	var spills []*spill
 	defer func() {
@@ -34,10 +36,11 @@ func Write(ctx context.Context, out io.Writer, s *schema.Schema, records []shard
 	g, workCtx := errgroup.WithContext(ctx)
 	idle := make(chan *batch, workers)
 	for range workers {
-		idle <- &batch{schema: s, qualities: rank.NewQualities(s)}
+		idle <- &batch{schema: s, textFields: textFields(s), qualities: rank.NewQualities(s)}
 	}
 	for first, end := range batches(len(records), batchBytes, func(i int) int { return len(records[i]) }) {
-		sp, b := new(spill), <-idle
+		b := <-idle
+		sp := new(spill)
 		spills = append(spills, sp)
 		g.Go(func() error {
 			defer func() { idle <- b }()
@@ -52,7 +55,7 @@ func Write(ctx context.Context, out io.Writer, s *schema.Schema, records []shard
 		return shardfmt.BlobRef{}, err
 	}
 
-	w := shardfmt.NewIndexWriter(out, textFields(s))
+	w := shardfmt.NewIndexWriter(out, len(textFields(s)))
 	if err := writeGrams(ctx, w, spills); err != nil {
 		return shardfmt.BlobRef{}, err
 	}
@@ -77,17 +80,19 @@ func Write(ctx context.Context, out io.Writer, s *schema.Schema, records []shard
 	return w.Close()
 }
 
-func textFields(s *schema.Schema) (n int) {
-	for _, f := range s.Fields {
+// textFields returns the positions of the text fields in a schema.
+func textFields(s *schema.Schema) (positions []int) {
+	for i, f := range s.Fields {
 		if f.Type == schema.Text {
-			n++
+			positions = append(positions, i)
 		}
 	}
-	return n
+	return positions
 }
 
-// batches cuts n items into ranges of at most a window, whose sizes just reach limit.
-func batches(n, limit int, size func(int) int) func(yield func(first, end int) bool) {
+// batches cuts n items into ranges. Each ends once its sizes add up to limit, or once it
+// has a window's worth of items.
+func batches(n, limit int, size func(int) int) iter.Seq2[int, int] {
 	return func(yield func(first, end int) bool) {
 		for first, end := 0, 0; first < n; first = end {
 			for sum := 0; end < min(n, first+docset.Size) && sum < limit; end++ {
@@ -100,7 +105,7 @@ func batches(n, limit int, size func(int) int) func(yield func(first, end int) b
 	}
 }
 
-// spill holds the runs of one batch.
+// spill is a temporary file with the runs of one batch.
 type spill struct {
 	file *scratch.File
 	runs map[shardfmt.Part][]byte
@@ -126,8 +131,9 @@ func (sp *spill) invertDocuments(b *batch, records []shardfmt.Record, first int)
 	return nil
 }
 
+// invertWords makes a run of WordGrams, in which the words' numbers take the place of documents.
 func (sp *spill) invertWords(words *shardfmt.DictionaryWriter, first, end int) (err error) {
-	var grams log
+	var grams postingLog
 	for word := first; word < end; word++ {
 		runes := []rune(words.Key(word))
 		for i := range runes {
@@ -145,19 +151,11 @@ func (sp *spill) invertWords(words *shardfmt.DictionaryWriter, first, end int) (
 	return err
 }
 
-func runsOf(part shardfmt.Part, spills []*spill) [][]byte {
-	runs := make([][]byte, len(spills))
-	for i, sp := range spills {
-		runs[i] = sp.runs[part]
-	}
-	return runs
-}
-
 func writePart(ctx context.Context, w *shardfmt.IndexWriter, part shardfmt.Part, spills []*spill) (*shardfmt.DictionaryWriter, error) {
 	d := w.Begin(part)
 	defer d.Close()
 	list := d.NewList()
-	return d, mergeRuns(ctx, runsOf(part, spills), list.Add, func(key []byte) { d.Add(key, list) })
+	return d, mergeRuns(ctx, spills, part, list.Add, func(key []byte) { d.Add(key, list) })
 }
 
 // writeGrams splits each gram's postings, which carry a grade in place of an
@@ -176,7 +174,7 @@ func writeGrams(ctx context.Context, w *shardfmt.IndexWriter, spills []*spill) e
 		}
 		lists[grade].Add(doc, 0)
 	}
-	return mergeRuns(ctx, runsOf(shardfmt.Grams, spills), add, func(key []byte) {
+	return mergeRuns(ctx, spills, shardfmt.Grams, add, func(key []byte) {
 		slices.Sort(grades)
 		for _, grade := range grades {
 			d.Add(append(slices.Clip(key), grade), lists[grade])

@@ -8,10 +8,10 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// log collects postings in the order of the text, and sorts them by key at the
-// end. Both go through memory in order, where appending each posting to a list of
-// its own would miss the cache every time.
-type log struct{ entries, spare []entry }
+// postingLog collects postings in the order of the text, and sorts them by key at the
+// end. Both steps go through memory in order, whereas appending each posting to its
+// key's own list would miss the processor's cache every time.
+type postingLog struct{ entries, spare []entry }
 
 type entry struct {
 	key uint64
@@ -19,11 +19,13 @@ type entry struct {
 	occurrence shardfmt.Occurrence
 }
 
-func (l *log) add(key uint64, o shardfmt.Occurrence) { l.entries = append(l.entries, entry{key, o}) }
+func (l *postingLog) add(key uint64, o shardfmt.Occurrence) {
+	l.entries = append(l.entries, entry{key, o})
+}
 
-// sort is a radix sort, which keeps the order of equal keys. It passes over the
+// sort is a radix sort, which keeps the order of equal keys. It skips the
 // bits in which no keys differ.
-func (l *log) sort() {
+func (l *postingLog) sort() {
 	const digitBits = 11
 	var differing uint64
 	for _, e := range l.entries {
@@ -39,7 +41,8 @@ func (l *log) sort() {
 		}
 		var sum int32
 		for digit, n := range next {
-			next[digit], sum = sum, sum+n
+			next[digit] = sum
+			sum += n
 		}
 		for _, e := range l.entries {
 			at := &next[e.key>>shift%(1<<digitBits)]
@@ -50,7 +53,7 @@ func (l *log) sort() {
 	}
 }
 
-// numbering gives keys small numbers to be logged under.
+// numbering gives keys small numbers to be logged under, in the order of their first use.
 type numbering[K cmp.Ordered] struct {
 	numbers map[K]uint32
 	keys    []K
@@ -63,13 +66,14 @@ func (n *numbering[K]) of(key K) uint32 {
 			n.numbers = map[K]uint32{}
 		}
 		number = uint32(len(n.keys))
-		n.numbers[key], n.keys = number, append(n.keys, key)
+		n.numbers[key] = number
+		n.keys = append(n.keys, key)
 	}
 	return number
 }
 
 // finish returns the keys in order, renumbers a log to match, and starts anew.
-func (n *numbering[K]) finish(l *log) []K {
+func (n *numbering[K]) finish(l *postingLog) []K {
 	keys := n.keys
 	slices.Sort(keys)
 	positions := make([]uint32, len(keys))

@@ -1,0 +1,74 @@
+package searcher
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/tsute-search/tsute/internal/engine/docset"
+	"github.com/tsute-search/tsute/internal/engine/rank"
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+// segmentPool is the part of a Pool that has documents in one segment.
+type segmentPool struct {
+	members []member // in order of document
+	friends []friend
+	// friendDocs has the documents of friends again, for filters that name _friend.
+	friendDocs docset.Sparse
+}
+
+type member struct {
+	doc       uint32
+	poolScore uint32
+	graph     float64 // the Graph part of the score
+}
+
+// friend is a friend's document, and their position in Pool.Friends.
+type friend struct{ doc, position uint32 }
+
+// poolKey names a segmentPool by its Pool.Key and the blobs that lead from nodes to documents.
+type poolKey struct {
+	pool       string
+	scores     shardfmt.BlobRef
+	attributes uint64
+}
+
+var emptyPool = new(segmentPool)
+
+// locatePool finds the documents of the viewer's pool in the segment.
+func (s *scan) locatePool(ctx context.Context, r *shardfmt.Reader) (*segmentPool, error) {
+	pool := s.viewer.Pool
+	if pool == nil {
+		return emptyPool, nil
+	}
+	key := poolKey{pool.Key, s.segment.Ref.Scores, s.segment.Ref.Attributes.Sum}
+	return cached(ctx, r, s.pools, key, func() (*segmentPool, int64) {
+		p := new(segmentPool)
+		s.locate(r, pool.Nodes, func(i int, doc uint32) {
+			p.members = append(p.members, member{doc, pool.Scores[i], rank.Graph(pool.Scores[i])})
+		})
+		slices.SortFunc(p.members, func(a, b member) int { return cmp.Compare(a.doc, b.doc) })
+		s.locate(r, pool.Friends, func(i int, doc uint32) {
+			p.friends = append(p.friends, friend{doc, uint32(i)})
+			p.friendDocs.Add(doc)
+		})
+		return p, int64(16*cap(p.members)+8*cap(p.friends)+len(pool.Key)) + p.friendDocs.Bytes(len(p.friends))
+	})
+}
+
+// locate calls found with the position and document of each of some ascending nodes
+// that has a document in the segment.
+func (s *scan) locate(r *shardfmt.Reader, nodes []uint32, found func(i int, doc uint32)) {
+	s.segment.Scores.Links(r).Locate(nodes, found)
+	// Newcomers have the highest nodes, and can only be found by id.
+	for i, node := range slices.Backward(nodes) {
+		id, isNew := s.viewer.Pool.Newcomers[node]
+		if !isNew {
+			return
+		}
+		if doc, ok := s.segment.Attributes.Find(r, id); ok {
+			found(i, doc)
+		}
+	}
+}
