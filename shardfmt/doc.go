@@ -13,7 +13,7 @@
 //	INDEX/journal/N-SUM-SUM   the N-th [Batch] of changes                  journal.go
 //	ALIAS/manifest.json       an [Alias] for one or two indexes            alias.go
 //
-// Only manifest.json is ever changed. A store holds three more things, which are
+// Of these, only manifest.json changes. A store holds three more things, which are
 // not part of an index. Their own packages define them, and read their JSON through
 // [DecodeVersioned]:
 //

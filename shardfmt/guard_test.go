@@ -15,7 +15,7 @@ import (
 func TestPanicIsABugAndNotDamage(t *testing.T) {
 	b := must(filler(20).open(t))
 	for want, mistake := range map[string]func(x []byte){
-		"index out of range":      func(x []byte) { _ = x[len(x)] },
+		"index out of range":      func(x []byte) { _ = x[2*len(x)] },
 		"nil pointer dereference": func([]byte) { _ = (*Blob)(nil).String() },
 		"unknown filter":          func([]byte) { panic("unknown filter") },
 		"an error as the value":   func([]byte) { panic(fmt.Errorf("an error as the value: %w", os.ErrNotExist)) },

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -16,7 +15,8 @@ import (
 
 // An alias lies in NAME/manifest.json, so one read tells what a name stands for,
 // and one conditional write decides between an alias and an index that want the
-// same name. Deleting has no condition, so a removed alias leaves an empty one.
+// same name. A store cannot delete conditionally, so removing an alias swaps in an
+// empty one instead.
 
 // Target is what a name stands for: an index or an alias, never both.
 type Target struct {
@@ -103,13 +103,13 @@ func ReadAlias(ctx context.Context, s store.Store, name string) (shardfmt.Shares
 	return alias.Shares, err
 }
 
-// SwitchCheck refuses an alias's move from some shares to others.
+// SwitchCheck returns an error if an alias must not move from some shares to others.
 type SwitchCheck func(ctx context.Context, before, after shardfmt.Shares) error
 
 // SetAlias points a name at published indexes, all at once, unless check is given
 // and refuses. It returns the shares that it replaced, if any.
 func SetAlias(ctx context.Context, s store.Store, name string, shares shardfmt.Shares, check SwitchCheck) (before shardfmt.Shares, err error) {
-	if err := cmp.Or(schema.CheckName(name), shares.Check()); err != nil {
+	if err := errors.Join(schema.CheckName(name), shares.Check()); err != nil {
 		return nil, err
 	}
 	for _, share := range shares {
@@ -131,7 +131,8 @@ func RemoveAlias(ctx context.Context, s store.Store, name string) (before shardf
 // swapAlias starts over if another writer comes between, so that racing switches
 // take effect one after the other.
 func swapAlias(ctx context.Context, s store.Store, name string, shares shardfmt.Shares, check SwitchCheck) (before shardfmt.Shares, err error) {
-	for x := (&Index{store: s, name: name}); ; {
+	x := &Index{store: s, name: name}
+	for {
 		old, version, err := x.alias(ctx)
 		if err != nil || slices.Equal(old.Shares, shares) {
 			return old.Shares, err

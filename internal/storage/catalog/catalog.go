@@ -102,8 +102,8 @@ func (x *Index) lookup(ctx context.Context) (Target, error) {
 		return Target{}, err
 	}
 	// Folders on macOS and Windows ignore case, so one index could replace another.
-	if held := m.Schema.Name; held != x.name && strings.EqualFold(held, x.name) {
-		return Target{}, fmt.Errorf("%w %q, and this store cannot tell that name from %q", ErrNoIndex, x.name, held)
+	if stored := m.Schema.Name; stored != x.name && strings.EqualFold(stored, x.name) {
+		return Target{}, fmt.Errorf("%w %q, and this store cannot tell that name from %q", ErrNoIndex, x.name, stored)
 	}
 	return Target{Manifest: m, version: version}, nil
 }
