@@ -46,10 +46,7 @@ func sampleCommunity(t *testing.T) (community.Files, *drawer) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	people, err := readPeople(t.Context(), files.Docs)
-	if err != nil {
-		t.Fatal(err)
-	}
+	people := readPeople(t.Context(), files.Docs)
 	return files, &drawer{Rand: rand.New(rand.NewPCG(seed, 0)), people: people}
 }
 
@@ -90,19 +87,16 @@ func TestMeasure(t *testing.T) {
 	scripted := func(signature string, hits int, times ...time.Duration) contender {
 		return contender{engine: scriptedEngine{answer: answer{total: 3, hits: hits}, times: times, signature: signature, log: &log}}
 	}
-	cells, err := measure(t.Context(), []contender{
+	cells := measure(t.Context(), []contender{
 		scripted("a", 3, warmUp, turn, turn, 5*turn), scripted("b", 3, warmUp/2), scripted("S", 3, allowance),
 	}, queries)
-	if err != nil {
-		t.Fatal(err)
-	}
 	if want := "abS" + "abS" + strings.Repeat("ab", rounds-1); log != want {
 		t.Errorf("the passes ran as %s, want %s", log, want)
 	}
 	if c := cells[0]; c.milliseconds() != float64(turn.Milliseconds()) || len(c.wrong) != 1 || c.wrong[0].query.Words != "b" {
 		t.Errorf("got %+v; want a median of %v and b wrong", c, turn)
 	}
-	if _, err := measure(t.Context(), []contender{scripted("a", 0, time.Second)}, queries); err == nil {
+	if err := catch(func() { measure(t.Context(), []contender{scripted("a", 0, time.Second)}, queries) }); err == nil {
 		t.Error("an answer without its documents was accepted")
 	}
 }
@@ -153,7 +147,7 @@ func TestOnlyGroongaMayMiscount(t *testing.T) {
 	for i, c := range contenders() {
 		r := sampleReport()
 		r.rows[1].cells[i].wrong = []disagreement{{}}
-		if err := r.verdict(); (err == nil) != (c.name == "groonga") {
+		if err := r.verdict("the plain scan"); (err == nil) != (c.name == "groonga") {
 			t.Errorf("a miscount by %s gave %v", c, err)
 		}
 	}
@@ -191,12 +185,26 @@ func TestKeepReusesOnlyFinishedWork(t *testing.T) {
 	}{
 		{reuse: true, want: 0},
 		{reuse: true, want: 0, earlier: true},
-		{fail: os.ErrClosed, want: 2},
+		{fail: os.ErrClosed},
 		{reuse: true, want: 3},
 	} {
-		got, earlier, err := keep(dir, step.reuse, func() (int, error) { return i, step.fail })
+		var got int
+		var earlier bool
+		err := catch(func() { got, earlier = keep(dir, step.reuse, func() int { return must(i, step.fail) }) })
 		if got != step.want || earlier != step.earlier || !errors.Is(err, step.fail) {
 			t.Errorf("step %d gave %d, %v, %v; want %+v", i, got, earlier, err, step)
 		}
+	}
+}
+
+func TestAFailureRunsTheCleanUpsAndKeepsTheirErrors(t *testing.T) {
+	err := catch(func() {
+		defer finish(func() error { return os.ErrClosed })
+		defer finish(func() error { return nil })
+		check(os.ErrInvalid)
+		t.Error("the script went on")
+	})
+	if !errors.Is(err, os.ErrInvalid) || !errors.Is(err, os.ErrClosed) {
+		t.Errorf("got %v, want both errors", err)
 	}
 }

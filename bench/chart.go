@@ -51,16 +51,14 @@ func (d *drawing) mark(x, y float64, c contender) {
 // chart draws the times as an SVG. They are dots, since on a logarithmic scale
 // the length of a bar would mean nothing.
 func (r report) chart() string {
-	var titles []string
-	var times [][]float64
-	for _, row := range r.rows {
-		titles, times = append(titles, row.kind.title), append(times, row.milliseconds())
+	lines := r.lines()
+	var all []float64
+	for _, line := range lines {
+		all = append(all, line.ms...)
 	}
-	titles, times = append(titles, "geometric mean"), append(times, r.means())
-	all := slices.Concat(times...)
 	low, high := math.Floor(math.Log10(slices.Min(all))), math.Floor(math.Log10(slices.Max(all)))+1
 	x := func(ms float64) float64 { return plotLeft + plotWidth*(math.Log10(ms)-low)/(high-low) }
-	bottom := float64(plotTop + rowHeight*len(times))
+	bottom := float64(plotTop + rowHeight*len(lines))
 	title := sprintf("Time for a search of %d people (log scale; left is faster)", r.people)
 
 	var d drawing
@@ -79,7 +77,7 @@ func (r report) chart() string {
 		d.add(`<path d="M%.1f %dV%v" stroke="%s" opacity=".35"/>`, x(ms), plotTop, bottom, ink)
 		d.text(x(ms), bottom+16, `text-anchor="middle"`, strconv.FormatFloat(ms, 'f', -1, 64)+" ms")
 	}
-	for i, row := range times {
+	for i, line := range lines {
 		top, attributes := float64(plotTop+rowHeight*i), `text-anchor="end"`
 		if i%2 == 0 {
 			d.add(`<rect y="%v" width="%d" height="%d" opacity=".09"/>`, top, plotLeft+plotWidth, rowHeight)
@@ -87,9 +85,9 @@ func (r report) chart() string {
 		if i == len(r.rows) {
 			attributes += ` font-weight="bold"`
 		}
-		d.text(plotLeft-14, top+rowHeight/2, attributes, titles[i])
-		for j, ms := range row {
-			d.mark(x(ms), top+rowHeight/2+laneHeight*(float64(j)-float64(len(row)-1)/2), r.contenders[j])
+		d.text(plotLeft-14, top+rowHeight/2, attributes, strings.Trim(line.title, "*"))
+		for j, ms := range line.ms {
+			d.mark(x(ms), top+rowHeight/2+laneHeight*(float64(j)-float64(len(line.ms)-1)/2), r.contenders[j])
 		}
 	}
 	d.add("</svg>")

@@ -1,18 +1,13 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
+	"fmt"
+	"io"
 	"maps"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tsute-search/tsute/internal/community"
 )
@@ -31,7 +26,7 @@ type churn struct {
 	lastID   int
 
 	docs    map[string]community.Profile
-	deleted map[string]bool // for good: no later change names them
+	deleted map[string]bool // no later change names these
 	linked  map[pair]bool
 }
 
@@ -40,26 +35,23 @@ type pair [2]string
 
 func pairOf(a, b string) pair { return pair{min(a, b), max(a, b)} }
 
-func newChurn(ctx context.Context, base community.Files, people int) (*churn, error) {
+func newChurn(ctx context.Context, base community.Files, people int) *churn {
 	c := &churn{
 		Rand: rand.New(rand.NewPCG(seed, 0)), base: base, lastID: people,
 		docs: map[string]community.Profile{}, deleted: map[string]bool{}, linked: map[pair]bool{},
 	}
-	enough := errors.New("enough")
-	err := eachProfile(ctx, base.Docs, func(p community.Profile) error {
-		if c.profiles = append(c.profiles, p); len(c.profiles) == churnSample {
-			return enough
+	for p := range profiles(ctx, base.Docs) {
+		c.profiles = append(c.profiles, p)
+		if len(c.profiles) == churnSample {
+			break
 		}
-		return nil
-	})
-	if err != nil && !errors.Is(err, enough) {
-		return nil, err
 	}
-	return c, eachFriendship(base.Edges, func(p pair) {
+	eachFriendship(base.Edges, func(p pair) {
 		if c.IntN(10*people) < churnSample {
 			c.friends = append(c.friends, p)
 		}
 	})
+	return c
 }
 
 func (c *churn) member() string {
@@ -106,40 +98,35 @@ func (c *churn) link(op string, p pair) []byte {
 	return jsonLine(map[string]string{"op": op, "from": p[0], "to": p[1]})
 }
 
-func jsonLine(v any) []byte {
-	line, _ := json.Marshal(v) // profiles and strings cannot fail
-	return append(line, '\n')
-}
-
 // write saves the community as the changes have left it.
-func (c *churn) write(dir string) (community.Files, error) {
+func (c *churn) write(dir string) community.Files {
 	files := community.FilesIn(dir)
 	files.Schema = c.base.Schema
-	return files, errors.Join(writeLines(files.Docs, c.writeDocs), writeLines(files.Edges, c.writeEdges))
+	writeFile(files.Docs, c.writeDocs)
+	writeFile(files.Edges, c.writeEdges)
+	return files
 }
 
-func (c *churn) writeDocs(w *bufio.Writer) error {
+func (c *churn) writeDocs(w io.Writer) {
 	number := 0 // the ids are those of the lines
-	err := eachLine(c.base.Docs, func(line []byte) {
+	eachLine(c.base.Docs, func(line string) {
 		number++
 		if id := strconv.Itoa(number); c.docs[id].ID == "" && !c.deleted[id] {
-			_, _ = w.Write(line)
-			_ = w.WriteByte('\n')
+			must(fmt.Fprintln(w, line))
 		}
 	})
 	for _, id := range slices.Sorted(maps.Keys(c.docs)) {
 		if !c.deleted[id] {
-			_, _ = w.Write(jsonLine(c.docs[id]))
+			must(w.Write(jsonLine(c.docs[id])))
 		}
 	}
-	return err
 }
 
-func (c *churn) writeEdges(w *bufio.Writer) error {
-	_, _ = w.WriteString("from,to\n")
+func (c *churn) writeEdges(w io.Writer) {
+	must(fmt.Fprintln(w, "from,to"))
 	write := func(p pair) {
 		if !c.deleted[p[0]] && !c.deleted[p[1]] {
-			_, _ = w.WriteString(p[0] + "," + p[1] + "\n")
+			must(fmt.Fprintln(w, p[0]+","+p[1]))
 		}
 	}
 	for p, linked := range c.linked {
@@ -147,39 +134,9 @@ func (c *churn) writeEdges(w *bufio.Writer) error {
 			write(p)
 		}
 	}
-	return eachFriendship(c.base.Edges, func(p pair) {
+	eachFriendship(c.base.Edges, func(p pair) {
 		if _, changed := c.linked[p]; !changed {
 			write(p)
 		}
 	})
-}
-
-func eachFriendship(path string, visit func(pair)) error {
-	return eachLine(path, func(line []byte) {
-		if from, to, _ := strings.Cut(string(line), ","); !bytes.HasPrefix(line, []byte("from")) {
-			visit(pairOf(from, to))
-		}
-	})
-}
-
-func eachLine(path string, visit func([]byte)) error {
-	f, err := os.Open(filepath.Clean(path))
-	if err != nil {
-		return err
-	}
-	lines := bufio.NewScanner(f)
-	for lines.Scan() {
-		visit(lines.Bytes())
-	}
-	return errors.Join(lines.Err(), f.Close())
-}
-
-// writeLines reports the errors of fill's writes, which fill may therefore ignore.
-func writeLines(path string, fill func(*bufio.Writer) error) error {
-	f, err := os.Create(filepath.Clean(path))
-	if err != nil {
-		return err
-	}
-	w := bufio.NewWriter(f)
-	return errors.Join(fill(w), w.Flush(), f.Close())
 }

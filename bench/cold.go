@@ -1,9 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log"
 	"path/filepath"
@@ -18,135 +16,82 @@ import (
 
 const coldQueriesPerKind = 3
 
-// coldStart is a first personalised answer, from empty caches.
-type coldStart struct {
-	rounds, gets, bytes int64
-	took                time.Duration
-}
+// coldStart is the cost of a first personalised answer, from empty caches.
+type coldStart struct{ rounds, gets, bytes, milliseconds int64 }
 
 // measureCold reports what a deployment reads to give its first answer, and
 // where its time goes once it is warm.
-func measureCold(ctx context.Context, dir string, data dataset, o options) (string, error) {
-	folder, size, err := shardedStore(ctx, filepath.Join(dir, fmt.Sprint("shards-", o.shards)), data, o)
-	if err != nil {
-		return "", err
-	}
-	distant, stop, err := slowS3(ctx, folder)
-	if err != nil {
-		return "", err
-	}
-	defer stop()
+func measureCold(ctx context.Context, dir string, data dataset, o options) {
+	dir = filepath.Join(dir, fmt.Sprint("shards-", o.shards))
+	size, _ := keep(dir, o.reuse, func() int64 {
+		log.Printf("building %d shards", o.shards)
+		return must(builder.Build(ctx, buildOptions(dir, data.files, o.shards))).Bytes
+	})
+	local := must(folder.Open(dir))
+	server := slowS3(dir)
+	defer server.Close()
+	distant := openBucket(ctx, server.URL)
 
-	var lines [][]string
-	line := func(title string, starts []coldStart) {
-		bytes := median(starts, func(c coldStart) int64 { return c.bytes })
-		lines = append(lines, []string{
-			title,
-			sprintf("%d", median(starts, func(c coldStart) int64 { return c.rounds })),
-			sprintf("%d", median(starts, func(c coldStart) int64 { return c.gets })),
-			sprintf("%.1f", float64(bytes)/1e6),
-			sprintf("%.1f%%", 100*float64(bytes)/float64(size)),
-			sprintf("%d", median(starts, func(c coldStart) int64 { return c.took.Milliseconds() })),
-		})
+	t := newTable("query | rounds of reads | GETs | MB | of the store | ms")
+	medians := func(title string, starts []coldStart) {
+		var rounds, gets, bytes, ms []int64
+		for _, c := range starts {
+			rounds = append(rounds, c.rounds)
+			gets = append(gets, c.gets)
+			bytes = append(bytes, c.bytes)
+			ms = append(ms, c.milliseconds)
+		}
+		read := percentile(bytes, 50)
+		t.row("%s | %d | %d | %.1f | %.1f%% | %d", title, percentile(rounds, 50), percentile(gets, 50), megabytes(read), 100*float64(read)/float64(size), percentile(ms, 50))
 	}
 	var all []coldStart
 	for _, k := range o.kinds {
 		log.Printf("starting cold: %s", k.title)
 		for _, q := range data.queries[k.name][:coldQueriesPerKind] {
-			start, err := firstAnswer(ctx, distant, q, o.shards)
-			if err != nil {
-				return "", err
-			}
-			steps := &lockstep{Store: folder}
-			if _, err := firstAnswer(ctx, steps, q, o.shards); err != nil {
-				return "", err
-			}
+			start := firstAnswer(ctx, distant, q, o.shards)
+			steps := &lockstep{Store: local}
+			firstAnswer(ctx, steps, q, o.shards)
 			start.rounds = steps.rounds.Load()
 			all = append(all, start)
 		}
-		line(k.title, all[len(all)-coldQueriesPerKind:])
+		medians(k.title, all[len(all)-coldQueriesPerKind:])
 	}
-	line("**median of all**", all)
+	medians("**median of all**", all)
+	fmt.Print(sprintf("%d people in %d shards, %.0f MB with the graph. Medians of the first personalised answer from empty caches, "+
+		"%d queries of each kind, with %v added to each S3 request.\n\n%s\n", o.people, o.shards, megabytes(size), coldQueriesPerKind, s3Delay, t))
 
-	warm, err := measureWarm(ctx, folder, data, o)
-	return sprintf("%d people in %d shards, %.0f MB with the graph. Medians of the first personalised answer from empty caches, "+
-		"%d queries of each kind, with %v added to each S3 request.\n\n", o.people, o.shards, float64(size)/1e6, coldQueriesPerKind, s3Delay) +
-		table([]string{"query", "rounds of reads", "GETs", "MB", "of the store", "ms"}, lines) + "\n" + warm, err
+	measureWarm(ctx, local, data, o) // to bring the files into memory
+	fmt.Print(measureWarm(ctx, local, data, o))
 }
 
-func shardedStore(ctx context.Context, dir string, data dataset, o options) (*folder.Store, int64, error) {
-	size, _, err := keep(dir, o.reuse, func() (int64, error) {
-		log.Printf("building %d shards", o.shards)
-		r, err := builder.Build(ctx, builder.Options{
-			Store: dir, Schema: data.files.Schema, Docs: []string{data.files.Docs}, Edges: []string{data.files.Edges}, Shards: o.shards,
-		})
-		if err != nil {
-			return 0, err
-		}
-		return r.Bytes, nil
-	})
-	if err != nil {
-		return nil, 0, err
-	}
-	folder, err := folder.Open(dir)
-	return folder, size, err
-}
-
-func firstAnswer(ctx context.Context, s store.Store, q query, shards int) (c coldStart, err error) {
-	d, err := deploy(ctx, s, shards)
-	if err != nil {
-		return c, err
-	}
-	defer func() { err = errors.Join(err, d.close()) }()
+func firstAnswer(ctx context.Context, s store.Store, q query, shards int) coldStart {
+	d := deploy(ctx, s, shards)
+	defer finish(d.close)
 	ctx, counts := tally.With(ctx)
 	start := time.Now()
-	result, err := d.merger.Search(ctx, indexName, q.forMerger())
-	if err != nil {
-		return c, err
-	}
+	result := must(d.merger.Search(ctx, indexName, q.forMerger()))
 	if result.Total != q.Total {
-		return c, fmt.Errorf("%s: %d matches, and a plain scan finds %d", q, result.Total, q.Total)
+		check(fmt.Errorf("%s: %d matches, and a plain scan finds %d", q, result.Total, q.Total))
 	}
-	const manifest = 1
-	return coldStart{gets: counts.Reads.Load() + manifest, bytes: counts.BytesFetched.Load(), took: time.Since(start)}, nil
+	const manifest = 1 // the one GET that the tally does not count
+	return coldStart{gets: counts.Reads.Load() + manifest, bytes: counts.BytesFetched.Load(), milliseconds: time.Since(start).Milliseconds()}
 }
 
 // measureWarm times searches by viewers whose pools are not cached.
-func measureWarm(ctx context.Context, s store.Store, data dataset, o options) (_ string, err error) {
-	var took, searching time.Duration
-	var calls []time.Duration
-	var n int64
-	for range 2 { // the first pass brings the files into memory
-		d, err := deploy(ctx, s, o.shards)
-		if err != nil {
-			return "", err
-		}
-		err = d.merger.Warm(ctx, d.caches[0].Plan(), indexName, nil)
-		start := time.Now()
-		n = 0
-		for _, k := range o.kinds {
-			for _, q := range data.queries[k.name] {
-				_, searchErr := d.merger.Search(ctx, indexName, q.forMerger())
-				err, n = cmp.Or(err, searchErr), n+1
-			}
-		}
-		took, calls = time.Since(start), slices.Concat(d.calls.searches, d.calls.fetches)
-		if err := errors.Join(err, d.close()); err != nil {
-			return "", err
-		}
-	}
-	for _, call := range calls {
-		searching += call
-	}
+func measureWarm(ctx context.Context, s store.Store, data dataset, o options) string {
+	d := deploy(ctx, s, o.shards)
+	defer finish(d.close)
+	d.warm(ctx)
+	requests := personalRequests(data, o.kinds)
+	searches := d.timeSearches(ctx, requests)
+	calls := slices.Concat(d.searches, d.fetches)
 	return sprintf("Warm, with a new viewer each time, a search takes a mean of %.2f ms, and makes %.1f calls to searchers of %.2f ms each.\n",
-		took.Seconds()*1000/float64(n), float64(len(calls))/float64(n), searching.Seconds()*1000/float64(len(calls))), nil
+		meanMilliseconds(searches), float64(len(calls))/float64(len(searches)), meanMilliseconds(calls))
 }
 
-func median[T any](items []T, of func(T) int64) int64 {
-	values := make([]int64, len(items))
-	for i, item := range items {
-		values[i] = of(item)
+func meanMilliseconds(times []time.Duration) (mean float64) {
+	for _, took := range times {
+		mean += milliseconds(took) / float64(len(times))
 	}
-	slices.Sort(values)
-	return values[len(values)/2]
+	return mean
 }

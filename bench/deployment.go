@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/internal/engine/merger"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/folder"
@@ -27,21 +28,17 @@ type deployment struct {
 	merger    *merger.Merger
 	searchers []*searcher.Searcher
 
-	mu    sync.Mutex
-	calls calls
+	// mu guards the times of the calls to searchers.
+	mu                sync.Mutex
+	searches, fetches []time.Duration
 	// cores keeps a searcher's time from including a wait for a processor.
 	cores chan struct{}
 }
 
-type calls struct{ searches, fetches []time.Duration }
-
-func deploy(ctx context.Context, s store.Store, shards int) (d *deployment, err error) {
-	d = &deployment{cores: make(chan struct{}, shards)}
+func deploy(ctx context.Context, s store.Store, shards int) *deployment {
+	d := &deployment{dir: must(os.MkdirTemp("", "tsute-bench")), cores: make(chan struct{}, shards)}
 	if _, neverWaits := s.(*folder.Store); neverWaits {
 		d.cores = make(chan struct{}, runtime.GOMAXPROCS(0))
-	}
-	if d.dir, err = os.MkdirTemp("", "tsute-bench"); err != nil {
-		return nil, err
 	}
 	for i := range shards + 1 {
 		d.caches = append(d.caches, blobs.NewCache(s, blobs.Options{Dir: filepath.Join(d.dir, fmt.Sprint(i))}))
@@ -49,8 +46,8 @@ func deploy(ctx context.Context, s store.Store, shards int) (d *deployment, err 
 	for _, cache := range d.caches[1:] {
 		d.searchers = append(d.searchers, searcher.New(cache))
 	}
-	d.merger, err = merger.New(ctx, merger.Config{Store: s, Scorers: wasmhost.Host{}, Blobs: d.caches[0], Searchers: d})
-	return d, err
+	d.merger = must(merger.New(ctx, merger.Config{Store: s, Scorers: wasmhost.Host{}, Blobs: d.caches[0], Searchers: d}))
+	return d
 }
 
 func (d *deployment) close() error {
@@ -74,19 +71,30 @@ func (d *deployment) timed(into *[]time.Duration) (end func()) {
 	}
 }
 
-// takeCalls returns the calls to searchers since it was last called.
-func (d *deployment) takeCalls() (c calls) {
-	c, d.calls = d.calls, calls{}
-	return c
+// warm loads the whole index into the caches.
+func (d *deployment) warm(ctx context.Context) {
+	check(d.merger.Warm(ctx, d.caches[0].Plan(), indexName, nil))
+}
+
+// timeSearches returns the time of each request. Afterwards, searches and fetches
+// have the calls that they made.
+func (d *deployment) timeSearches(ctx context.Context, requests []search.Request) (times []time.Duration) {
+	d.searches, d.fetches = nil, nil
+	for _, r := range requests {
+		start := time.Now()
+		must(d.merger.Search(ctx, indexName, &r))
+		times = append(times, time.Since(start))
+	}
+	return times
 }
 
 func (d *deployment) Search(ctx context.Context, shard searcher.Shard, r *searcher.Request) (*searcher.Reply, error) {
-	defer d.timed(&d.calls.searches)()
+	defer d.timed(&d.searches)()
 	return d.searchers[shard.Number].Search(ctx, shard, r)
 }
 
 func (d *deployment) Fetch(ctx context.Context, shard searcher.Shard, ids []string) ([]shardfmt.Record, error) {
-	defer d.timed(&d.calls.fetches)()
+	defer d.timed(&d.fetches)()
 	return d.searchers[shard.Number].Fetch(ctx, shard, ids)
 }
 

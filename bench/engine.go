@@ -18,8 +18,8 @@ const topHits = 10
 // An engine builds an index in a folder and searches it.
 type engine interface {
 	// build fills the empty folder dir. The cost covers documents alone.
-	build(ctx context.Context, dir string, files community.Files) (cost, error)
-	open(ctx context.Context, dir string) error
+	build(ctx context.Context, dir string, files community.Files) cost
+	open(ctx context.Context, dir string)
 	// search counts every match of each query and fetches the best, with their
 	// documents. Queries come in batches so that no peer sleeps between them.
 	search(ctx context.Context, queries []query) ([]answer, error)
@@ -67,36 +67,44 @@ type built struct {
 	earlier      bool
 }
 
-func buildIndexes(ctx context.Context, dir string, files community.Files, o options) ([]built, error) {
-	var all []built
+func buildIndexes(ctx context.Context, dir string, files community.Files, o options) (all []built) {
 	for _, c := range o.contenders {
 		if slices.ContainsFunc(all, func(b built) bool { return b.index == c.index }) {
 			continue
 		}
 		folder := filepath.Join(dir, c.index)
-		spent, earlier, err := keep(folder, c.peer || o.reuse, func() (cost, error) {
+		spent, earlier := keep(folder, c.peer || o.reuse, func() cost {
 			log.Printf("building the %s index", c.index)
 			return c.build(ctx, folder, files)
 		})
-		if err != nil {
-			return nil, fmt.Errorf("building the %s index: %w", c.index, err)
-		}
 		all = append(all, built{spent, c.index, c.title, earlier})
 	}
-	return all, nil
+	return all
+}
+
+// withOpen has each contender's index, which is in dir, open while use runs.
+func withOpen(ctx context.Context, dir string, contenders []contender, use func()) {
+	for _, c := range contenders {
+		c.open(ctx, filepath.Join(dir, c.index))
+		defer finish(c.close)
+	}
+	use()
 }
 
 // costSince measures a build that has just ended. It counts allocated blocks,
 // since file lengths would overstate an engine that keeps sparse files.
-func costSince(ctx context.Context, start time.Time, dir string) (cost, error) {
+func costSince(ctx context.Context, start time.Time, dir string) cost {
 	took := time.Since(start)
-	du := exec.CommandContext(ctx, "du", "-sk", ".")
-	du.Dir = dir
-	out, err := du.Output()
-	if err != nil {
-		return cost{}, fmt.Errorf("du: %w", err)
-	}
 	var kib int64
-	_, err = fmt.Sscan(string(out), &kib)
-	return cost{Time: took, Bytes: kib << 10}, err
+	must(fmt.Sscan(command(ctx, "du", "-sk", "--", dir+"/."), &kib))
+	return cost{Time: took, Bytes: kib << 10}
+}
+
+// command runs a program, and returns its output.
+func command(ctx context.Context, name string, args ...string) string {
+	out, err := exec.CommandContext(ctx, name, args...).CombinedOutput()
+	if err != nil {
+		check(fmt.Errorf("%s: %w\n%s", name, err, out))
+	}
+	return string(out)
 }

@@ -20,26 +20,24 @@ type groonga struct {
 	replies *json.Decoder
 }
 
-func (g *groonga) open(ctx context.Context, dir string) error {
-	return g.start(exec.CommandContext(ctx, "groonga", "--log-path", "log", "db"), dir)
+func (g *groonga) open(ctx context.Context, dir string) {
+	g.start(exec.CommandContext(ctx, "groonga", "--log-path", "log", "db"), dir)
 }
 
-func (g *groonga) start(process *exec.Cmd, dir string) error {
+func (g *groonga) start(process *exec.Cmd, dir string) {
 	process.Dir = dir
 	// Testing the ages of a word's matches beats reading the age index.
 	process.Env = append(os.Environ(), "GRN_BETWEEN_TOO_MANY_INDEX_MATCH_RATIO=1")
-	if err := g.child.start(process); err != nil {
-		return fmt.Errorf("%w (Debian's package is groonga-bin)", err)
+	if process.Err != nil {
+		check(fmt.Errorf("%w (Debian's package is groonga-bin)", process.Err))
 	}
+	g.child.start(process)
 	g.replies = json.NewDecoder(g.out)
-	return nil
 }
 
 // call sends one command and decodes the body of its reply.
 func (g *groonga) call(command io.Reader, body any) error {
-	if _, err := io.Copy(g.in, io.MultiReader(command, strings.NewReader("\n"))); err != nil {
-		return err
-	}
+	must(io.Copy(g.in, io.MultiReader(command, strings.NewReader("\n"))))
 	_, err := g.receive(body)
 	return err
 }
@@ -49,9 +47,11 @@ func (g *groonga) receive(body any) (time.Duration, error) {
 	var began, seconds float64
 	var complaint string
 	reply := []any{&[]any{&status, &began, &seconds, &complaint}, body}
-	if err := g.replies.Decode(&reply); status != 0 {
+	err := g.replies.Decode(&reply)
+	if status != 0 {
 		return 0, fmt.Errorf("groonga: %s (%d)", complaint, status)
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, fmt.Errorf("reading Groonga's reply: %w", err)
 	}
 	return time.Duration(seconds * float64(time.Second)), nil

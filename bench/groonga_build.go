@@ -3,8 +3,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"os/exec"
 	"strings"
@@ -35,56 +33,44 @@ table_create Ages TABLE_PAT_KEY UInt8
 column_create Ages people COLUMN_INDEX People age
 column_create Genders people COLUMN_INDEX People gender`
 
-func (g *groonga) build(ctx context.Context, dir string, files community.Files) (cost, error) {
-	load, people, err := groongaLoad(ctx, files)
-	if err != nil {
-		return cost{}, err
-	}
+func (g *groonga) build(ctx context.Context, dir string, files community.Files) cost {
+	load, people := groongaLoad(ctx, files)
 	start := time.Now()
-	if err := g.start(exec.CommandContext(ctx, "groonga", "--log-path", "log", "-n", "db"), dir); err != nil {
-		return cost{}, err
-	}
-	if err := errors.Join(g.fill(load, people), g.close()); err != nil {
-		return cost{}, err
-	}
+	g.start(exec.CommandContext(ctx, "groonga", "--log-path", "log", "-n", "db"), dir)
+	g.fillAndClose(load, people)
 	return costSince(ctx, start, dir)
 }
 
-func (g *groonga) fill(load *bytes.Buffer, people int) error {
-	if err := g.script(groongaTables); err != nil {
-		return err
-	}
+func (g *groonga) fillAndClose(load *bytes.Buffer, people int) {
+	defer finish(g.close)
+	g.script(groongaTables)
 	var loaded int
-	if err := g.call(load, &loaded); err != nil {
-		return err
-	}
+	check(g.call(load, &loaded))
 	if loaded != people {
-		return fmt.Errorf("only %d of %d people were loaded", loaded, people)
+		check(fmt.Errorf("only %d of %d people were loaded", loaded, people))
 	}
-	return g.script(groongaIndexes)
+	g.script(groongaIndexes)
 }
 
-func (g *groonga) script(commands string) error {
+func (g *groonga) script(commands string) {
 	for command := range strings.SplitSeq(commands, "\n") {
 		if err := g.call(strings.NewReader(command), new(bool)); err != nil {
-			return fmt.Errorf("%s: %w", command, err)
+			check(fmt.Errorf("%s: %w", command, err))
 		}
 	}
-	return nil
 }
 
 // groongaLoad writes the command that loads everyone, before the clock starts.
-func groongaLoad(ctx context.Context, files community.Files) (load *bytes.Buffer, people int, err error) {
+func groongaLoad(ctx context.Context, files community.Files) (load *bytes.Buffer, people int) {
 	load = bytes.NewBufferString("load --table People\n" +
 		`[["_key","name","bio","region","tags","gender","age","karma","last_login","static"]`)
-	rows := json.NewEncoder(load)
-	err = eachScored(ctx, files, func(p community.Profile, static float64) error {
+	eachScored(ctx, files, func(p community.Profile, static float64) {
 		people++
 		load.WriteByte(',')
-		return rows.Encode([]any{
+		load.Write(jsonLine([]any{
 			p.ID, p.Name, p.Bio, p.Region, append([]string{}, p.Tags...), p.Gender, p.Age, p.Karma, max(0, p.LastLogin.Unix()), static,
-		})
+		}))
 	})
 	load.WriteByte(']')
-	return load, people, err
+	return load, people
 }

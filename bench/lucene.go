@@ -25,7 +25,7 @@ var luceneSource []byte
 const (
 	luceneJars = "/usr/share/maven-repo/org/apache/lucene/lucene-core/8.x/lucene-core-8.x.jar:" +
 		"/usr/share/maven-repo/org/apache/lucene/lucene-analyzers-common/8.x/lucene-analyzers-common-8.x.jar"
-	// listSeparator parts the values within one column of a line.
+	// listSeparator separates the values within one column of a line.
 	listSeparator = "\x1f"
 )
 
@@ -38,59 +38,43 @@ type lucene struct {
 }
 
 // compile fills a temporary folder of classes, which the caller removes.
-func (l *lucene) compile(ctx context.Context) (err error) {
-	if l.classes, err = os.MkdirTemp("", "tsute-lucene"); err != nil {
-		return err
-	}
+func (l *lucene) compile(ctx context.Context) {
+	l.classes = must(os.MkdirTemp("", "tsute-lucene"))
 	source := filepath.Join(l.classes, "Lucene.java")
-	if err := os.WriteFile(source, luceneSource, 0o600); err != nil {
-		return err
-	}
+	check(os.WriteFile(source, luceneSource, 0o600))
 	if out, err := exec.CommandContext(ctx, "javac", "-Xlint:all,-path", "-Werror", "-cp", luceneJars, source).CombinedOutput(); err != nil {
-		return fmt.Errorf("%w (Debian's packages are default-jdk-headless and liblucene8-java)\n%s", err, out)
+		check(errors.Join(fmt.Errorf("%w (Debian's packages are default-jdk-headless and liblucene8-java)\n%s", err, out), l.removeClasses()))
 	}
-	return nil
 }
+
+func (l *lucene) removeClasses() error { return os.RemoveAll(l.classes) }
 
 func (l *lucene) java(ctx context.Context, command, dir string, flags ...string) *exec.Cmd {
 	return exec.CommandContext(ctx, "java", slices.Concat(flags, []string{"-cp", l.classes + ":" + luceneJars, "Lucene", command, dir})...)
 }
 
-func (l *lucene) build(ctx context.Context, dir string, files community.Files) (_ cost, err error) {
-	defer func() { err = errors.Join(err, os.RemoveAll(l.classes)) }()
-	if err := l.compile(ctx); err != nil {
-		return cost{}, err
-	}
-	// Folding comes before the clock starts, as a gift to Lucene.
+func (l *lucene) build(ctx context.Context, dir string, files community.Files) cost {
+	l.compile(ctx)
+	defer finish(l.removeClasses)
+	// Folding comes before the clock starts, which favours Lucene.
 	var people bytes.Buffer
-	err = eachScored(ctx, files, func(p community.Profile, static float64) error {
-		_, err := fmt.Fprintf(&people, "%s\t%s\t%s\t%s\t%s\t%s\t%d\t%d\t%d\t%v\t%s\n",
+	eachScored(ctx, files, func(p community.Profile, static float64) {
+		fmt.Fprintf(&people, "%s\t%s\t%s\t%s\t%s\t%s\t%d\t%d\t%d\t%v\t%s\n",
 			p.ID, p.Name, p.Bio, p.Region, strings.Join(p.Tags, listSeparator), p.Gender, p.Age, p.Karma,
 			max(0, p.LastLogin.Unix()), static, fold.String(p.Name)+listSeparator+fold.String(p.Bio))
-		return err
 	})
-	if err != nil {
-		return cost{}, err
-	}
 	java := l.java(ctx, "build", dir, "-XX:+UseParallelGC", "-Xms4g", "-Xmx4g")
 	java.Stdin, java.Stderr = &people, os.Stderr
 	start := time.Now()
-	if err := java.Run(); err != nil {
-		return cost{}, err
-	}
+	check(java.Run())
 	return costSince(ctx, start, dir)
 }
 
-func (l *lucene) open(ctx context.Context, dir string) (err error) {
-	if err = l.compile(ctx); err == nil {
-		// The serial collector keeps to one thread, and has the cheapest barriers.
-		err = l.start(l.java(ctx, "search", dir, "-XX:+UseSerialGC", "-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch"))
-	}
-	if err != nil {
-		return errors.Join(err, os.RemoveAll(l.classes))
-	}
+func (l *lucene) open(ctx context.Context, dir string) {
+	l.compile(ctx)
+	// The serial collector keeps to one thread, and has the cheapest barriers.
+	l.start(l.java(ctx, "search", dir, "-XX:+UseSerialGC", "-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch"))
 	l.replies = bufio.NewReader(l.out)
-	return nil
 }
 
 func (l *lucene) search(_ context.Context, queries []query) ([]answer, error) {
@@ -122,4 +106,4 @@ func luceneQuery(q query) string {
 	return strings.Join([]string{strings.Join(q.terms(), listSeparator), filter, strings.Join(q.Facets, listSeparator), order}, "\t")
 }
 
-func (l *lucene) close() error { return errors.Join(l.child.close(), os.RemoveAll(l.classes)) }
+func (l *lucene) close() error { return errors.Join(l.child.close(), l.removeClasses()) }

@@ -47,7 +47,7 @@ func main() {
 		os.Exit(2)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err = run(ctx, o)
+	err = catch(func() { run(ctx, o) })
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -110,66 +110,40 @@ func choose[T fmt.Stringer](all []T, list string) ([]T, error) {
 	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !slices.Contains(wanted, item.String()) }), nil
 }
 
-func run(ctx context.Context, o options) (err error) {
+func run(ctx context.Context, o options) {
 	if o.dir == "" {
-		if o.dir, err = os.MkdirTemp("", "tsute-bench"); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, os.RemoveAll(o.dir)) }()
+		o.dir = must(os.MkdirTemp("", "tsute-bench"))
+		defer finish(func() error { return os.RemoveAll(o.dir) })
 	}
 	dir := filepath.Join(o.dir, strconv.Itoa(o.people))
-	data, err := prepare(ctx, filepath.Join(dir, "data"), o.people)
-	if err != nil {
-		return err
+	data := prepare(ctx, filepath.Join(dir, "data"), o.people)
+	switch {
+	case o.jobs:
+		measureJobs(ctx, dir, data, o)
+	case o.scale > 0:
+		measureScale(ctx, data, o)
+	case o.fresh:
+		measureFresh(ctx, dir, data, o)
+	case o.rule:
+		measureVisibility(ctx, dir, data, o)
+	case o.cold:
+		measureCold(ctx, dir, data, o)
+	default:
+		compareEngines(ctx, dir, data, o)
 	}
-	if o.jobs {
-		text, err := measureJobs(ctx, dir, data, o)
-		fmt.Print(text)
-		return err
-	}
-	if o.scale > 0 {
-		text, err := measureScale(ctx, data, o)
-		fmt.Print(text)
-		return err
-	}
-	if o.fresh {
-		return measureFresh(ctx, dir, data, o)
-	}
-	if o.rule {
-		text, err := measureVisibility(ctx, dir, data, o)
-		fmt.Print(text)
-		return err
-	}
-	if o.cold {
-		text, err := measureCold(ctx, dir, data, o)
-		fmt.Print(text)
-		return err
-	}
-	r := report{people: o.people, contenders: o.contenders}
-	if r.builds, err = buildIndexes(ctx, dir, data.files, o); err != nil {
-		return err
-	}
-	for _, c := range o.contenders {
-		if err = c.open(ctx, filepath.Join(dir, c.index)); err != nil {
-			return fmt.Errorf("opening %s: %w", c, err)
+}
+
+func compareEngines(ctx context.Context, dir string, data dataset, o options) {
+	r := report{people: o.people, contenders: o.contenders, builds: buildIndexes(ctx, dir, data.files, o)}
+	withOpen(ctx, dir, o.contenders, func() {
+		r.rows = measureAll(ctx, data.queries, o)
+		if i := position(o.contenders, "tsute"); i >= 0 && len(o.kinds) == len(kinds) {
+			r.scaling = measureScaling(ctx, o.contenders[i], mix(data.queries, kinds))
 		}
-		defer func() { err = errors.Join(err, c.close()) }()
-	}
-	if r.rows, err = measureAll(ctx, data.queries, o); err != nil {
-		return err
-	}
-	if i := position(o.contenders, "tsute"); i >= 0 && len(o.kinds) == len(kinds) {
-		if r.scaling, err = measureScaling(ctx, o.contenders[i], mix(data.queries, kinds)); err != nil {
-			return err
-		}
-	}
-	if _, err := os.Stdout.WriteString(r.markdown()); err != nil {
-		return err
-	}
+	})
+	must(fmt.Print(r.markdown()))
 	if o.chart != "" {
-		if err := os.WriteFile(o.chart, []byte(r.chart()), 0o600); err != nil {
-			return err
-		}
+		check(os.WriteFile(o.chart, []byte(r.chart()), 0o600))
 	}
-	return r.verdict()
+	check(r.verdict("the plain scan"))
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -38,9 +37,7 @@ type cell struct {
 	wrong  []disagreement
 }
 
-func (c cell) milliseconds() float64 {
-	return float64(median(c.passes, time.Duration.Nanoseconds)) / 1e6
-}
+func (c cell) milliseconds() float64 { return float64(percentile(c.passes, 50)) / 1e6 }
 
 // A disagreement is a total that is not the plain scan's.
 type disagreement struct {
@@ -48,52 +45,41 @@ type disagreement struct {
 	total int
 }
 
-func measureAll(ctx context.Context, queries map[string][]query, o options) (rows []row, err error) {
+func measureAll(ctx context.Context, queries map[string][]query, o options) (rows []row) {
 	for _, c := range o.contenders {
 		for i := range c.warmPasses {
 			log.Printf("warming up %s: pass %d of %d", c.title, i+1, c.warmPasses)
-			if _, _, err := pass(ctx, c, mix(queries, o.kinds)); err != nil {
-				return nil, err
-			}
+			pass(ctx, c, mix(queries, o.kinds))
 		}
 	}
 	runtime.GC()
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	stop, err := o.profile("")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, stop()) }()
+	defer finish(o.profile(""))
 	for _, k := range o.kinds {
 		log.Printf("searching: %s", k.title)
-		r := row{kind: k}
+		r := row{kind: k, cells: measure(ctx, o.contenders, queries[k.name])}
 		for _, q := range queries[k.name] {
 			r.matches += float64(q.Total) / float64(len(queries[k.name]))
 		}
-		if r.cells, err = measure(ctx, o.contenders, queries[k.name]); err != nil {
-			return nil, fmt.Errorf("%s: %w", k.title, err)
-		}
 		rows = append(rows, r)
 	}
-	return rows, nil
+	return rows
 }
 
 // profile starts a CPU profile, if they are wanted, in the file with a suffix.
-func (o options) profile(suffix string) (stop func() error, err error) {
+func (o options) profile(suffix string) (stop func() error) {
 	if o.cpuProfile == "" {
-		return func() error { return nil }, nil
+		return func() error { return nil }
 	}
-	f, err := os.Create(o.cpuProfile + suffix)
-	if err != nil {
-		return nil, err
-	}
+	f := must(os.Create(o.cpuProfile + suffix))
+	check(pprof.StartCPUProfile(f))
 	return func() error {
 		pprof.StopCPUProfile()
 		return f.Close()
-	}, pprof.StartCPUProfile(f)
+	}
 }
 
-// mix deals the queries of some kinds into one list, a query of each in turn.
+// mix interleaves the queries of some kinds, a query of each in turn.
 func mix(queries map[string][]query, kinds []kind) (mixed []query) {
 	for i := range queriesPerKind {
 		for _, k := range kinds {
@@ -104,14 +90,11 @@ func mix(queries map[string][]query, kinds []kind) (mixed []query) {
 }
 
 // measure times the contenders on the queries of one kind.
-func measure(ctx context.Context, contenders []contender, queries []query) ([]cell, error) {
+func measure(ctx context.Context, contenders []contender, queries []query) []cell {
 	batches := slices.Collect(slices.Chunk(queries, warmUpBatch))
 	for _, c := range contenders {
 		for i, spent := 0, time.Duration(0); spent < warmUp; i++ {
-			took, _, err := pass(ctx, c, batches[i%len(batches)])
-			if err != nil {
-				return nil, err
-			}
+			took, _ := pass(ctx, c, batches[i%len(batches)])
 			spent += took
 		}
 	}
@@ -120,10 +103,7 @@ func measure(ctx context.Context, contenders []contender, queries []query) ([]ce
 		for i, c := range contenders {
 			cell := &cells[i]
 			for end := min(cell.spent+turn, allowance); cell.spent < end; {
-				took, wrong, err := pass(ctx, c, queries)
-				if err != nil {
-					return nil, err
-				}
+				took, wrong := pass(ctx, c, queries)
 				cell.passes = append(cell.passes, took/time.Duration(len(queries)))
 				cell.spent += took
 				if len(wrong) > len(cell.wrong) {
@@ -132,24 +112,24 @@ func measure(ctx context.Context, contenders []contender, queries []query) ([]ce
 			}
 		}
 	}
-	return cells, nil
+	return cells
 }
 
 // pass runs each query once and checks its answer.
-func pass(ctx context.Context, c contender, queries []query) (took time.Duration, wrong []disagreement, err error) {
+func pass(ctx context.Context, c contender, queries []query) (took time.Duration, wrong []disagreement) {
 	answers, err := c.search(ctx, queries)
 	if err != nil {
-		return 0, nil, fmt.Errorf("%s: %w", c.title, err)
+		check(fmt.Errorf("%s: %w", c.title, err))
 	}
 	for i, q := range queries {
 		a := answers[i]
 		if a.hits != min(a.total, topHits) || a.total > 0 && a.facets != len(q.Facets) {
-			return 0, nil, fmt.Errorf("%s: %s: %d matches came with %d documents and %d facets", c.title, q, a.total, a.hits, a.facets)
+			check(fmt.Errorf("%s: %s: %d matches came with %d documents and %d facets", c.title, q, a.total, a.hits, a.facets))
 		}
 		if a.total != q.Total {
 			wrong = append(wrong, disagreement{q, a.total})
 		}
 		took += a.took
 	}
-	return took, wrong, nil
+	return took, wrong
 }

@@ -10,8 +10,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -73,8 +73,10 @@ func (o outcome) offered() float64 { return float64(len(o.served)+len(o.refused)
 
 // offer sends requests for a spell: at a rate, whatever comes back, or with a
 // rate of zero one after another on each connection.
-func offer(ctx context.Context, s *server, conns []net.Conn, t traffic, rate float64, spell time.Duration) (outcome, error) {
-	o, before, start := outcome{spell: spell}, s.footprint(), time.Now()
+func offer(ctx context.Context, s *server, conns []net.Conn, t traffic, rate float64, spell time.Duration) outcome {
+	o := outcome{spell: spell}
+	before := s.footprint()
+	start := time.Now()
 	due := make(chan struct{})
 	var mu sync.Mutex
 	callers, ctx := errgroup.WithContext(ctx)
@@ -112,8 +114,8 @@ func offer(ctx context.Context, s *server, conns []net.Conn, t traffic, rate flo
 	o.footprint = s.footprint()
 	o.cpu -= before.cpu
 	close(due)
-	err := callers.Wait()
-	return o, err
+	check(callers.Wait())
+	return o
 }
 
 // exchange spares the generator's core the cost of an http.Client.
@@ -133,22 +135,23 @@ func exchange(out io.Writer, in *bufio.Reader, request []byte) (status int, err 
 	return status, err
 }
 
-func (r *freshRun) overload(ctx context.Context, s *server) (string, error) {
+func (r *freshRun) overload(ctx context.Context, s *server) string {
+	command(ctx, "taskset", "-a", "-p", "-c", s.spareCore, strconv.Itoa(os.Getpid()))
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	runtime.GC()
 	conns := make([]net.Conn, loadConnections)
 	for i := range conns {
-		var err error
-		if conns[i], err = new(net.Dialer).DialContext(ctx, "tcp", s.address); err != nil {
-			return "", err
-		}
+		conns[i] = must(new(net.Dialer).DialContext(ctx, "tcp", s.address))
 		defer conns[i].Close()
 		// The server gives a new connection only so long to speak.
-		if _, err := exchange(conns[i], bufio.NewReader(conns[i]), []byte("GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")); err != nil {
-			return "", err
-		}
+		must(exchange(conns[i], bufio.NewReader(conns[i]), []byte("GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")))
 	}
-	var lines [][]string
+	results := newTable("load | offered a second | ÷ peak | served a second | of the peak (target: 80%) | 200, p50 ms | p99 | 429, p50 ms | p99 | " +
+		"server CPU for each 200, µs | memory, MB | descriptors")
+	addRow := func(title string, o, peak outcome) {
+		results.row("%s | %.0f | %.1f× | %.0f | %.0f%% | %s | %s | %d | %.0f | %d", title, o.offered(), o.offered()/peak.rate(), o.rate(), 100*o.rate()/peak.rate(),
+			latencyCells(o.served), latencyCells(o.refused), o.cpu.Microseconds()/int64(max(1, len(o.served))), megabytes(o.memory), o.descriptors)
+	}
 	for _, viewers := range []struct {
 		title  string
 		people int
@@ -157,46 +160,24 @@ func (r *freshRun) overload(ctx context.Context, s *server) (string, error) {
 		t := newTraffic(mix(r.data.queries, r.kinds), viewers.people)
 		var peak outcome
 		for spells, served := 0, 0; spells < 10 && served < cachesFullAfter; spells++ {
-			o, err := offer(ctx, s, conns[:8], t, 0, peakTime)
-			if err != nil {
-				return "", err
-			}
+			o := offer(ctx, s, conns[:8], t, 0, peakTime)
 			served += len(o.served)
 		}
 		for _, callers := range []int{2, 8, 32} {
-			o, err := offer(ctx, s, conns[:callers], t, 0, peakTime)
-			if err != nil {
-				return "", err
-			}
+			o := offer(ctx, s, conns[:callers], t, 0, peakTime)
 			if peak.spell == 0 || o.rate() > peak.rate() {
 				peak = o
 			}
 		}
-		lines = append(lines, loadLine(viewers.title+", at the peak", peak, peak))
+		addRow(viewers.title+", at the peak", peak, peak)
 		for _, title := range []string{"ten times that", "ten times, again"} {
-			o, err := offer(ctx, s, conns, t, 10*peak.rate(), overloadTime)
-			if err != nil {
-				return "", err
-			}
-			lines = append(lines, loadLine(title, o, peak))
+			o := offer(ctx, s, conns, t, 10*peak.rate(), overloadTime)
+			addRow(title, o, peak)
 		}
 	}
-	return table([]string{"load", "offered a second", "÷ peak", "served a second", "of the peak (target: 80%)", "200, p50 ms", "p99", "429, p50 ms", "p99", "server CPU for each 200, µs", "memory, MB", "descriptors"}, lines) +
+	return results.String() +
 		sprintf("\n`tsute serve` has the changed index, its default settings and one core; the generator has another, and %d open connections. "+
 			"The kinds of query are mixed, and no two searches are the same. The peak is the best of 2, 8 and 32 callers who each wait for their answer. "+
 			"The overload is sent by the clock for %v, whatever comes back, and falls short only when every connection is waiting, as when the server paces its refusals, or the generator's core is full: "+
-			"`offered` counts what was really sent and answered. Memory leaves out mapped files.\n", loadConnections, overloadTime), nil
-}
-
-func loadLine(title string, o, peak outcome) []string {
-	times := func(all []time.Duration) []string {
-		if len(all) == 0 {
-			return []string{"", ""}
-		}
-		return percentiles(all)
-	}
-	return slices.Concat(
-		[]string{title, sprintf("%.0f", o.offered()), sprintf("%.1f×", o.offered()/peak.rate()), sprintf("%.0f", o.rate()), sprintf("%.0f%%", 100*o.rate()/peak.rate())},
-		times(o.served), times(o.refused),
-		[]string{sprintf("%d", o.cpu.Microseconds()/int64(max(1, len(o.served)))), sprintf("%.0f", float64(o.memory)/1e6), sprintf("%d", o.descriptors)})
+			"`offered` counts what was really sent and answered. Memory leaves out mapped files.\n", loadConnections, overloadTime)
 }

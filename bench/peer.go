@@ -7,8 +7,6 @@ import (
 	"math"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 
 	"github.com/tsute-search/tsute/internal/community"
 )
@@ -20,15 +18,10 @@ type child struct {
 	out     io.ReadCloser
 }
 
-func (c *child) start(process *exec.Cmd) (err error) {
-	c.process, process.Stderr = process, os.Stderr
-	if c.in, err = process.StdinPipe(); err != nil {
-		return err
-	}
-	if c.out, err = process.StdoutPipe(); err != nil {
-		return err
-	}
-	return process.Start()
+func (c *child) start(process *exec.Cmd) {
+	process.Stderr = os.Stderr
+	*c = child{process, must(process.StdinPipe()), must(process.StdoutPipe())}
+	check(process.Start())
 }
 
 func (c *child) close() error {
@@ -38,27 +31,15 @@ func (c *child) close() error {
 }
 
 // eachScored visits everyone with the static score that tsute computes from the schema.
-func eachScored(ctx context.Context, files community.Files, visit func(p community.Profile, static float64) error) error {
-	degrees, err := countFriends(files.Edges)
-	if err != nil {
-		return err
-	}
-	return eachProfile(ctx, files.Docs, func(p community.Profile) error {
+func eachScored(ctx context.Context, files community.Files, visit func(p community.Profile, static float64)) {
+	degrees := map[string]int{}
+	eachFriendship(files.Edges, func(p pair) {
+		degrees[p[0]]++
+		degrees[p[1]]++
+	})
+	for p := range profiles(ctx, files.Docs) {
 		karma, degree := float64(p.Karma), float64(degrees[p.ID])
 		recency := math.Exp2(-community.AsOf.Sub(p.LastLogin).Hours() / (30 * 24))
-		return visit(p, (karma/(karma+500)+degree/(degree+50)+recency)/3)
-	})
-}
-
-func countFriends(edges string) (map[string]int, error) {
-	text, err := os.ReadFile(filepath.Clean(edges))
-	if err != nil {
-		return nil, err
+		visit(p, (karma/(karma+500)+degree/(degree+50)+recency)/3)
 	}
-	degrees := map[string]int{}
-	_, rows, _ := strings.Cut(string(text), "\n")
-	for id := range strings.FieldsFuncSeq(rows, func(r rune) bool { return r == ',' || r == '\n' }) {
-		degrees[id]++
-	}
-	return degrees, nil
 }

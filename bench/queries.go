@@ -132,24 +132,23 @@ func (d *drawer) filter() *filter {
 	return &filter{MinAge: from, MaxAge: from + 5 + d.IntN(20), Gender: []string{"f", "m"}[d.IntN(2)]}
 }
 
-func drawQueries(ctx context.Context, people []person, v *community.Vocabulary) (map[string][]query, error) {
+func drawQueries(ctx context.Context, people []person, v *community.Vocabulary) map[string][]query {
 	all := map[string][]query{}
 	for i, k := range kinds {
 		log.Printf("drawing queries and scanning for their totals: %s", k.title)
 		d := &drawer{rand.New(rand.NewPCG(seed, uint64(i))), v, people}
 		queries := d.queries(k)
 		if len(queries) < queriesPerKind {
-			return nil, fmt.Errorf("%s: only %d different queries", k.title, len(queries))
+			check(fmt.Errorf("%s: only %d different queries", k.title, len(queries)))
 		}
 		for j := range queries {
-			if err := ctx.Err(); err != nil {
-				return nil, err
-			}
-			queries[j].Total, queries[j].Viewer = scan(people, queries[j]), d.someone().id
+			check(ctx.Err())
+			queries[j].Total = scan(people, queries[j])
+			queries[j].Viewer = d.someone().id
 		}
 		all[k.name] = queries
 	}
-	return all, nil
+	return all
 }
 
 // queries takes the first different draws, then trades some for later ones

@@ -6,9 +6,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 )
 
 type report struct {
@@ -18,9 +15,6 @@ type report struct {
 	rows       []row
 	scaling    *scaling // nil unless tsute ran every kind
 }
-
-// sprintf groups the digits of large numbers.
-var sprintf = message.NewPrinter(language.English).Sprintf
 
 func (r report) markdown() string {
 	method := sprintf("%d people, %d different queries of each kind, %s on %s/%s. Mean engine time for the exact total "+
@@ -38,83 +32,96 @@ func (r report) markdown() string {
 	return strings.Join(append(parts, r.agreement()), "\n")
 }
 
-func (r row) milliseconds() (ms []float64) {
-	for _, c := range r.cells {
-		ms = append(ms, c.milliseconds())
+// A line has each contender's time for a kind of query, or for all kinds.
+type line struct {
+	title, matches string
+	ms             []float64
+}
+
+// lines returns one for each row, and then one of the geometric means.
+func (r report) lines() (lines []line) {
+	for _, row := range r.rows {
+		l := line{title: row.kind.title, matches: sprintf("%.0f", row.matches)}
+		for _, c := range row.cells {
+			l.ms = append(l.ms, c.milliseconds())
+		}
+		lines = append(lines, l)
 	}
-	return ms
+	return append(lines, line{title: "**geometric mean**", ms: r.means()})
 }
 
 // means returns each contender's geometric mean over the kinds, in milliseconds.
 func (r report) means() []float64 {
 	means := slices.Repeat([]float64{1}, len(r.contenders))
 	for _, row := range r.rows {
-		for i, ms := range row.milliseconds() {
-			means[i] *= math.Pow(ms, 1/float64(len(r.rows)))
+		for i, c := range row.cells {
+			means[i] *= math.Pow(c.milliseconds(), 1/float64(len(r.rows)))
 		}
 	}
 	return means
 }
 
 func (r report) searchTable() string {
-	header := []string{"query", "matches"}
+	header := "query | matches"
 	var pairs [][2]int // a peer and one of ours, as positions in contenders
 	for _, c := range r.contenders {
-		header = append(header, c.title+", ms")
+		header += " | " + c.title + ", ms"
 	}
 	for i, peer := range r.contenders {
 		for j, ours := range r.contenders {
 			if peer.peer && !ours.peer {
 				pairs = append(pairs, [2]int{i, j})
-				header = append(header, peer.title+" ÷ "+ours.title)
+				header += " | " + peer.title + " ÷ " + ours.title
 			}
 		}
 	}
-	line := func(title, matches string, ms []float64) []string {
-		cells := []string{title, matches}
-		for _, t := range ms {
-			cells = append(cells, sprintf("%.3f", t))
+	t := newTable(header)
+	for _, line := range r.lines() {
+		cells := ""
+		for _, ms := range line.ms {
+			cells += sprintf(" | %.3f", ms)
 		}
 		for _, pair := range pairs {
-			cells = append(cells, sprintf("%.1f×", ms[pair[0]]/ms[pair[1]]))
+			cells += sprintf(" | %.1f×", line.ms[pair[0]]/line.ms[pair[1]])
 		}
-		return cells
+		t.row("%s | %s%s", line.title, line.matches, cells)
 	}
-	var lines [][]string
-	for _, row := range r.rows {
-		lines = append(lines, line(row.kind.title, sprintf("%.0f", row.matches), row.milliseconds()))
+	return t.String()
+}
+
+// ratioTable is for contenders that come in pairs, and divides the second of each
+// by the first. The note follows the title of the means.
+func (r report) ratioTable(header, note string) string {
+	t, lines := newTable(header), r.lines()
+	lines[len(lines)-1].title += note
+	for _, line := range lines {
+		cells := ""
+		for ms := range slices.Chunk(line.ms, 2) {
+			cells += sprintf(" | %.3f | %.3f | %.2f×", ms[0], ms[1], ms[1]/ms[0])
+		}
+		t.row("%s%s", line.title, cells)
 	}
-	return table(header, append(lines, line("**geometric mean**", "", r.means())))
+	return t.String()
 }
 
 func (r report) buildTable() string {
-	header := []string{"without the graph", "build, s", "size, MB"}
+	header := "without the graph | build, s | size, MB"
 	base, compare := r.buildOf("tsute")
 	if compare {
-		header = append(header, "build ÷ tsute's", "size ÷ tsute's")
+		header += " | build ÷ tsute's | size ÷ tsute's"
 	}
-	var lines [][]string
+	t := newTable(header)
 	for _, b := range r.builds {
-		title := b.title
+		title, ratios := b.title, ""
 		if b.earlier {
 			title += " (built in an earlier run)"
 		}
-		cells := []string{title, sprintf("%.1f", b.Time.Seconds()), sprintf("%.0f", float64(b.Bytes)/1e6)}
 		if compare {
-			cells = append(cells, sprintf("%.2f×", b.Time.Seconds()/base.Time.Seconds()), sprintf("%.2f×", float64(b.Bytes)/float64(base.Bytes)))
+			ratios = sprintf(" | %.2f× | %.2f×", b.Time.Seconds()/base.Time.Seconds(), float64(b.Bytes)/float64(base.Bytes))
 		}
-		lines = append(lines, cells)
+		t.row("%s | %.1f | %.0f%s", title, b.Time.Seconds(), megabytes(b.Bytes), ratios)
 	}
-	return table(header, lines)
-}
-
-func table(header []string, lines [][]string) string {
-	rule := append([]string{"---"}, slices.Repeat([]string{"--:"}, len(header)-1)...)
-	var b strings.Builder
-	for _, cells := range append([][]string{header, rule}, lines...) {
-		b.WriteString("| " + strings.Join(cells, " | ") + " |\n")
-	}
-	return b.String()
+	return t.String()
 }
 
 func (r report) agreement() string {
@@ -136,12 +143,13 @@ func (r report) agreement() string {
 	return b.String()
 }
 
-// verdict fails a run in which an engine miscounted text folded as the scan folds it.
-func (r report) verdict() error {
+// verdict fails a run in which a contender, unless it has its own totals, miscounted.
+// The reference names the source of the right totals.
+func (r report) verdict(reference string) error {
 	for _, row := range r.rows {
 		for i, c := range r.contenders {
-			if !c.ownTotals && len(row.cells[i].wrong) > 0 {
-				return fmt.Errorf("%s disagrees with the plain scan on %s", c.title, row.cells[i].wrong[0].query)
+			if wrong := row.cells[i].wrong; !c.ownTotals && len(wrong) > 0 {
+				return fmt.Errorf("%s disagrees with %s on %s: %d matches for %d", c.title, reference, wrong[0].query, wrong[0].total, wrong[0].query.Total)
 			}
 		}
 	}

@@ -27,64 +27,45 @@ type scaleBuild struct {
 
 // measureScale builds a tenth of some people and then all, and searches the
 // larger index with the queries of the ordinary benchmark.
-func measureScale(ctx context.Context, data dataset, o options) (string, error) {
-	var lines [][]string
-	var dir string
-	var perPerson []float64
-	for _, people := range []int{o.scale / 10, o.scale} {
-		dir = filepath.Join(o.dir, fmt.Sprint("scale-", people))
-		b, _, err := keep(dir, o.reuse, func() (scaleBuild, error) { return buildAtScale(ctx, dir, people) })
-		if err != nil {
-			return "", err
-		}
-		perPerson = append(perPerson, float64(b.Time.Microseconds())/float64(people))
-		lines = append(lines, []string{
-			sprintf("%d", people), sprintf("%d", b.Edges), sprintf("%.0f", b.Time.Seconds()), sprintf("%.1f", perPerson[len(perPerson)-1]),
-			sprintf("%.0f", float64(b.Peak)/1e6), sprintf("%.0f", float64(b.Bytes)/1e6),
-		})
+func measureScale(ctx context.Context, data dataset, o options) {
+	_, small := storeAtScale(ctx, o, o.scale/10)
+	dir, large := storeAtScale(ctx, o, o.scale)
+	perPerson := func(b scaleBuild) float64 { return float64(b.Time.Microseconds()) / float64(b.People) }
+	t := newTable("people | friendships | build, s | µs a person | peak memory, MB | size, MB")
+	for _, b := range []scaleBuild{small, large} {
+		t.row("%d | %d | %.0f | %.1f | %.0f | %.0f", b.People, b.Edges, b.Time.Seconds(), perPerson(b), megabytes(b.Peak), megabytes(b.Bytes))
 	}
-	text := table([]string{"people", "friendships", "build, s", "µs a person", "peak memory, MB", "size, MB"}, lines) +
-		sprintf("\nBoth are in %d shards. A person takes %.2f times as long in the larger.\n\n", scaleShards, perPerson[1]/perPerson[0])
-	if o.buildOnly {
-		return text, nil
+	fmt.Print(sprintf("%s\nBoth are in %d shards. A person takes %.2f times as long in the larger.\n\n", t, scaleShards, perPerson(large)/perPerson(small)))
+	if !o.buildOnly {
+		measureLatency(ctx, dir, data, o)
 	}
-	searches, err := measureLatency(ctx, dir, data, o)
-	return text + searches, err
 }
 
-func buildAtScale(ctx context.Context, dir string, people int) (b scaleBuild, err error) {
+// storeAtScale builds a store of so many people, unless that of an earlier run may be reused.
+func storeAtScale(ctx context.Context, o options, people int) (dir string, b scaleBuild) {
+	dir = filepath.Join(o.dir, fmt.Sprint("scale-", people))
+	b, _ = keep(dir, o.reuse, func() scaleBuild { return buildAtScale(ctx, dir, people) })
+	return dir, b
+}
+
+func buildAtScale(ctx context.Context, dir string, people int) scaleBuild {
 	input := dir + "-input"
-	files, _, err := keep(input, true, func() (community.Files, error) {
-		log.Printf("generating %d people", people)
-		vocabulary, err := loadVocabulary()
-		if err != nil {
-			return community.Files{}, err
+	files, _ := keep(input, true, func() community.Files { return generate(ctx, input, people, loadVocabulary()) })
+	o, stage := buildOptions(dir, files, scaleShards), ""
+	o.MemoryBytes = scaleMemory
+	o.Progress = func(p progress.Report) {
+		if p.Stage != stage {
+			stage = p.Stage
+			log.Print(stage)
 		}
-		return community.Write(ctx, input, community.Options{People: people, Seed: seed, Vocabulary: vocabulary})
-	})
-	if err != nil {
-		return b, err
 	}
 
 	debug.FreeOSMemory()
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(scaleMemory)) // as tsute build does
 	peak := watchMemory()
-	stage, start := "", time.Now()
-	r, err := builder.Build(ctx, builder.Options{
-		Store: dir, Schema: files.Schema, Docs: []string{files.Docs}, Edges: []string{files.Edges}, Shards: scaleShards, MemoryBytes: scaleMemory,
-		Progress: func(p progress.Report) {
-			if p.Stage != stage {
-				stage = p.Stage
-				log.Print(stage)
-			}
-		},
-	})
-	b = scaleBuild{People: people, Peak: peak()}
-	if err != nil {
-		return b, err
-	}
-	b.Time, b.Bytes, b.Edges = time.Since(start), r.Bytes, r.Edges
-	return b, nil
+	start := time.Now()
+	r := must(builder.Build(ctx, o))
+	return scaleBuild{cost{time.Since(start), r.Bytes}, people, r.Edges, peak()}
 }
 
 // watchMemory samples anonymous memory until peak is called. It needs Linux.

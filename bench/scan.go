@@ -13,7 +13,7 @@ import (
 type person struct {
 	id, name, gender string
 	age              int
-	// text is the folded name and bio, around a line break that no term holds.
+	// text is the folded name and bio, around a line break that no term contains.
 	text string
 }
 
@@ -21,13 +21,11 @@ func newPerson(p community.Profile) person {
 	return person{p.ID, p.Name, p.Gender, p.Age, fold.String(p.Name) + "\n" + fold.String(p.Bio)}
 }
 
-func readPeople(ctx context.Context, path string) ([]person, error) {
-	var people []person
-	err := eachProfile(ctx, path, func(p community.Profile) error {
+func readPeople(ctx context.Context, path string) (people []person) {
+	for p := range profiles(ctx, path) {
 		people = append(people, newPerson(p))
-		return nil
-	})
-	return people, err
+	}
+	return people
 }
 
 var termPattern = regexp.MustCompile(`"[^"]+"|\S+`)

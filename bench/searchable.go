@@ -13,8 +13,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/tsute-search/tsute/builder"
 )
 
 const (
@@ -23,34 +21,26 @@ const (
 )
 
 // timeToSearchable has new members arrive by each way, and waits for a server to find them.
-func (r *freshRun) timeToSearchable(ctx context.Context, s *server) (_ string, err error) {
-	w, closeWriter, err := openWriter(ctx, r.live)
-	if err != nil {
-		return "", err
-	}
-	defer func() { err = errors.Join(err, closeWriter()) }()
-	tailed, err := os.Create(filepath.Join(r.work, "tailed.jsonl"))
-	if err != nil {
-		return "", err
-	}
-	defer func() { err = errors.Join(err, tailed.Close()) }()
+func (r *freshRun) timeToSearchable(ctx context.Context, s *server) string {
+	w, closeWriter := openWriter(ctx, r.live)
+	defer finish(closeWriter)
+	tailed := must(os.Create(filepath.Join(r.work, "tailed.jsonl")))
+	defer finish(tailed.Close)
 	ctx, stop := context.WithCancel(ctx)
 	follower, ctx := errgroup.WithContext(ctx)
-	follower.Go(func() error {
-		_, err := followFile(ctx, r.live, tailed.Name(), false)
-		return err
-	})
-	defer func() {
+	follower.Go(func() error { return catch(func() { followFile(ctx, r.live, tailed.Name(), false) }) })
+	defer finish(func() error {
 		stop()
-		if cause := follower.Wait(); !errors.Is(cause, context.Canceled) {
-			err = errors.Join(err, cause)
+		if err := follower.Wait(); !errors.Is(err, context.Canceled) {
+			return err
 		}
-	}()
+		return nil
+	})
 
-	var lines [][]string
+	t := newTable(sprintf("from commit to searchable | median, ms | worst of %d", arrivals))
 	for i, way := range []struct {
-		title          string
-		logged, insist bool
+		title                 string
+		logged, minGeneration bool
 	}{
 		{"a batch, then a search with `min_generation`", false, true},
 		{"a batch, then plain searches", false, false},
@@ -62,28 +52,22 @@ func (r *freshRun) timeToSearchable(ctx context.Context, s *server) (_ string, e
 			name := fmt.Sprintf("newcomer%dx%dx", i, j)
 			line, search := jsonLine(map[string]any{"op": "put", "doc": map[string]string{"id": name, "name": name}}), url.Values{"q": {name}}
 			time.Sleep(rand.N(time.Second)) // or it would keep step with the server's reading of the manifest
-			if _, err := s.total(ctx, search); err != nil {
-				return "", err
+			s.total(ctx, search)
+			start := time.Now()
+			switch {
+			case way.logged:
+				must(tailed.Write(line))
+			case way.minGeneration:
+				search.Set("min_generation", commitLines(ctx, w, line))
+			default:
+				commitLines(ctx, w, line)
 			}
-			start, applied := time.Now(), new(builder.Applied)
-			if way.logged {
-				_, err = tailed.Write(line)
-			} else if applied, err = commitLines(ctx, w, line); err == nil && way.insist {
-				search.Set("min_generation", applied.Generation)
-			}
-			for found := 0; err == nil && found == 0; {
-				if found, err = s.total(ctx, search); found == 0 {
-					time.Sleep(pollPause)
-				}
-			}
-			if err != nil {
-				return "", err
+			for s.total(ctx, search) == 0 {
+				time.Sleep(pollPause)
 			}
 			times = append(times, time.Since(start))
 		}
-		slices.Sort(times)
-		lines = append(lines, []string{way.title, milliseconds(times[arrivals/2]), milliseconds(times[arrivals-1])})
+		t.row("%s | %.1f | %.1f", way.title, milliseconds(percentile(times, 50)), milliseconds(slices.Max(times)))
 	}
-	return table([]string{"from commit to searchable", "median, ms", sprintf("worst of %d", arrivals)}, lines) +
-		"\nThe time begins before the write, and ends when a busy `tsute serve` in another process finds the new member.\n", nil
+	return t.String() + "\nThe time begins before the write, and ends when a busy `tsute serve` in another process finds the new member.\n"
 }

@@ -25,72 +25,45 @@ const searchPath = "/v1/indexes/" + indexName + "/search?"
 type server struct {
 	process *exec.Cmd
 	address string
+	// spareCore is one that the server does not use, for whoever loads it.
+	spareCore string
 }
 
-// serve measures a server that has one core, from this process on another.
-func (r *freshRun) serve(ctx context.Context) (_ string, err error) {
+// withServer has a server of the live store run on one core, while use does.
+func (r *freshRun) withServer(ctx context.Context, use func(*server)) {
 	log.Print("compiling tsute")
 	binary := filepath.Join(r.work, "tsute")
-	if err := command(ctx, "go", "build", "-o", binary, "github.com/tsute-search/tsute/cmd/tsute"); err != nil {
-		return "", err
-	}
+	command(ctx, "go", "build", "-o", binary, "github.com/tsute-search/tsute/cmd/tsute")
 	cores := regexp.MustCompile(`\d+`).FindAllString(processStatus("self", "Cpus_allowed_list"), -1)
 	if len(cores) < 2 {
-		return "", errors.New("measuring a server takes Linux and two cores")
+		check(errors.New("measuring a server takes Linux and two cores"))
 	}
-	requestLog, err := os.Create(filepath.Join(r.work, "serve.log"))
-	if err != nil {
-		return "", err
-	}
-	defer func() { err = errors.Join(err, requestLog.Close()) }()
-	s := &server{process: exec.CommandContext(ctx, "taskset", "-c", cores[0], binary, "serve", "--store", r.live, "--listen", "127.0.0.1:0")}
+	requestLog := must(os.Create(filepath.Join(r.work, "serve.log")))
+	defer finish(requestLog.Close)
+	s := &server{spareCore: cores[len(cores)-1]}
+	s.process = exec.CommandContext(ctx, "taskset", "-c", cores[0], binary, "serve", "--store", r.live, "--listen", "127.0.0.1:0")
 	s.process.Stderr = requestLog
-	out, err := s.process.StdoutPipe()
-	if err != nil {
-		return "", err
-	}
-	if err := s.process.Start(); err != nil {
-		return "", err
-	}
-	defer func() { err = errors.Join(err, s.process.Process.Signal(os.Interrupt), s.process.Wait()) }()
+	out := must(s.process.StdoutPipe())
+	check(s.process.Start())
+	defer finish(func() error { return errors.Join(s.process.Process.Signal(os.Interrupt), s.process.Wait()) })
 	if _, err := fmt.Fscanf(bufio.NewReader(out), "Listening on http://%s", &s.address); err != nil {
-		return "", fmt.Errorf("serve did not start; see %s: %w", requestLog.Name(), err)
+		check(fmt.Errorf("serve did not start; see %s: %w", requestLog.Name(), err))
 	}
-
-	searchable, err := r.timeToSearchable(ctx, s)
-	if err != nil {
-		return "", err
-	}
-	if err := command(ctx, "taskset", "-a", "-p", "-c", cores[len(cores)-1], strconv.Itoa(os.Getpid())); err != nil {
-		return searchable, err
-	}
-	load, err := r.overload(ctx, s)
-	return searchable + "\n" + load, err
+	use(s)
 }
 
-func command(ctx context.Context, name string, args ...string) error {
-	if out, err := exec.CommandContext(ctx, name, args...).CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", name, err, out)
-	}
-	return nil
-}
-
-func (s *server) total(ctx context.Context, search url.Values) (int, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+s.address+searchPath+search.Encode(), nil)
-	if err != nil {
-		return 0, err
-	}
+// total returns the number of matches of a search.
+func (s *server) total(ctx context.Context, search url.Values) int {
+	request := must(http.NewRequestWithContext(ctx, http.MethodGet, "http://"+s.address+searchPath+search.Encode(), nil))
 	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return 0, err
-	}
+	check(err)
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return 0, fmt.Errorf("%s: %s", request.URL, response.Status)
+		check(fmt.Errorf("%s: %s", request.URL, response.Status))
 	}
 	var result struct{ Total int }
-	err = json.NewDecoder(response.Body).Decode(&result)
-	return result.Total, err
+	check(json.NewDecoder(response.Body).Decode(&result))
+	return result.Total
 }
 
 type footprint struct {

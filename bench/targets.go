@@ -1,40 +1,37 @@
 package main
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
 
 // targetTable judges each target whose contenders took part in the run.
 func (r report) targetTable() string {
-	var lines [][]string
+	t, judged := newTable("target | measured | at least | result"), false
 	judge := func(measure string, ratio, least float64) {
 		result := "missed"
 		if ratio >= least {
 			result = "met"
 		}
 		// Rounding down keeps a near miss from reading as the target itself.
-		lines = append(lines, []string{measure, sprintf("%.2f×", math.Floor(ratio*100)/100), sprintf("%v×", least), result})
+		t.row("%s | %.2f× | %v× | %s", measure, math.Floor(ratio*100)/100, least, result)
+		judged = true
 	}
 	ours, viewer := position(r.contenders, "tsute"), position(r.contenders, "viewer")
 	lucene, groonga := position(r.contenders, "lucene"), position(r.contenders, "groonga")
 	if ours >= 0 && lucene >= 0 {
 		lead := func(row row) float64 { return row.cells[lucene].milliseconds() / row.cells[ours].milliseconds() }
-		worst := r.rows[0]
-		for _, row := range r.rows {
-			if lead(row) < lead(worst) {
-				worst = row
-			}
-		}
+		worst := slices.MinFunc(r.rows, func(a, b row) int { return cmp.Compare(lead(a), lead(b)) })
 		judge("Lucene ÷ tsute, the worst kind ("+worst.kind.title+")", lead(worst), 1)
 	}
 	means := r.means()
-	for _, t := range []struct {
+	for _, p := range []struct {
 		peer, ours int
 		least      float64
 	}{{lucene, ours, 2}, {groonga, ours, 20}, {lucene, viewer, 1}} {
-		if t.peer >= 0 && t.ours >= 0 {
-			judge(r.contenders[t.peer].title+" ÷ "+r.contenders[t.ours].title+", geometric mean", means[t.peer]/means[t.ours], t.least)
+		if p.peer >= 0 && p.ours >= 0 {
+			judge(r.contenders[p.peer].title+" ÷ "+r.contenders[p.ours].title+", geometric mean", means[p.peer]/means[p.ours], p.least)
 		}
 	}
 	if base, ok := r.buildOf("tsute"); ok {
@@ -48,10 +45,10 @@ func (r report) targetTable() string {
 	if r.scaling != nil {
 		judge("two threads ÷ one, throughput", r.scaling.gain(), 1.8)
 	}
-	if lines == nil {
+	if !judged {
 		return ""
 	}
-	return table([]string{"target", "measured", "at least", "result"}, lines)
+	return t.String()
 }
 
 // position returns -1 if no contender has the name.

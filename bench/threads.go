@@ -21,27 +21,21 @@ type scaling struct{ one, two float64 }
 func (s scaling) gain() float64 { return s.two / s.one }
 
 // measureScaling returns the round with the median gain.
-func measureScaling(ctx context.Context, c contender, queries []query) (*scaling, error) {
+func measureScaling(ctx context.Context, c contender, queries []query) *scaling {
 	log.Print("searching: one thread and two")
 	var all []scaling
 	for range rounds {
-		one, err := throughput(ctx, c, queries, 1)
-		if err != nil {
-			return nil, err
-		}
-		two, err := throughput(ctx, c, queries, 2)
-		if err != nil {
-			return nil, err
-		}
+		one := throughput(ctx, c, queries, 1)
+		two := throughput(ctx, c, queries, 2)
 		all = append(all, scaling{one, two})
 	}
 	slices.SortFunc(all, func(a, b scaling) int { return cmp.Compare(a.gain(), b.gain()) })
-	return &all[len(all)/2], nil
+	return &all[len(all)/2]
 }
 
 // throughput shares whole passes among some threads, and returns the searches
 // a second. The garbage collector gets no core of its own.
-func throughput(ctx context.Context, c contender, queries []query, threads int) (float64, error) {
+func throughput(ctx context.Context, c contender, queries []query, threads int) float64 {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(threads))
 	start, searches := time.Now(), 0
 	for ; time.Since(start) < throughputTurn; searches += len(queries) {
@@ -49,17 +43,14 @@ func throughput(ctx context.Context, c contender, queries []query, threads int) 
 		var taken atomic.Int64
 		for range threads {
 			group.Go(func() error {
-				for n := taken.Add(1); n <= int64(len(queries)); n = taken.Add(1) {
-					if _, _, err := pass(ctx, c, queries[n-1:n]); err != nil {
-						return err
+				return catch(func() {
+					for n := taken.Add(1); n <= int64(len(queries)); n = taken.Add(1) {
+						pass(ctx, c, queries[n-1:n])
 					}
-				}
-				return nil
+				})
 			})
 		}
-		if err := group.Wait(); err != nil {
-			return 0, err
-		}
+		check(group.Wait())
 	}
-	return float64(searches) / time.Since(start).Seconds(), nil
+	return float64(searches) / time.Since(start).Seconds()
 }

@@ -26,25 +26,39 @@ type tsuteEngine struct {
 	store        *tsute.Store
 }
 
-func (*tsuteEngine) build(ctx context.Context, dir string, files community.Files) (cost, error) {
-	start := time.Now()
-	if _, err := builder.Build(ctx, builder.Options{Store: dir, Schema: files.Schema, Docs: []string{files.Docs}}); err != nil {
-		return cost{}, err
+// buildOptions builds a store from some files. Zero shards leaves their number to tsute.
+func buildOptions(store string, files community.Files, shards int) builder.Options {
+	o := builder.Options{Store: store, Schema: files.Schema, Docs: []string{files.Docs}, Shards: shards}
+	if files.Edges != "" {
+		o.Edges = []string{files.Edges}
 	}
-	spent, err := costSince(ctx, start, dir)
-	if err != nil {
-		return cost{}, err
-	}
-	// Both inputs again, so that documents are laid out knowing their degrees.
-	_, err = builder.Build(ctx, builder.Options{
-		Store: dir, Schema: files.Schema, Docs: []string{files.Docs}, Edges: []string{files.Edges},
-	})
-	return spent, err
+	return o
 }
 
-func (e *tsuteEngine) open(ctx context.Context, dir string) (err error) {
-	e.store, err = tsute.Open(ctx, dir)
-	return err
+func withoutEdges(files community.Files) community.Files {
+	files.Edges = ""
+	return files
+}
+
+func (*tsuteEngine) build(ctx context.Context, dir string, files community.Files) cost {
+	start := time.Now()
+	must(builder.Build(ctx, buildOptions(dir, withoutEdges(files), 0)))
+	spent := costSince(ctx, start, dir)
+	// Both inputs again, so that documents are laid out knowing their degrees.
+	must(builder.Build(ctx, buildOptions(dir, files, 0)))
+	return spent
+}
+
+func (e *tsuteEngine) open(ctx context.Context, dir string) { e.store = must(tsute.Open(ctx, dir)) }
+
+// personalRequests returns the queries of some kinds, each with its viewer.
+func personalRequests(data dataset, kinds []kind) (requests []search.Request) {
+	for _, k := range kinds {
+		for _, q := range data.queries[k.name] {
+			requests = append(requests, *q.forMerger())
+		}
+	}
+	return requests
 }
 
 func (q query) request(personal bool) tsute.Request {

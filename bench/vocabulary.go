@@ -2,8 +2,8 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -35,46 +35,36 @@ var (
 type rarities map[string]float64
 
 func (r rarities) ranked(most int) []string {
-	words := make([]string, 0, len(r))
-	for word := range r {
-		words = append(words, word)
-	}
-	slices.SortFunc(words, func(a, b string) int { return cmp.Or(cmp.Compare(r[a], r[b]), cmp.Compare(a, b)) })
+	words := slices.SortedFunc(maps.Keys(r), func(a, b string) int { return cmp.Or(cmp.Compare(r[a], r[b]), cmp.Compare(a, b)) })
 	return words[:min(most, len(words))]
 }
 
-func loadVocabulary() (*community.Vocabulary, error) {
+func loadVocabulary() *community.Vocabulary {
 	random := rand.New(rand.NewPCG(seed, 0))
-	ja, jaErr := loadJapanese(random)
-	en, enErr := loadEnglish(random)
-	if err := errors.Join(jaErr, enErr); err != nil {
-		return nil, fmt.Errorf("the vocabulary needs Debian's mecab-ipadic and wamerican: %w", err)
+	return &community.Vocabulary{Japanese: loadJapanese(random), English: loadEnglish(random)}
+}
+
+func readDictionary(path string) string {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		check(fmt.Errorf("the vocabulary needs Debian's mecab-ipadic and wamerican: %w", err))
 	}
-	return &community.Vocabulary{Japanese: ja, English: en}, nil
+	return string(text)
 }
 
 // loadJapanese ranks nouns by the dictionary's cost, which is low for frequent
 // words. Noise breaks up the long runs of equal cost.
-func loadJapanese(random *rand.Rand) (community.Words, error) {
+func loadJapanese(random *rand.Rand) community.Words {
 	family, given, nouns := rarities{}, rarities{}, rarities{}
 	for _, name := range []string{"Noun.csv", "Noun.verbal.csv", "Noun.name.csv"} {
-		raw, err := os.ReadFile(filepath.Clean(filepath.Join(ipadicDir, name)))
-		if err != nil {
-			return community.Words{}, err
-		}
-		text, err := japanese.EUCJP.NewDecoder().Bytes(raw)
-		if err != nil {
-			return community.Words{}, fmt.Errorf("%s: %w", name, err)
-		}
-		for line := range strings.Lines(string(text)) {
-			var word, price, class, part string
-			if cells := strings.Split(line, ","); len(cells) > 7 {
-				word, price, class, part = cells[0], cells[3], cells[6], cells[7]
+		text := must(japanese.EUCJP.NewDecoder().String(readDictionary(filepath.Join(ipadicDir, name))))
+		for line := range strings.Lines(text) {
+			cells := strings.Split(line, ",")
+			if len(cells) < 8 {
+				check(fmt.Errorf("%s: too few cells in %q", name, line))
 			}
-			cost, err := strconv.ParseFloat(price, 64)
-			if err != nil {
-				return community.Words{}, fmt.Errorf("%s: no cost in %q", name, line)
-			}
+			word, class, part := cells[0], cells[6], cells[7]
+			cost := must(strconv.ParseFloat(cells[3], 64))
 			rarity := cost + 500*random.NormFloat64()
 			switch {
 			case class != "人名" && japaneseWord.MatchString(word):
@@ -90,18 +80,14 @@ func loadJapanese(random *rand.Rand) (community.Words, error) {
 	givenNames := given.ranked(len(given))
 	return community.Words{
 		Family: family.ranked(len(family)), Female: givenNames, Male: givenNames, Bio: nouns.ranked(bioWords),
-	}, nil
+	}
 }
 
 // loadEnglish has no frequencies to go by, so shorter words tend to rank
 // higher, as they do in prose. Proper nouns serve as names.
-func loadEnglish(random *rand.Rand) (community.Words, error) {
-	text, err := os.ReadFile(englishFile)
-	if err != nil {
-		return community.Words{}, err
-	}
+func loadEnglish(random *rand.Rand) community.Words {
 	family, given, words := rarities{}, rarities{}, rarities{}
-	for word := range strings.FieldsSeq(string(text)) {
+	for word := range strings.FieldsSeq(readDictionary(englishFile)) {
 		switch {
 		case englishWord.MatchString(word):
 			words[word] = float64(len(word)) + 3*random.NormFloat64()
@@ -112,5 +98,5 @@ func loadEnglish(random *rand.Rand) (community.Words, error) {
 	givenNames := given.ranked(len(given) / 2)
 	return community.Words{
 		Family: family.ranked(len(family)), Female: givenNames, Male: givenNames, Bio: words.ranked(bioWords),
-	}, nil
+	}
 }

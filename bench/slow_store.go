@@ -10,37 +10,34 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/internal/storage"
-	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
 const s3Delay = 30 * time.Millisecond
 
-// slowS3 reads a folder through the real S3 client, from a local server that
-// waits before each answer. Ranged GETs of files are all that a search asks for.
-func slowS3(ctx context.Context, folder *folder.Store) (s store.Store, stop func(), err error) {
-	files := http.StripPrefix("/bucket", http.FileServer(http.Dir(folder.String())))
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+// slowS3 serves a folder as a bucket, and waits before each answer. Ranged GETs of
+// files are all that a search asks for.
+func slowS3(dir string) *httptest.Server {
+	files := http.StripPrefix("/bucket", http.FileServer(http.Dir(dir)))
+	return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(s3Delay)
 		w.Header().Set("ETag", `"unchanging"`)
 		files.ServeHTTP(w, r)
 	}))
-	for name, value := range map[string]string{
-		"AWS_ENDPOINT_URL_S3": server.URL, "AWS_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true",
-		"AWS_ACCESS_KEY_ID": "bench", "AWS_SECRET_ACCESS_KEY": "bench",
-	} {
-		if err := os.Setenv(name, value); err != nil {
-			server.Close()
-			return nil, nil, err
-		}
-	}
-	if s, err = storage.Open(ctx, "s3://bucket"); err != nil {
-		server.Close()
-	}
-	return s, server.Close, err
 }
 
-// lockstep counts rounds of reads that depend on each other. It holds every read
+// openBucket points the real S3 client at a server from slowS3.
+func openBucket(ctx context.Context, endpoint string) store.Store {
+	for name, value := range map[string]string{
+		"AWS_ENDPOINT_URL_S3": endpoint, "AWS_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true",
+		"AWS_ACCESS_KEY_ID": "bench", "AWS_SECRET_ACCESS_KEY": "bench",
+	} {
+		check(os.Setenv(name, value))
+	}
+	return must(storage.Open(ctx, "s3://bucket"))
+}
+
+// lockstep counts rounds of reads that depend on each other. It delays every read
 // until no more are coming, and then lets them all go.
 type lockstep struct {
 	store.Store
