@@ -14,12 +14,12 @@ import (
 )
 
 const (
-	// The queue is as long as can be served in aimedWait. No one length suits
+	// The queue is as long as can be served in targetWait. No one length suits
 	// both a burst of 60 µs searches and a few that each wait a second for S3.
-	aimedWait = 250 * time.Millisecond
-	// maxWait ends a wait that was misjudged.
+	targetWait = 250 * time.Millisecond
+	// maxWait ends a wait that turns out longer than was estimated.
 	maxWait = time.Second
-	// smoothing is about how many turns the mean remembers.
+	// smoothing is roughly how many recent turns the moving mean of their length covers.
 	smoothing = 32
 
 	// A turn cannot be taken back, so some are kept free for whoever comes next: one
@@ -27,11 +27,12 @@ const (
 	spareForCredentials, spareForViewers = 8, 4
 
 	// A refusal over HTTP costs tens of microseconds, so a flood of them could take
-	// all the time there is. After a burst they are paced, and with them whoever
-	// calls again at once. The pace falls with the work done, which thus cannot starve.
+	// all the time there is. After a burst, refusals are therefore delayed, which slows
+	// down clients that call again at once. Their rate is tied to the rate of finished
+	// turns, so that they cannot crowd out the real work.
 	refusalBurst    = 500
 	refusalsPerTurn = 12
-	// These bound the pace, in refusals a second.
+	// These bound that rate, in refusals a second.
 	slowestPace, fastestPacePerCore = 200, 3000
 )
 
@@ -52,19 +53,20 @@ func Credential(ctx context.Context) string {
 	return name
 }
 
-// Queue gives out turns: to each credential in rotation, and within a credential
-// to each viewer in rotation. A nil Queue admits everything.
+// Queue gives out turns, where a turn is the right to run one piece of work. It serves
+// each credential in rotation, and within a credential each viewer in rotation. A nil
+// Queue admits everything.
 type Queue struct {
 	atOnce   int
 	cores    int
 	refusals *rate.Limiter
 
 	mu       sync.Mutex
-	all      line
+	root     group
 	meanTurn time.Duration
 }
 
-// New returns a queue for some turns at once, or nil for zero.
+// New returns a queue that lets atOnce pieces of work run at a time, or nil for zero.
 func New(atOnce int) *Queue {
 	if atOnce <= 0 {
 		return nil
@@ -73,7 +75,7 @@ func New(atOnce int) *Queue {
 		atOnce:   atOnce,
 		cores:    runtime.GOMAXPROCS(0),
 		refusals: rate.NewLimiter(slowestPace, refusalBurst),
-		all:      line{mostWorking: atOnce},
+		root:     group{maxRunning: atOnce},
 	}
 }
 
@@ -82,45 +84,47 @@ func (q *Queue) Do(ctx context.Context, viewer string, work func() error) error 
 	if q == nil {
 		return work()
 	}
-	l, err := q.enter(ctx, viewer)
+	g, err := q.enter(ctx, viewer)
 	if err != nil {
 		return err
 	}
-	defer q.leave(l, time.Now())
+	defer q.leave(g, time.Now())
 	// Work that never blocks would keep arrivals waiting in the scheduler, where
 	// nothing counts or refuses them. Yielding brings them here first.
 	runtime.Gosched()
 	return work()
 }
 
-// enter returns the caller's line once it has a turn.
-func (q *Queue) enter(ctx context.Context, viewer string) (*line, error) {
+// enter returns the caller's group once it has a turn.
+func (q *Queue) enter(ctx context.Context, viewer string) (*group, error) {
 	credential := Credential(ctx)
 	q.mu.Lock()
-	l := q.all.branch(credential, q.atOnce-q.atOnce/spareForCredentials).branch(viewer, q.atOnce-q.atOnce/spareForViewers)
-	if l.hasRoom() {
-		l.addWorking(1)
+	g := q.root.child(credential, q.atOnce-q.atOnce/spareForCredentials).child(viewer, q.atOnce-q.atOnce/spareForViewers)
+	if g.hasRoom() {
+		g.addRunning(1)
 		q.mu.Unlock()
-		return l, nil
+		return g, nil
 	}
 	meanTurn := q.meanTurn
-	if ahead := l.ahead(); ahead >= q.atOnce && time.Duration(ahead)*meanTurn/time.Duration(l.mostWorking) > aimedWait {
-		l.prune()
+	ahead := g.ahead()
+	expectedWait := time.Duration(ahead) * meanTurn / time.Duration(g.maxRunning)
+	if ahead >= q.atOnce && expectedWait > targetWait {
+		g.prune()
 		q.mu.Unlock()
 		return nil, q.refuse(ctx, meanTurn)
 	}
-	w := l.join()
+	w := g.join()
 	q.mu.Unlock()
-	return l, q.await(ctx, w)
+	return g, q.await(ctx, w)
 }
 
 func (q *Queue) await(ctx context.Context, w *waiter) error {
-	patience := time.NewTimer(maxWait)
-	defer patience.Stop()
+	timeout := time.NewTimer(maxWait)
+	defer timeout.Stop()
 	select {
 	case <-w.admitted:
 		return nil
-	case <-patience.C:
+	case <-timeout.C:
 	case <-ctx.Done():
 	}
 	q.mu.Lock()
@@ -129,7 +133,7 @@ func (q *Queue) await(ctx context.Context, w *waiter) error {
 		return nil // the turn came at the same moment
 	}
 	w.leave()
-	w.line.prune()
+	w.group.prune()
 	return cmp.Or(ctx.Err(), ErrFull)
 }
 
@@ -141,16 +145,16 @@ func (q *Queue) refuse(ctx context.Context, meanTurn time.Duration) error {
 }
 
 // leave ends a turn, and hands it to whoever is next.
-func (q *Queue) leave(l *line, began time.Time) {
+func (q *Queue) leave(g *group, began time.Time) {
 	took := min(time.Since(began), maxWait)
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.meanTurn += (took - q.meanTurn) / smoothing
-	l.addWorking(-1)
-	l.prune()
-	if w := q.all.next(); w != nil {
+	g.addRunning(-1)
+	g.prune()
+	if w := q.root.next(); w != nil {
 		w.leave()
-		w.line.addWorking(1)
+		w.group.addRunning(1)
 		close(w.admitted)
 	}
 }

@@ -69,7 +69,7 @@ func TestTenTimesTheLoadIsRefusedAtOnce(t *testing.T) {
 			t.Errorf("at the sustainable load: %+v", o)
 		}
 		o := offer(t, q, 2000, sustainable/10, takes)
-		if o.served < 200 || o.served+o.refused != 2000 || o.most != 4 || o.longestRefusal > 0 || o.longestWait > aimedWait+2*takes {
+		if o.served < 200 || o.served+o.refused != 2000 || o.most != 4 || o.longestRefusal > 0 || o.longestWait > targetWait+2*takes {
 			t.Errorf("at ten times that: %+v", o)
 		}
 	})
@@ -95,8 +95,8 @@ func TestAWaitEnds(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 		defer cancel()
 		err := q.Do(t.Context(), "", func() error { return q.Do(ctx, "", nil) })
-		if !errors.Is(err, context.DeadlineExceeded) || q.all.waiting != 0 || q.all.working != 0 || len(q.all.branches) != 0 {
-			t.Errorf("got %v, with %d waiting and %d at work", err, q.all.waiting, q.all.working)
+		if !errors.Is(err, context.DeadlineExceeded) || q.root.waiting != 0 || q.root.running != 0 || len(q.root.children) != 0 {
+			t.Errorf("got %v, with %d waiting and %d at work", err, q.root.waiting, q.root.running)
 		}
 	})
 }
@@ -131,8 +131,8 @@ func TestAFloodDelaysOnlyItsSender(t *testing.T) {
 			if modest.served != 40 || modest.longestWait > c.longestWait || flood.refused == 0 || flood.served == 0 {
 				t.Errorf("%s: the modest caller got %+v, and the flood %+v", c.name, modest, flood)
 			}
-			if len(q.all.branches) != 0 {
-				t.Errorf("%s: %d callers are remembered", c.name, len(q.all.branches))
+			if len(q.root.children) != 0 {
+				t.Errorf("%s: %d callers are remembered", c.name, len(q.root.children))
 			}
 		})
 	}
