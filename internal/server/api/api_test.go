@@ -100,7 +100,7 @@ func TestParamsAreTheFieldsOfARequest(t *testing.T) {
 	var r search.Request
 	fields := map[string]uintptr{}
 	for field, value := range reflect.ValueOf(&r).Elem().Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.IsExported() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" {
 			fields[name] = value.Addr().Pointer()
 		}
 	}
