@@ -104,7 +104,7 @@ func (d *Deployment) CheckFiles(files []source.File) error {
 			return err
 		}
 		if file.Size > MaxFileBytes {
-			return fmt.Errorf("%s is over the %d GiB that one task on AWS reads; split it with `tsute export`, to s3://...", file.Name, MaxFileBytes>>30)
+			return fmt.Errorf("%s is over the %d GiB that one task on AWS reads; split it with `tsute export` into a folder on S3", file.Name, MaxFileBytes>>30)
 		}
 	}
 	return nil
