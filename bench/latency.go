@@ -54,7 +54,7 @@ func measureLatency(ctx context.Context, dir string, data dataset, o options) {
 // friendsOfHubs returns the viewers whose pools cost the most, the dearest first:
 // those whose friends have the most friends to pass a score on to.
 func (d *deployment) friendsOfHubs(ctx context.Context) (ids []string) {
-	m := must(d.merger.Manifest(ctx, indexName))
+	m := must(d.merger.Resolve(ctx, indexName, ""))
 	type viewer struct{ node, work int }
 	var viewers []viewer
 	fanout := int(m.Schema.Graph.MaxFanout)

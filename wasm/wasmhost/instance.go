@@ -57,10 +57,14 @@ func (s *Scorer) instantiate(ctx context.Context) (*instance, error) {
 	return in, nil
 }
 
+// prepare finds the exports, initializes the module and checks its version.
 func (in *instance) prepare(ctx context.Context) error {
 	export := in.module.ExportedFunction
-	in.start, in.buffer, in.feed = export("tsute_start"), export("tsute_buffer"), export("tsute_feed")
-	in.step, in.pool = export("tsute_step"), export("tsute_pool")
+	in.start = export("tsute_start")
+	in.buffer = export("tsute_buffer")
+	in.feed = export("tsute_feed")
+	in.step = export("tsute_step")
+	in.pool = export("tsute_pool")
 	if f := export(initialize); f != nil {
 		if _, err := in.call(ctx, f); err != nil {
 			return err
@@ -73,6 +77,7 @@ func (in *instance) prepare(ctx context.Context) error {
 	return err
 }
 
+// run computes one pool: the module asks for friend lists, round by round, until it has enough.
 func (in *instance) run(ctx context.Context, g scorer.Graph, viewer uint32, p scorer.Params) (scorer.Pool, error) {
 	in.used = usage{}
 	var keep [maxCuts]uint32
@@ -124,12 +129,14 @@ func (in *instance) feedBatch(ctx context.Context, lists [][]uint32, req request
 	req.preload(lists[:count])
 	for _, list := range lists[:count] {
 		batch[0] = uint32(len(list))
-		batch = batch[1+copy(batch[1:], req.wanted(list)):]
+		copied := copy(batch[1:], req.wanted(list))
+		batch = batch[1+copied:]
 	}
 	_, err = in.call(ctx, in.feed, count)
 	return lists[count:], err
 }
 
+// wanted returns the friends to send, which are none if the list is too long.
 func (r request) wanted(list []uint32) []uint32 {
 	if uint32(len(list)) > r.longest {
 		return nil
@@ -179,7 +186,8 @@ func (in *instance) result(ctx context.Context, g scorer.Graph) (scorer.Pool, er
 	return scorer.Pool{Nodes: body[:n:n], Scores: body[n:]}, nil
 }
 
-// record copies what follows the count at address: fixed words, and perItem more for each counted.
+// record copies a record out of the module's memory. At address is a count of items, and
+// after it come some fixed words and then perItem words for each item.
 func (in *instance) record(address uint32, fixed, perItem uint64) ([]uint32, error) {
 	count, err := in.words(address, 1)
 	if err != nil {

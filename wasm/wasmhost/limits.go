@@ -42,7 +42,8 @@ func (in *instance) enter(ctx context.Context, code func(context.Context) error)
 	defer cancel()
 	err := code(timed)
 	in.used.time += time.Since(began)
-	// Even if the code got to its end, wazero may be closing the module by now.
+	// The deadline is checked first: once it has passed, wazero may be closing the module
+	// even though the code got to its end.
 	switch {
 	case timed.Err() == nil:
 		return in.trapped(err)
@@ -54,19 +55,23 @@ func (in *instance) enter(ctx context.Context, code func(context.Context) error)
 	}
 }
 
+// checkRequest holds a plug-in's request for friend lists to the limits.
 func (in *instance) checkRequest(nodes []uint32, g scorer.Graph) error {
 	if in.limits == nil {
 		return nil
 	}
-	if in.used.rounds++; in.used.rounds > in.limits.rounds {
+	in.used.rounds++
+	if in.used.rounds > in.limits.rounds {
 		return in.fail("it went past the limit of %d rounds", in.limits.rounds)
 	}
-	if in.used.lists += len(nodes); in.used.lists > in.limits.lists {
+	in.used.lists += len(nodes)
+	if in.used.lists > in.limits.lists {
 		return in.fail("it asked for %d friend lists, and the limit is %d", in.used.lists, in.limits.lists)
 	}
 	return in.checkNodes("request", slices.Sorted(slices.Values(nodes)), g)
 }
 
+// checkPool holds a plug-in's result to the limits.
 func (in *instance) checkPool(nodes []uint32, g scorer.Graph) error {
 	if in.limits == nil {
 		return nil

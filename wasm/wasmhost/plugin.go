@@ -29,18 +29,24 @@ func NewPlugin(ctx context.Context, module []byte) (*Scorer, error) {
 		// Reference types would let a table grow, outside the limit on memory.
 		WithCoreFeatures(api.CoreFeaturesV2&^api.CoreFeatureReferenceTypes).
 		WithDebugInfoEnabled(false))
-	compiling := experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0))
-	compiling = experimental.WithFunctionListenerFactory(compiling, experimental.FunctionListenerFactoryFunc(stopAtCalls))
-	compiled, err := rt.CompileModule(compiling, module)
-	if err != nil {
-		err = fmt.Errorf("it does not compile: %w", err)
-	} else if err = errors.Join(checkImports(compiled), checkExports(compiled)); err == nil {
-		err = provideStubs(ctx, rt)
-	}
+	compiled, err := compilePlugin(ctx, rt, module)
 	if err != nil {
 		return nil, errors.Join(err, rt.Close(ctx))
 	}
 	return newScorerOf(rt, compiled, &pluginLimits), nil
+}
+
+func compilePlugin(ctx context.Context, rt wazero.Runtime, module []byte) (wazero.CompiledModule, error) {
+	compiling := experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0))
+	compiling = experimental.WithFunctionListenerFactory(compiling, experimental.FunctionListenerFactoryFunc(stopAtCalls))
+	compiled, err := rt.CompileModule(compiling, module)
+	if err != nil {
+		return nil, fmt.Errorf("it does not compile: %w", err)
+	}
+	if err := errors.Join(checkImports(compiled), checkExports(compiled)); err != nil {
+		return nil, err
+	}
+	return compiled, provideStubs(ctx, rt)
 }
 
 // stopAtCalls makes each function check that its instance is still open. wazero does so only in
@@ -57,7 +63,7 @@ type types = []api.ValueType
 
 type signature struct{ params, results types }
 
-// returning is the signature of a function from some words to one.
+// returning is the signature of a function that takes so many 32-bit words, and returns one.
 func returning(params int) signature {
 	return signature{slices.Repeat(types{i32}, params), types{i32}}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/tetratelabs/wazero"
@@ -21,7 +22,8 @@ const (
 	instancesPerCore = 4
 	// WebAssembly memory never shrinks: an instance that outgrows this is not used again.
 	maxIdleBytes = 16 << 20
-	maxCuts      = 2
+	// maxCuts is the most entries of Params.Keep, for which tsute_start has two arguments.
+	maxCuts = 2
 )
 
 // Host is the scorer.Host that runs modules on wazero.
@@ -103,8 +105,7 @@ func (s *Scorer) takeIdle() *instance {
 		return nil
 	}
 	in := s.idle[last]
-	s.idle[last] = nil
-	s.idle = s.idle[:last]
+	s.idle = slices.Delete(s.idle, last, last+1)
 	return in
 }
 

@@ -18,7 +18,7 @@ func CheckPlugin(ctx context.Context, module []byte, p scorer.Params) (err error
 	}
 	defer func() { err = errors.Join(err, s.Close(context.WithoutCancel(ctx))) }()
 
-	// The second turn shows whether an instance carries anything over from one viewer to the next.
+	// Each viewer is scored twice, which shows whether an instance carries anything over from one viewer to the next.
 	var pools []scorer.Pool
 	for run := range 2 * trialGraph.Len() {
 		viewer := run % trialGraph.Len()

@@ -48,9 +48,9 @@ func (f *Function) warmIndex(ctx context.Context, plan *blobs.Plan, name string)
 	if err := f.backend.Warm(ctx, plan, name, nil); err != nil {
 		return nil, err
 	}
-	manifest, err := f.backend.Manifest(ctx, name)
+	current, err := f.backend.Resolve(ctx, name, "")
 	if err != nil {
 		return nil, err
 	}
-	return searcher.Shards(name, manifest), nil
+	return searcher.Shards(name, current.Manifest), nil
 }

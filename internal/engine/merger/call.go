@@ -28,14 +28,17 @@ type call struct {
 	request  *search.Request
 	viewerID string
 	query    *query.Query
-	fields   []int
-	page     searcher.Page
+	// fields are the positions in the schema of those that hits show.
+	fields []int
+	page   searcher.Page
 	// next is the header of the next page's cursor.
-	next  cursorHeader
-	since *since // nil unless it is
-	// rule only spares shards here. It is the searchers who apply it.
+	next cursorHeader
+	// current is nil unless a cursor's older generation answers.
+	current *currentView
+	// rule is the visibility rule. The merger uses it only to leave out shards that
+	// it cannot match: it is the searchers who apply it to documents.
 	rule query.Filter
-	// asked are the positions of the shards that can match.
+	// asked are the positions of the shards that the rule and the filter can match.
 	asked []int
 
 	start      time.Time
@@ -43,6 +46,7 @@ type call struct {
 	phaseBegan time.Duration // since start
 	timing     tally.Timing
 
+	// missing lists the parts that a partial answer lacks. Shards add to it concurrently.
 	mu      sync.Mutex
 	missing []string
 }
@@ -95,6 +99,7 @@ func (c *call) checkWork() error {
 	return searcher.CheckWork(c.Schema, c.query.Filter, documents, segments)
 }
 
+// pageOf fills in the defaults of a request's paging, and holds it to the limits.
 func pageOf(r *search.Request) (searcher.Page, error) {
 	p := searcher.Page{Offset: r.Offset, Limit: defaultLimit, FacetLimit: defaultFacetLimit}
 	if r.Limit != nil {
@@ -135,8 +140,8 @@ func (c *call) resume(ctx context.Context) (err error) {
 	}
 	renewed := c.next.Expires
 	c.next = c.from.cursorHeader
-	// Any other cursor keeps its expiry, so that it is known when its generation can be
-	// collected, or its index taken out of the alias.
+	// A cursor is renewed only where a new search would start. One that was left behind
+	// must run out, so that its generation can be collected, or its index removed.
 	if c.from.Generation == c.head.Generation && !c.draining {
 		c.next.Expires = renewed
 	}

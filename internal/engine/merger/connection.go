@@ -10,16 +10,47 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
+// maxVia is the most mutual friends that a hit names.
 const maxVia = 3
 
-// connections says how each hit is related to the viewer, if at all, and whether
-// it mattered that some mutual friend is not known to be visible.
-func (c *call) connections(ctx context.Context, viewer *circle, visible visibleFriends, hits []searcher.Hit) (connections []*search.Connection, passedOver bool, err error) {
+// connect says how each hit is related to the viewer.
+//
+// Each shard's reply confirms which of the viewer's friends are visible there. That is
+// usually enough. The shards that the filter left out are asked only if a mutual friend
+// who would be named or counted was not confirmed, and so may be in one of them.
+func (c *call) connect(ctx context.Context, v viewer, reply *searcher.Reply) ([]*search.Connection, error) {
+	if v.pool == nil || len(reply.Hits) == 0 {
+		return make([]*search.Connection, len(reply.Hits)), nil
+	}
+	known := make(visibleFriends, len(v.pool.Friends)).confirm(reply.Friends)
+	connections, sawUnconfirmed, err := c.connections(ctx, v.pool, known, reply.Hits)
+	if !sawUnconfirmed || len(c.asked) == len(c.shards) || err != nil {
+		return connections, err
+	}
+	skipped := slices.DeleteFunc(c.matching(c.rule), func(shard int) bool {
+		_, asked := slices.BinarySearch(c.asked, shard)
+		return asked
+	})
+	if len(skipped) == 0 {
+		return connections, nil
+	}
+	if known, err = c.askForFriends(ctx, skipped, v.Viewer, known); err != nil {
+		return nil, err
+	}
+	connections, _, err = c.connections(ctx, v.pool, known, reply.Hits)
+	return connections, err
+}
+
+// connections returns a connection, or nil, for each hit. It also reports whether the
+// answer might differ if more friends were confirmed as visible.
+func (c *call) connections(ctx context.Context, viewer *pool, visible visibleFriends, hits []searcher.Hit) (connections []*search.Connection, sawUnconfirmed bool, err error) {
 	connections = make([]*search.Connection, len(hits))
 	underRule := !c.request.Unrestricted && (c.Schema.Visibility != "" || c.head.Schema.Visibility != "")
-	v := &connector{circle: viewer, visible: visible, underRule: underRule}
+	v := &connector{pool: viewer, visible: visible, underRule: underRule}
 	err = c.merger.config.Blobs.WithGraph(ctx, c.index, c.Graph, func(g *shardfmt.Graph) error {
 		return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
+			clear(connections)
+			v.sawUnconfirmed = false
 			for i := range hits {
 				if node, ok := g.Find(r, hits[i].Key.ID); ok {
 					connections[i] = v.connection(r, g, node)
@@ -31,16 +62,18 @@ func (c *call) connections(ctx context.Context, viewer *circle, visible visibleF
 		clear(connections)
 		return connections, false, c.tolerate(ctx, "graph", err)
 	}
-	return connections, v.passedOver, nil
+	return connections, v.sawUnconfirmed, nil
 }
 
+// connector relates nodes to one viewer.
 type connector struct {
-	*circle
+	*pool
 	visible visibleFriends
-	// underRule has only visible friends count as mutual. A count of the others would
-	// tell the viewer whom hidden people know.
-	underRule  bool
-	passedOver bool
+	// underRule says that a visibility rule applies, and then only visible friends count
+	// as mutual. A count of the others would tell the viewer whom hidden people know.
+	underRule bool
+	// sawUnconfirmed says that a friend was not named or counted for want of being visible.
+	sawUnconfirmed bool
 }
 
 // connection relates a node to the viewer.
@@ -56,17 +89,18 @@ func (v *connector) connection(r *shardfmt.Reader, g *shardfmt.Graph, node uint3
 			continue
 		}
 		withinTwoHops = true
-		// Friends come in order of id, but for newcomers.
+		// Nodes ascend in order of id, so the first visible friends have the smallest
+		// ids. Newcomers are numbered after the rest, and any of them may have a smaller one.
 		mayBeNamed := len(c.Via) < maxVia || int(friend) >= g.Ordered()
-		if (mayBeNamed || v.underRule) && !v.sees(friend) {
-			v.passedOver = true
-			if v.underRule {
-				continue
-			}
+		hidden := (mayBeNamed || v.underRule) && !v.sees(friend)
+		if hidden {
+			v.sawUnconfirmed = true
 		} else if mayBeNamed {
 			c.Via = append(c.Via, strings.Clone(g.ID(r, friend)))
 		}
-		c.Mutual++
+		if !hidden || !v.underRule {
+			c.Mutual++
+		}
 	}
 	slices.Sort(c.Via)
 	c.Via = c.Via[:min(maxVia, len(c.Via))]
@@ -75,7 +109,7 @@ func (v *connector) connection(r *shardfmt.Reader, g *shardfmt.Graph, node uint3
 		c.Hops = 1
 	case c.Mutual > 0:
 		c.Hops = 2
-	case has(v.Nodes, node) && (!v.anyone || withinTwoHops || v.reachesInThree(r, g, node)):
+	case has(v.Nodes, node) && (!v.fromPlugin || withinTwoHops || v.reachesInThree(r, g, node)):
 		c.Hops = 3
 	default:
 		return nil
@@ -88,7 +122,8 @@ func (v *connector) sees(friend uint32) bool {
 	return v.visible[place]
 }
 
-func (v *circle) reachesInThree(r *shardfmt.Reader, g *shardfmt.Graph, node uint32) bool {
+// reachesInThree reports whether one of the viewer's friends has a friend who has node as a friend.
+func (v *connector) reachesInThree(r *shardfmt.Reader, g *shardfmt.Graph, node uint32) bool {
 	return slices.ContainsFunc(g.Followers(r, node), func(between uint32) bool {
 		few, many := shorterFirst(v.Friends, g.Followers(r, between))
 		return slices.ContainsFunc(few, func(friend uint32) bool { return has(many, friend) })

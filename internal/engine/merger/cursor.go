@@ -143,8 +143,8 @@ func openCursor(sealer cipher.AEAD, r *search.Request, hasOrigin bool) (*cursor,
 	return c, nil
 }
 
-// fitsSort reports whether a cursor's last hit has a place in an order. A seal
-// proves only that whoever made it could read the manifest.
+// fitsSort reports whether a cursor's last hit has a value for each sort key. The seal
+// does not ensure that, since anyone who can read the manifest has the key.
 func fitsSort(last *searcher.Key, sort []query.SortKey) bool {
 	return slices.EqualFunc(last.Values, sort, func(v schema.Value, key query.SortKey) bool {
 		return key.Field != query.ScoreField || schema.Float.Valid(v)

@@ -80,8 +80,8 @@ func (g *generation) matching(f query.Filter) []int {
 	return positions
 }
 
-// home returns the segments that an id can be in, whatever their partition.
-func (g *generation) home(id string) searcher.Shard {
+// shardFor returns the segments that an id can be in, whatever their partition.
+func (g *generation) shardFor(id string) searcher.Shard {
 	hash := shardfmt.ShardOf(id, len(g.Shards))
 	return searcher.Shard{Index: g.index, Number: hash, Schema: g.Schema, Segments: g.Shards[hash].Segments}
 }

@@ -20,7 +20,7 @@ func (m *Merger) Nodes(ctx context.Context, index string, r *search.NodesRequest
 	case len(r.Nodes) > search.MaxLookupNodes:
 		return nil, tooMany("nodes", len(r.Nodes), search.MaxLookupNodes)
 	}
-	g, err := m.withGraph(ctx, index, r.Generation)
+	g, err := m.namedGraph(ctx, index, r.Generation)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,8 @@ func (m *Merger) Nodes(ctx context.Context, index string, r *search.NodesRequest
 			}
 		}
 		for i, node := range r.Nodes {
-			if found.Nodes[i] = &node; g.hasNode(node) {
+			found.Nodes[i] = &node
+			if g.hasNode(node) {
 				found.IDs[i] = new(strings.Clone(graph.ID(reader, node)))
 			}
 		}
@@ -60,7 +61,7 @@ func (m *Merger) Friends(ctx context.Context, index string, r *search.FriendsReq
 	case longest < 0:
 		return nil, search.Errorf(search.BadRequest, "max_friends is negative")
 	}
-	g, err := m.withGraph(ctx, index, r.Generation)
+	g, err := m.namedGraph(ctx, index, r.Generation)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +92,7 @@ func (m *Merger) Friends(ctx context.Context, index string, r *search.FriendsReq
 	return found, nil
 }
 
-// readGraph takes a turn as a search does.
+// readGraph waits in the queue as a search does, and then reads a generation's graph.
 func (m *Merger) readGraph(ctx context.Context, g *generation, read func(*shardfmt.Reader, *shardfmt.Graph)) error {
 	return m.inTurn(ctx, "", func() error {
 		return m.config.Blobs.WithGraph(ctx, g.index, g.Graph, func(graph *shardfmt.Graph) error {
@@ -100,8 +101,8 @@ func (m *Merger) readGraph(ctx context.Context, g *generation, read func(*shardf
 	})
 }
 
-// firstLists reads lists until a page is full. The longest allowed fits in one. Those
-// in own stand in for the graph's.
+// firstLists reads friend lists until their JSON would fill a page. The first always fits,
+// since a list of MaxFriends does. A list in own replaces the graph's.
 func firstLists(r *shardfmt.Reader, g *shardfmt.Graph, nodes []uint32, longest int, own map[uint32][]uint32) (lists [][]uint32, counts []int) {
 	lists, counts = make([][]uint32, 0, len(nodes)), make([]int, 0, len(nodes))
 	bytesPerFriend := len(strconv.Itoa(g.Len())) + len(",")
@@ -114,12 +115,17 @@ func firstLists(r *shardfmt.Reader, g *shardfmt.Graph, nodes []uint32, longest i
 		}
 		if count > longest {
 			list = nil
-		} else if room -= count; room < 0 {
-			break
-		} else if !isOwn {
-			list = append([]uint32{}, g.Friends(r, node)...) // never nil, and out of the mapping
+		} else {
+			room -= count
+			if room < 0 {
+				break
+			}
+			if !isOwn {
+				list = append([]uint32{}, g.Friends(r, node)...) // a copy, and never nil
+			}
 		}
-		lists, counts = append(lists, list), append(counts, count)
+		lists = append(lists, list)
+		counts = append(counts, count)
 	}
 	return lists, counts
 }
@@ -128,8 +134,8 @@ func tooMany(name string, n, limit int) error {
 	return search.Errorf(search.LimitExceeded, "%s has %d entries, and the most allowed is %d", name, n, limit)
 }
 
-// withGraph is named for a generation that must have a graph.
-func (m *Merger) withGraph(ctx context.Context, index, name string) (*generation, error) {
+// namedGraph is like named, but the generation must have a graph.
+func (m *Merger) namedGraph(ctx context.Context, index, name string) (*generation, error) {
 	g, err := m.named(ctx, index, name)
 	if err == nil && g.Graph == nil {
 		return nil, search.Errorf(search.NotFound, "the index %q was built without friendships", index)

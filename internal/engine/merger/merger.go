@@ -4,6 +4,19 @@
 // per shard along with the query. Each searcher can then rank exactly, so a
 // close friend with a poor static score is never cut off before the merge. The
 // searchers may be in this process or behind Lambda functions.
+//
+// A search passes through these files, in order:
+//
+//	resolve.go, route.go  the name becomes an index, a generation and a cursor
+//	call.go               the request is checked, and its shards are chosen
+//	share.go, queue.go    it joins an identical search, or waits for its turn
+//	answer.go             the steps below are run
+//	viewer.go, pool.go    the viewer's pool and boost values are found
+//	scatter.go            the searchers are asked, and their replies merged
+//	connection.go         each hit is related to the viewer
+//	page.go, present.go   documents are fetched, and turned into hits
+//
+// resolve.go begins with the rules that keep a search right while the store changes.
 package merger
 
 import (
@@ -24,10 +37,13 @@ import (
 
 // Searchers reaches the shards. A *searcher.Searcher is one, in this process.
 type Searchers interface {
+	// Search ranks the matches of one shard.
 	Search(context.Context, searcher.Shard, *searcher.Request) (*searcher.Reply, error)
+	// Fetch returns the stored documents of the first of the ids, at least one.
 	Fetch(ctx context.Context, shard searcher.Shard, ids []string) ([]shardfmt.Record, error)
 	// Home names, for a Plan, the cache that Warm fills.
 	Home(searcher.Shard) string
+	// Warm fetches some of a shard's blobs ahead of searches.
 	Warm(context.Context, searcher.Shard, []shardfmt.BlobRef) error
 }
 
@@ -56,15 +72,17 @@ type Config struct {
 
 // Merger searches the indexes of a store. It is safe for concurrent use.
 type Merger struct {
-	config      Config
-	builtIn     scorer.Scorer
-	plugins     *plugins
-	queue       *admission.Queue
-	flights     flights
+	config  Config
+	builtIn scorer.Scorer
+	plugins *plugins
+	queue   *admission.Queue
+	flights flights
+
+	// These caches share the memory budget of config.Blobs.
 	targets     *memo.Cache[readKey, *target]
 	generations *memo.Cache[readKey, *generation]
-	circles     *memo.Cache[circleKey, *circle]
-	profiles    *memo.Cache[viewerKey, profile]
+	pools       *memo.Cache[poolKey, *pool]
+	boostValues *memo.Cache[viewerKey, boostValues]
 	visible     *memo.Cache[visibleKey, visibleFriends]
 }
 
@@ -86,8 +104,8 @@ func New(ctx context.Context, c Config) (*Merger, error) {
 		flights:     flights{byKey: map[flightKey][]*flight{}},
 		targets:     memo.New[readKey, *target](memory),
 		generations: memo.New[readKey, *generation](memory),
-		circles:     memo.New[circleKey, *circle](memory),
-		profiles:    memo.New[viewerKey, profile](memory),
+		pools:       memo.New[poolKey, *pool](memory),
+		boostValues: memo.New[viewerKey, boostValues](memory),
 		visible:     memo.New[visibleKey, visibleFriends](memory),
 	}, nil
 }
@@ -101,12 +119,6 @@ func (m *Merger) Close() error {
 func (m *Merger) Names(ctx context.Context) ([]string, error) {
 	l, err := catalog.List(ctx, m.config.Store)
 	return l.All(), err
-}
-
-// Manifest returns the current generation of an index, which must not be changed.
-func (m *Merger) Manifest(ctx context.Context, index string) (*shardfmt.Manifest, error) {
-	r, err := m.Resolve(ctx, index, "")
-	return r.Manifest, err
 }
 
 // Search answers a request to an index or an alias. Every error is a *search.Error.
@@ -126,7 +138,8 @@ func (m *Merger) Search(ctx context.Context, name string, r *search.Request) (*s
 	return result, nil
 }
 
-// classify blames on the service whatever is not blamed on the request.
+// classify gives an error a code. One that has none is not the request's fault, and so
+// is Unavailable.
 func classify(err error) *search.Error {
 	if known, ok := errors.AsType[*search.Error](err); ok {
 		return known

@@ -65,7 +65,7 @@ func TestFailedShard(t *testing.T) {
 
 func TestMissingGraph(t *testing.T) {
 	f := newFixture(t, 2, people(30), "000,007\n")
-	if err := os.Remove(f.folder.Path(catalog.BlobKey("people", must(f.Manifest(t.Context(), "people")).Graph.Pieces[0]))); err != nil {
+	if err := os.Remove(f.folder.Path(catalog.BlobKey("people", must(f.Resolve(t.Context(), "people", "")).Graph.Pieces[0]))); err != nil {
 		t.Fatal(err)
 	}
 	f.refuse(search.Request{Viewer: "000"}, search.Unavailable, "graph")

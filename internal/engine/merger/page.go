@@ -12,18 +12,23 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// fillPage finishes hits until the page is full, and returns how many it got
-// through. A page always has room for one.
+// fillPage turns the searchers' hits into the result's, until its JSON would pass
+// MaxPageBytes. It returns how many it got through. A page always has room for one.
 func (c *call) fillPage(ctx context.Context, result *search.Result, hits []searcher.Hit, connections []*search.Connection) (int, error) {
 	result.Hits = make([]search.Hit, 0, len(hits))
-	measure, room := c.mayOverflow(hits), search.MaxPageBytes-envelopeBytes
+	measure := c.mayOverflow(hits)
+	room := search.MaxPageBytes - envelopeBytes
 	if measure {
-		if room -= jsonSize(result.Facets); room < 0 {
+		room -= jsonSize(result.Facets)
+		if room < 0 {
 			return 0, search.Errorf(search.LimitExceeded, "the facets alone pass a page's limit of %d MB; ask for fewer or lower facet_limit", search.MaxPageBytes>>20)
 		}
 	}
 	lost := map[int]bool{} // shards that failed to hand over documents
-	p := newPresenter(c)
+	p := &presenter{call: c}
+	if c.request.Highlight {
+		p.terms = c.query.Text.PositiveTerms()
+	}
 	for i := range hits {
 		if hits[i].Record == nil && !lost[hits[i].Shard] {
 			if err := c.fetchRecords(ctx, hits[i:], lost); err != nil {
@@ -31,14 +36,16 @@ func (c *call) fillPage(ctx context.Context, result *search.Result, hits []searc
 			}
 		}
 		if hits[i].Record == nil {
-			continue
+			continue // its shard is lost, and this is a partial answer
 		}
 		hit, err := p.present(&hits[i])
 		if err != nil {
 			return 0, err
 		}
-		if hit.Graph = connections[i]; measure {
-			if room -= jsonSize(hit) + 1; room < 0 && len(result.Hits) > 0 {
+		hit.Graph = connections[i]
+		if measure {
+			room -= jsonSize(hit) + len(",")
+			if room < 0 && len(result.Hits) > 0 {
 				return i, nil
 			}
 		}
@@ -50,9 +57,11 @@ func (c *call) fillPage(ctx context.Context, result *search.Result, hits []searc
 // envelopeBytes is ample for all of a result but its hits and facets.
 const envelopeBytes = 64 << 10
 
-// mayOverflow spares an ordinary page the cost of being measured.
+// mayOverflow reports whether the most that a page could take is over the limit. For an
+// ordinary page it is not, which saves encoding it only to measure it.
 func (c *call) mayOverflow(hits []searcher.Hit) bool {
-	// At worst a byte is a six-byte escape, and again in a span of its own.
+	// At worst a byte is a six-byte escape in the document, and again in a highlight's
+	// span of its own.
 	const perByte, perHit, perField, perFacetValue = 48, 8 << 10, 1 << 10, 7 << 10
 	size := envelopeBytes + len(c.query.Facets)*c.page.FacetLimit*perFacetValue
 	for i := range hits {
@@ -69,7 +78,8 @@ func jsonSize(v any) int {
 	return len(b)
 }
 
-// fetchRecords gets the records of the first hits that lack one from each shard.
+// fetchRecords asks each shard for the stored documents that its hits lack, since a long
+// page comes without them. A shard may send only the first of them. One that fails is lost.
 func (c *call) fetchRecords(ctx context.Context, hits []searcher.Hit, lost map[int]bool) error {
 	wanting := map[int][]*searcher.Hit{}
 	for i := range hits {

@@ -12,7 +12,8 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
-// A replaced generation is searched for as long as its cursors last.
+// pluginIdleTime lets a plug-in stay compiled for as long as the cursors on a replaced
+// generation may need it.
 const pluginIdleTime = search.CursorLifetime
 
 // plugins holds compiled plug-ins by the checksum of their blobs, so that
@@ -25,6 +26,7 @@ type plugins struct {
 }
 
 type plugin struct {
+	// users and lastUsed are guarded by plugins.mu.
 	users    int
 	lastUsed time.Time
 
@@ -32,18 +34,8 @@ type plugin struct {
 	scorer    scorer.Scorer
 }
 
-// with calls work with a plug-in, which it compiles if need be.
-func (ps *plugins) with(ctx context.Context, sum uint64, compile func() (scorer.Scorer, error), work func(scorer.Scorer) error) error {
-	p := ps.hold(sum)
-	defer ps.release(p)
-	compiled, err := p.compiled(ctx, compile)
-	if err != nil {
-		return err
-	}
-	return work(compiled)
-}
-
-func (ps *plugins) hold(sum uint64) *plugin {
+// acquire returns a plug-in, which may not be compiled yet, and keeps it open until release.
+func (ps *plugins) acquire(sum uint64) *plugin {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	p := ps.bySum[sum]
@@ -60,17 +52,6 @@ func (ps *plugins) release(p *plugin) {
 	defer ps.mu.Unlock()
 	p.users--
 	p.lastUsed = ps.now()
-}
-
-func (p *plugin) compiled(ctx context.Context, compile func() (scorer.Scorer, error)) (_ scorer.Scorer, err error) {
-	if err := p.compiling.Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	defer p.compiling.Release(1)
-	if p.scorer == nil {
-		p.scorer, err = compile()
-	}
-	return p.scorer, err
 }
 
 // closeIdle frees the plug-ins that nobody has used for a while.

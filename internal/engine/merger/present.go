@@ -19,16 +19,8 @@ const maxHighlights = 10_000
 // presenter turns the searchers' hits into the caller's.
 type presenter struct {
 	*call
-	terms []string
-	doc   schema.Document
-}
-
-func newPresenter(c *call) *presenter {
-	p := &presenter{call: c}
-	if c.request.Highlight {
-		p.terms = c.query.Text.PositiveTerms()
-	}
-	return p
+	terms []string        // those to highlight
+	doc   schema.Document // reused for each hit
 }
 
 func (p *presenter) present(found *searcher.Hit) (search.Hit, error) {
@@ -55,7 +47,8 @@ func (p *presenter) present(found *searcher.Hit) (search.Hit, error) {
 	if p.request.Highlight {
 		hit.Highlights = p.highlights()
 	}
-	if parts := found.Parts; p.request.Explain {
+	if p.request.Explain {
+		parts := found.Parts
 		hit.Explain = &search.Explanation{
 			Static: parts.Static, Graph: parts.Graph, Text: parts.Text, Exact: parts.Exact, Boost: parts.Boost,
 			Closeness: rank.Closeness(found.PoolScore),
@@ -65,27 +58,32 @@ func (p *presenter) present(found *searcher.Hit) (search.Hit, error) {
 }
 
 func (p *presenter) highlights() map[string][]search.Span {
-	highlights, room := map[string][]search.Span{}, maxHighlights
+	highlights := map[string][]search.Span{}
+	room := maxHighlights
 	for i, field := range p.Schema.Fields {
 		if field.Type != schema.Text || len(p.doc.Values[i]) == 0 {
 			continue
 		}
 		text := string(p.doc.Values[i][0])
 		matches := fold.Find(text, p.terms)
-		if matches = matches[:min(room, len(matches))]; len(matches) > 0 {
-			highlights[field.Name], room = spans(text, matches), room-len(matches)
+		matches = matches[:min(room, len(matches))]
+		room -= len(matches)
+		if len(matches) > 0 {
+			highlights[field.Name] = spans(text, matches)
 		}
 	}
 	return highlights
 }
 
+// spans cuts a text at the start and the end of each match.
 func spans(text string, matches [][2]int) (spans []search.Span) {
 	at := 0
 	for _, m := range matches {
 		if m[0] > at {
 			spans = append(spans, search.Span{Text: text[at:m[0]]})
 		}
-		spans, at = append(spans, search.Span{Text: text[m[0]:m[1]], Match: true}), m[1]
+		spans = append(spans, search.Span{Text: text[m[0]:m[1]], Match: true})
+		at = m[1]
 	}
 	if at < len(text) {
 		spans = append(spans, search.Span{Text: text[at:]})
@@ -93,6 +91,7 @@ func spans(text string, matches [][2]int) (spans []search.Span) {
 	return spans
 }
 
+// facets decodes the values of the merged counts.
 func (c *call) facets(reply *searcher.Reply) (map[string][]search.FacetCount, error) {
 	if len(c.query.Facets) == 0 {
 		return nil, nil

@@ -106,7 +106,7 @@ func TestFailingPluginMakesTheGraphUnavailable(t *testing.T) {
 func TestDamagedPluginIsNotRun(t *testing.T) {
 	f := newFixture(t, 1, people(10), "")
 	f.publishWith(only(1), chain)
-	ref := *must(f.Manifest(t.Context(), "people")).Scorer
+	ref := *must(f.Resolve(t.Context(), "people", "")).Scorer
 	path := filepath.Join(f.folder.String(), catalog.BlobKey("people", ref))
 	if err := os.WriteFile(path, bytes.Replace(must(os.ReadFile(path)), only(1), only(2), 1), 0o600); err != nil {
 		t.Fatal(err)
@@ -121,7 +121,7 @@ func TestPluginIsCompiledOnceAndFreedWhenIdle(t *testing.T) {
 	if err := f.Warm(t.Context(), f.config.Blobs.(*blobs.Cache).Plan(), "people", func(d, n int64) { done, total = d, n }); err != nil || done != total {
 		t.Fatalf("warmed %d of %d bytes: %v", done, total, err)
 	}
-	sum := must(f.Manifest(t.Context(), "people")).Scorer.Sum
+	sum := must(f.Resolve(t.Context(), "people", "")).Scorer.Sum
 	compiled := f.plugins.bySum[sum].scorer
 
 	f.publishWith(only(1), chain+"000,005\n")

@@ -1,7 +1,6 @@
 package merger
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"sync"
@@ -12,9 +11,10 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 )
 
+// viewer is what the searchers are told of a viewer, and what the merger keeps besides.
 type viewer struct {
 	searcher.Viewer
-	circle *circle // nil for someone who is not in the graph
+	pool *pool // nil for someone who is not in the graph
 }
 
 // viewer gathers what searchers need to know of whoever is searching.
@@ -23,20 +23,23 @@ func (c *call) viewer(ctx context.Context) (v viewer, err error) {
 		return viewer{}, nil
 	}
 	v.ID = c.viewerID
-	var profileErr error
+	var valuesErr error
 	var fetching sync.WaitGroup
-	fetch := func() { v.Values, profileErr = c.profile(ctx, v.ID) }
-	if c.merger.profiles.Has(viewerKey{c.id(), v.ID}) {
-		fetch()
+	fetch := func() { v.Values, valuesErr = c.viewerValues(ctx, v.ID) }
+	if c.merger.boostValues.Has(viewerKey{c.id(), v.ID}) {
+		fetch() // it is cached, and not worth a goroutine
 	} else {
 		fetching.Go(fetch) // while the pool is worked out
 	}
-	v.circle, err = c.circle(ctx, c.generation)
+	v.pool, err = c.pool(ctx, c.generation)
 	fetching.Wait()
-	if v.circle != nil {
-		v.Pool = &v.circle.Pool
+	if v.pool != nil {
+		v.Pool = &v.pool.Pool
 	}
-	return v, cmp.Or(c.tolerateCircle(ctx, c.rule, err), c.tolerateShard(ctx, c.home(v.ID), profileErr))
+	if err := c.toleratePool(ctx, c.rule, err); err != nil {
+		return v, err
+	}
+	return v, c.tolerateShard(ctx, c.shardFor(v.ID), valuesErr)
 }
 
 // viewerID returns a request's viewer, or nothing if that cannot be anyone's id.
@@ -48,9 +51,9 @@ func viewerID(r *search.Request) string {
 	return strings.Clone(r.Viewer)
 }
 
-// tolerateCircle lets a partial answer do without the viewer's friends, unless a
-// rule would then show more.
-func (c *call) tolerateCircle(ctx context.Context, rule query.Filter, err error) error {
+// toleratePool lets a partial answer do without the viewer's pool. That is refused if the
+// rule hides some people for being friends, since it would then show them.
+func (c *call) toleratePool(ctx context.Context, rule query.Filter, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -60,8 +63,8 @@ func (c *call) tolerateCircle(ctx context.Context, rule query.Filter, err error)
 	return c.tolerate(ctx, "graph", err)
 }
 
-// profile is the viewer's values for each boost.
-type profile [][]schema.Value
+// boostValues holds, for each of the schema's boosts, the viewer's own values of its field.
+type boostValues [][]schema.Value
 
 // viewerKey identifies a viewer in one generation.
 type viewerKey struct {
@@ -69,9 +72,11 @@ type viewerKey struct {
 	viewer string
 }
 
-func (c *call) profile(ctx context.Context, id string) (profile, error) {
-	return c.merger.profiles.Get(ctx, viewerKey{c.id(), id}, func() (profile, int64, error) {
-		boosts, shard := c.Schema.Ranking.Boosts, c.home(id)
+// viewerValues reads the boost values from the viewer's own document, if there is one.
+func (c *call) viewerValues(ctx context.Context, id string) (boostValues, error) {
+	return c.merger.boostValues.Get(ctx, viewerKey{c.id(), id}, func() (boostValues, int64, error) {
+		boosts := c.Schema.Ranking.Boosts
+		shard := c.shardFor(id)
 		if len(boosts) == 0 || len(shard.Segments) == 0 {
 			return nil, int64(len(id)), nil
 		}
@@ -83,10 +88,10 @@ func (c *call) profile(ctx context.Context, id string) (profile, error) {
 		if err := records[0].Decode(&d, c.Schema.Fields); err != nil {
 			return nil, 0, err
 		}
-		p := make(profile, len(boosts))
+		values := make(boostValues, len(boosts))
 		for i, boost := range boosts {
-			p[i] = d.Values[c.Schema.FieldIndex(boost.Same)]
+			values[i] = d.Values[c.Schema.FieldIndex(boost.Same)]
 		}
-		return p, int64(2*len(records[0]) + 16*len(d.Values)), nil
+		return values, int64(2*len(records[0]) + 16*len(d.Values)), nil
 	})
 }

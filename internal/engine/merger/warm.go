@@ -34,27 +34,29 @@ func (m *Merger) Warm(ctx context.Context, plan Plan, index string, progress fun
 		return errNoIndex(index)
 	}
 	own, shards := m.planWarming(plan, g)
+	total := shardfmt.TotalSize(own) + shardfmt.TotalSize(slices.Concat(shards...))
 	var mu sync.Mutex
-	done, total := int64(0), shardfmt.TotalSize(own)+shardfmt.TotalSize(slices.Concat(shards...))
+	var done int64
+	report := func(part string, refs []shardfmt.BlobRef, err error) error {
+		if err != nil {
+			return fmt.Errorf("warming %s: %w", part, err)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		done += shardfmt.TotalSize(refs)
+		if progress != nil {
+			progress(done, total)
+		}
+		return nil
+	}
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(partsAtOnce)
-	start := func(part string, refs []shardfmt.BlobRef, warm func() error) {
-		group.Go(func() error {
-			if err := warm(); err != nil {
-				return fmt.Errorf("warming %s: %w", part, err)
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			if done += shardfmt.TotalSize(refs); progress != nil {
-				progress(done, total)
-			}
-			return nil
-		})
-	}
-	start("the graph and the scorer", own, func() error { return m.config.Blobs.Warm(groupCtx, index, own...) })
-	for number, refs := range shards {
-		if len(refs) > 0 {
-			start(shardName(g.shards[number].Shard), refs, func() error { return m.config.Searchers.Warm(groupCtx, g.shards[number].Shard, refs) })
+	group.Go(func() error {
+		return report("the graph and the scorer", own, m.config.Blobs.Warm(groupCtx, index, own...))
+	})
+	for i, refs := range shards {
+		if shard := g.shards[i].Shard; len(refs) > 0 {
+			group.Go(func() error { return report(shardName(shard), refs, m.config.Searchers.Warm(groupCtx, shard, refs)) })
 		}
 	}
 	if err := group.Wait(); err != nil || g.Scorer == nil {
@@ -63,7 +65,8 @@ func (m *Merger) Warm(ctx context.Context, plan Plan, index string, progress fun
 	return m.withScorer(ctx, g, func(scorer.Scorer) error { return nil })
 }
 
-// planWarming gives room first to the blobs that every search reads.
+// planWarming chooses the blobs to fetch: the merger's own, and those of each shard. The
+// more searches read a kind of blob, the sooner it gets room.
 func (m *Merger) planWarming(plan Plan, g *generation) (own []shardfmt.BlobRef, shards [][]shardfmt.BlobRef) {
 	if g.Scorer != nil {
 		own = plan.Take(searcher.ThisProcess, *g.Scorer)
@@ -71,17 +74,19 @@ func (m *Merger) planWarming(plan Plan, g *generation) (own []shardfmt.BlobRef, 
 	shards = make([][]shardfmt.BlobRef, len(g.shards))
 	take := func(pick func(shardfmt.SegmentRef) shardfmt.BlobRef) {
 		for number, shard := range g.shards {
-			home := m.config.Searchers.Home(g.shards[number].Shard)
+			home := m.config.Searchers.Home(shard.Shard)
 			for _, segment := range shard.Segments {
 				shards[number] = append(shards[number], plan.Take(home, pick(segment))...)
 			}
 		}
 	}
 	own = append(own, plan.Take(searcher.ThisProcess, g.Blocks.Blobs()...)...)
+	// Every cache needs the blocks, but only once, however many shards it holds.
 	homes := map[string]bool{searcher.ThisProcess: true}
 	for number, shard := range g.shards {
 		if home := m.config.Searchers.Home(shard.Shard); !homes[home] {
-			homes[home], shards[number] = true, plan.Take(home, g.Blocks.Blobs()...)
+			homes[home] = true
+			shards[number] = plan.Take(home, g.Blocks.Blobs()...)
 		}
 	}
 	take(func(s shardfmt.SegmentRef) shardfmt.BlobRef { return s.Scores })

@@ -23,8 +23,8 @@ type FriendsRequest struct {
 	Generation string
 	// MaxFriends is the longest list wanted. Nil means the limit of the same name.
 	MaxFriends *int
-	// Viewer is the id of someone whose own list is to lack the people behind their
-	// blocks, as it does in their searches.
+	// Viewer, if set, is an id. That person's own list then leaves out those whom they
+	// have blocked or are blocked by, as it does in their searches.
 	Viewer string
 }
 

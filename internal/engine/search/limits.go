@@ -8,7 +8,7 @@ const (
 	MaxQueryTerms   = 32
 	MaxFilterBytes  = 256 << 10
 	MaxFilterDepth  = 32
-	MaxSortKeys     = 32 // each is in every hit that is merged, and in the cursor
+	MaxSortKeys     = 32 // bounded because each adds a value to every merged hit and to the cursor
 	MaxLimit        = 1000
 	MaxFacetLimit   = 1000
 	MaxWindow       = 10_000 // offset + limit

@@ -16,14 +16,18 @@ var (
 	errDeletedSince = search.Errorf(search.CursorExpired, "the index has changed too much since the cursor was made; start again from the first page")
 )
 
-// since holds a cursor's older generation to what may be seen in the current one.
-type since struct {
+// currentView holds a cursor's older generation to what may be seen in the current one.
+// A document of the older one is shown only if the viewer may see its id in both, so a
+// delete, a block or a stricter rule takes effect in the middle of paging too.
+type currentView struct {
 	head *generation
-	// shards are those of head that its rule leaves.
+	// shards are the positions of those of head that its rule can match.
 	shards []int
-	circle *searcher.Pool
-	// untouched are the older generation's segments.
-	untouched map[contents]bool
+	// pool has the viewer's current friends, if the current rule asks for them.
+	pool *searcher.Pool
+	// older has the segments of the older generation.
+	older map[contents]bool
+	// resharded says that an id's shard in one generation tells nothing of the other.
 	resharded bool
 }
 
@@ -32,14 +36,16 @@ type contents struct{ attributes, deletions uint64 }
 
 func contentsOf(s shardfmt.SegmentRef) contents { return contents{s.Attributes.Sum, s.Deletions.Sum} }
 
-// lookAhead returns nil for a call that is on the current generation.
-func (c *call) lookAhead(ctx context.Context) (*since, error) {
+// viewCurrent returns nil for a call that is on the current generation. It ends a cursor
+// that could show what the current generation hides.
+func (c *call) viewCurrent(ctx context.Context) (*currentView, error) {
 	if c.Generation == c.head.Generation {
 		return nil, nil
 	}
 	if hidesMore(c.Schema, c.head.Schema) {
 		return nil, errFieldHidden
 	}
+	// Someone who was deleted and then put again must not be shown as they were before.
 	if c.Generation < c.head.Deletes.OldestCursor {
 		return nil, errDeletedSince
 	}
@@ -47,20 +53,21 @@ func (c *call) lookAhead(ctx context.Context) (*since, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &since{head: c.head, shards: c.head.matching(rule), untouched: map[contents]bool{}, resharded: len(c.Shards) != len(c.head.Shards)}
+	v := &currentView{head: c.head, shards: c.head.matching(rule), older: map[contents]bool{}, resharded: len(c.Shards) != len(c.head.Shards)}
 	for _, shard := range c.Shards {
 		for _, segment := range shard.Segments {
-			s.untouched[contentsOf(segment)] = true
+			v.older[contentsOf(segment)] = true
 		}
 	}
-	if helps, hurts := query.FriendUse(rule); !helps && !hurts || c.viewerID == "" {
-		return s, nil
+	helps, hurts := query.FriendUse(rule)
+	if c.viewerID == "" || !helps && !hurts {
+		return v, nil
 	}
-	now, err := c.circle(ctx, c.head)
+	now, err := c.pool(ctx, c.head)
 	if now != nil {
-		s.circle = &searcher.Pool{Key: "friends " + now.Key, Friends: now.Friends, Newcomers: now.Newcomers}
+		v.pool = &searcher.Pool{Key: "friends " + now.Key, Friends: now.Friends, Newcomers: now.Newcomers}
 	}
-	return s, c.tolerateCircle(ctx, rule, err)
+	return v, c.toleratePool(ctx, rule, err)
 }
 
 // hidesMore reports whether a field that could be read is now hidden or gone.
@@ -71,19 +78,20 @@ func hidesMore(before, after *schema.Schema) bool {
 	})
 }
 
-// current returns the segments in which the ids of an older shard can be by now.
-func (s *since) current(old searcher.Shard) *searcher.Current {
-	if s == nil {
+// of returns the current segments in which the ids of an older shard can be. Those are
+// its own that have not changed, and any that the older generation lacked.
+func (v *currentView) of(old searcher.Shard) *searcher.Current {
+	if v == nil {
 		return nil
 	}
-	now := &searcher.Current{Shard: searcher.Shard{Index: old.Index, Schema: s.head.Schema, Blocks: s.head.Blocks}, Pool: s.circle}
+	now := &searcher.Current{Shard: searcher.Shard{Index: old.Index, Schema: v.head.Schema, Blocks: v.head.Blocks}, Pool: v.pool}
 	own := func(c contents) bool {
 		return slices.ContainsFunc(old.Segments, func(segment shardfmt.SegmentRef) bool { return contentsOf(segment) == c })
 	}
-	for _, i := range s.shards {
-		if shard := s.head.shards[i]; s.resharded || shard.Hash == old.Hash {
+	for _, i := range v.shards {
+		if shard := v.head.shards[i]; v.resharded || shard.Hash == old.Hash {
 			for _, segment := range shard.Segments {
-				if c := contentsOf(segment); !s.untouched[c] || own(c) {
+				if c := contentsOf(segment); !v.older[c] || own(c) {
 					now.Segments = append(now.Segments, segment)
 				}
 			}

@@ -1,0 +1,154 @@
+package merger
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tsute-search/tsute/internal/engine/scorer"
+	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/engine/searcher"
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+// pool is the people close to a viewer, with the viewer's node and friends.
+type pool struct {
+	searcher.Pool
+	node uint32
+	// fromPlugin says that a plug-in chose the members, who then need not be within three hops.
+	fromPlugin bool
+}
+
+type poolKey struct {
+	graph, viewer string
+	// blocks is the checksum of the blocks, or 0 if none apply.
+	blocks uint64
+}
+
+// pool returns the viewer's pool in a generation, or nil if they are not in its graph.
+func (c *call) pool(ctx context.Context, g *generation) (*pool, error) {
+	if g.Graph == nil {
+		return nil, nil
+	}
+	key := poolKey{graph: g.graphKey, viewer: c.viewerID}
+	var blocks *shardfmt.GraphRef
+	if !c.request.Unrestricted && g.Blocks != nil {
+		blocks = g.Blocks
+		key.blocks = g.blocksSum
+	}
+	return c.merger.pools.Get(ctx, key, func() (found *pool, size int64, err error) {
+		blocked, err := c.merger.config.Blobs.Neighbours(ctx, g.index, blocks, c.viewerID)
+		if err != nil {
+			return nil, 0, err
+		}
+		err = c.merger.config.Blobs.WithGraph(ctx, g.index, g.Graph, func(graph *shardfmt.Graph) error {
+			found, err = c.merger.computePool(ctx, g, graph, c.viewerID, blocked)
+			return err
+		})
+		size = int64(len(c.viewerID))
+		if found != nil {
+			size += int64(len(found.Key)) + 4*int64(cap(found.Nodes)+cap(found.Scores)+cap(found.Friends))
+			for _, id := range found.Newcomers {
+				size += int64(32 + len(id))
+			}
+		}
+		return found, size, err
+	})
+}
+
+// computePool runs the scorer. It returns nil for an id that is not in the graph.
+func (m *Merger) computePool(ctx context.Context, g *generation, graph *shardfmt.Graph, id string, blocked []string) (*pool, error) {
+	p := &pool{fromPlugin: g.Scorer != nil}
+	var inGraph bool
+	var degree int
+	err := shardfmt.Read(ctx, func(r *shardfmt.Reader) {
+		if p.node, inGraph = graph.Find(r, id); !inGraph {
+			return
+		}
+		if degree = graph.Degree(r, p.node); degree <= search.MaxFriends {
+			p.Friends = friendsExcept(r, graph, p.node, blocked)
+		}
+	})
+	if err != nil || !inGraph {
+		return nil, err
+	}
+	if degree > search.MaxFriends {
+		return nil, search.Errorf(search.LimitExceeded, "the viewer has %d friends, and the limit is %d", degree, search.MaxFriends)
+	}
+
+	var scored scorer.Pool
+	params := scorer.Params{Alpha: g.Schema.Graph.Alpha, MaxFanout: g.Schema.Graph.MaxFanout, Keep: g.Schema.Graph.Keep}
+	err = m.withScorer(ctx, g, func(s scorer.Scorer) (scorerErr error) {
+		// The scorer copies friend lists out of mapped files. Under Read, a fault in one
+		// of those is an error and no crash, and reading the viewer's list first lets
+		// that error name the graph's blob.
+		readErr := shardfmt.Read(ctx, func(r *shardfmt.Reader) {
+			graph.Friends(r, p.node)
+			scored, scorerErr = s.Pool(ctx, friendLists{graph, p}, p.node, params)
+		})
+		return cmp.Or(readErr, scorerErr)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if self, ok := slices.BinarySearch(scored.Nodes, p.node); ok {
+		scored.Nodes = slices.Delete(scored.Nodes, self, self+1)
+		scored.Scores = slices.Delete(scored.Scores, self, self+1)
+	}
+	p.Nodes, p.Scores = scored.Nodes, scored.Scores
+	// Blocks change a pool only through the viewer's friends, so those stand for them.
+	friends, _ := binary.Append(nil, binary.LittleEndian, p.Friends) // it fails only for other types
+	p.Key = fmt.Sprintf("%s %x %s", g.graphKey, sha256.Sum256(friends), id)
+	return p, shardfmt.Read(ctx, func(r *shardfmt.Reader) { p.Newcomers = newcomers(r, graph, p.Nodes, p.Friends) })
+}
+
+// friendsExcept returns a copy of a viewer's list without the people whom they have
+// blocked or are blocked by. For the viewer, a block ends the friendship.
+func friendsExcept(r *shardfmt.Reader, g *shardfmt.Graph, viewer uint32, blocked []string) []uint32 {
+	gone := map[uint32]bool{}
+	for _, id := range blocked {
+		if node, ok := g.Find(r, id); ok {
+			gone[node] = true
+		}
+	}
+	friends := append([]uint32{}, g.Friends(r, viewer)...)
+	return slices.DeleteFunc(friends, func(friend uint32) bool { return gone[friend] })
+}
+
+// newcomers returns the ids of the nodes, in some ascending lists, that have joined the
+// graph since it was last built or compacted. No segment knows their numbers.
+func newcomers(r *shardfmt.Reader, g *shardfmt.Graph, lists ...[]uint32) map[uint32]string {
+	ids := map[uint32]string{}
+	for _, nodes := range lists {
+		first, _ := slices.BinarySearch(nodes, uint32(g.Ordered()))
+		for _, node := range nodes[first:] {
+			ids[node] = strings.Clone(g.ID(r, node))
+		}
+	}
+	return ids
+}
+
+// friendLists is the scorer.Graph of one viewer, whose own list lacks those who are blocked.
+type friendLists struct {
+	graph  *shardfmt.Graph
+	viewer *pool
+}
+
+func (f friendLists) Len() uint32 { return uint32(f.graph.Len()) }
+
+func (f friendLists) Friends(ctx context.Context, nodes []uint32) ([][]uint32, error) {
+	lists := make([][]uint32, len(nodes))
+	return lists, shardfmt.Read(ctx, func(r *shardfmt.Reader) {
+		for i, node := range nodes {
+			if node == f.viewer.node {
+				lists[i] = f.viewer.Friends
+			} else {
+				lists[i] = f.graph.Friends(r, node)
+			}
+		}
+	})
+}
