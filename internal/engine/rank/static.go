@@ -85,8 +85,6 @@ func curve(sig schema.Signal, t schema.Type, asOf time.Time) (func(schema.Value)
 }
 
 func saturate(x, half float64) float64 {
-	if x <= 0 {
-		return 0
-	}
+	x = max(x, 0)
 	return x / (x + half)
 }

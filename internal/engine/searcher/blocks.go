@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"strings"
 
-	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -46,7 +45,7 @@ func (s *Searcher) blockedBy(ctx context.Context, shard Shard, viewer string) (b
 // blockedDocuments returns a tree of the segment's documents that have a blocked id.
 func (s *scan) blockedDocuments(ctx context.Context, r *shardfmt.Reader) (matchTree, error) {
 	a := s.segment.Attributes
-	key := setKey{attributes: s.segment.Ref.Attributes.Sum, field: query.IDField, ids: s.blocked.digest}
+	key := setKey{attributes: s.segment.Ref.Attributes.Sum, ids: s.blocked.digest}
 	return cached(ctx, r, s.sets, key, func() (matchTree, int64) {
 		var docs sparseTree
 		intersect(r, &a.IDs.Values, s.blocked.ids, func(i, _ int) { docs.Add(a.ByID(r, i, 1)...) })

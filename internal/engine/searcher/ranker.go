@@ -86,16 +86,6 @@ func (k *ranker) canWin(parts rank.Parts, id uint32) bool {
 	return score > k.threshold || score == k.threshold && id < k.thresholdID
 }
 
-func (k *ranker) offer(c *candidate) {
-	k.top.offer(c)
-	if worst := k.top.worst(); worst != nil && k.byScore {
-		k.threshold = worst.score
-		if k.tiesGoToID() {
-			k.thresholdID = k.top.order.id().codes.At(worst.doc)
-		}
-	}
-}
-
 // tiesGoToID reports whether the id is the only key after the first.
 func (k *ranker) tiesGoToID() bool { return len(k.top.order) == 2 }
 
@@ -223,8 +213,8 @@ func (k *ranker) matchingMembers(base uint32, matches *docset.Set) []member {
 	return found
 }
 
-// consider scores a match and offers it to the top. It reads the static score and the
-// boosts only if the match could win with the highest of both.
+// consider scores a match, offers it to the top, and raises the threshold. It reads the
+// static score and the boosts only if the match could win with the highest of both.
 func (k *ranker) consider(m member, exact bool) {
 	parts := k.ordinaryBound(k.ceilings[m.doc/shardfmt.CeilingSpan].Static)
 	parts.Graph = m.graph
@@ -237,5 +227,11 @@ func (k *ranker) consider(m member, exact bool) {
 	}
 	parts.Static = k.static[m.doc]
 	parts.Boost = k.boosts.of(m.doc)
-	k.offer(&candidate{m.doc, m.poolScore, rank.Score(k.weights, parts), parts})
+	k.top.offer(&candidate{m.doc, m.poolScore, rank.Score(k.weights, parts), parts})
+	if worst := k.top.worst(); worst != nil && k.byScore {
+		k.threshold = worst.score
+		if k.tiesGoToID() {
+			k.thresholdID = k.top.order.id().codes.At(worst.doc)
+		}
+	}
 }

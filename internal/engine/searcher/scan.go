@@ -1,6 +1,7 @@
 package searcher
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -49,11 +50,8 @@ func (ss *shardSearch) searchSegment(ctx context.Context, i int, page Page) (*Re
 			scanErr = s.run(ctx)
 		}
 	})
-	if err != nil {
+	if err := cmp.Or(err, scanErr); err != nil {
 		return nil, err
-	}
-	if scanErr != nil {
-		return nil, scanErr
 	}
 	for i := range s.facets {
 		if err := s.facets[i].choose(page.FacetLimit); err != nil {

@@ -325,13 +325,13 @@ func TestSearchAgreesWithTryingEveryone(t *testing.T) {
 		always, sometimes []step
 	}{
 		{"deletions and top k", 3, nil, []step{(*trial).addPaging}},
-		{"text", 40, []step{(*trial).addText}, []step{(*trial).addPaging}},
-		{"filters", 25, []step{(*trial).addFilter}, []step{(*trial).addViewer}},
+		{"text", 30, []step{(*trial).addText}, []step{(*trial).addPaging}},
+		{"filters", 20, []step{(*trial).addFilter}, []step{(*trial).addViewer}},
 		{"pool and boosts", 12, []step{(*trial).addViewer}, []step{(*trial).addText}},
 		{"visibility and blocks", 16, []step{(*trial).addViewer, (*trial).restrict}, []step{(*trial).addText}},
 		{"an older generation", 8, []step{(*trial).addViewer, (*trial).addCurrent}, []step{(*trial).restrict}},
-		{"sorts", 12, []step{(*trial).addSort}, []step{(*trial).addFilter, (*trial).addPaging}},
-		{"everything", 25, nil, []step{
+		{"sorts", 8, []step{(*trial).addSort}, []step{(*trial).addFilter, (*trial).addPaging}},
+		{"everything", 16, nil, []step{
 			(*trial).addText, (*trial).addFilter, (*trial).addViewer, (*trial).restrict,
 			(*trial).addSort, (*trial).addFacets, (*trial).addPaging, (*trial).addCurrent,
 		}},

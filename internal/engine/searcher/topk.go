@@ -24,15 +24,19 @@ func (t *topK) worst() *candidate {
 
 // offer keeps a candidate if it belongs on the page and among the best so far.
 func (t *topK) offer(c *candidate) {
-	switch worst := t.worst(); {
-	case worst != nil && t.order.compare(c, worst) > 0:
-	case t.after != nil && !t.order.isAfter(c, t.after):
-	case t.before != nil && t.order.isAfter(c, t.before):
-	case worst == nil:
+	worst := t.worst()
+	if worst != nil && t.order.compare(c, worst) > 0 || !t.withinPage(c) {
+		return
+	}
+	if worst == nil {
 		t.push(c)
-	default:
+	} else {
 		t.replaceWorst(c)
 	}
+}
+
+func (t *topK) withinPage(c *candidate) bool {
+	return (t.after == nil || t.order.isAfter(c, t.after)) && (t.before == nil || !t.order.isAfter(c, t.before))
 }
 
 func (t *topK) push(c *candidate) {
