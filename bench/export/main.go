@@ -42,7 +42,8 @@ func main() {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := b.run(ctx, chosen)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -100,9 +101,9 @@ func (b *bench) measure(ctx context.Context, e engine) error {
 			return err
 		}
 		log.Printf("%s, round %d: its tool took %.1f s, tsute %.1f s", e.kind.Name, round+1, dumped.took.Seconds(), large.took.Seconds())
-		few.keep(small)
-		tool.keep(dumped)
-		many.keep(large)
+		few.merge(small)
+		tool.merge(dumped)
+		many.merge(large)
 	}
 	rate := func(s sample) string { return humanize.Comma(int64(float64(b.rows)/s.took.Seconds()/1000) * 1000) }
 	size := func(bytes int64) string { return humanize.Bytes(uint64(bytes)) }

@@ -24,12 +24,13 @@ type sample struct {
 	bytes, peak int64
 }
 
-// keep folds in another round: the least time, and the most memory.
-func (s *sample) keep(round sample) {
+// merge takes in another round, and keeps the least time and the most memory.
+func (s *sample) merge(round sample) {
 	if s.took == 0 || round.took < s.took {
 		s.took, s.cpu = round.took, round.cpu
 	}
-	s.bytes, s.peak = round.bytes, max(s.peak, round.peak)
+	s.bytes = round.bytes
+	s.peak = max(s.peak, round.peak)
 }
 
 func execute(cmd *exec.Cmd) error {
@@ -52,11 +53,12 @@ func (b *bench) export(ctx context.Context, source []string, rows int) (s sample
 	to, peak := filepath.Join(b.dir, "export"), filepath.Join(b.dir, "peak")
 	defer os.RemoveAll(to)
 	args := append([]string{"--format=%M", "--output=" + peak, b.tsute, "export", "--to", to}, source...)
-	cmd, start := exec.CommandContext(ctx, "time", args...), time.Now()
+	cmd := exec.CommandContext(ctx, "time", args...)
+	start := time.Now()
 	if err := execute(cmd); err != nil {
 		return s, err
 	}
-	s.took, s.cpu = time.Since(start), cpuTime(cmd)
+	s = sample{took: time.Since(start), cpu: cpuTime(cmd)}
 
 	folder, err := folder.Open(to)
 	if err != nil {
@@ -95,7 +97,7 @@ func (b *bench) dump(ctx context.Context, tool []string) (s sample, err error) {
 	if err := errors.Join(execute(cmd), file.Sync()); err != nil {
 		return s, err
 	}
-	s.took, s.cpu = time.Since(start), cpuTime(cmd)
+	s = sample{took: time.Since(start), cpu: cpuTime(cmd)}
 	info, err := file.Stat()
 	if err != nil {
 		return s, err

@@ -6,7 +6,6 @@ package community
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -20,9 +19,8 @@ import (
 )
 
 const (
-	maxPeople      = 1_000_000_000
-	maxMeanFriends = 1000
-	privateShare   = 0.15
+	maxPeople    = 1_000_000_000
+	privateShare = 0.15
 )
 
 // Rule is the visibility rule of a community with privacy.
@@ -36,8 +34,6 @@ type Options struct {
 	// People is its size. Their ids are "1" to People.
 	People int
 	Seed   uint64
-	// MeanFriends is 26 if zero. The median is about half the mean.
-	MeanFriends int
 	// Vocabulary, if set, replaces the small built-in word lists.
 	Vocabulary *Vocabulary
 	// Privacy makes some profiles private, and puts Rule in the schema.
@@ -53,7 +49,7 @@ type Vocabulary struct {
 // are drawn by Zipf's law.
 type Words struct {
 	Family, Female, Male []string
-	// Bio holds the words that bios are strung from, about ten to each.
+	// Bio holds the words that bios are made from, about ten to each.
 	Bio []string
 }
 
@@ -81,7 +77,7 @@ func Write(ctx context.Context, dir string, o Options) (Files, error) {
 		return Files{}, err
 	}
 	files := FilesIn(dir)
-	s := newSociety(o.People, cmp.Or(o.MeanFriends, 26), o.Seed)
+	s := newSociety(o.People, o.Seed)
 	g, ctx := errgroup.WithContext(ctx)
 	g.Go(func() error { return os.WriteFile(files.Schema, o.schema(), 0o600) })
 	g.Go(func() error {
@@ -106,9 +102,6 @@ func (o Options) check() error {
 	if o.People < 1 || o.People > maxPeople {
 		return fmt.Errorf("a community has 1 to %d people, not %d", maxPeople, o.People)
 	}
-	if o.MeanFriends < 0 || o.MeanFriends > maxMeanFriends {
-		return fmt.Errorf("the mean number of friends is 1 to %d, not %d", maxMeanFriends, o.MeanFriends)
-	}
 	if o.Vocabulary == nil {
 		return nil
 	}
@@ -126,10 +119,7 @@ func writeFile(path string, fill func(*bufio.Writer) error) error {
 		return err
 	}
 	w := bufio.NewWriterSize(f, 1<<20)
-	if err = fill(w); err == nil {
-		err = w.Flush()
-	}
-	return errors.Join(err, f.Close())
+	return errors.Join(fill(w), w.Flush(), f.Close())
 }
 
 func writePeople(ctx context.Context, w *bufio.Writer, s *society, o Options) error {
@@ -161,7 +151,8 @@ func writeFriends(ctx context.Context, w *bufio.Writer, s *society) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		friends, rows = s.befriend(d, s.rank(id), friends), rows[:0]
+		friends = s.befriend(d, s.rank(id), friends)
+		rows = rows[:0]
 		for _, friend := range friends {
 			rows = append(strconv.AppendInt(rows, int64(id), 10), ',')
 			rows = append(strconv.AppendInt(rows, int64(s.id(friend)), 10), '\n')

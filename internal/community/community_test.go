@@ -81,7 +81,7 @@ func TestTinyCommunities(t *testing.T) {
 func TestProfiles(t *testing.T) {
 	const people = 5000
 	var inJapanese, ageless float64
-	for _, p := range generate(t, Options{People: people, MeanFriends: 1}).people {
+	for _, p := range generate(t, Options{People: people}).people {
 		given, family, _ := strings.Cut(p.Name, " ")
 		words := english.Words
 		if unicode.Is(unicode.Han, []rune(p.Name)[0]) {
@@ -147,7 +147,6 @@ func TestSuppliedVocabulary(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for want, o := range map[string]Options{
 		"people, not 0": {},
-		"friends":       {People: 1, MeanFriends: -1},
 		"empty list":    {People: 1, Vocabulary: &Vocabulary{}},
 	} {
 		if _, err := Write(t.Context(), t.TempDir(), o); err == nil || !strings.Contains(err.Error(), want) {

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 )
 
-// A topic separates the random streams of one person or circle.
+// A topic separates the random streams of one person or group.
 type topic uint64
 
 const (
@@ -16,8 +16,8 @@ const (
 	topicPrivacy
 )
 
-// dice can be wound to the stream of any person or circle, so that what is
-// true of them is computed again when needed instead of stored.
+// dice is a random generator that can jump to the stream of any person or group. So
+// facts about them are computed again when they are needed, and nothing is stored.
 type dice struct {
 	*rand.Rand
 	source *rand.PCG
@@ -29,7 +29,8 @@ func newDice(seed uint64) *dice {
 	return &dice{Rand: rand.New(source), source: source, seed: seed}
 }
 
-func (d *dice) wind(t topic, subject int) {
+// seek moves to the start of the stream for one topic of one person or group.
+func (d *dice) seek(t topic, subject int) {
 	d.source.Seed(d.seed, uint64(subject)<<8|uint64(t))
 	// PCG states that differ little give related streams; its outputs do not.
 	d.source.Seed(d.Uint64(), d.Uint64())

@@ -32,15 +32,15 @@ type label struct{ keyword, text string }
 type language struct {
 	Words
 	familyFirst        bool
-	jobs               []string
+	occupations        []string
 	regions, interests []label
 	// A bio is an opening, a pastime and perhaps a closing. In them J stands
-	// for the job, R for the region, and 1 and 2 for interests, each after a $.
+	// for the occupation, R for the region, and 1 and 2 for interests, each after a $.
 	openings, pastimes, closings []string
-	// space goes between sentences, and stop ends one. A joint goes between
+	// space goes between sentences, and stop ends one. A connective goes between
 	// the words of a supplied vocabulary.
 	space, stop string
-	joints      []string
+	connectives []string
 }
 
 // author writes profiles.
@@ -59,16 +59,18 @@ func newAuthor(s *society, v *Vocabulary) *author {
 }
 
 func (a *author) profile(id int) Profile {
-	d, rank, lang := a.dice, a.rank(id), &a.english
+	d := a.dice
+	rank := a.rank(id)
+	lang := &a.english
 	if rank%cultures < japaneseCultures {
 		lang = &a.japanese
 	}
-	d.wind(topicRegion, rank%a.neighbourhoods)
+	d.seek(topicRegion, rank%a.neighbourhoods)
 	region := zipf(d, lang.regions, 2)
-	d.wind(topicInterest, rank%a.clubs)
+	d.seek(topicInterest, rank%a.clubs)
 	interests := []label{zipf(d, lang.interests, 8)}
 
-	d.wind(topicProfile, rank)
+	d.seek(topicProfile, rank)
 	if d.chance(0.15) { // moved away
 		region = zipf(d, lang.regions, 2)
 	}
@@ -109,7 +111,7 @@ func (a *author) profile(id int) Profile {
 
 // isPrivate has a stream of its own, so that asking changes nothing else about anyone.
 func (a *author) isPrivate(id int) bool {
-	a.dice.wind(topicPrivacy, id)
+	a.dice.seek(topicPrivacy, id)
 	return a.dice.chance(privateShare)
 }
 
@@ -127,24 +129,24 @@ func (l *language) person(d *dice) (name, gender string) {
 
 func (l *language) bio(d *dice, region label, interests []label) string {
 	if l.Bio != nil {
-		return l.strungBio(d)
+		return l.randomWords(d)
 	}
 	bio := pick(d, l.openings) + l.space + pick(d, l.pastimes)
 	if d.chance(0.4) {
 		bio += l.space + pick(d, l.closings)
 	}
-	bio = strings.Replace(bio, "$J", zipf(d, l.jobs, 12), 1)
+	bio = strings.Replace(bio, "$J", zipf(d, l.occupations, 12), 1)
 	bio = strings.Replace(bio, "$R", region.text, 1)
 	bio = strings.Replace(bio, "$1", interests[0].text, 1)
 	return strings.Replace(bio, "$2", interests[1].text, 1)
 }
 
-// strungBio has the statistics of prose, though not its sense.
-func (l *language) strungBio(d *dice) string {
+// randomWords joins random words, which have the frequencies of prose but make no sense.
+func (l *language) randomWords(d *dice) string {
 	var b strings.Builder
 	for range 5 + d.IntN(9) {
 		b.WriteString(zipf(d, l.Bio, 3))
-		b.WriteString(pick(d, l.joints))
+		b.WriteString(pick(d, l.connectives))
 	}
 	return b.String() + zipf(d, l.Bio, 3) + l.stop
 }

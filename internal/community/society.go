@@ -7,9 +7,11 @@ import (
 )
 
 const (
+	// The median number of friends is about half of meanFriends.
+	meanFriends = 26
 	// spread is the σ of the log-normal number of friends.
 	spread = 1.14
-	// neighbourhoodSize is the number of people in a circle of neighbours.
+	// neighbourhoodSize is the number of people in a neighbourhood.
 	neighbourhoodSize = 200
 	// Of every `cultures` consecutive ranks, japaneseCultures speak Japanese.
 	cultures, japaneseCultures = 5, 3
@@ -17,23 +19,23 @@ const (
 
 // society decides who knows whom, by arithmetic alone.
 //
-// People are ranked from least to most sociable. A circle is a class of ranks
+// People are ranked from least to most sociable. A group is a class of ranks
 // modulo some number, so each has its quiet members and its hubs. Everyone is
 // in one neighbourhood, which shares a region, and one club, which shares an
-// interest. Both moduli are multiples of cultures, so a circle has one language.
+// interest. Both moduli are multiples of cultures, so a group has one language.
 type society struct {
-	people, meanFriends   int
+	people                int
 	seed                  uint64
 	neighbourhoods, clubs int
 	// stride and its inverse scatter ranks over ids.
 	stride, inverse int
 }
 
-func newSociety(people, meanFriends int, seed uint64) *society {
-	s := &society{people: people, meanFriends: meanFriends, seed: seed}
+func newSociety(people int, seed uint64) *society {
+	s := &society{people: people, seed: seed}
 	perCulture := max(1, people/neighbourhoodSize/cultures)
 	s.neighbourhoods = cultures * perCulture
-	// The golden ratio keeps the two kinds of circle from lining up.
+	// The golden ratio keeps the two kinds of group from lining up.
 	s.clubs = cultures * int(math.Ceil(float64(perCulture)*math.Phi))
 	for s.stride = int(float64(people)/math.Phi) + 1; ; s.stride++ {
 		if inverse := new(big.Int).ModInverse(big.NewInt(int64(s.stride)), big.NewInt(int64(people))); inverse != nil {
@@ -55,9 +57,9 @@ func (s *society) sociability(rank int) float64 {
 // befriend returns the ranks of someone's more sociable friends, reusing buf.
 // The rest of their friends pick them, so every friendship is made once.
 func (s *society) befriend(d *dice, rank int, buf []int) []int {
-	d.wind(topicFriends, rank)
+	d.seek(topicFriends, rank)
 	own := s.sociability(rank)
-	expected := float64(s.meanFriends) * math.Exp(spread*(own-spread/2))
+	expected := meanFriends * math.Exp(spread*(own-spread/2))
 	friends := buf[:0]
 	for range int(expected + d.Float64()) {
 		// Meeting people in proportion to their number of friends shifts a
@@ -67,9 +69,9 @@ func (s *society) befriend(d *dice, rank int, buf []int) []int {
 			continue
 		}
 		near := int(float64(s.people) * math.Erfc(-other/math.Sqrt2) / 2)
-		// When the circle's member at that level is already a friend, a
+		// When the group's member at that level is already a friend, a
 		// stranger as sociable stands in, which preserves the distribution.
-		for _, modulus := range [...]int{s.circle(d), cultures, 1} {
+		for _, modulus := range [...]int{s.meetingPlace(d), cultures, 1} {
 			friend := near - near%modulus + rank%modulus
 			if rank < friend && friend < s.people && !slices.Contains(friends, friend) {
 				friends = append(friends, friend)
@@ -80,8 +82,9 @@ func (s *society) befriend(d *dice, rank int, buf []int) []int {
 	return friends
 }
 
-// circle draws where a friendship begins, as a modulus.
-func (s *society) circle(d *dice) int {
+// meetingPlace draws the group in which a friendship begins, as its modulus: the
+// neighbourhood, the club, those of one language, or everyone.
+func (s *society) meetingPlace(d *dice) int {
 	switch p := d.Float64(); {
 	case p < 0.55:
 		return s.neighbourhoods

@@ -66,8 +66,9 @@ func New[K comparable, V any](budget *Budget) *Cache[K, V] {
 }
 
 // Get returns the value of key, calling compute for it and its size if need be.
-// A failure belongs to the caller whose compute it was, since the cause may be
-// that caller's deadline: it is not remembered, and the next in line tries.
+// Callers who ask for a key that is being computed wait for that. An error goes only
+// to the caller whose compute failed, since the cause may be that caller's deadline.
+// It is not cached, and one of the waiters then computes the value instead.
 func (c *Cache[K, V]) Get(ctx context.Context, key K, compute func() (V, int64, error)) (V, error) {
 	for {
 		c.budget.mu.Lock()
@@ -118,7 +119,7 @@ func (c *Cache[K, V]) Forget(useless func(K) bool) {
 func (c *Cache[K, V]) fill(key K, e *entry[V], compute func() (V, int64, error)) (V, error) {
 	var computed bool
 	var bytes int64
-	defer func() { // deferred, so that a panic strands no waiter
+	defer func() { // deferred, so that the waiters wake even if compute panics
 		c.budget.mu.Lock()
 		defer c.budget.mu.Unlock()
 		forget := func() { delete(c.entries, key) }

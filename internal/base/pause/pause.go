@@ -1,4 +1,5 @@
-// Package pause waits without outlasting a context.
+// Package pause is a sleep that a context can cut short. It is for polling: a loop that
+// tries failed work again uses package retry.
 package pause
 
 import (

@@ -9,7 +9,7 @@ import (
 // maxRunes bounds the work that an absurdly long name can cause.
 const maxRunes = 64
 
-// Nearest returns the known name that is the fewest typing slips away from
+// Nearest returns the known name that is the fewest typing errors away from
 // name, ignoring case. Ties go to the earlier one. It returns "" only when
 // known is empty.
 func Nearest(name string, known []string) string {

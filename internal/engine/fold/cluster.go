@@ -25,7 +25,8 @@ const maxCaseGrowth = 3
 
 func (f *clusterFolder) appendFolded(dst []rune, cluster string) []rune {
 	if r, size := utf8.DecodeRuneInString(cluster); isUnassigned(r) {
-		dst, cluster = append(dst, r), cluster[size:]
+		dst = append(dst, r)
+		cluster = cluster[size:]
 	}
 	f.visible = f.visible[:0]
 	for _, r := range cluster {
@@ -38,6 +39,8 @@ func (f *clusterFolder) appendFolded(dst []rune, cluster string) []rune {
 	f.caseless = slices.Grow(f.caseless[:0], room)[:room]
 	n, _, _ := caseFolder.Transform(f.caseless, f.normal, true) // fails only for lack of room
 
+	// Accents are dropped from Latin and Greek letters only, whether they are composed
+	// with the letter or follow it as marks.
 	var onLatinOrGreek bool
 	for i, size := 0, 0; i < n; i += size {
 		var r rune
@@ -61,7 +64,7 @@ func (f *clusterFolder) appendFolded(dst []rune, cluster string) []rune {
 func (f *clusterFolder) normalize() {
 	joiner := []byte(norm.GraphemeJoiner)
 	f.normal = f.normal[:0]
-	for rest := f.visible; ; f.normal = append(f.normal, joiner...) {
+	for rest := f.visible; ; {
 		part, after, found := bytes.Cut(rest, joiner)
 		for f.nfkc.Init(norm.NFKC, part); !f.nfkc.Done(); {
 			f.normal = append(f.normal, bytes.TrimPrefix(f.nfkc.Next(), joiner)...)
@@ -69,6 +72,7 @@ func (f *clusterFolder) normalize() {
 		if !found {
 			return
 		}
+		f.normal = append(f.normal, joiner...)
 		rest = after
 	}
 }
@@ -81,7 +85,8 @@ func isInvisible(r rune) bool {
 		unicode.Is(unicode.Variation_Selector, r)
 }
 
-// isAccent reports whether a mark is neither a dakuten nor a script's own.
+// isAccent reports whether a mark is one that any script may use, or a Greek one. The
+// Japanese voicing marks are not accents, since they make another sound.
 func isAccent(mark rune) bool {
 	return mark != '\u3099' && mark != '\u309a' && unicode.In(mark, unicode.Inherited, unicode.Greek)
 }

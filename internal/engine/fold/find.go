@@ -7,7 +7,7 @@ import (
 
 // Find returns the byte ranges of original in which any of the folded terms
 // occurs, in order, with those that touch or overlap merged. A range holds whole
-// clusters, so it never parts a character from its marks.
+// clusters, so it never separates a character from its marks.
 func Find(original string, terms []string) [][2]int {
 	t := Text{origins: make([]int, 0, len(original))}
 	t.Set(original)
@@ -40,7 +40,8 @@ func Find(original string, terms []string) [][2]int {
 			if start := t.origins[i]; ranges == nil || start > ranges[len(ranges)-1][1] {
 				ranges = append(ranges, [2]int{start, start})
 			}
-			if end, last := &ranges[len(ranges)-1][1], t.origins[i+length-1]; last >= *end {
+			end := &ranges[len(ranges)-1][1]
+			if last := t.origins[i+length-1]; last >= *end {
 				*end = clusterEnd(original, last)
 			}
 		}

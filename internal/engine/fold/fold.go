@@ -32,11 +32,12 @@ func String(s string) string {
 // Set folds s into t, reusing t's buffers.
 func (t *Text) Set(s string) {
 	t.foldClusters(s)
-	t.settleSpaces()
+	t.collapseSpaces()
 }
 
-// foldClusters takes each rune for a whole cluster, and goes back to fold the
-// cluster properly when that proves wrong.
+// foldClusters assumes that each rune is a whole cluster, and looks its folding up in the
+// table. When it meets a rune that is not simple, such as a combining mark, it discards
+// what it has of the current cluster, and folds all of that the slow way.
 func (t *Text) foldClusters(s string) {
 	runes := slices.Grow(t.Runes[:0], len(s))
 	var start, end int // the latest cluster in s; end is set only on going back
@@ -65,8 +66,8 @@ func (t *Text) foldClusters(s string) {
 	t.Runes = runes
 }
 
-// settleSpaces drops the spaces that do not count and marks the boundaries.
-func (t *Text) settleSpaces() {
+// collapseSpaces drops the spaces that do not count and marks the boundaries.
+func (t *Text) collapseSpaces() {
 	runes := t.Runes
 	boundary := slices.Grow(t.Boundary[:0], len(runes)+1)[:len(runes)+1]
 	var n int

@@ -26,7 +26,8 @@ func refuseClaim(name string, cause error) error {
 	return search.Errorf(search.Forbidden, "this index shows nothing without the claim %q, which is %w", name, cause)
 }
 
-// FindClaim takes a name as it stands, or else as a dotted path into objects.
+// FindClaim returns the claim of that very name or else, reading the name as a dotted
+// path, a value within an object. It returns nil if there is neither.
 func FindClaim(claims map[string]any, name string) any {
 	if claim, ok := claims[name]; ok {
 		return asJSON(claim)
@@ -42,7 +43,8 @@ func FindClaim(claims map[string]any, name string) any {
 	return nil
 }
 
-// asJSON gives what a Go program passed the type that it would have over HTTP.
+// asJSON converts a claim from the Go API, such as an int or a []string, to the type
+// that it would have after decoding from JSON, so that both APIs follow one set of rules.
 func asJSON(claim any) (plain any) {
 	switch claim.(type) {
 	case nil, string, bool, json.Number, []any, map[string]any:
@@ -50,7 +52,8 @@ func asJSON(claim any) (plain any) {
 	}
 	text, err := json.Marshal(claim)
 	decoder := json.NewDecoder(bytes.NewReader(text))
-	if decoder.UseNumber(); err != nil || decoder.Decode(&plain) != nil {
+	decoder.UseNumber()
+	if err != nil || decoder.Decode(&plain) != nil {
 		return claim
 	}
 	return plain
@@ -64,7 +67,8 @@ func claimValue(f field, claim any) (schema.Value, error) {
 	case string:
 		return t.Parse(claim)
 	case json.Number:
-		// 7 and 7.0 are one number but two keywords. Only an id keeps its digits.
+		// 7 and 7.0 are one number but two keywords, so a number does not fit a keyword
+		// field. It does fit the id, as its digits, since many sites number their members.
 		if t == schema.Keyword && f.position != IDField {
 			return "", errNumber
 		}

@@ -19,7 +19,8 @@ func NewComparer(s *schema.Schema) Comparer {
 }
 
 // HidesAsMuch reports whether a is hidden from every viewer from whom b is. Like the
-// function of that name, it never says yes wrongly.
+// function of that name, it never says yes wrongly: it needs each comparison in the
+// rule that a can pass to be one that b passes too, whoever the viewer is.
 func (c Comparer) HidesAsMuch(a, b *schema.Document) bool {
 	var holds func(formula) bool
 	holds = func(f formula) bool {
@@ -31,7 +32,7 @@ func (c Comparer) HidesAsMuch(a, b *schema.Document) bool {
 		if f.negated {
 			fewer, more = more, fewer
 		}
-		if f.text != "" {
+		if f.text != "" { // a comparison with a variable, which may match any value
 			return every(fewer, func(v schema.Value) bool { return slices.Contains(more, v) })
 		}
 		matches := func(v schema.Value) bool {

@@ -8,7 +8,8 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/schema"
 )
 
-// These stand where a position in the schema would.
+// IDField and ScoreField take the place of a field's position in the schema, for the
+// two fields that no schema declares.
 const (
 	IDField    = -1
 	ScoreField = -2
@@ -23,13 +24,13 @@ type field struct {
 // The fields that no schema declares.
 var (
 	idField     = field{schema.Field{Name: "id", Type: schema.Keyword}, IDField}
-	ownIDField  = field{schema.Field{Name: "_id", Type: schema.Keyword}, IDField} // reserved, while a schema may take "id"
+	ownIDField  = field{schema.Field{Name: "_id", Type: schema.Keyword}, IDField} // always the id, even if a schema has a field called "id"
 	scoreField  = field{schema.Field{Name: "_score", Type: schema.Float}, ScoreField}
 	friendField = field{Field: schema.Field{Name: "_friend", Type: schema.Bool}} // becomes Friend, so has no position
 )
 
 // resolve finds a name among the schema's fields or else the built-in ones
-// given. Nothing it returns tells a hidden field from an absent one.
+// given. A hidden field gets the same error as an absent one, so as not to reveal it.
 func resolve(s *schema.Schema, name string, builtIn ...field) (field, error) {
 	if i := s.FieldIndex(name); i >= 0 {
 		if !s.Fields[i].Hidden {
@@ -40,7 +41,7 @@ func resolve(s *schema.Schema, name string, builtIn ...field) (field, error) {
 	}
 
 	switch {
-	case s.FieldIndex(name) >= 0:
+	case s.FieldIndex(name) >= 0: // hidden
 	case name == idField.Name || name == ownIDField.Name || name == scoreField.Name || name == friendField.Name:
 		return field{}, fmt.Errorf("%q cannot be used here", name)
 	case name == s.ID && s.FieldIndex(idField.Name) < 0:

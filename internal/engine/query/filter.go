@@ -36,6 +36,37 @@ func (Not) isFilter()    {}
 func (Friend) isFilter() {}
 func (Match) isFilter()  {}
 
+// eachLeaf visits what a filter's And, Or and Not combine. A leaf is negated if it is
+// under an odd number of Nots, counting from the negated that is passed in.
+func eachLeaf(f Filter, negated bool, visit func(leaf Filter, negated bool)) {
+	var operands []Filter
+	switch f := f.(type) {
+	case And:
+		operands = f
+	case Or:
+		operands = f
+	case Not:
+		eachLeaf(f.Filter, !negated, visit)
+	default:
+		visit(f, negated)
+	}
+	for _, operand := range operands {
+		eachLeaf(operand, negated, visit)
+	}
+}
+
+// FriendUse reports whether being the viewer's friend can help a document to pass a
+// filter, and whether it can count against one.
+func FriendUse(f Filter) (helps, hurts bool) {
+	eachLeaf(f, false, func(leaf Filter, negated bool) {
+		if _, isFriend := leaf.(Friend); isFriend {
+			helps = helps || !negated
+			hurts = hurts || negated
+		}
+	})
+	return helps, hurts
+}
+
 // Range is an interval of values. An empty Min or Max leaves that side
 // unbounded. Where both are set, Min is at most Max.
 type Range struct {
@@ -65,13 +96,13 @@ func matchFriend(ranges []Range) Filter {
 		return slices.ContainsFunc(ranges, func(r Range) bool { return r.Contains(schema.BoolValue(b)) })
 	}
 	switch friends, others := accepts(true), accepts(false); {
-	case friends && others:
+	case friends && others: // everyone
 		return Match{Field: IDField, Ranges: []Range{{}}}
 	case friends:
 		return Friend{}
 	case others:
 		return Not{Friend{}}
-	default:
+	default: // nobody
 		return Match{Field: IDField}
 	}
 }

@@ -22,24 +22,6 @@ func HidesAsMuch(a, b *schema.Schema) bool {
 	return ok && implies(x, y)
 }
 
-// HidingFields names the fields in which a missing value can pass the rule, as in
-// `private != true`. To lose such a value is to show someone who was hidden.
-func HidingFields(s *schema.Schema) (names []string) {
-	var visit func(formula)
-	visit = func(f formula) {
-		if f.negated && f.field.Name != "" && !slices.Contains(names, f.field.Name) {
-			names = append(names, f.field.Name)
-		}
-		for _, operand := range slices.Concat(f.all, f.any) {
-			visit(operand)
-		}
-	}
-	if rule, ok := ruleFormula(s); ok {
-		visit(rule)
-	}
-	return names
-}
-
 // unbound is a comparison with $viewer or a claim, in a rule that is read for no request.
 type unbound struct {
 	field int
@@ -49,7 +31,8 @@ type unbound struct {
 
 func (unbound) isFilter() {}
 
-// tokensBetween returns a stretch of a rule as unbound has it, if it has a variable.
+// tokensBetween returns a stretch of a rule in the form that unbound keeps: with single
+// spaces, and = for !=. It also reports whether the stretch has a variable.
 func tokensBetween(rule string, start, end int) (tokens string, hasVariable bool) {
 	var words []string
 	for t := scan(rule, start); t.start < end; t = scan(rule, t.end) {
@@ -63,8 +46,9 @@ func tokensBetween(rule string, start, end int) (tokens string, hasVariable bool
 	return strings.Join(words, " "), hasVariable
 }
 
-// formula is a rule with every NOT moved inwards, and with fields by name so that
-// two schemas can be compared. It has all, or any, or else is one comparison.
+// formula is a rule in negation normal form, which has every NOT on a comparison. It
+// has fields by name, so that the rules of two schemas can be compared. A formula is
+// a conjunction (all), a disjunction (any), or else one comparison.
 type formula struct {
 	all, any []formula
 
@@ -147,6 +131,7 @@ func every[T any](items []T, holds func(T) bool) bool {
 	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
 }
 
+// covers reports whether each inner range lies within one of the outer ones.
 func covers(outer, inner []Range) bool {
 	return every(inner, func(in Range) bool {
 		return slices.ContainsFunc(outer, func(out Range) bool {

@@ -22,6 +22,7 @@ func ParseFilter(s *schema.Schema, text string) (Filter, error) {
 	return p.whole()
 }
 
+// whole parses the text to its end.
 func (p *parser) whole() (Filter, error) {
 	filter, err := p.or()
 	if err != nil {
@@ -107,7 +108,7 @@ func (p *parser) condition() (Filter, error) {
 		return nil, p.errorAt(name, "%v", err)
 	}
 	if p.binding != nil && f.Name == p.schema.ID && p.comparesViewer() {
-		f = ownIDField // whatever type the schema gives it: as an int, 007 would be 7
+		f = ownIDField // compared as a string even if the column is also an int field, where 007 would equal 7
 	}
 	if f.Type == schema.Text {
 		return nil, p.errorAt(name, "%q is a text field, which q searches; filters work on the other types", f.Name)
@@ -133,7 +134,8 @@ func (p *parser) condition() (Filter, error) {
 		filter = matchFriend(ranges)
 	}
 	if p.binding != nil && p.binding.symbolic {
-		if tokens, hasVariable := tokensBetween(p.text, start, p.next.start); hasVariable && f == friendField {
+		tokens, hasVariable := tokensBetween(p.text, start, p.next.start)
+		if hasVariable && f == friendField {
 			filter = unbound{IDField, f.Name + " " + tokens}
 		} else if hasVariable {
 			filter = unbound{f.position, tokens}

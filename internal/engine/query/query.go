@@ -1,6 +1,10 @@
 // Package query turns the text of a request (its words, filter, sort, facets
 // and weights) into typed values, checked against a schema. Its errors are
 // *search.Error.
+//
+// A schema's visibility rule is written in the language of filters, so it is parsed
+// here too (rule.go). implies.go decides whether one rule is as strict as another,
+// and prune.go whether a filter can match anything in a partition.
 package query
 
 import (
@@ -142,6 +146,7 @@ func parseFacets(s *schema.Schema, names []string) ([]int, error) {
 	return positions, nil
 }
 
+// override returns the schema's weights, with those of a request in their place.
 func override(w schema.Weights, overrides map[string]float64) (schema.Weights, error) {
 	if len(overrides) == 0 {
 		return w, nil
@@ -159,7 +164,7 @@ func override(w schema.Weights, overrides map[string]float64) (schema.Weights, e
 		}
 		*weight = value
 	}
-	// Twice the sum, since closeness can take G a little past 1.
+	// Twice the sum, since the graph part of a score can be a little over 1.
 	if math.IsInf(2*(w.Static+w.Graph+w.Exact), 0) {
 		return w, errors.New("too large for a score to be a finite number")
 	}

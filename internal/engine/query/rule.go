@@ -20,9 +20,10 @@ const (
 type binding struct {
 	viewer string
 	claims map[string]any
-	// checking leaves the claims unbound.
+	// checking parses the rule for no request: claims are not looked up, and cannot fail.
 	checking bool
-	// symbolic, with checking, makes an unbound of each comparison with a variable.
+	// symbolic, with checking, keeps each comparison with a variable as its text, in an
+	// unbound, so that two rules can be compared.
 	symbolic bool
 	// named gathers the names of the claims that a check comes across.
 	named []string
@@ -58,6 +59,7 @@ func parseRule(s *schema.Schema, b *binding) (Filter, error) {
 	if s.Visibility == "" {
 		return nil, nil
 	}
+	// Unlike a caller's filter, a rule may name hidden fields.
 	revealed := schema.Schema{ID: s.ID, Fields: slices.Clone(s.Fields)}
 	for i := range revealed.Fields {
 		revealed.Fields[i].Hidden = false
@@ -81,7 +83,8 @@ func (p *parser) comparesViewer() bool {
 	for t.is("=") || t.is("!=") || t.is("NOT") || t.is("IN") {
 		t = scan(p.text, t.end)
 	}
-	for list := t.is("["); list && t.kind != endToken && t.kind != unclosedToken && !t.is("]") && !isViewer(t); {
+	inList := t.is("[")
+	for inList && t.kind != endToken && t.kind != unclosedToken && !t.is("]") && !isViewer(t) {
 		t = scan(p.text, t.end)
 	}
 	return t != p.next && isViewer(t)
@@ -89,14 +92,15 @@ func (p *parser) comparesViewer() bool {
 
 // viewer returns the viewer's id as a value of a field, or nothing if it is not one.
 func (p *parser) viewer(f field) (schema.Value, error) {
-	t, id := p.take(), p.binding.viewer
+	t := p.take()
+	id := p.binding.viewer
 	if f.Type == schema.Keyword {
 		return schema.Value(id), nil
 	}
 	if f.Type != schema.Int {
 		return "", p.errorAt(t, "%s is an id, which the %s field %q cannot hold", viewerVariable, f.Type, f.Name)
 	}
-	// 007 is someone else than 7.
+	// Ids are strings, so the viewer 007 must not match the int 7.
 	if n, err := strconv.ParseInt(id, 10, 64); err == nil && strconv.FormatInt(n, 10) == id {
 		return schema.IntValue(n), nil
 	}
@@ -134,25 +138,4 @@ func (p *parser) claimList(f field) ([]Range, error) {
 	}
 	ranges, err := claimRanges(f, FindClaim(p.binding.claims, name))
 	return ranges, refuseClaim(name, err)
-}
-
-// FriendUse reports whether a filter asks who the viewer's friends are, and
-// whether being one can count against a document.
-func FriendUse(f Filter) (helps, hurts bool) {
-	var operands []Filter
-	switch f := f.(type) {
-	case Friend:
-		return true, false
-	case Not:
-		hurts, helps = FriendUse(f.Filter)
-	case And:
-		operands = f
-	case Or:
-		operands = f
-	}
-	for _, operand := range operands {
-		a, b := FriendUse(operand)
-		helps, hurts = helps || a, hurts || b
-	}
-	return helps, hurts
 }

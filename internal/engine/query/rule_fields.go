@@ -9,33 +9,35 @@ import (
 // RuleFields returns the positions of the fields that the visibility rule reads, in
 // ascending order. The id and _friend are not fields. A rule that does not parse
 // counts as reading every field.
-func RuleFields(s *schema.Schema) []int {
+func RuleFields(s *schema.Schema) (fields []int) {
 	rule, err := parseRule(s, &binding{checking: true})
-	read := fieldsOf(rule)
-	var fields []int
+	read := map[int]bool{}
+	eachLeaf(rule, false, func(leaf Filter, _ bool) {
+		if match, ok := leaf.(Match); ok {
+			read[match.Field] = true
+		}
+	})
 	for i := range s.Fields {
-		if err != nil || slices.Contains(read, i) {
+		if err != nil || read[i] {
 			fields = append(fields, i)
 		}
 	}
 	return fields
 }
 
-func fieldsOf(f Filter) []int {
-	var operands []Filter
-	switch f := f.(type) {
-	case Match:
-		return []int{f.Field}
-	case Not:
-		return fieldsOf(f.Filter)
-	case And:
-		operands = f
-	case Or:
-		operands = f
+// HidingFields names the fields in which a missing value can pass the rule, as in
+// `private != true`. A build that loses the values of such a field shows people who
+// were hidden.
+func HidingFields(s *schema.Schema) (names []string) {
+	rule, err := parseRule(s, &binding{checking: true})
+	if err != nil {
+		return nil
 	}
-	var fields []int
-	for _, operand := range operands {
-		fields = append(fields, fieldsOf(operand)...)
-	}
-	return fields
+	eachLeaf(rule, false, func(leaf Filter, negated bool) {
+		match, ok := leaf.(Match)
+		if ok && negated && match.Field != IDField && !slices.Contains(names, s.Fields[match.Field].Name) {
+			names = append(names, s.Fields[match.Field].Name)
+		}
+	})
+	return names
 }

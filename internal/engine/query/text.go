@@ -73,7 +73,7 @@ func (t Text) PositiveTerms() []string {
 	return terms
 }
 
-// word is a term or an OR as typed, less its minus sign and quotes.
+// word is a term or an OR as typed, without its minus sign and quotes.
 type word struct {
 	text            string
 	exclude, quoted bool
@@ -87,10 +87,13 @@ func splitWords(q string) []word {
 			return words
 		}
 		var w word
-		if next, size := utf8.DecodeRuneInString(q[1:]); q[0] == '-' && size > 0 && !unicode.IsSpace(next) {
-			w.exclude, q = true, q[1:]
+		next, size := utf8.DecodeRuneInString(q[1:])
+		if q[0] == '-' && size > 0 && !unicode.IsSpace(next) {
+			w.exclude = true
+			q = q[1:]
 		}
-		if q, w.quoted = strings.CutPrefix(q, `"`); w.quoted {
+		q, w.quoted = strings.CutPrefix(q, `"`)
+		if w.quoted {
 			w.text, q, _ = strings.Cut(q, `"`)
 		} else if end := strings.IndexFunc(q, unicode.IsSpace); end >= 0 {
 			w.text, q = q[:end], q[end:]

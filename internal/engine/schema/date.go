@@ -22,7 +22,7 @@ var (
 )
 
 // writtenTime matches, in capitals, a weekday, the three parts of a date, a
-// clock and a zone. Only a build pays for compiling it.
+// clock and a zone. It is compiled on first use, so that a search does not pay for it.
 var writtenTime = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? )?` +
 		`(\d+|[A-Z]{3,9})(?:ST|ND|RD|TH)?[-/. 年년] ?(\d{1,2}|[A-Z]{3,9})(?:ST|ND|RD|TH)?[-/., 月월] ?(\d+)[.日일]?(?: ?\(\pL\))?` +
@@ -55,15 +55,17 @@ func readTime(text string, format Format) (Value, error) {
 	if err != nil {
 		return "", err
 	}
-	hour, half, zone := digitsValue(m[4]), m[8], cmp.Or(m[9], m[10], "Z")
+	hour := digitsValue(m[4])
+	meridiem := m[8]
+	zone := cmp.Or(m[9], m[10], "Z")
 	switch {
-	case half != "" && hour > 12:
+	case meridiem != "" && hour > 12:
 		return "", errNotTime
 	case len(zone) > 1 && zone[0] >= 'A':
 		return "", errZoneName
-	case half == "AM":
+	case meridiem == "AM":
 		hour %= 12
-	case half == "PM":
+	case meridiem == "PM":
 		hour = hour%12 + 12
 	}
 	if len(zone) == len("+9") {
@@ -94,13 +96,14 @@ func orderDate(first, second, third string, format Format) (year, month, day int
 	return 0, 0, 0, errDayOrMonth
 }
 
-// digitsValue is 0 for anything but digits, and saturates.
+// digitsValue returns the number that some digits spell, the largest int if they
+// overflow, and 0 for any other text.
 func digitsValue(text string) int {
 	n, _ := strconv.Atoi(text)
 	return n
 }
 
-// monthNumber is 0 for what does not start the English name of a month.
+// monthNumber returns the month whose English name starts with name, or else 0.
 func monthNumber(name string) int {
 	for month := time.January; month <= time.December; month++ {
 		if strings.HasPrefix(strings.ToUpper(month.String()), name) {
@@ -110,7 +113,7 @@ func monthNumber(name string) int {
 	return 0
 }
 
-// numberAsTime reads text, which is the well-formed number count.
+// numberAsTime reads a time that is written as a number. count is the value of text.
 func numberAsTime(text string, count float64, format Format) (Value, error) {
 	unit, isEpoch := epochUnits[format]
 	switch {
@@ -129,7 +132,8 @@ func numberAsTime(text string, count float64, format Format) (Value, error) {
 	const zeros = "000000000"
 	whole = zeros[:places] + whole
 	cut := len(whole) - places
-	// This many bits hold any year to 9999, and what saturates them is past it.
+	// 48 bits are enough for the year 9999. On overflow ParseInt gives the largest such
+	// number, which timeInRange then refuses.
 	seconds, _ := strconv.ParseInt(whole[:cut], 10, 48)
 	nanoseconds := int64(digitsValue((whole[cut:] + fraction + zeros)[:len(zeros)]))
 	if count < 0 {

@@ -6,7 +6,8 @@ import (
 	"time"
 )
 
-// Format settles what the way a value is written leaves open.
+// Format says how to read a number or a date that could be read in two ways, such as
+// 1,234 or 01/02/2026.
 type Format string
 
 // The formats of int and float fields, and those of time fields.
@@ -51,15 +52,15 @@ func (l *loader) format(n node, t Type) Format {
 type Notation struct {
 	Type   Type
 	Format Format
-	// CommaLikely is set for a file from where decimal commas are usual, in
-	// which not even 1.234 can be taken for granted.
+	// CommaLikely is set for a file that seems to come from a country where decimal
+	// commas are usual. There 1.234 may mean 1234, so it counts as ambiguous.
 	CommaLikely bool
 	// mark is the decimal mark that the column has used so far.
 	mark byte
 }
 
 // Parse reads the column's next value. Its errors are like those of
-// Type.Parse, and hold nothing of the value, so that they can be counted.
+// Type.Parse, and never quote the value, so that equal faults can be counted together.
 func (n *Notation) Parse(text string) (Value, error) {
 	switch n.Type {
 	case Int, Float:
@@ -74,24 +75,21 @@ func (n *Notation) Parse(text string) (Value, error) {
 // narrow trims text and turns its typographic and full-width signs into ASCII.
 func narrow(text string) string {
 	const fullWidthOffset = '！' - '!'
-	for i := range len(text) {
-		if text[i] <= '~' {
-			continue
-		}
-		text = strings.Map(func(r rune) rune {
-			switch {
-			case '！' <= r && r <= '～':
-				return r - fullWidthOffset
-			case r == '−':
-				return '-'
-			case r == '’':
-				return '\''
-			case r == '\u00a0' || r == '\u2009' || r == '\u202f' || r == '\u3000':
-				return ' '
-			}
-			return r
-		}, text)
-		break
+	if !strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) {
+		return strings.TrimSpace(text)
 	}
+	text = strings.Map(func(r rune) rune {
+		switch {
+		case '！' <= r && r <= '～':
+			return r - fullWidthOffset
+		case r == '−':
+			return '-'
+		case r == '’':
+			return '\''
+		case r == '\u00a0' || r == '\u2009' || r == '\u202f' || r == '\u3000':
+			return ' '
+		}
+		return r
+	}, text)
 	return strings.TrimSpace(text)
 }

@@ -8,8 +8,8 @@ const (
 	MaxDocumentBytes = 1 << 20
 	MaxKeywordBytes  = 1 << 10
 	MaxIDBytes       = 256
-	// A row over the document limit can be set aside whole if it ends within
-	// MaxRowBytes. One that does not ends the read.
+	// A row that is over MaxDocumentBytes but within MaxRowBytes can be rejected on
+	// its own. A longer one fails the whole read, since it is not buffered to its end.
 	MaxRowBytes = 8 * MaxDocumentBytes
 )
 

@@ -37,17 +37,21 @@ func Parse(name string, text []byte) (*Schema, error) {
 	}
 	l := loader{file: name}
 	var root node
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, syntaxError(name, text, err)
 		}
 		if !fitsWrittenOut(document.Content[0]) {
 			return nil, fmt.Errorf("%s: with its aliases written out, larger than the schema limit of %d bytes", name, maxSchemaBytes)
 		}
-		if next := (node{}).child("", "", document.Content[0].Line, document.Content[0]); !root.given() {
+		next := node{}.child("", "", document.Content[0].Line, document.Content[0])
+		if !root.given() {
 			root = next
 		} else if next.given() {
 			l.fail(next, "a second YAML document; a file holds one schema")
@@ -63,24 +67,24 @@ func Parse(name string, text []byte) (*Schema, error) {
 	return s, nil
 }
 
-// slips are mistakes that are hard to see, and that the parser words obscurely.
-var slips = []struct{ pattern, advice string }{
+// hints are for mistakes that are hard to see, and whose YAML error does not explain them.
+var hints = []struct{ pattern, advice string }{
 	{`^ *\t\s*[^\s#]`, "is indented with a tab; use spaces"},
 	{`^[^#"']*[\x{a0}\x{3000}]`, "has a no-break or full-width space; use a plain one"},
 	{"^```", "is a Markdown fence; delete it"},
 }
 
 // syntaxError moves the parser's line number next to the file's name, and adds
-// any slip that may be the cause.
+// any hint that may name the cause.
 func syntaxError(name string, text []byte, err error) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	if rest, ok := strings.CutPrefix(message, "line "); ok {
 		line, cause, _ := strings.Cut(rest, ": ")
 		name, message = name+":"+line, cause
 	}
-	for _, slip := range slips {
-		if i := slices.IndexFunc(bytes.Split(text, []byte("\n")), regexp.MustCompile(slip.pattern).Match); i >= 0 {
-			message += fmt.Sprintf("; line %d %s", i+1, slip.advice)
+	for _, hint := range hints {
+		if i := slices.IndexFunc(bytes.Split(text, []byte("\n")), regexp.MustCompile(hint.pattern).Match); i >= 0 {
+			message += fmt.Sprintf("; line %d %s", i+1, hint.advice)
 		}
 	}
 	return fmt.Errorf("%s: not valid YAML: %s", name, message)
@@ -125,7 +129,8 @@ func (l *loader) fields(n node, id string) []Field {
 			l.fail(entry, "has the name of the id's column, and so cannot be from another")
 		}
 		if f.Type == Text {
-			texts, heaviest = texts+1, max(heaviest, f.Weight)
+			texts++
+			heaviest = max(heaviest, f.Weight)
 		}
 		if len(fields) > MaxFields {
 			l.fail(entry, "is past the limit of %d fields", MaxFields)
@@ -173,7 +178,8 @@ func (l *loader) field(n node) Field {
 	case !f.Many && keys["separator"].given():
 		l.fail(keys["separator"], "only a field with many: true has a separator")
 	}
-	f.From, f.Format = l.text(keys["from"], ""), l.format(keys["format"], f.Type)
+	f.From = l.text(keys["from"], "")
+	f.Format = l.format(keys["format"], f.Type)
 	if f.Type == Text {
 		f.Weight = l.number(keys["weight"], 1, maxWeight)
 	}

@@ -19,8 +19,8 @@ func (n *Notation) number(text string) (Value, error) {
 	if !hasMarks(text) {
 		return n.Type.Parse(text)
 	}
-	pointed, point := plainNumber(text, '.')
-	commaed, comma := plainNumber(text, ',')
+	withPoint, pointFits := plainNumber(text, '.')
+	withComma, commaFits := plainNumber(text, ',')
 	known, conflict := n.mark, errMixedMarks
 	switch n.Format {
 	case DecimalPoint:
@@ -28,20 +28,20 @@ func (n *Notation) number(text string) (Value, error) {
 	case DecimalComma:
 		known, conflict = ',', errOtherMark
 	}
-	mark, plain := byte('.'), pointed
+	mark, plain := byte('.'), withPoint
 	switch {
-	case !point && !comma:
+	case !pointFits && !commaFits:
 		return n.Type.Parse(text)
-	case pointed == commaed: // such as 1 234
-		return n.Type.Parse(pointed)
-	case !point || comma && known == ',':
-		mark, plain = ',', commaed
-	case comma && known == 0 && (n.CommaLikely || n.Type == Float && strings.Contains(text, ",")):
+	case withPoint == withComma: // such as 1 234
+		return n.Type.Parse(withPoint)
+	case !pointFits || commaFits && known == ',':
+		mark, plain = ',', withComma
+	case commaFits && known == 0 && (n.CommaLikely || n.Type == Float && strings.Contains(text, ",")):
 		return "", errUnknownMark
 	}
 	v, err := n.Type.Parse(plain)
 	switch {
-	case err != nil && comma && point && known == 0: // 1.234 in an int field
+	case err != nil && commaFits && pointFits && known == 0: // 1.234 in an int field
 		return "", errUnknownMark
 	case err != nil:
 		return "", err
@@ -52,6 +52,7 @@ func (n *Notation) number(text string) (Value, error) {
 	return v, nil
 }
 
+// isMark reports whether b may set off decimals or thousands.
 func isMark(b byte) bool { return b == '.' || b == ',' || b == ' ' || b == '\'' }
 
 func hasMarks(text string) bool {

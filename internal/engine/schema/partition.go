@@ -41,7 +41,7 @@ func (s *Schema) PartitionOf(d *Document) string {
 }
 
 // PartitionBounds returns the least and the greatest value that a partition can
-// hold. Both are empty for that of missing values.
+// hold. Both are empty for the partition of documents that lack the value.
 func (s *Schema) PartitionBounds(name string) (least, greatest Value, err error) {
 	if name == "" {
 		return "", "", nil
@@ -72,7 +72,8 @@ func (l *loader) partition(n node, s *Schema) *Partition {
 		return nil
 	}
 	keys := l.keys(n, "by", "every")
-	f, every := l.namedField(keys["by"], s.Fields), l.text(keys["every"], "")
+	f := l.namedField(keys["by"], s.Fields)
+	every := l.text(keys["every"], "")
 	switch {
 	case f.Type == Text || f.Type == Float || f.Many:
 		l.fail(keys["by"], "needs a keyword, int, bool or time field of one value, which %q is not", f.Name)

@@ -17,7 +17,7 @@ func (l *loader) ranking(n node, s *Schema) Ranking {
 		Exact:  l.number(weights["exact"], 1, maxWeight),
 	}}
 	for _, item := range l.list(keys["signals"]) {
-		// Leaving out what weighs nothing spares the mean a division by zero.
+		// A signal of weight 0 is left out, so that the weighted mean never divides by zero.
 		if signal := l.signal(item, s); signal.Weight > 0 {
 			r.Signals = append(r.Signals, signal)
 		}
@@ -38,7 +38,8 @@ func (l *loader) signal(n node, s *Schema) Signal {
 		if f.Type != Int && f.Type != Float {
 			l.fail(half, "needs an int or float field, but %q is of type %s", f.Name, f.Type)
 		}
-		if signal.Half = l.number(half, 0, math.MaxFloat64); signal.Half == 0 {
+		signal.Half = l.number(half, 0, math.MaxFloat64)
+		if signal.Half == 0 {
 			l.fail(half, "must be above 0")
 		}
 	case halfLife.given() && !half.given() && !values.given():

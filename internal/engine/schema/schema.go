@@ -1,5 +1,7 @@
 // Package schema describes an index: its fields, their typed values, and how
-// its documents are ranked.
+// its documents are ranked. It loads and checks the schema file (load.go), encodes
+// values so that they sort as bytes (value.go), and parses them from text, both in their
+// plain forms (parse.go) and as people write them in input files (format.go).
 package schema
 
 import (
@@ -23,7 +25,7 @@ const (
 	Time    Type = "time"
 )
 
-// DegreeField names the number of friends in a signal.
+// DegreeField is the name by which a signal refers to a person's number of friends.
 const DegreeField = "_degree"
 
 // Schema is a validated schema with every default filled in. Its JSON form is
@@ -137,7 +139,8 @@ func Equal(a, b *Schema) bool {
 	return bytes.Equal(x, y)
 }
 
-// SameValues reports whether a document of one schema is also one of another.
+// SameValues reports whether two schemas have the same fields, of the same types and in
+// the same order, so that a Document of one is also a Document of the other.
 func SameValues(a, b *Schema) bool {
 	return slices.EqualFunc(a.Fields, b.Fields, func(f, g Field) bool { return f.Name == g.Name && f.Type == g.Type && f.Many == g.Many })
 }

@@ -5,8 +5,9 @@ import (
 	"slices"
 )
 
-// CheckReferences makes sure of what code takes for granted in a schema that did not
-// come through Parse: that whatever names a field names one of a type that will do.
+// CheckReferences is for a schema that was read from a manifest, and so has not been
+// through Parse. It checks that each signal, boost, partition and retention names a field
+// that exists and has a fitting type, since the code that uses them would otherwise panic.
 func (s *Schema) CheckReferences() (err error) {
 	need := func(name string, types ...Type) {
 		if i := s.FieldIndex(name); i < 0 || !slices.Contains(types, s.Fields[i].Type) {

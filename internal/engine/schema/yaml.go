@@ -43,12 +43,14 @@ func (n node) child(key, path string, line int, y *yaml.Node) node {
 }
 
 // fitsWrittenOut reports whether a value would be within the limit with a copy in
-// place of each alias. It counts no more than the text of the copies would take.
+// place of each alias, which guards against a "billion laughs" file. Its count is a lower
+// bound on the size of that text.
 func fitsWrittenOut(root *yaml.Node) bool {
 	todo, room := []*yaml.Node{root}, maxSchemaBytes
 	for len(todo) > 0 && len(todo) <= room {
 		y := cmp.Or(todo[0].Alias, todo[0])
-		todo, room = append(todo[1:], y.Content...), room-max(1, len(y.Value))
+		todo = append(todo[1:], y.Content...)
+		room -= max(1, len(y.Value))
 	}
 	return len(todo) <= room
 }
@@ -104,7 +106,7 @@ func (l *loader) keys(n node, known ...string) map[string]node {
 	}
 	for _, entry := range l.entries(n) {
 		if _, ok := values[entry.key]; !ok {
-			// The nearest is no help for a key that is only indented wrongly.
+			// All the keys are listed, since the nearest is no help if this one is only indented wrongly.
 			advice := "The keys here are " + strings.Join(known, ", ")
 			if strings.Contains(entry.key, ":") {
 				advice = "YAML needs a space after the colon"

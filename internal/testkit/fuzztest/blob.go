@@ -20,7 +20,7 @@ const (
 	fromEnd  = 1 << 3
 )
 
-// These are known to shardfmt, whose own tests cannot import what imports it.
+// These repeat constants of shardfmt. Its tests import this package, so this cannot import it.
 const (
 	blockSize  = 16 << 10
 	footerSize = 20
@@ -48,7 +48,8 @@ func Edit(areas [][]byte, script []byte) {
 	for some := range slices.Chunk(script, editSize) {
 		var edit [editSize]byte
 		copy(edit[:], some)
-		area, how, width := areas[int(edit[0])%len(areas)], edit[1], 1<<(edit[1]&3)
+		area, how := areas[int(edit[0])%len(areas)], edit[1]
+		width := 1 << (how & 3)
 		numbers := len(area) / width
 		if numbers == 0 {
 			continue
@@ -81,7 +82,8 @@ func Spoil(blob, script []byte) (spoilt []byte, sum uint64) {
 	for rest := contents[8*((size+blockSize-1)/blockSize) : len(contents)-footerSize]; len(rest) > 0; {
 		name, place := rest[:1+int(rest[0])], rest[1+int(rest[0]):][:16]
 		section := blocks[binary.LittleEndian.Uint64(place):][:binary.LittleEndian.Uint64(place[8:])]
-		areas, rest = append(areas, section, place, section, name), rest[len(name)+len(place):]
+		areas = append(areas, section, place, section, name) // the section twice, to be picked more often
+		rest = rest[len(name)+len(place):]
 	}
 	Edit(append(areas, footer), script)
 

@@ -1,4 +1,4 @@
-// Package fuzztest runs the fuzz targets, and makes nonsense of blobs for them.
+// Package fuzztest runs the fuzz targets, and corrupts blobs for them in ways that checksums do not catch.
 package fuzztest
 
 import (

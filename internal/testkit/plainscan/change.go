@@ -18,7 +18,9 @@ type Change struct {
 // Apply returns the corpus after some changes.
 func (c *Corpus) Apply(changes []Change) *Corpus {
 	next := *c
-	next.Documents, next.Edges, next.Blocks = slices.Clone(c.Documents), slices.Clone(c.Edges), slices.Clone(c.Blocks)
+	next.Documents = slices.Clone(c.Documents)
+	next.Edges = slices.Clone(c.Edges)
+	next.Blocks = slices.Clone(c.Blocks)
 	if c.degreeEdges == nil {
 		next.degreeEdges = append([][2]string{}, c.Edges...)
 	}

@@ -23,7 +23,7 @@ type viewer struct {
 	underRule bool
 }
 
-// newViewer takes out of the viewer's own list whoever is behind a block.
+// newViewer works out the viewer's friends and pool. A block ends a friendship for both.
 func (s *Scanner) newViewer(r Request, visible map[string]bool) viewer {
 	g := maps.Clone(s.friends)
 	g[r.Viewer] = s.friendsOf(r)
@@ -56,6 +56,7 @@ func newGraph(edges [][2]string, directed bool) graph {
 	return g
 }
 
+// pool spreads a score from the viewer through the graph, as docs/ranking.md describes.
 func (g graph) pool(viewer string, p schema.Graph) map[string]int64 {
 	pool := g.round(map[string]int64{viewer: 100 * poolUnit}, viewer, p)
 	if len(g[viewer]) > int(p.MaxFanout) {
@@ -68,6 +69,7 @@ func (g graph) pool(viewer string, p schema.Graph) map[string]int64 {
 	return pool
 }
 
+// round has each member of the pool pass a share of their score to each friend.
 func (g graph) round(pool map[string]int64, viewer string, p schema.Graph) map[string]int64 {
 	next := maps.Clone(pool)
 	for member, score := range pool {
@@ -83,6 +85,7 @@ func (g graph) round(pool map[string]int64, viewer string, p schema.Graph) map[s
 	return next
 }
 
+// cut leaves the viewer, their friends, and at most keep others. Those who tie at the cut all go.
 func (g graph) cut(pool map[string]int64, viewer string, keep int) {
 	isOther := func(member string) bool { return member != viewer && !g[viewer][member] }
 	var others []int64

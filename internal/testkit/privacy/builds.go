@@ -196,8 +196,8 @@ func (l *life) buildFrom(x *index, in files, d design, meanwhile func()) {
 	w.fromFiles = in.kinds
 	w.next.take(dump, in.kinds)
 	l.note("from files: %+v, lacking %q", in.kinds, in.lacking)
-	// The story only grows, so its length tells one build from another.
-	number := len(l.story)
+	// The trace only grows, so its length tells one build from another.
+	number := len(l.trace)
 	if in.kinds.docs {
 		w.Docs = l.writeDocs(dump, in.lacking)
 		w.Shards = 1 + l.IntN(2)
@@ -212,7 +212,7 @@ func (l *life) buildFrom(x *index, in files, d design, meanwhile func()) {
 		w.Blocks = l.writePairs(dump.blocks)
 		w.next.builds.blocks = number
 	}
-	l.date(w, in.showsAge)
+	l.setFileTimes(w, in.showsAge)
 	l.convert(w, d)
 	if in.showsAge && x.position > 0 {
 		l.count("files get the changes since they were written")

@@ -27,7 +27,7 @@ func (l *life) newView(c *content) view {
 func (l *life) check() {
 	views := map[*index]view{}
 	for _, x := range l.indexes {
-		l.settle(x)
+		l.resolveChoices(x)
 		v := l.newView(x.content)
 		views[x] = v
 		everyone := l.newRequest(v, l.anyID())
@@ -45,8 +45,9 @@ func (l *life) check() {
 	l.openCursor(l.serving(viewer), views[l.serving(viewer)], viewer)
 }
 
-// settle finds out which of their allowed rows people have.
-func (l *life) settle(x *index) {
+// resolveChoices is for people whom the manual allows any of several rows. It reads
+// which one the index has, and puts that in the model.
+func (l *life) resolveChoices(x *index) {
 	if len(x.choices) == 0 {
 		return
 	}

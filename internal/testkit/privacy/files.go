@@ -28,8 +28,8 @@ func (l *life) writeFile(name, text string) string {
 	return path
 }
 
-// date sets when the files of a build were last written, well apart from any change.
-func (l *life) date(w *work, isOld bool) {
+// setFileTimes sets when the files of a build were last written, well apart from any change.
+func (l *life) setFileTimes(w *work, isOld bool) {
 	written := time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)
 	if isOld {
 		written = written.AddDate(-120, 0, 0)

@@ -21,9 +21,9 @@ func (l *life) appendToLog(changes []change) {
 	var text strings.Builder
 	for _, ch := range changes {
 		if l.oneIn(8) {
-			line, standIn := l.newBadLine()
+			line, substitute := l.newBadLine()
 			text.WriteString(line)
-			l.log.changes = append(l.log.changes, standIn)
+			l.log.changes = append(l.log.changes, substitute)
 		}
 		text.WriteString(ch.line())
 		l.log.changes = append(l.log.changes, ch)
@@ -83,7 +83,7 @@ func (l *life) follow(x *index) {
 	}
 	read, unread := changes[:x.position], changes[x.position:]
 	if isStale {
-		x.commit(l.repairs(x, lastWords(read, unread)))
+		x.commit(l.repairs(x, finalChanges(read, unread)))
 		x.stale = kinds{}
 	}
 	x.commit(unread)
@@ -110,8 +110,8 @@ func (ch change) subject() string {
 	return ch.id
 }
 
-// lastWords returns those of the changes that were read which no later one overrides.
-func lastWords(read, unread []change) (last []change) {
+// finalChanges returns those of the changes that were read which no later one overrides.
+func finalChanges(read, unread []change) (last []change) {
 	all := slices.Concat(read, unread)
 	for i, ch := range read {
 		if !slices.ContainsFunc(all[i+1:], func(later change) bool { return later.subject() == ch.subject() }) {
@@ -121,8 +121,8 @@ func lastWords(read, unread []change) (last []change) {
 	return last
 }
 
-// repairs returns what a follower has to apply after a build from files: each last
-// word of the log that hides someone whom the files show.
+// repairs returns what a follower has to apply after a build from files: each final
+// change in the log that hides someone whom the files show.
 func (l *life) repairs(x *index, last []change) (hiding []change) {
 	after := l.stored(x)
 	for _, ch := range last {

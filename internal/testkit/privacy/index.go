@@ -20,8 +20,8 @@ type index struct {
 
 	// position is how many lines of the log its follower has read.
 	position int
-	// believesFastClock says that its documents were built by such a clock, so its
-	// retention has no other to go by.
+	// believesFastClock says that its documents were built while the clock was fast. Its
+	// retention then has no earlier time by which to notice that the clock is wrong.
 	believesFastClock bool
 }
 

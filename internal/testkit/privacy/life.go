@@ -4,6 +4,12 @@
 //
 // The model shares no code with the indexer. The tests here run it on the Go
 // packages, and the soak runs it on the binary.
+//
+// One run, from the first build on, is a life. Its model has a design for each schema
+// (design.go) and a content for each generation (content.go). An event works out what
+// the manual says should happen, with any objections for which the command must be
+// refused (verdict.go), runs the command on the Site, and updates the model. Then check
+// compares searches with a plain scan of the model (check.go).
 package privacy
 
 import (
@@ -37,8 +43,8 @@ type life struct {
 	dir string
 	// count is told of each kind of thing that happens.
 	count func(kind string)
-	// story has what has happened so far, for the report of a failure.
-	story []string
+	// trace has what has happened so far, for the report of a failure.
+	trace []string
 
 	began time.Time
 	// clock is how far the machine's clock is ahead.
@@ -64,7 +70,7 @@ func Live(ctx context.Context, t *testing.T, site Site, seed uint64, count func(
 	l := &life{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), site: site, count: count, dir: t.TempDir()}
 	defer func() {
 		if t.Failed() {
-			t.Logf("the life of seed %d:\n%s", seed, strings.Join(l.story, "\n"))
+			t.Logf("the life of seed %d:\n%s", seed, strings.Join(l.trace, "\n"))
 		}
 	}()
 	if seed%2 == 0 {
@@ -170,7 +176,7 @@ func (l *life) happened(kind string) {
 }
 
 func (l *life) note(format string, args ...any) {
-	l.story = append(l.story, fmt.Sprintf(format, args...))
+	l.trace = append(l.trace, fmt.Sprintf(format, args...))
 }
 
 func (l *life) must(err error) {

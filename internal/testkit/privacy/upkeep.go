@@ -38,7 +38,8 @@ func (l *life) isExpired(r row) bool {
 	return err == nil && l.began.Sub(seen) > 100*24*time.Hour
 }
 
-// dropExpired is for work that has to drop them, which it cannot know to do by a slow clock.
+// dropExpired removes expired people from the model, after work that must drop them.
+// By a slow clock nobody has expired yet.
 func (l *life) dropExpired(c *content) {
 	if !c.design.retention || l.clock < 0 {
 		return
@@ -51,7 +52,8 @@ func (l *life) dropExpired(c *content) {
 	}
 }
 
-// allowExpiry is for work that may drop them. Nobody else may go, whatever the clock
+// allowExpiry lets expired people be present or gone, after work that may drop them.
+// Nobody else may go, whatever the clock
 // says, unless the documents were built by it.
 func (l *life) allowExpiry(x *index) {
 	if !x.design.retention {

@@ -27,7 +27,8 @@ func program(name string) string {
 // unprivileged returns a command that does not run as root.
 func (s *Server) unprivileged(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program(name), args...)
-	cmd.Dir, cmd.SysProcAttr = s.dir, attributes(os.Geteuid() == 0)
+	cmd.Dir = s.dir
+	cmd.SysProcAttr = attributes(os.Geteuid() == 0)
 	cmd.Env = append(os.Environ(), "TMPDIR="+s.dir)
 	return cmd
 }

@@ -3,7 +3,6 @@ package servers
 import (
 	"context"
 	"errors"
-	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
@@ -11,8 +10,6 @@ import (
 
 // DropLog makes the server forget its change log so far, once nobody is reading it.
 func (s *Server) DropLog(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	statement := "RESET MASTER"
 	switch s.Kind {
 	case MongoDB:
@@ -22,16 +19,7 @@ func (s *Server) DropLog(ctx context.Context) error {
 	case MySQL:
 		statement = "RESET BINARY LOGS AND GTIDS"
 	}
-	return retry(ctx, func() error { return s.Run(ctx, statement) })
-}
-
-func retry(ctx context.Context, attempt func() error) error {
-	for {
-		if err := attempt(); err == nil || ctx.Err() != nil {
-			return err
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
+	return s.keepTrying(ctx, func(ctx context.Context) error { return s.Run(ctx, statement) })
 }
 
 // overrunOplog writes until the oplog, which is cut only at checkpoints, starts
@@ -49,7 +37,7 @@ func (s *Server) overrunOplog(ctx context.Context) error {
 	if err := oplog.FindOne(ctx, bson.M{}, options.FindOne().SetSort(bson.M{"$natural": -1})).Decode(&newest); err != nil {
 		return err
 	}
-	return retry(ctx, func() error {
+	return s.keepTrying(ctx, func(ctx context.Context) error {
 		_, err := client.Database("filler").Collection("filler").InsertOne(ctx, bson.M{"bytes": make([]byte, 1<<20)})
 		err = errors.Join(err, client.Database("admin").RunCommand(ctx, bson.M{"fsync": 1}).Err(),
 			oplog.FindOne(ctx, bson.M{}).Decode(&oldest))

@@ -40,8 +40,11 @@ func serveMariaDB(s *Server) *exec.Cmd {
 
 func runMariaDB(ctx context.Context, s *Server, statements []string) error {
 	config := mysql.NewConfig()
-	config.Net, config.Addr, config.User, config.Passwd, config.DBName = "tcp", s.Address(), User, Password, Database
-	config.MultiStatements, config.Logger = true, &mysql.NopLogger{}
+	config.Net, config.Addr = "tcp", s.Address()
+	config.User, config.Passwd = User, Password
+	config.DBName = Database
+	config.MultiStatements = true
+	config.Logger = &mysql.NopLogger{}
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return err

@@ -15,6 +15,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"time"
+
+	"github.com/tsute-search/tsute/internal/base/retry"
 )
 
 // Every server has one empty Database, and a User who may do anything.
@@ -64,7 +66,8 @@ type Server struct {
 	// args are added to those of the Kind.
 	args    []string
 	process *os.Process
-	exited  chan struct{}
+	// running ends when the process has exited.
+	running context.Context
 }
 
 // Start returns a new server once it takes statements. The context governs only
@@ -75,8 +78,9 @@ func Start(ctx context.Context, kind *Kind) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{Kind: kind, dir: dir}
-	if err = kind.create(ctx, s); err == nil {
-		s.Port, err = freePort() // only now, as creating leaves others seconds to take it
+	err = kind.create(ctx, s)
+	if err == nil {
+		s.Port, err = freePort() // after create, which takes seconds in which another process could take the port
 	}
 	if err == nil {
 		err = s.Restart(ctx)
@@ -128,36 +132,37 @@ func (s *Server) Restart(ctx context.Context) error {
 	}
 	defer log.Close()
 	cmd := s.Kind.serve(s)
-	cmd.Args, cmd.Stdout, cmd.Stderr = append(cmd.Args, s.args...), log, log
+	cmd.Args = append(cmd.Args, s.args...)
+	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	exited := make(chan struct{})
-	s.process, s.exited = cmd.Process, exited
+	running, exited := context.WithCancel(context.Background())
+	s.process, s.running = cmd.Process, running
 	go func() {
 		_ = cmd.Wait() // the log says why
-		close(exited)
+		exited()
 	}()
-	return s.awaitReady(ctx)
+	return s.keepTrying(ctx, func(ctx context.Context) error { return s.Kind.ready(ctx, s) })
 }
 
-func (s *Server) awaitReady(ctx context.Context) error {
+// keepTrying repeats an attempt until it succeeds, the server exits or patience runs out.
+// Its error is that of the last attempt, with the end of the server's log.
+func (s *Server) keepTrying(ctx context.Context, attempt func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for {
-		err := s.Kind.ready(ctx, s)
-		if err == nil {
-			return nil
-		}
-		select {
-		case <-time.After(50 * time.Millisecond):
-			continue
-		case <-s.exited:
-		case <-ctx.Done():
-		}
-		log, _ := os.ReadFile(s.path("log"))
-		return fmt.Errorf("%w; its log ends:\n%s", err, log[max(0, len(log)-3000):])
+	const wait = 50 * time.Millisecond
+	var last error
+	policy := retry.Policy{FirstWait: wait, MaxWait: wait, If: func(error) bool { return s.running.Err() == nil }}
+	_ = policy.Do(ctx, func() error { // last says more than that the time is up
+		last = attempt(ctx)
+		return last
+	})
+	if last == nil {
+		return nil
 	}
+	log, _ := os.ReadFile(s.path("log"))
+	return fmt.Errorf("%w; its log ends:\n%s", last, log[max(0, len(log)-3000):])
 }
 
 // Stop shuts the server down in order, and keeps its data for Restart.
@@ -175,7 +180,7 @@ func (s *Server) end(signal os.Signal) {
 	}
 	_ = s.process.Signal(signal) // it may have ended already
 	force := time.AfterFunc(patience, func() { _ = s.process.Kill() })
-	<-s.exited
+	<-s.running.Done()
 	force.Stop()
 }
 

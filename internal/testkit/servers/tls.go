@@ -22,7 +22,8 @@ func (s *Server) OfferTLS(ctx context.Context) (file string, err error) {
 	}
 	file = s.path("certificate.pem")
 	// PostgreSQL takes only a key that its own user alone can read.
-	if err = os.WriteFile(file, text, 0o600); err == nil && os.Geteuid() == 0 {
+	err = os.WriteFile(file, text, 0o600)
+	if err == nil && os.Geteuid() == 0 {
 		err = os.Chown(file, nobody, nobody)
 	}
 	if err != nil {

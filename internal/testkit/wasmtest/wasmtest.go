@@ -122,8 +122,9 @@ func (s Script) Module() []byte {
 		imports = append(imports, sized(i.Module)+sized(i.Name)+"\x00"+addType(i.Func))
 	}
 	for _, name := range slices.Sorted(maps.Keys(funcs)) {
-		index := addType(funcs[name]) // of the function too
-		declared, bodies = append(declared, index), append(bodies, sized(vector()+funcs[name].Code+"\x0b"))
+		index := addType(funcs[name]) // each function has a type of its own, so this is its index too
+		declared = append(declared, index)
+		bodies = append(bodies, sized(vector()+funcs[name].Code+"\x0b"))
 		if name != s.Omit {
 			exports = append(exports, sized(name)+"\x00"+index)
 		}

@@ -43,7 +43,8 @@ func (g Generator) Claims(c *Corpus) map[string]any {
 				return v
 			}
 		}
-		claims[f.Name], claims[f.Name+"s"] = value(), []any{value(), value(), value()}[g.IntN(3):]
+		claims[f.Name] = value()
+		claims[f.Name+"s"] = []any{value(), value(), value()}[g.IntN(3):]
 		if g.oneIn(12) {
 			claims[f.Name+pick(g, "", "s")] = pick[any](g, nil, "", []any{}, []any{""}, []any{value()}, object{}, true, value(), `x" OR id EXISTS OR id = "x`)
 		}
