@@ -75,10 +75,10 @@ type scriptedEngine struct {
 	log       *string
 }
 
-func (e scriptedEngine) search(_ context.Context, queries []query) ([]answer, error) {
+func (e scriptedEngine) search(_ context.Context, queries []query) []answer {
 	e.answer.took = e.times[strings.Count(*e.log, e.signature)%len(e.times)]
 	*e.log += e.signature
-	return slices.Repeat([]answer{e.answer}, len(queries)), nil
+	return slices.Repeat([]answer{e.answer}, len(queries))
 }
 
 func TestMeasure(t *testing.T) {

@@ -22,7 +22,7 @@ type engine interface {
 	open(ctx context.Context, dir string)
 	// search counts every match of each query and fetches the best, with their
 	// documents. Queries come in batches so that no peer sleeps between them.
-	search(ctx context.Context, queries []query) ([]answer, error)
+	search(ctx context.Context, queries []query) []answer
 	close() error
 }
 

@@ -125,7 +125,7 @@ func (r *freshRun) compareSearches(ctx context.Context) string {
 	results := report{contenders: o.contenders}
 	withOpen(ctx, "", o.contenders, func() {
 		for _, queries := range r.data.queries {
-			for i, a := range must(o.contenders[0].search(ctx, queries)) {
+			for i, a := range o.contenders[0].search(ctx, queries) {
 				queries[i].Total = a.total
 			}
 		}

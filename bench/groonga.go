@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // groonga drives the groonga command through a pipe, and takes each search's
@@ -36,59 +38,47 @@ func (g *groonga) start(process *exec.Cmd, dir string) {
 }
 
 // call sends one command and decodes the body of its reply.
-func (g *groonga) call(command io.Reader, body any) error {
-	must(io.Copy(g.in, io.MultiReader(command, strings.NewReader("\n"))))
-	_, err := g.receive(body)
-	return err
+func (g *groonga) call(command string, body any) {
+	must(io.WriteString(g.in, command))
+	must(io.WriteString(g.in, "\n"))
+	g.receive(command, body)
 }
 
-func (g *groonga) receive(body any) (time.Duration, error) {
+// receive decodes the body of the next reply, which is to the named command, and
+// returns the time that Groonga took over it.
+func (g *groonga) receive(command string, body any) time.Duration {
 	var status int
 	var began, seconds float64
 	var complaint string
-	reply := []any{&[]any{&status, &began, &seconds, &complaint}, body}
-	err := g.replies.Decode(&reply)
+	err := g.replies.Decode(&[]any{&[]any{&status, &began, &seconds, &complaint}, body})
 	if status != 0 {
-		return 0, fmt.Errorf("groonga: %s (%d)", complaint, status)
+		err = fmt.Errorf("%s (%d)", complaint, status)
 	}
 	if err != nil {
-		return 0, fmt.Errorf("reading Groonga's reply: %w", err)
+		check(fmt.Errorf("groonga: %.200s: %w", command, err))
 	}
-	return time.Duration(seconds * float64(time.Second)), nil
+	return time.Duration(seconds * float64(time.Second))
 }
 
-func (g *groonga) search(_ context.Context, queries []query) (answers []answer, err error) {
-	var batch strings.Builder
-	for _, q := range queries {
-		batch.WriteString(groongaSelect(q) + "\n")
-	}
+func (g *groonga) search(_ context.Context, queries []query) (answers []answer) {
 	// Replies begin before the batch has been read, and could fill their pipe.
-	sent := make(chan error, 1)
-	go func() {
-		_, err := io.WriteString(g.in, batch.String())
-		sent <- err
-	}()
-	answers = make([]answer, len(queries))
-	for i, q := range queries {
-		if answers[i], err = g.answer(); err != nil {
-			return nil, fmt.Errorf("%s: %w", q, err)
+	var sender errgroup.Group
+	sender.Go(func() error {
+		_, err := io.WriteString(g.in, batch(queries, groongaSelect))
+		return err
+	})
+	for _, q := range queries {
+		// The hits, then each facet: a count, the column names, and the records.
+		var tables [][][]any
+		took := g.receive(q.String(), &tables)
+		if len(tables) == 0 || len(tables[0]) < 2 || len(tables[0][0]) != 1 {
+			check(fmt.Errorf("%s: unexpected reply from Groonga: %v", q, tables))
 		}
+		total, _ := tables[0][0][0].(float64)
+		answers = append(answers, answer{total: int(total), hits: len(tables[0]) - 2, facets: len(tables) - 1, took: took})
 	}
-	return answers, <-sent
-}
-
-func (g *groonga) answer() (answer, error) {
-	// The hits, then each facet: a count, the column names, and the records.
-	var tables [][][]any
-	took, err := g.receive(&tables)
-	if err != nil {
-		return answer{}, err
-	}
-	if len(tables) == 0 || len(tables[0]) < 2 || len(tables[0][0]) != 1 {
-		return answer{}, fmt.Errorf("unexpected reply from Groonga: %v", tables)
-	}
-	total, _ := tables[0][0][0].(float64)
-	return answer{total: int(total), hits: len(tables[0]) - 2, facets: len(tables) - 1, took: took}, nil
+	check(sender.Wait())
+	return answers
 }
 
 func groongaSelect(q query) string {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os/exec"
@@ -41,11 +40,11 @@ func (g *groonga) build(ctx context.Context, dir string, files community.Files) 
 	return costSince(ctx, start, dir)
 }
 
-func (g *groonga) fillAndClose(load *bytes.Buffer, people int) {
+func (g *groonga) fillAndClose(load *strings.Builder, people int) {
 	defer finish(g.close)
 	g.script(groongaTables)
 	var loaded int
-	check(g.call(load, &loaded))
+	g.call(load.String(), &loaded)
 	if loaded != people {
 		check(fmt.Errorf("only %d of %d people were loaded", loaded, people))
 	}
@@ -54,15 +53,14 @@ func (g *groonga) fillAndClose(load *bytes.Buffer, people int) {
 
 func (g *groonga) script(commands string) {
 	for command := range strings.SplitSeq(commands, "\n") {
-		if err := g.call(strings.NewReader(command), new(bool)); err != nil {
-			check(fmt.Errorf("%s: %w", command, err))
-		}
+		g.call(command, new(bool))
 	}
 }
 
 // groongaLoad writes the command that loads everyone, before the clock starts.
-func groongaLoad(ctx context.Context, files community.Files) (load *bytes.Buffer, people int) {
-	load = bytes.NewBufferString("load --table People\n" +
+func groongaLoad(ctx context.Context, files community.Files) (load *strings.Builder, people int) {
+	load = new(strings.Builder)
+	load.WriteString("load --table People\n" +
 		`[["_key","name","bio","region","tags","gender","age","karma","last_login","static"]`)
 	eachScored(ctx, files, func(p community.Profile, static float64) {
 		people++

@@ -77,22 +77,16 @@ func (l *lucene) open(ctx context.Context, dir string) {
 	l.replies = bufio.NewReader(l.out)
 }
 
-func (l *lucene) search(_ context.Context, queries []query) ([]answer, error) {
-	var batch strings.Builder
-	for _, q := range queries {
-		batch.WriteString(luceneQuery(q) + "\n")
-	}
-	if _, err := io.WriteString(l.in, batch.String()+"\n"); err != nil {
-		return nil, err
-	}
+func (l *lucene) search(_ context.Context, queries []query) []answer {
+	must(io.WriteString(l.in, batch(queries, luceneQuery)+"\n"))
 	answers := make([]answer, len(queries))
 	for i := range answers {
 		a := &answers[i]
 		if _, err := fmt.Fscanln(l.replies, &a.total, &a.hits, &a.facets, &a.took); err != nil {
-			return nil, fmt.Errorf("reading Lucene's reply: %w", err)
+			check(fmt.Errorf("reading Lucene's reply: %w", err))
 		}
 	}
-	return answers, nil
+	return answers
 }
 
 func luceneQuery(q query) string {

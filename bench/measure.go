@@ -117,10 +117,7 @@ func measure(ctx context.Context, contenders []contender, queries []query) []cel
 
 // pass runs each query once and checks its answer.
 func pass(ctx context.Context, c contender, queries []query) (took time.Duration, wrong []disagreement) {
-	answers, err := c.search(ctx, queries)
-	if err != nil {
-		check(fmt.Errorf("%s: %w", c.title, err))
-	}
+	answers := c.search(ctx, queries)
 	for i, q := range queries {
 		a := answers[i]
 		if a.hits != min(a.total, topHits) || a.total > 0 && a.facets != len(q.Facets) {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"strings"
 
 	"github.com/tsute-search/tsute/internal/community"
 )
@@ -28,6 +29,15 @@ func (c *child) close() error {
 	err := c.in.Close()
 	_, unread := io.Copy(io.Discard, c.out) // or the child could wait for ever to write
 	return errors.Join(err, unread, c.process.Wait())
+}
+
+// batch writes queries in a peer's own language, one to a line.
+func batch(queries []query, translate func(query) string) string {
+	var lines strings.Builder
+	for _, q := range queries {
+		lines.WriteString(translate(q) + "\n")
+	}
+	return lines.String()
 }
 
 // eachScored visits everyone with the static score that tsute computes from the schema.

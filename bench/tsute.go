@@ -81,7 +81,7 @@ func (q query) forMerger() *search.Request {
 	return &search.Request{Query: r.Query, Viewer: r.Viewer, Filter: r.Filter, Sort: r.Sort, Facets: r.Facets, Limit: r.Limit}
 }
 
-func (e *tsuteEngine) search(ctx context.Context, queries []query) ([]answer, error) {
+func (e *tsuteEngine) search(ctx context.Context, queries []query) []answer {
 	answers := make([]answer, len(queries))
 	for i, q := range queries {
 		r := q.request(e.personal)
@@ -90,11 +90,11 @@ func (e *tsuteEngine) search(ctx context.Context, queries []query) ([]answer, er
 		result, err := e.store.Search(ctx, indexName, r)
 		took := time.Since(start)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", q, err)
+			check(fmt.Errorf("%s: %w", q, err))
 		}
 		answers[i] = answer{total: result.Total, hits: len(result.Hits), facets: len(result.Facets), took: took}
 	}
-	return answers, nil
+	return answers
 }
 
 func (e *tsuteEngine) close() error { return e.store.Close() }
