@@ -116,10 +116,11 @@ func (p printer) comparison(f Filter, operator ...string) []string {
 	name := []string{p.word(p.name(f.Field))}
 	value := func(v any) []string { return []string{p.value(v)} }
 	values := separated(f.Values, ",", value)
+	listIsClaim := len(values) == 1 && strings.HasPrefix(values[0], "$claims.")
 	switch {
 	case f.Op == "TO":
 		return slices.Concat(name, separated(f.Values, "TO", value))
-	case f.Op == "IN" && !(len(values) == 1 && strings.HasPrefix(values[0], "$claims.")):
+	case f.Op == "IN" && !listIsClaim:
 		return slices.Concat(name, operator, []string{"["}, values, []string{"]"})
 	case f.Field == "_friend" && operator[0] == "=" && f.Values[0] == true && p.oneIn(2):
 		return name
