@@ -135,7 +135,7 @@ func (c *Converter) set(col *column, cell *rowfmt.Cell, faults *rowfmt.Error) *r
 	}
 	col.lastRow = c.row
 	if col == c.id {
-		id := cell.Trimmed()
+		id := cell.With(cell.Trimmed())
 		if err := id.CheckID(); err != nil {
 			return faults.And(cell.Fault(col.name, err))
 		}

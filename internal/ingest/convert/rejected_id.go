@@ -25,5 +25,6 @@ func (c *Converter) IDsOfRejected(r *rowfmt.Row) []string {
 	if column < 0 || !inPlace {
 		return nil
 	}
-	return rowfmt.ValidIDs([]rowfmt.Cell{r.Cells[column].Trimmed()})
+	id := &r.Cells[column]
+	return rowfmt.ValidIDs([]rowfmt.Cell{*id.With(id.Trimmed())})
 }

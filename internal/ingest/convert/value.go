@@ -20,11 +20,10 @@ func appendScalar(values []schema.Value, n *schema.Notation, c *rowfmt.Cell) ([]
 	case c.Kind == rowfmt.Object:
 		return values, rowfmt.ErrNested
 	case n.Type == schema.Keyword:
-		trimmed := c.Trimmed()
-		if trimmed.Missing() {
+		text = c.Trimmed()
+		if c.With(text).Missing() {
 			return values, nil
 		}
-		text = trimmed.Text
 	case n.Type != schema.Text:
 		text = bytes.TrimSpace(text)
 		if len(text) == 0 || string(text) == "NULL" || string(text) == `\N` {

@@ -18,9 +18,8 @@ var (
 
 // CheckID returns why the cell cannot be an id, or nil if it can.
 func (c *Cell) CheckID() error {
-	bare := Cell{Text: bytes.TrimSpace(c.Text), Kind: c.Kind}
 	switch {
-	case bare.Missing():
+	case c.With(bytes.TrimSpace(c.Text)).Missing():
 		return ErrNoID
 	case c.Kind != Plain && c.Kind != String && c.Kind != Number:
 		return errors.New("not an id, which is a string or a number")

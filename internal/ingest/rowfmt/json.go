@@ -21,8 +21,8 @@ func (j *jsonLines) Read(r *Row) error {
 	if err != nil {
 		return err
 	}
-	j.parser.Parse(r, j.line, trimLineEnd(line))
-	j.takeLine(line)
+	number := j.line
+	j.parser.Parse(r, number, j.takeLine(line))
 	return nil
 }
 

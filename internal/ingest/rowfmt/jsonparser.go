@@ -2,7 +2,6 @@ package rowfmt
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -80,20 +79,20 @@ func (p *JSONParser) appendMembers(r *Row, text []byte) error {
 		if next := p.decoder.PeekKind(); next == '}' || next == ']' {
 			break
 		}
-		var name Cell
+		var name []byte
 		if named {
 			if n == maxColumns {
 				return errManyColumns
 			}
-			if name, err = p.cell(r, nil); err != nil {
+			if name, _, err = p.next(r, nil); err != nil {
 				return err
 			}
 		}
-		member, err := p.cell(r, name.Text)
+		value, kind, err := p.next(r, name)
 		if err != nil {
 			return err
 		}
-		r.Cells = append(r.Cells, member)
+		r.Cells = append(r.Cells, Cell{Name: name, Text: value, Kind: kind})
 	}
 	if _, err := p.decoder.ReadToken(); err != nil {
 		return err
@@ -107,24 +106,28 @@ func (p *JSONParser) appendMembers(r *Row, text []byte) error {
 // kinds gives the kind of a valid JSON value other than a number by its first byte.
 var kinds = [256]CellKind{'"': String, 't': Bool, 'f': Bool, 'n': Null, '[': Array, '{': Object}
 
-// cell reads the next value. A string with escapes is decoded into r's memory.
-func (p *JSONParser) cell(r *Row, name []byte) (Cell, error) {
-	text, err := p.value()
+// next reads the next name or value, as the Text and Kind of a cell. A string with escapes
+// is decoded into r's memory. Returning a whole Cell would cost a copy for each.
+func (p *JSONParser) next(r *Row, name []byte) ([]byte, CellKind, error) {
+	value, err := p.value()
 	if err != nil {
-		return Cell{}, err
+		return nil, 0, err
 	}
-	c := Cell{Name: name, Text: text, Kind: cmp.Or(kinds[text[0]], Number)}
-	if c.Kind == String {
-		c.Text = text[1 : len(text)-1]
-		if bytes.IndexByte(c.Text, '\\') >= 0 {
-			start := len(r.decoded)
-			if r.decoded, err = jsontext.AppendUnquote(r.decoded, text); err != nil {
-				r.Fault = c.Fault(string(name), ErrEncoding)
-			}
-			c.Text = r.decoded[start:]
-		}
+	switch kind := kinds[value[0]]; {
+	case kind == Plain:
+		return value, Number, nil
+	case kind != String:
+		return value, kind, nil
 	}
-	return c, nil
+	text := value[1 : len(value)-1]
+	if bytes.IndexByte(text, '\\') < 0 {
+		return text, String, nil
+	}
+	start := len(r.decoded)
+	if r.decoded, err = jsontext.AppendUnquote(r.decoded, value); err != nil {
+		r.Fault = &Error{Field: string(name), Value: string(text), Cause: ErrEncoding}
+	}
+	return r.decoded[start:], String, nil
 }
 
 // syntaxCause words a decoder's error for someone looking at the file.

@@ -25,7 +25,9 @@ type Row struct {
 
 // reset empties the row and keeps its memory.
 func (r *Row) reset(line int) {
-	*r = Row{Line: line, Cells: r.Cells[:0], decoded: r.decoded[:0]}
+	r.Line, r.Raw, r.Fault, r.Layout = line, nil, nil, nil
+	r.Cells = r.Cells[:0]
+	r.decoded = r.decoded[:0]
 }
 
 // IsTabular reports whether the row comes from CSV or its kin, and not from JSON.
@@ -117,14 +119,16 @@ func (c *Cell) Missing() bool {
 	}
 }
 
-// Trimmed returns the cell without the space around its text, unless quotes protect that.
-func (c *Cell) Trimmed() Cell {
-	trimmed := *c
-	if c.Kind == Plain && !c.quoted {
-		trimmed.Text = bytes.TrimSpace(c.Text)
+// Trimmed returns the text without the space around it, unless quotes protect that.
+func (c *Cell) Trimmed() []byte {
+	if c.Kind != Plain || c.quoted {
+		return c.Text
 	}
-	return trimmed
+	return bytes.TrimSpace(c.Text)
 }
+
+// With returns a cell of the same kind that has other text.
+func (c *Cell) With(text []byte) *Cell { return &Cell{Text: text, Kind: c.Kind} }
 
 // Fault blames the cell's value, as that of a field.
 func (c *Cell) Fault(field string, cause error) *Error {

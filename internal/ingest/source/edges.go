@@ -107,7 +107,13 @@ func (e *edgeReader) read(ctx context.Context) (err error) {
 
 // use emits the edge in e.ends, and before it the first row if this one shares an id with it.
 func (e *edgeReader) use(*rowfmt.Row) error {
-	if err := errors.Join(e.trimEnds(), e.noticeFloats(), e.noticeNull()); err != nil {
+	if err := e.trimEnds(); err != nil {
+		return err
+	}
+	if err := e.noticeFloats(); err != nil {
+		return err
+	}
+	if err := e.noticeNull(); err != nil {
 		return err
 	}
 	if e.atStart {

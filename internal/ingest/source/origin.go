@@ -16,7 +16,7 @@ import (
 func noteRow(origin *manifest.Origin, r *rowfmt.Row) {
 	origin.CommaLikely = origin.CommaLikely || r.Layout.SuggestsDecimalComma()
 	for i := range r.Cells {
-		if c := &r.Cells[i]; len(c.Trimmed().Text) < len(c.Text) && !slices.Contains(origin.Padded, string(c.Name)) {
+		if c := &r.Cells[i]; len(c.Trimmed()) < len(c.Text) && !slices.Contains(origin.Padded, string(c.Name)) {
 			origin.Padded = append(origin.Padded, string(c.Name))
 		}
 	}
