@@ -116,8 +116,11 @@ func (l *EdgeList) Read(r *Row) error {
 
 // isTooWide reports whether a row has a value beyond the width of its list.
 func (l *Layout) isTooWide(r *Row) bool {
+	if l.Width == 0 || len(r.Cells) <= l.Width {
+		return false
+	}
 	cells := l.edgeCells(r)
-	return l.Width > 0 && len(cells) > l.Width && slices.ContainsFunc(cells[l.Width:], func(c Cell) bool { return !IsBlank(c.Text) })
+	return len(cells) > l.Width && slices.ContainsFunc(cells[l.Width:], func(c Cell) bool { return !IsBlank(c.Text) })
 }
 
 // edgeCells returns a row's cells, less the attributes that NetworkX writes in

@@ -37,7 +37,11 @@ func (t *Table) nameCells(r *Row) *Error {
 // order, because a different order would send the cells below it to the wrong fields.
 func (t *Table) repeatsHeader(r *Row) bool {
 	for _, name := range t.header {
-		if !slices.ContainsFunc(r.Cells, func(c Cell) bool { return bytes.EqualFold(bytes.TrimSpace(c.Text), name) }) {
+		found := false
+		for i := 0; i < len(r.Cells) && !found; i++ {
+			found = bytes.EqualFold(bytes.TrimSpace(r.Cells[i].Text), name)
+		}
+		if !found {
 			return false
 		}
 	}
