@@ -55,7 +55,7 @@ func newColumnSet(s *schema.Schema) columnSet {
 		}
 		col := &column{name: name}
 		c.byName[name] = col
-		loose := rowfmt.LooseName(name)
+		loose := schema.LooseName(name)
 		if _, taken := c.byLooseName[loose]; taken {
 			col = nil
 		}
@@ -76,7 +76,7 @@ func (c *columnSet) column(position int, name []byte) *column {
 	}
 	col := c.byName[string(name)]
 	if col == nil {
-		col = &column{name: string(name), like: c.byLooseName[rowfmt.LooseName(string(name))]}
+		col = &column{name: string(name), like: c.byLooseName[schema.LooseName(string(name))]}
 		if len(c.byName) < schema.MaxFields+maxIgnored {
 			c.byName[col.name] = col
 		}
@@ -131,7 +131,7 @@ func (c *Converter) UseHeader(table *rowfmt.Table) error {
 		if err != nil {
 			return err
 		}
-		if col := c.byName[name]; spelling == name || spelling != "" && c.byLooseName[rowfmt.LooseName(name)] == col {
+		if col := c.byName[name]; spelling == name || spelling != "" && c.byLooseName[schema.LooseName(name)] == col {
 			col.lastRow = c.row
 			used[spelling] = true
 		}

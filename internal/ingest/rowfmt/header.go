@@ -4,28 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
+	"github.com/tsute-search/tsute/internal/engine/schema"
 )
 
-// LooseName is the same for names that differ only in case, in width or in
-// what stands between their words. An underscore in front counts, since _id is
-// not id.
-func LooseName(name string) string {
-	name = strings.ToLower(strings.Trim(norm.NFKC.String(name), "#\" \t"+ByteOrderMark))
-	words := strings.TrimLeft(name, "_")
-	return name[:len(name)-len(words)] + strings.Map(func(r rune) rune {
-		if r == '_' || r == '-' || unicode.IsSpace(r) {
-			return -1
-		}
-		return r
-	}, words)
-}
-
 // SameLooseName reports whether a column called a may stand in for an absent one called b.
-func SameLooseName(a, b string) bool { return LooseName(a) == LooseName(b) }
+func SameLooseName(a, b string) bool { return schema.LooseName(a) == schema.LooseName(b) }
 
 // Columns returns the names of the table's columns, once they are known.
 func (t *Table) Columns() []string { return t.layout.Columns }
@@ -35,7 +20,7 @@ func (t *Table) Columns() []string { return t.layout.Columns }
 func (t *Table) ReadHeader(wanted []string) error {
 	loose := map[string]bool{}
 	for _, name := range wanted {
-		loose[LooseName(name)] = true
+		loose[schema.LooseName(name)] = true
 	}
 	rows, err := t.chooseDelimiter(func(rows []Row) int {
 		_, found := rowWithMostNames(rows, loose)
@@ -90,7 +75,7 @@ func rowWithMostNames(rows []Row, loose map[string]bool) (at, most int) {
 	for i := range rows {
 		found := map[string]bool{}
 		for _, c := range rows[i].Cells {
-			if name := LooseName(string(c.Text)); loose[name] {
+			if name := schema.LooseName(string(c.Text)); loose[name] {
 				found[name] = true
 			}
 		}
