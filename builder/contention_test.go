@@ -6,14 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/base/pause"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/internal/storage/folder"
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
@@ -38,6 +42,31 @@ func TestASlowBatchLandsBesideAStreamOfQuickOnes(t *testing.T) {
 		s.ok(err)
 		if got := s.head().Count(); sent == 0 || got != 4+sent {
 			s.Errorf("%d documents after %d quick batches", got, sent)
+		}
+	})
+}
+
+func TestABadBatchFailsNoOtherInItsGroup(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		o := people(t, peopleSchema+"partition: {by: age}\n")
+		o.Shards = 1
+		o.Docs = []string{os.DevNull}
+		must(Build(t.Context(), o))
+		writers := writersOn(t, slowPuts{must(folder.Open(o.Store))})
+		var tooManyPartitions strings.Builder
+		for age := range 1001 {
+			fmt.Fprintf(&tooManyPartitions, `{"op":"put","doc":{"id":%d,"age":%[1]d}}`+"\n", age)
+		}
+		// The second and the third wait for the first, and then go together.
+		var errs [3]error
+		var callers sync.WaitGroup
+		for i, changes := range []string{put("first", "a"), put("second", "b"), tooManyPartitions.String()} {
+			callers.Go(func() { _, errs[i] = writers.Apply(t.Context(), "people", strings.NewReader(changes)) })
+			synctest.Wait()
+		}
+		callers.Wait()
+		if errs[0] != nil || errs[1] != nil || !search.HasCode(errs[2], search.LimitExceeded) || published(t, o).Count() != 2 {
+			t.Errorf("got %v, and %d documents", errs, published(t, o).Count())
 		}
 	})
 }

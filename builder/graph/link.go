@@ -13,7 +13,8 @@ import (
 // edgesAtOnce are given their nodes in a loop of their own, so that its cache misses overlap.
 const edgesAtOnce = 2048
 
-// entriesSection returns the section in which ShuffleEdges puts a range's entries for one table.
+// entriesSection returns the section in which ShuffleEdges puts a range's entries for one
+// table: that of friends, or that of followers.
 func entriesSection(rel Relation, rangeNumber, table int) int {
 	return rangeNumber*rel.tables() + table
 }
@@ -46,8 +47,9 @@ func ShuffleEdges(ctx context.Context, s shuffle.Shuffle, name string, rel Relat
 		reverseTable = followersTable
 	}
 	err = s.Read(ctx, []shuffle.Output{batch}, edgesSection, func(data [][]byte) error {
+		edges := data[0] // of the one output that was read
 		var from, to [edgesAtOnce]uint32
-		for pairs := range slices.Chunk(data[0], edgesAtOnce*shuffle.PairBytes) {
+		for pairs := range slices.Chunk(edges, edgesAtOnce*shuffle.PairBytes) {
 			n := len(pairs) / shuffle.PairBytes
 			for i := range n {
 				first, second := shuffle.PairAt(pairs, i*shuffle.PairBytes)

@@ -14,6 +14,7 @@ import (
 type Ranges []string
 
 // NewRanges returns up to n ranges that have about equal shares of a sample, which it sorts.
+// The sample may be empty only if n is 1.
 func NewRanges(sample []string, n int) (r Ranges) {
 	slices.Sort(sample)
 	for i := 1; i < n; i++ {
@@ -69,19 +70,19 @@ func Number(ctx context.Context, s shuffle.Shuffle, name string, sent []shuffle.
 	out := s.NewWriter(name, firstBatchSection+len(sent))
 	err = s.Read(ctx, sent, rangeNumber, func(byBatch [][]byte) error {
 		ids := intern.NewSet()
-		var numbers []uint32 // of each item's id, in ids
+		var handles []uint32 // for each item, the number that the set gave its id
 		for item := range shuffle.Items(byBatch...) {
-			numbers = append(numbers, ids.Add(string(item[positionBytes:])))
+			handles = append(handles, ids.Add(string(item[positionBytes:])))
 		}
 		order, ranks := ids.Sort()
 		numbered.Count = int64(len(order))
-		for _, number := range order {
-			out.AddItem(sortedIDsSection, []byte(ids.At(number)))
+		for _, handle := range order {
+			out.AddItem(sortedIDsSection, []byte(ids.At(handle)))
 		}
 		for batch, items := range byBatch {
 			for item := range shuffle.Items(items) {
-				out.AddPair(firstBatchSection+batch, binary.LittleEndian.Uint32(item), ranks[numbers[0]])
-				numbers = numbers[1:]
+				out.AddPair(firstBatchSection+batch, binary.LittleEndian.Uint32(item), ranks[handles[0]])
+				handles = handles[1:]
 			}
 		}
 		return nil

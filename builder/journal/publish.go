@@ -97,6 +97,7 @@ func (r *Replayer) PublishBuild(ctx context.Context, m *shardfmt.Manifest, amend
 		return fmt.Errorf("looking for deleted people who are back: %w", err)
 	}
 	err = r.Publish(ctx, m, func() error {
+		// A cursor from before a delete that this undoes could show that person's old document.
 		m.Deletes.EndCursorsBefore(undone)
 		amend()
 		return r.Draft.Publish(ctx, m)

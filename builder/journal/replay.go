@@ -31,6 +31,7 @@ import (
 //     have no document until their next put, and the user is told.
 type Replayer struct {
 	*workspace.Workspace
+	// withheld has the ids whose last replayed change has withheld them.
 	withheld map[string]bool
 }
 
@@ -48,8 +49,10 @@ func (r *Replayer) ReplayDisputed(ctx context.Context, m *shardfmt.Manifest, bac
 	return r.replay(ctx, m, backlog, m.Clone(), kinds)
 }
 
-// replay settles each put against its row in disputed, unless that is nil.
-func (r *Replayer) replay(ctx context.Context, m *shardfmt.Manifest, backlog []catalog.Entry, disputed *shardfmt.Manifest, kinds []source.Kind) error {
+// replay takes a few batches at a time, to bound its memory. Unless built is nil, it settles each
+// put against its row there. A put that does not fit the schema is an error, unless a later change
+// in the backlog replaces it.
+func (r *Replayer) replay(ctx context.Context, m *shardfmt.Manifest, backlog []catalog.Entry, built *shardfmt.Manifest, kinds []source.Kind) error {
 	if len(backlog) == 0 {
 		return nil
 	}
@@ -57,17 +60,24 @@ func (r *Replayer) replay(ctx context.Context, m *shardfmt.Manifest, backlog []c
 	// Apply counts documents, which do not belong on a meter of batches.
 	unmetered := *r.Workspace
 	unmetered.Meter = new(progress.Meter)
+	withDocuments := slices.Contains(kinds, source.Documents)
+	misfits := map[string]error{}
 	for batches, err := range r.Index.ReadBatches(ctx, backlog, MaxBatchBytes/4) {
 		if err != nil {
 			return fmt.Errorf("reading the journal: %w", err)
 		}
-		changes, err := r.join(batches, slices.Contains(kinds, source.Documents))
-		if err != nil {
-			return guard.Refuse("a change that arrived meanwhile does not fit the schema: %w", err)
-		}
-		if disputed != nil {
-			if err := r.settle(ctx, disputed, changes); err != nil {
+		changes := r.join(batches, withDocuments, misfits)
+		if built != nil {
+			if err := r.settle(ctx, built, changes); err != nil {
 				return err
+			}
+		}
+		for _, c := range changes {
+			if withDocuments && KindOf(c) == source.Documents {
+				delete(r.withheld, c.ID)
+				if c.Op == shardfmt.Withhold {
+					r.withheld[c.ID] = true
+				}
 			}
 		}
 		if _, err := Apply(ctx, &unmetered, m, changes, kinds...); err != nil {
@@ -75,13 +85,16 @@ func (r *Replayer) replay(ctx context.Context, m *shardfmt.Manifest, backlog []c
 		}
 		r.Meter.Add(int64(len(batches)))
 	}
+	if len(misfits) > 0 {
+		firstID := slices.Min(slices.Collect(maps.Keys(misfits)))
+		return guard.Refuse("a change that arrived meanwhile does not fit the schema: %w", misfits[firstID])
+	}
 	return nil
 }
 
 // join returns the changes of some batches as one list, with records that follow the workspace's
-// schema. A put that does not fit that schema is an error, unless a later change replaces it.
-func (r *Replayer) join(batches []shardfmt.Batch, withPuts bool) (changes []shardfmt.Change, _ error) {
-	misfits := map[string]error{}
+// schema. It leaves out a put that does not fit that schema, and keeps its error in misfits by id.
+func (r *Replayer) join(batches []shardfmt.Batch, withPuts bool, misfits map[string]error) (changes []shardfmt.Change) {
 	for _, b := range batches {
 		convert := r.putConverter(b)
 		changes = slices.Grow(changes, len(b.Changes))
@@ -91,7 +104,6 @@ func (r *Replayer) join(batches []shardfmt.Batch, withPuts bool) (changes []shar
 			}
 			if KindOf(c) == source.Documents {
 				delete(misfits, c.ID)
-				delete(r.withheld, c.ID)
 			}
 			if c.Op == shardfmt.Put {
 				var err error
@@ -103,11 +115,7 @@ func (r *Replayer) join(batches []shardfmt.Batch, withPuts bool) (changes []shar
 			changes = append(changes, c)
 		}
 	}
-	if len(misfits) > 0 {
-		firstID := slices.Min(slices.Collect(maps.Keys(misfits)))
-		return nil, misfits[firstID]
-	}
-	return changes, nil
+	return changes
 }
 
 // putConverter returns what takes a put of a batch to the workspace's schema. It prefers the
@@ -127,7 +135,7 @@ func (r *Replayer) putConverter(b shardfmt.Batch) func(shardfmt.Change) (shardfm
 			return parsed, nil
 		}
 		if mayBeHidden {
-			return r.withhold(put.ID), nil
+			return shardfmt.Change{Op: shardfmt.Withhold, ID: put.ID}, nil
 		}
 		put.Record, err = convert(put.Record)
 		return put, err
@@ -145,20 +153,14 @@ func (r *Replayer) settle(ctx context.Context, built *shardfmt.Manifest, changes
 		if c.Op != shardfmt.Put || rows[c.ID] == nil {
 			continue
 		}
-		delete(r.withheld, c.ID)
 		switch judge(rows[c.ID], c.Record) {
 		case guard.RowHidesMore:
 			changes[i].Record = rows[c.ID]
 		case guard.EachHidesFromSome:
-			changes[i] = r.withhold(c.ID)
+			changes[i] = shardfmt.Change{Op: shardfmt.Withhold, ID: c.ID}
 		}
 	}
 	return nil
-}
-
-func (r *Replayer) withhold(id string) shardfmt.Change {
-	r.withheld[id] = true
-	return shardfmt.Change{Op: shardfmt.Withhold, ID: id}
 }
 
 func (r *Replayer) noticeWithheld() {

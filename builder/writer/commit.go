@@ -34,8 +34,9 @@ import (
 //   - Commit succeeds only after the manifest that includes its batch has been swapped in.
 //   - A group is one batch of the journal and one swap, so each member is applied whole or not at all.
 //   - Only the leader reads or writes the results in the queue, so they need no other lock.
-//   - If a group fails, only its leader returns the error. Every other member leads a group of
-//     its own later. So one caller's bad batch or cancelled context is not another's failure.
+//   - If a group fails, its leader tries once more alone, and returns that outcome. The other
+//     members stay queued, and lead in their turn. So one caller's bad batch or cancelled
+//     context is not another's failure.
 //   - Writers in other processes are kept out by the swap alone. A group that loses that race
 //     starts again from the new generation, and garbage collection takes what it had written.
 
@@ -51,8 +52,8 @@ type Batch struct {
 	// If Source names a change log, its position must still be From, and becomes To
 	// along with the changes. An empty position is none.
 	Source, From, To string
-	// Repairs, unless 0, is the generation of a build that the follower has made up for.
-	// If that is still the last build, the index is no longer stale against the log.
+	// Repairs, unless 0, is the generation of a build that the follower has since brought into
+	// line with the log. If that is still the last build, the log's Stale marks are cleared.
 	Repairs uint64
 	// Expected, unless nil, has by id the records that the puts were made from. A put
 	// is left out if the index has another record by now.
@@ -65,14 +66,14 @@ type Batch struct {
 type queued struct {
 	Batch
 	size int
-	// kept counts the changes that are not left out.
+	// kept counts the changes, less the puts that Expected rules out.
 	kept int
 	// applied is set once the batch is durable.
 	applied *search.Applied
 }
 
-// Commit applies a batch. After an error it may yet have been applied, whole, and
-// committing it again is harmless.
+// Commit applies a batch. After an error it may yet have been applied, whole. Committing it
+// again then changes nothing, unless someone has changed the same people in between.
 func (w *Writer) Commit(ctx context.Context, b Batch) (*search.Applied, error) {
 	q := &queued{Batch: b, kept: len(b.Changes)}
 	for i := range b.Changes {
@@ -95,12 +96,15 @@ func (w *Writer) Commit(ctx context.Context, b Batch) (*search.Applied, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if q.applied == nil {
-		if err := w.commitGroup(ctx, w.groupLedBy(q)); err != nil {
-			return nil, err
-		}
+	if q.applied != nil {
+		return q.applied, nil
 	}
-	return q.applied, nil
+	group := w.groupLedBy(q)
+	err := w.commitGroup(ctx, group)
+	if err != nil && len(group) > 1 {
+		err = w.commitGroup(ctx, group[:1])
+	}
+	return q.applied, err
 }
 
 // groupLedBy returns the leader's batch, followed by the queued ones that can go with it. A batch
@@ -147,7 +151,7 @@ func (w *Writer) commitGroup(ctx context.Context, group []*queued) error {
 		for _, q := range group {
 			q.applied = &search.Applied{Index: w.index.Name(), Generation: strconv.FormatUint(m.Generation, 10), Changes: q.kept, Unchanged: !changed}
 		}
-		wake(w.committed)
+		wake(w.committed) // There may be something for Maintain to compact.
 		return nil
 	})
 }
@@ -173,7 +177,7 @@ func (w *Writer) tryGroup(ctx context.Context, group []*queued, turn time.Durati
 			journal.MovePositions(m, map[string]string{leader.Source: leader.To})
 			journal.UpdateLogs(m, func(name string, log *shardfmt.Log) {
 				if name == leader.Source && leader.Repairs == m.Built {
-					*log = shardfmt.Log{Snapshot: log.Snapshot}
+					*log = shardfmt.Log{Snapshot: log.Snapshot} // Nothing is stale any more.
 				}
 			})
 		case leader.To: // An earlier commit of this batch took effect, although it seemed to fail.
@@ -186,12 +190,13 @@ func (w *Writer) tryGroup(ctx context.Context, group []*queued, turn time.Durati
 		}
 	}
 	if changed, err = writeGroup(ctx, work, m, group); err != nil {
-		return nil, false, work.Draft.Explain(ctx, err)
+		return nil, false, work.Draft.OrLostRace(ctx, err)
 	}
 	if !changed {
-		// The generation keeps its number, and only its journal mark and positions move on.
+		// Amend makes no new generation: only the journal mark and the positions move on.
 		return m, false, work.Draft.Amend(ctx, m)
 	}
+	// Continue publishes the next generation, as one more of the same build.
 	m.Cause = "changes"
 	return m, true, work.Draft.Continue(ctx, m)
 }
@@ -202,6 +207,7 @@ func writeGroup(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifes
 	if batch.Changes, err = changesOf(ctx, w, m, group); err != nil || len(batch.Changes) == 0 {
 		return false, err
 	}
+	// If a build is bringing a new schema, the puts are parsed by that one too.
 	if batch.Upcoming, err = journal.ReadUpcoming(batch, catalog.Upcoming(m)); err != nil {
 		return false, err
 	}

@@ -62,12 +62,14 @@ func newRanker(r *shardfmt.Reader, s *scan, page Page) *ranker {
 	if page.After != nil {
 		k.top.after = k.top.order.ordinals(r, page.After)
 	}
+	// before is the last hit of a page that an earlier segment has filled, so only what beats it counts.
 	if page.before != nil {
 		k.top.before = k.top.order.ordinals(r, page.before)
 	}
 	if page.before != nil && k.byScore {
 		k.threshold = page.before.Values[0].Float()
 		if k.tiesGoToID() {
+			// An ordinal is twice a code, or odd between two codes. The bound is exclusive.
 			k.thresholdID = uint32(k.top.before[1]/2) + 1
 		}
 	}
@@ -101,7 +103,8 @@ func (k *ranker) ordinaryBound(static float64) rank.Parts {
 	return rank.Parts{Static: static, Text: k.text.ceiling, Boost: k.boosts.ceiling}
 }
 
-// settled reports whether nothing from a window on can change the top.
+// settled reports whether nothing from a window on can change the top. A ceiling's RestStatic
+// and RestID bound its own span and all the later ones.
 func (k *ranker) settled(window int) bool {
 	c := &k.ceilings[window*spansPerWindow]
 	return len(k.members) == 0 && k.exact == nil && !k.canWin(k.ordinaryBound(c.RestStatic), c.RestID)
@@ -130,6 +133,7 @@ func (k *ranker) rank(window int, matches *docset.Set) {
 	for _, m := range members {
 		matches.Add(uint16(m.doc))
 	}
+	// Pruning has dropped the matches whose Text part is too low. Grading works it out for the rest.
 	k.text.grade(window, matches, k.workspace)
 
 	// Members go first, since their high scores raise the threshold for the rest.
@@ -166,7 +170,8 @@ func (k *ranker) rankSpan(first uint32, words *[spanWords]uint64, exact *docset.
 // pruneBySortKey drops the matches that lose on the first key, if that is a field.
 func (k *ranker) pruneBySortKey(base uint32, matches *docset.Set) {
 	key := &k.top.order[0]
-	var code uint32 // the last that can still win, or 0 if any can
+	// code is the last that can still win. It is 0 if any can, as when the worst hit has no value.
+	var code uint32
 	switch worst := k.top.worst(); {
 	case key.column == nil:
 	case worst != nil:

@@ -16,8 +16,10 @@ import (
 // reports as spared, or by a draft that can still be published. It has three steps:
 //
 //  1. Plan. It reads the manifest, decides which generations and leases stay, and then
-//     lists the files. It takes for garbage only those with a number no higher than the
-//     current generation's and every live lease's. A higher number may be a draft's.
+//     lists the files. A blob's name starts with the generation that it was written for.
+//     It can be garbage only if that number is no higher than the current generation's and
+//     every live lease's, since a higher one may be a draft's. The same goes for a batch
+//     of the journal and its sequence number.
 //  2. Record. It swaps into the manifest's Upkeep which generations it gives up, and
 //     removes the lapsed leases. If what has happened since step 1 could need any of
 //     the garbage, it plans again instead.
@@ -49,7 +51,7 @@ const (
 	CursorGrace = search.CursorLifetime + time.Minute
 	// jobRecordTime is how long a job can be listed after its end.
 	jobRecordTime = 7 * 24 * time.Hour
-	// journalTime is how long a batch is kept for a build from an export that lacks it.
+	// journalTime is how long a batch is kept, so that a build from an earlier export can replay it.
 	journalTime = 24 * time.Hour
 	// maxReplay is the most batches that the journal keeps for that or for a rollback.
 	maxReplay = 100_000
@@ -61,7 +63,7 @@ type CollectOptions struct {
 	Keep int
 	// KeepFor, unless 0, limits how long a replaced build is kept for a rollback.
 	KeepFor time.Duration
-	// ExpireCursors spares nothing for the sake of cursors, or of exports.
+	// ExpireCursors keeps no generation for cursors, and no batch for a later build from an earlier export.
 	ExpireCursors bool
 	// DryRun reports what would happen, and changes nothing.
 	DryRun bool

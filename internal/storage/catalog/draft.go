@@ -128,10 +128,10 @@ func (d *Draft) Advance(ctx context.Context) error {
 	return d.checkKept(head)
 }
 
-// Explain returns ErrLostRace in place of a failure, if the base has been replaced.
+// OrLostRace returns ErrLostRace in place of a failure, if the base has been replaced.
 // Garbage collection takes the files of a draft that has lost, even while they are
 // being written, so such a draft can fail in any way.
-func (d *Draft) Explain(ctx context.Context, failure error) error {
+func (d *Draft) OrLostRace(ctx context.Context, failure error) error {
 	if failure == nil || errors.Is(failure, ErrLostRace) {
 		return failure
 	}

@@ -151,9 +151,10 @@ func liveLeases(m *shardfmt.Manifest) []shardfmt.Lease {
 	return slices.DeleteFunc(slices.Clone(m.Upkeep.Leases), func(entry shardfmt.Lease) bool { return !isLive(entry, m) })
 }
 
-// isLive reports whether a lease has yet to lapse, given the current generation.
+// isLive reports whether a lease has yet to lapse, given the current generation. A deadline
+// that is further off than its kind allows came from a wrong clock, and counts as passed.
 func isLive(entry shardfmt.Lease, m *shardfmt.Manifest) bool {
-	// A compaction has erased deleted people since, and the lease keeps them stored.
+	// A lease delays an erasure if it keeps a generation from before that, which still has the erased people.
 	delaysErasure := entry.Generation < m.Upkeep.Erased
 	switch {
 	case entry.Generation < m.Built:

@@ -80,7 +80,7 @@ func (d *Draft) publish(ctx context.Context, m *shardfmt.Manifest) error {
 	if base := d.Base(); base != nil {
 		m.CursorKey = base.CursorKey
 		if err := d.archiveBase(ctx); err != nil {
-			return d.Explain(ctx, err)
+			return d.OrLostRace(ctx, err)
 		}
 	} else if m.CursorKey == nil {
 		m.Upkeep = shardfmt.Upkeep{Oldest: d.generation}
