@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -366,6 +368,46 @@ func TestEitherShuffleGivesTheSameIndex(t *testing.T) {
 				t.Errorf("seed %d: a job made %d nodes and %d edges for %+v, or its answers differ", seed, g.Nodes, g.Edges, want)
 			}
 		})
+	}
+}
+
+// A job of format 1 starts its graph again, unless it was killed after it had published that.
+func TestAnOldJobThatHasPublishedIsDone(t *testing.T) {
+	o := people(t, peopleSchema)
+	o.Docs = nil
+	s := must(folder.Open(o.Store))
+	board := pipeline.Jobs(writersOn(t, s), nil)
+	ref := must(must(pipeline.ProposeBuild(t.Context(), s, pipeline.Options(o))).Start(t.Context(), board, 1))
+	for must(board.Get(t.Context(), ref)).Stage.Name != "linking" {
+		step := must(board.Step(t.Context(), ref))
+		for _, number := range step.Tasks {
+			if err := board.Task(t.Context(), job.Task{Ref: ref, Round: step.Round, Number: number}); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	jobs, saved := filepath.Join(o.Store, "people", "jobs"), t.TempDir()
+	if err := os.CopyFS(saved, os.DirFS(jobs)); err != nil {
+		t.Fatal(err)
+	}
+	want := must(board.RunLocally(t.Context(), ref)).Outcome
+
+	for _, end := range []func() error{
+		func() error { return board.Cancel(t.Context(), ref) },
+		func() error { _, err := board.RunLocally(t.Context(), ref); return err },
+	} {
+		record := filepath.Join(jobs, ref.ID, "job.json")
+		if err := errors.Join(os.RemoveAll(jobs), os.CopyFS(jobs, os.DirFS(saved))); err != nil {
+			t.Fatal(err)
+		}
+		old := regexp.MustCompile(`"stages":\[.*?]`).ReplaceAll(must(os.ReadFile(record)), []byte(`"stages":["reading edges","dealing edges","numbering nodes","linking","rewriting"]`))
+		if err := os.WriteFile(record, old, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		err := end()
+		if j := must(board.Get(t.Context(), ref)); j.State != job.Done || !strings.HasPrefix(want, j.Outcome) || j.Outcome == "" {
+			t.Errorf("the job is %s with %q after %v, want %q", j.State, j.Outcome, err, want)
+		}
 	}
 }
 

@@ -39,6 +39,18 @@ func (s *site) tidyAfter(d time.Duration) {
 }
 
 // documentsAged returns a document for each of some ages in days, with that as its id.
+func TestABlockOnAPaddedIDOutlastsItsExpiredRow(t *testing.T) {
+	bothWays(t, func(s *site) {
+		const schema = "name: people\nid: id\nfields:\n  name: {type: text}\n  seen: {type: time}\nretention: {field: seen, keep: 30d}\n"
+		o := s.input(schema, "id,name,seen\nann,Ann,\n\" bo\",Bo,1990-01-01\n")
+		o.Blocks = s.files("blocks.csv", "from,to\nann,\" bo\"\n")
+		s.ok(s.build(o))
+		s.apply(`{"op":"put","doc":{"id":" bo","name":"Bo"}}`)
+		s.sees("ann", "ann")
+		s.sees("cy", " bo|ann")
+	})
+}
+
 func documentsAged(days ...int) string {
 	text := "id,at\n"
 	for _, n := range days {

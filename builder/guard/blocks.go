@@ -10,20 +10,27 @@ import (
 )
 
 // CheckNewBlocks refuses blocks whose ids a spreadsheet or pandas has turned into
-// decimals, since they would hide nobody.
-func CheckNewBlocks(ctx context.Context, b workspace.Blobs, m *shardfmt.Manifest) error {
-	return eachBlockedID(ctx, b, m, func(id string) error {
+// decimals, since they would hide nobody. If exposure is allowed, it warns of the first instead.
+func CheckNewBlocks(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifest, allowed Allowances) error {
+	const fault = "ids are compared as text, so the block on %q would not hide the document %q"
+	warned := false
+	return eachBlockedID(ctx, w.Blobs, m, func(id string) error {
 		whole, isDecimal := strings.CutSuffix(id, ".0")
-		if !isDecimal {
+		if !isDecimal || warned {
 			return nil
 		}
-		if found, err := b.HasDocument(ctx, m, id); found || err != nil {
+		if found, err := w.HasDocument(ctx, m, id); found || err != nil {
 			return err
 		}
-		if found, err := b.HasDocument(ctx, m, whole); !found || err != nil {
+		if found, err := w.HasDocument(ctx, m, whole); !found || err != nil {
 			return err
 		}
-		return RefuseExposure("ids are compared as text, so the block on %q would not hide the document %q", id, whole)
+		if !allowed.AllowExposure {
+			return RefuseExposure(fault, id, whole)
+		}
+		w.Noticef("warning: "+fault, id, whole)
+		warned = true
+		return nil
 	})
 }
 

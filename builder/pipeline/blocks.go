@@ -26,11 +26,16 @@ func (p *Proposal) readBlocks(ctx context.Context, into *plan) error {
 		return err
 	}
 	into.PaddedBlocks = blocks.PaddedBlocks
-	into.Next.Blocks = nil
-	if blocks.Next.Graph.Edges > 0 {
-		into.Next.Blocks = blocks.Next.Graph
-	}
+	into.Next.Blocks = nilIfEmpty(blocks.Next.Graph)
 	return nil
+}
+
+// nilIfEmpty spares the searchers of an index without blocks from looking for any.
+func nilIfEmpty(blocks *shardfmt.GraphRef) *shardfmt.GraphRef {
+	if blocks == nil || blocks.Edges == 0 {
+		return nil
+	}
+	return blocks
 }
 
 // keepPadding takes the place of the documentFinder for blocks. It has the reader keep the
@@ -42,7 +47,9 @@ func (p *plan) keepPadding(id string) (bool, error) {
 }
 
 // trimBlocks drops the space around each id in the blocks of m, unless a document's id has it too.
-func trimBlocks(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifest) error {
+func (p *plan) trimBlocks(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifest) error {
+	// If rows have expired, a padded id may be that of one of them, who can come back. Then the block stands in both forms.
+	keepsBoth := p.total(indexing).Skipped > 0
 	settle := func(id string) (string, error) {
 		bare := strings.TrimSpace(id)
 		if bare == id {
@@ -61,8 +68,12 @@ func trimBlocks(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifes
 			if err := errors.Join(fromErr, toErr); err != nil {
 				return err
 			}
-			if from != block.ID || to != block.To {
-				changes = append(changes, shardfmt.Change{Op: shardfmt.Unblock, ID: block.ID, To: block.To}, shardfmt.Change{Op: shardfmt.Block, ID: from, To: to})
+			if from == block.ID && to == block.To {
+				continue
+			}
+			changes = append(changes, shardfmt.Change{Op: shardfmt.Block, ID: from, To: to})
+			if !keepsBoth {
+				changes = append(changes, shardfmt.Change{Op: shardfmt.Unblock, ID: block.ID, To: block.To})
 			}
 		}
 		m.Blocks, err = graph.Change(ctx, w, graph.Blocks, m.Blocks, changes)
@@ -71,6 +82,7 @@ func trimBlocks(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifes
 	if err != nil {
 		return err
 	}
-	m.Blocks, err = graph.Flatten(ctx, w, graph.Blocks, m.Blocks)
+	flat, err := graph.Flatten(ctx, w, graph.Blocks, m.Blocks)
+	m.Blocks = nilIfEmpty(flat)
 	return err
 }

@@ -2,11 +2,13 @@ package pipeline
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tsute-search/tsute/builder/graph"
 	"github.com/tsute-search/tsute/builder/segment"
 	"github.com/tsute-search/tsute/builder/shuffle"
 	"github.com/tsute-search/tsute/builder/workspace"
@@ -37,6 +39,7 @@ func BuildIn(ctx context.Context, st store.Store, o Options, positions map[strin
 
 // Run carries out a proposed build directly, instead of starting it as a job.
 func (p *Proposal) Run(ctx context.Context, positions map[string]string) (*Report, error) {
+	p.direct = true
 	w := p.work
 	defer w.Draft.Close()
 	if err := w.Draft.Lease(ctx, p.title, p.newSchema()); err != nil {
@@ -56,7 +59,11 @@ func (p *Proposal) Run(ctx context.Context, positions map[string]string) (*Repor
 	if err != nil {
 		return nil, err
 	}
-	planned.direct = true
+	if len(p.input.Edges) == 0 {
+		if planned.Next.Graph, err = graph.Flatten(ctx, w, planned.relation(), planned.Next.Graph); err != nil {
+			return nil, fmt.Errorf("flattening the graph: %w", err)
+		}
+	}
 	if err := p.runDirectly(ctx, planned); err != nil {
 		return nil, err
 	}
@@ -68,6 +75,9 @@ func (p *Proposal) Run(ctx context.Context, positions map[string]string) (*Repor
 		return nil, err
 	}
 	report.Rejected = p.input.rejects.Count()
+	if read := planned.total(readingEdges); planned.has(readingEdges) {
+		report.DroppedEdges = read.Edges + read.SelfLoops - planned.Next.Graph.Edges
+	}
 	return report, nil
 }
 
@@ -99,9 +109,9 @@ func runStage(ctx context.Context, w *workspace.Workspace, p *plan, r runner, st
 	// Rows are metered by whatever reads them. The other long stages meter themselves, and the rest count tasks.
 	countsTasks := false
 	switch {
-	case stage == readingDocuments, stage == readingEdges && len(p.Input.Edges) > 0, tasks == 0:
+	case stage == readingDocuments, stage == readingEdges, tasks == 0:
 	case stage == linking:
-		w.Meter.Start(stage, 2*p.total(readingEdges).Edges, "ends of edges")
+		w.Meter.Start(stage, 2*p.total(readingEdges).Edges, "entries of the "+p.relation().Label)
 	case stage == indexing:
 		rows := p.rowsToIndex()
 		atOnce, r.workers = segment.Parallelism(w.Memory, tasks, ceilDiv(int(rows), tasks))

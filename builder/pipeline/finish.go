@@ -35,7 +35,7 @@ func (p *plan) finish(ctx context.Context, w *workspace.Workspace, jobID string,
 		w.Noticef("warning: no id in the edges is in the documents' column %q, so no search will be personalised", m.Schema.ID)
 	}
 	if p.PaddedBlocks {
-		if err := trimBlocks(ctx, w, m); err != nil {
+		if err := p.trimBlocks(ctx, w, m); err != nil {
 			return nil, fmt.Errorf("trimming the ids of the blocks: %w", err)
 		}
 	}
@@ -81,10 +81,8 @@ func (p *plan) checkResult(ctx context.Context, w *workspace.Workspace, m *shard
 	if err := errors.Join(m.Schema.CheckPartitions(m.Partitions()), guard.CheckShrink(base, m, p.Allowances)); err != nil {
 		return err
 	}
-	if !p.AllowExposure {
-		if err := p.checkStillHides(ctx, w, m); err != nil {
-			return err
-		}
+	if err := p.checkStillHides(ctx, w, m); err != nil {
+		return err
 	}
 	if p.has(readingDocuments) {
 		return retention.CheckBuildClock(w, m, p.Allowances)
@@ -95,7 +93,7 @@ func (p *plan) checkResult(ctx context.Context, w *workspace.Workspace, m *shard
 // checkStillHides refuses a build whose input has lost what the index hides people by.
 func (p *plan) checkStillHides(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifest) error {
 	base := w.Draft.Base()
-	if p.has(readingDocuments) {
+	if p.has(readingDocuments) && !p.AllowExposure {
 		filled, err := guard.WellFilled(ctx, w.Cache, m.Schema, base)
 		if err != nil {
 			return err
@@ -105,7 +103,10 @@ func (p *plan) checkStillHides(ctx context.Context, w *workspace.Workspace, m *s
 		}
 	}
 	if p.Freshness.Has(source.Blocks) {
-		return guard.CheckNewBlocks(ctx, w.Blobs, m)
+		return guard.CheckNewBlocks(ctx, w, m, p.Allowances)
+	}
+	if p.AllowExposure {
+		return nil
 	}
 	return guard.CheckKeptBlocks(ctx, w.Blobs, base, m)
 }
@@ -135,10 +136,6 @@ func (p *plan) report(m *shardfmt.Manifest) *Report {
 	if m.Graph != nil {
 		r.Nodes = m.Graph.Nodes
 		r.Edges = m.Graph.Edges
-	}
-	if len(p.Input.Edges) > 0 {
-		read := p.total(readingEdges)
-		r.DroppedEdges = read.Edges + read.SelfLoops - p.Next.Graph.Edges
 	}
 	if m.Blocks != nil {
 		r.Blocks = m.Blocks.Edges

@@ -22,9 +22,6 @@ func (p *plan) relation() graph.Relation {
 // nodesPerTask is how many nodes of a stored graph one task reads.
 func (p *plan) nodesPerTask() int {
 	const usualDegree = 32
-	if p.direct {
-		return max(1, p.Saved.Base.Graph.Nodes)
-	}
 	return max(1, p.Limits.EntriesPerRange/usualDegree)
 }
 
@@ -97,10 +94,7 @@ func (t *task) numberNodes(ctx context.Context) (err error) {
 	return err
 }
 
-func (p *plan) beginShufflingEdges() int {
-	delete(p.Results, shufflingIDs)
-	return len(p.batches())
-}
+func (p *plan) beginShufflingEdges() int { return len(p.batches()) }
 
 func (t *task) shuffleEdges(ctx context.Context) (err error) {
 	t.out.Output, err = graph.ShuffleEdges(ctx, t.shuffle, t.name, t.relation(), t.batches()[t.number], t.number, t.outputs(numbering))
@@ -135,6 +129,7 @@ func (p *plan) joinPieces() {
 	}
 	p.Next.Graph = joined
 	// These are most of a large job's plan, which every later task would read.
+	delete(p.Results, shufflingIDs)
 	delete(p.Results, numbering)
 	delete(p.Results, shufflingEdges)
 }

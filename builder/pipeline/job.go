@@ -132,7 +132,11 @@ func (work jobWork) Run(ctx context.Context, j *job.Job, number int) (out json.R
 
 func (work jobWork) Absorb(ctx context.Context, j *job.Job, results map[int]json.RawMessage) error {
 	return work.update(j, func(p *plan, w *workspace.Workspace) error {
-		if p.restartsGraph(j) {
+		published, err := publishedBy(ctx, w.Index, j)
+		if err != nil {
+			return err
+		}
+		if published == nil && p.restartsGraph(j) {
 			return w.Draft.Renew(ctx)
 		}
 		for _, number := range slices.Sorted(maps.Keys(results)) {
@@ -149,11 +153,8 @@ func (work jobWork) Absorb(ctx context.Context, j *job.Job, results map[int]json
 		}
 		// A job gives up its lease just before it is recorded as done: a build by publishing, and
 		// a transform after its last task. If that step is repeated, there is no lease to renew.
-		if m, err := publishedBy(ctx, w.Index, j); m != nil || err != nil {
-			return err
-		}
 		allEnded := j.Next == j.Stage.Tasks && len(j.Pending) == len(results) && len(j.Aside) == 0
-		if j.Stage.Name == transforming && allEnded {
+		if published != nil || j.Stage.Name == transforming && allEnded {
 			return nil
 		}
 		return w.Draft.Renew(ctx)

@@ -175,7 +175,7 @@ func (p *plan) begin(stage string) (tasks int) {
 	return tasks
 }
 
-// end takes the results of a stage into the plan, and forgets those that are of no more use.
+// end takes the results of a stage into the plan.
 func (p *plan) end(stage string) error {
 	switch stage {
 	case readingDocuments, shufflingDocuments:

@@ -24,7 +24,7 @@ func (p *Proposal) plan(ctx context.Context) (*plan, error) {
 	planned := &plan{
 		Saved: &catalog.Saved{Base: base}, Limits: p.Limits, Input: p.files, Shards: p.input.Shards, Transform: p.transform,
 		Allowances: guard.Allowances{AllowEmpty: p.input.AllowEmpty, AllowShrink: p.input.AllowShrink, AllowExposure: p.input.AllowExposure},
-		Freshness:  freshness.Inputs{}, Results: map[string][]result{},
+		Freshness:  freshness.Inputs{}, Results: map[string][]result{}, direct: p.direct,
 	}
 	if p.title == Transforming {
 		planned.Stages = []string{choosing, transforming}

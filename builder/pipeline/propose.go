@@ -32,6 +32,7 @@ type Proposal struct {
 	Limits Limits
 
 	title     string
+	direct    bool
 	work      *workspace.Workspace
 	input     *input
 	files     inputFiles

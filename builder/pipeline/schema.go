@@ -64,7 +64,7 @@ func (p *plan) chooseStages(isRebuild bool) error {
 	base, next := p.Saved.Base, p.Next.Schema
 	hasDocs, hasEdges := len(p.Input.Docs) > 0, len(p.Input.Edges) > 0
 	if !hasEdges && p.Next.Graph != nil && base.Schema.Graph.Directed != next.Graph.Directed {
-		return errors.New("the schema changes graph.directed, so it needs the edges too, in a build")
+		return errors.New("the schema changes graph.directed, which needs the edges to be built again too")
 	}
 	// A build keeps no layout from an index without documents.
 	reshuffle := hasDocs || !isRebuild && (base == nil || base.Count() == 0)
@@ -74,7 +74,7 @@ func (p *plan) chooseStages(isRebuild bool) error {
 		p.Rewrite = segment.Outdated(base, p.Next)
 		switch {
 		case base.Schema.ID != next.ID:
-			return fmt.Errorf("the schema changes the id from %q to %q, so it needs the documents too, in a build", base.Schema.ID, next.ID)
+			return fmt.Errorf("the schema changes the id from %q to %q, which needs the documents to be built again too", base.Schema.ID, next.ID)
 		case isRebuild:
 			reshuffle = reshards || repartitions
 		case p.Rewrite.Index || p.Rewrite.Attributes || p.Rewrite.Documents:
@@ -92,11 +92,13 @@ func (p *plan) chooseStages(isRebuild bool) error {
 	if reshuffle {
 		p.Stages = append(p.Stages, shufflingDocuments)
 	}
-	// A graph with layers is built anew too, since a score takes no account of layers.
-	if hasEdges || p.Next.Graph != nil && len(p.Next.Graph.Layers) > 0 {
+	// Scores take no account of a graph's layers, so a build gets rid of them. A direct build
+	// flattens the graph as a compaction does. That is quicker, but is one task of any size.
+	hasLayers := p.Next.Graph != nil && len(p.Next.Graph.Layers) > 0
+	if hasEdges || hasLayers && !p.direct {
 		p.Stages = append(p.Stages, graphStages...)
-		p.Rewrite.Scores = true
 	}
+	p.Rewrite.Scores = p.Rewrite.Scores || hasEdges || hasLayers
 	if reshuffle {
 		p.Stages = append(p.Stages, indexing)
 	} else if p.Rewrite != (segment.BlobSet{}) {

@@ -69,11 +69,12 @@ func (t *task) withWriter(ctx context.Context, use func(w *segment.Writer, label
 // shards returns those of the new generation, once the last stage has ended.
 func (p *plan) shards() []shardfmt.Shard {
 	var parts [][]shardfmt.SegmentRef
-	if p.has(indexing) {
+	// A plan of format 1 has no indexing stage for a new index without documents.
+	if p.has(indexing) || p.Saved.Base == nil {
 		for _, r := range p.Results[indexing] {
 			parts = append(parts, r.Segments)
 		}
-		return segment.Assemble(p.Shards, parts)
+		return segment.Assemble(max(1, p.Shards), parts)
 	}
 	if !p.has(rewriting) {
 		return p.Saved.Base.Shards

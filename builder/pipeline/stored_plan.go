@@ -28,12 +28,6 @@ func planOf(j *job.Job) (p *plan, err error) {
 	if j.Stage.Name == dealingDocuments {
 		j.Stage.Name = shufflingDocuments
 	}
-	// In format 1, a new index without documents had no stage to make its empty shards.
-	if p.Saved.Base == nil && !p.has(indexing) {
-		p.Shards = max(1, p.Shards)
-		p.Parts = p.Shards
-		p.Stages = append(p.Stages, indexing)
-	}
 	return p, nil
 }
 

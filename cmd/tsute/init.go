@@ -27,9 +27,9 @@ Columns that look like secrets or contact details are left commented out.`,
 			}
 			o.Notice = a.status.say
 			text, err := pipeline.GuessSchema(ctx, o, name, rows)
-			heading, rest, _ := strings.Cut(string(text), "\n") // the rest quotes the documents
+			heading, rest, _ := strings.Cut(string(text), "\n")
 			if err == nil {
-				a.out.printf("%s\n%s", a.status.flags.spell(heading), rest)
+				a.out.printf("%s `tsute build --check` tries it on the whole input.\n%s", heading, rest)
 			}
 			return err
 		}),

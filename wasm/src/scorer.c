@@ -148,10 +148,10 @@ static void make_room(uint32_t more) {
 static struct {
     uint32_t alpha, max_fanout, cuts, keep[MAX_CUTS];
     uint32_t round;   // from 0
-    Entry *members;   // the pool as the round began: first the circle, then the others
+    Entry *members;   // the pool as the round began: first the inner members, then the others
     uint32_t size;    // of members
-    uint32_t circle;  // how many are the viewer and their friends, who keep their places
-    bool *hubs;       // who in the circle has proved to have more than max_fanout friends
+    uint32_t inner;   // how many are the viewer and their friends, who keep their places
+    bool *hubs;       // which inner members have proved to have more than max_fanout friends
     uint32_t longest; // the longest list that this round spreads along
     uint32_t next;    // the member whose list comes next
 } run;
@@ -159,7 +159,7 @@ static struct {
 static Buffer member_buffer, hub_buffer, request_buffer, list_buffer, sort_buffer, pool_buffer;
 static uint32_t histogram[DIGITS];
 
-static bool is_known_hub(uint32_t member) { return member < run.circle && run.hubs[member]; }
+static bool is_known_hub(uint32_t member) { return member < run.inner && run.hubs[member]; }
 
 // Empties some of the filled slots, oldest first. Those who score above the bar join the pool.
 __attribute__((noinline)) static void drain(uint32_t from, uint32_t to, uint32_t bar) {
@@ -224,11 +224,11 @@ static uint32_t kth_highest(const Entry *entries, uint32_t count, uint32_t k) {
     return score;
 }
 
-// Keeps the circle and at most k others. A tie at the cut goes out whole. Returns the bar: the
-// score that those who stay have beaten.
+// Keeps the inner members and at most k others. A tie at the cut goes out whole. Returns the bar:
+// the score that those who stay have beaten.
 static uint32_t cut(uint32_t k) {
-    Entry *others = run.members + run.circle;
-    uint32_t count = run.size - run.circle;
+    Entry *others = run.members + run.inner;
+    uint32_t count = run.size - run.inner;
     if (count <= k) {
         return 0;
     }
@@ -239,17 +239,17 @@ static uint32_t cut(uint32_t k) {
         others[kept] = e;
         kept += score_of(e) > bar;
     }
-    run.size = run.circle + kept;
+    run.size = run.inner + kept;
     return bar;
 }
 
-// Empties the table into the pool, and cuts that to the circle and k others. More people can only
-// raise the bar, so a cut among the first to arrive, who tend to score highest, rules out most of
-// the rest as they are read.
+// Empties the table into the pool, and cuts that to the inner members and k others. More people can
+// only raise the bar, so a cut among the first to arrive, who tend to score highest, rules out most
+// of the rest as they are read.
 static void collect(uint32_t k) {
     run.members = reserve(&member_buffer, table.count + 1, sizeof(Entry));
     run.size = 0;
-    uint64_t enough = run.circle + 2ULL * k;
+    uint64_t enough = run.inner + 2ULL * k;
     uint32_t first = enough < table.count ? enough : table.count;
     drain(0, first, 0);
     uint32_t bar = cut(k);
@@ -311,7 +311,7 @@ const Request *EXPORT(tsute_start)(uint32_t viewer, uint32_t alpha, uint32_t max
     if (cuts > MAX_CUTS) {
         __builtin_trap();
     }
-    run.circle = 0;
+    run.inner = 0;
     collect(UINT32_MAX); // the last run may have been abandoned
     run = (__typeof__(run)){
         .alpha = alpha, .max_fanout = max_fanout, .cuts = cuts, .keep = {keep1, keep2}, .size = 1};
@@ -333,7 +333,7 @@ void EXPORT(tsute_feed)(uint32_t lists) {
         uint32_t member = run.next++;
         uint32_t degree = *word++;
         if (degree > run.longest) {
-            if (member < run.circle) {
+            if (member < run.inner) {
                 run.hubs[member] = true;
             }
             continue;
@@ -355,9 +355,9 @@ const Request *EXPORT(tsute_step)(void) {
     static const Request done;
     if (run.round == 0) {
         collect(UINT32_MAX);
-        run.circle = run.size;
-        run.hubs = reserve(&hub_buffer, run.circle, sizeof(bool));
-        __builtin_memset(run.hubs, 0, run.circle);
+        run.inner = run.size;
+        run.hubs = reserve(&hub_buffer, run.inner, sizeof(bool));
+        __builtin_memset(run.hubs, 0, run.inner);
     } else {
         collect(run.keep[run.round - 1]);
     }

@@ -20,7 +20,7 @@ type native struct {
 
 func (n *native) Pool(ctx context.Context, g scorer.Graph, viewer uint32, p scorer.Params) (scorer.Pool, error) {
 	n.members = append(n.members[:0], 100<<22<<32|uint64(viewer+1))
-	circle := 0
+	inner := 0
 	for round := 0; round <= len(p.Keep); round++ {
 		n.nodes = n.nodes[:0]
 		for _, e := range n.members {
@@ -45,11 +45,11 @@ func (n *native) Pool(ctx context.Context, g scorer.Graph, viewer uint32, p scor
 			}
 		}
 		if round > 0 {
-			n.collect(circle, int(p.Keep[round-1]))
+			n.collect(inner, int(p.Keep[round-1]))
 			continue
 		}
 		n.members, n.count = n.drain(n.members[:0], n.filled[:n.count], 0), 0
-		if circle = len(n.members); uint32(len(lists[0])) > p.MaxFanout {
+		if inner = len(n.members); uint32(len(lists[0])) > p.MaxFanout {
 			break
 		}
 	}
@@ -92,13 +92,13 @@ func (n *native) spread(share uint64, friends []uint32) {
 	n.count = count
 }
 
-func (n *native) collect(circle, k int) {
-	sample := min(n.count, circle+2*k)
-	bar := n.cut(n.drain(n.members[:0], n.filled[:sample], 0), circle, uint32(k))
+func (n *native) collect(inner, k int) {
+	sample := min(n.count, inner+2*k)
+	bar := n.cut(n.drain(n.members[:0], n.filled[:sample], 0), inner, uint32(k))
 	if n.count-sample > len(n.slots)/32 {
-		n.cut(n.sweep(n.members, bar), circle, uint32(k))
+		n.cut(n.sweep(n.members, bar), inner, uint32(k))
 	} else {
-		n.cut(n.drain(n.members, n.filled[sample:n.count], bar), circle, uint32(k))
+		n.cut(n.drain(n.members, n.filled[sample:n.count], bar), inner, uint32(k))
 	}
 	n.count = 0
 }
@@ -131,9 +131,9 @@ func (n *native) sweep(into []uint64, bar uint64) []uint64 {
 }
 
 // cut makes the pool of the members who stay, and returns the score that they beat.
-func (n *native) cut(members []uint64, circle int, k uint32) uint64 {
+func (n *native) cut(members []uint64, inner int, k uint32) uint64 {
 	n.members = members
-	others := members[circle:]
+	others := members[inner:]
 	if uint32(len(others)) <= k {
 		return 0
 	}
@@ -162,7 +162,7 @@ func (n *native) cut(members []uint64, circle int, k uint32) uint64 {
 		others[kept] = e
 		kept += int((bar - e>>32) >> 63)
 	}
-	n.members = members[:circle+kept]
+	n.members = members[:inner+kept]
 	return bar
 }
 

@@ -25,7 +25,7 @@ func (d *draft) yaml() []byte {
 	if d.whole {
 		extent = "all"
 	}
-	line(fmt.Sprintf("# Guessed from %s %s. `tsute build` with the option Check tries it on the whole input.", extent, english.Plural(d.rows, "row", "")), "")
+	line(fmt.Sprintf("# Guessed from %s %s.", extent, english.Plural(d.rows, "row", "")), "")
 	line("name: "+scalar(d.name), "")
 	line("id: "+scalar(d.id.path), d.idNote)
 	line("fields:", "text is searched; the other types are for filters, sorts, facets and ranking")
