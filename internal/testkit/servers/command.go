@@ -40,8 +40,13 @@ func (s *Server) setUp(ctx context.Context, name string, args ...string) error {
 			return err
 		}
 	}
-	if output, err := s.unprivileged(ctx, name, args...).CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", name, err, output)
+	return runToEnd(s.unprivileged(ctx, name, args...))
+}
+
+// runToEnd runs a command, and puts its output into any error.
+func runToEnd(cmd *exec.Cmd) error {
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd.Path, err, output)
 	}
 	return nil
 }

@@ -17,7 +17,7 @@ import (
 // MongoDB is a replica set of one member.
 var MongoDB = &Kind{
 	Name: "mongodb", PasswordVariable: "MONGODB_PASSWORD", parameters: "authSource=admin",
-	create: createMongo, serve: serveMongo, ready: readyMongo, run: runMongo,
+	create: createMongo, serve: serveMongo, ready: readyMongo, run: runMongo, dropLog: overrunOplog,
 	tls: func(file string) []string {
 		return []string{"--tlsMode=allowTLS", "--tlsCertificateKeyFile=" + file, "--tlsCAFile=" + file, "--tlsAllowConnectionsWithoutCertificates"}
 	},
@@ -90,4 +90,30 @@ func mongoCommand(ctx context.Context, db *mongo.Database, text string) error {
 		return err
 	}
 	return db.RunCommand(ctx, command).Err()
+}
+
+// overrunOplog writes until the oplog, which is cut only at checkpoints, starts
+// later than it ended.
+func overrunOplog(ctx context.Context, s *Server) error {
+	client, err := connectMongo(s.URLWithPassword())
+	if err != nil {
+		return err
+	}
+	defer client.Disconnect(ctx) //nolint:errcheck // nothing is pending
+	var newest, oldest struct {
+		Time bson.Timestamp `bson:"ts"`
+	}
+	oplog := client.Database("local").Collection("oplog.rs")
+	if err := oplog.FindOne(ctx, bson.M{}, options.FindOne().SetSort(bson.M{"$natural": -1})).Decode(&newest); err != nil {
+		return err
+	}
+	return s.keepTrying(ctx, func(ctx context.Context) error {
+		_, err := client.Database("filler").Collection("filler").InsertOne(ctx, bson.M{"bytes": make([]byte, 1<<20)})
+		err = errors.Join(err, client.Database("admin").RunCommand(ctx, bson.M{"fsync": 1}).Err(),
+			oplog.FindOne(ctx, bson.M{}).Decode(&oldest))
+		if err == nil && !oldest.Time.After(newest.Time) {
+			return errors.New("the oplog still has its old entries")
+		}
+		return err
+	})
 }

@@ -2,7 +2,6 @@ package servers
 
 import (
 	"context"
-	"errors"
 	"os"
 	"os/exec"
 	"strings"
@@ -15,7 +14,8 @@ import (
 // ones that tsute reads in.
 var Postgres = &Kind{
 	Name: "postgres", PasswordVariable: "PGPASSWORD",
-	create: createPostgres, serve: servePostgres, ready: readyPostgres, run: runPostgres,
+	create: createPostgres, serve: servePostgres, ready: canConnect, run: runPostgres,
+	dropLog: dropLogWith("SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots"),
 	tls: func(file string) []string {
 		return []string{"--ssl=on", "--ssl_cert_file=" + file, "--ssl_key_file=" + file}
 	},
@@ -26,8 +26,15 @@ func createPostgres(ctx context.Context, s *Server) error {
 	if err := os.WriteFile(s.path("password"), []byte(Password), 0o644); err != nil {
 		return err
 	}
-	return s.setUp(ctx, "initdb", "--pgdata=data", "--username="+User, "--pwfile=password",
+	err := s.setUp(ctx, "initdb", "--pgdata=data", "--username="+User, "--pwfile=password",
 		"--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync")
+	if err != nil {
+		return err
+	}
+	// In single-user mode the server runs the statements on its input, and exits.
+	single := s.unprivileged(ctx, "postgres", "--single", "-D", "data", "--fsync=off", "--exit_on_error=on", "postgres")
+	single.Stdin = strings.NewReader("CREATE DATABASE " + Database)
+	return runToEnd(single)
 }
 
 func servePostgres(s *Server) *exec.Cmd {
@@ -35,22 +42,8 @@ func servePostgres(s *Server) *exec.Cmd {
 		"--wal_level=logical", "--fsync=off", "--TimeZone=Asia/Tokyo", "--DateStyle=SQL,DMY")
 }
 
-func readyPostgres(ctx context.Context, s *Server) error {
-	const duplicateDatabase = "42P04"
-	maintenance := strings.TrimSuffix(s.URLWithPassword(), Database) + "postgres"
-	err := runPostgresAt(ctx, maintenance, []string{"CREATE DATABASE " + Database})
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == duplicateDatabase {
-		return nil
-	}
-	return err
-}
-
 func runPostgres(ctx context.Context, s *Server, statements []string) error {
-	return runPostgresAt(ctx, s.URLWithPassword(), statements)
-}
-
-func runPostgresAt(ctx context.Context, url string, statements []string) error {
-	conn, err := pgconn.Connect(ctx, url)
+	conn, err := pgconn.Connect(ctx, s.URLWithPassword())
 	if err != nil {
 		return err
 	}

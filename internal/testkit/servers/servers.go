@@ -48,6 +48,8 @@ type Kind struct {
 	// ready is tried until it succeeds. It does the set-up that needs a running server.
 	ready func(context.Context, *Server) error
 	run   func(context.Context, *Server, []string) error
+	// dropLog implements Server.DropLog.
+	dropLog func(context.Context, *Server) error
 	// tls returns the arguments that offer TLS, given a file with a certificate and its key.
 	tls func(file string) []string
 	// stop shuts the server down in order, and abort at once.
@@ -122,6 +124,19 @@ func (s *Server) Env() string { return s.Kind.PasswordVariable + "=" + Password 
 func (s *Server) Run(ctx context.Context, statements ...string) error {
 	return s.Kind.run(ctx, s, statements)
 }
+
+// DropLog makes the server forget its change log so far, once nobody is reading it.
+func (s *Server) DropLog(ctx context.Context) error { return s.Kind.dropLog(ctx, s) }
+
+// dropLogWith returns a dropLog that repeats a statement until the server takes it.
+func dropLogWith(statement string) func(context.Context, *Server) error {
+	return func(ctx context.Context, s *Server) error {
+		return s.keepTrying(ctx, func(ctx context.Context) error { return s.Run(ctx, statement) })
+	}
+}
+
+// canConnect is the ready of a Kind whose set-up needs no running server.
+func canConnect(ctx context.Context, s *Server) error { return s.Run(ctx) }
 
 // Restart stops the server if it is running, and starts it on the same port and data.
 func (s *Server) Restart(ctx context.Context) error {
