@@ -40,10 +40,7 @@ type Block struct {
 func Read(root string) ([]Page, error) {
 	var pages []Page
 	for _, pattern := range []string{"README.md", "CONTRIBUTING.md", "docs/*.md"} {
-		paths, err := fs.Glob(os.DirFS(root), pattern)
-		if err != nil {
-			return nil, err
-		}
+		paths, _ := fs.Glob(os.DirFS(root), pattern) // fails only for a malformed pattern
 		for _, path := range paths {
 			source, err := os.ReadFile(filepath.Join(root, path))
 			if err != nil {

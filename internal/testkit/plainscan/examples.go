@@ -1,11 +1,10 @@
 package plainscan
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
-	"os"
 
 	"github.com/tsute-search/tsute/internal/engine/search"
 )
@@ -33,15 +32,11 @@ type SearchExample struct {
 
 // ReadExamples reads the examples from a file.
 func ReadExamples(path string) (*Examples, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
+	found, err := readJSON[Examples](path)
+	if err != nil || len(found) != 1 {
+		return nil, errors.Join(fmt.Errorf("%s does not hold one set of examples", path), err)
 	}
-	var e Examples
-	if err := json.Unmarshal(data, &e); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return &e, nil
+	return &found[0], nil
 }
 
 // Corpus returns the examples' corpus under some graph settings.
@@ -53,17 +48,7 @@ func (e *Examples) Corpus(graph object) (*Corpus, error) {
 		return nil, err
 	}
 	c.Edges = e.Edges
-	for _, doc := range e.Docs {
-		values := maps.Clone(doc)
-		delete(values, "id")
-		for name, value := range values {
-			if number, ok := value.(float64); ok {
-				values[name] = int64(number)
-			}
-		}
-		c.Add(doc["id"].(string), values)
-	}
-	return c, nil
+	return c, c.addRows(e.Docs)
 }
 
 // Check returns an error unless hits are the example's, best first.

@@ -25,16 +25,12 @@ type viewer struct {
 
 // newViewer works out the viewer's friends and pool. A block ends a friendship for both.
 func (s *Scanner) newViewer(r Request, visible map[string]bool) viewer {
-	g := maps.Clone(s.friends)
-	g[r.Viewer] = s.friendsOf(r)
-	hasRule := s.schema.Visibility != "" || s.now != nil && s.now.schema.Visibility != ""
-	return viewer{r.Viewer, g[r.Viewer], g.pool(r.Viewer, s.schema.Graph), visible, hasRule && !r.Unrestricted}
-}
-
-func (s *Scanner) friendsOf(r Request) map[string]bool {
 	friends := maps.Clone(s.friends[r.Viewer])
 	maps.DeleteFunc(friends, func(id string, _ bool) bool { return !r.Unrestricted && s.blocks[r.Viewer][id] })
-	return friends
+	g := maps.Clone(s.friends)
+	g[r.Viewer] = friends
+	hasRule := s.schema.Visibility != "" || s.now != nil && s.now.schema.Visibility != ""
+	return viewer{r.Viewer, friends, g.pool(r.Viewer, s.schema.Graph), visible, hasRule && !r.Unrestricted}
 }
 
 func newGraph(edges [][2]string, directed bool) graph {
@@ -125,4 +121,9 @@ func (s *Scanner) connection(v viewer, id string) *search.Connection {
 		return nil
 	}
 	return c
+}
+
+// Pool returns what the built-in scorer should give each id.
+func Pool(edges [][2]string, viewer string, p schema.Graph) map[string]int64 {
+	return newGraph(edges, p.Directed).pool(viewer, p)
 }

@@ -4,7 +4,13 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
+	"time"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
 // ReadCorpus reverses Corpus.Write.
@@ -18,27 +24,34 @@ func ReadCorpus(dir string) (*Corpus, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := readLines[object](files.Docs)
+	rows, err := readJSON[object](files.Docs)
 	if err != nil {
 		return nil, err
-	}
-	for _, row := range rows {
-		d, err := c.document(row)
-		if err != nil {
-			return nil, err
-		}
-		c.Documents = append(c.Documents, d)
 	}
 	if c.Edges, err = readPairs(files.Edges); err != nil {
 		return nil, err
 	}
-	c.Blocks, err = readPairs(files.Blocks)
-	return c, err
+	if c.Blocks, err = readPairs(files.Blocks); err != nil {
+		return nil, err
+	}
+	return c, c.addRows(rows)
+}
+
+// addRows appends the documents that readJSON has read.
+func (c *Corpus) addRows(rows []object) error {
+	for _, row := range rows {
+		d, err := c.document(row)
+		if err != nil {
+			return err
+		}
+		c.Documents = append(c.Documents, d)
+	}
+	return nil
 }
 
 // ReadChanges reads a file of what Lines returns.
 func (c *Corpus) ReadChanges(path string) (changes []Change, err error) {
-	lines, err := readLines[struct {
+	lines, err := readJSON[struct {
 		Op, ID, From, To string
 		Doc              object
 	}](path)
@@ -74,7 +87,8 @@ func (c *Corpus) document(row object) (Document, error) {
 	return d, nil
 }
 
-func readLines[T any](path string) (lines []T, err error) {
+// readJSON returns the values that follow each other in a file, with their numbers as json.Number.
+func readJSON[T any](path string) (values []T, err error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -82,13 +96,13 @@ func readLines[T any](path string) (lines []T, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	for decoder.More() {
-		var line T
-		if err := decoder.Decode(&line); err != nil {
+		var value T
+		if err := decoder.Decode(&value); err != nil {
 			return nil, err
 		}
-		lines = append(lines, line)
+		values = append(values, value)
 	}
-	return lines, nil
+	return values, nil
 }
 
 func readPairs(path string) (pairs [][2]string, err error) {
@@ -104,4 +118,54 @@ func readPairs(path string) (pairs [][2]string, err error) {
 		pairs = append(pairs, [2]string(record))
 	}
 	return pairs, nil
+}
+
+// DecodeResult reads the body of an HTTP answer, and gives its values the types
+// that Check expects.
+func (c *Corpus) DecodeResult(body []byte) (*search.Result, error) {
+	var result search.Result
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.UseNumber()
+	errs := []error{decoder.Decode(&result)}
+	retype := func(name string, value any) any {
+		value, err := c.typed(name, value)
+		errs = append(errs, err)
+		return value
+	}
+	for _, hit := range result.Hits {
+		for name, value := range hit.Doc {
+			hit.Doc[name] = retype(name, value)
+		}
+	}
+	for name, counts := range result.Facets {
+		for i := range counts {
+			counts[i].Value = retype(name, counts[i].Value)
+		}
+	}
+	return &result, errors.Join(errs...)
+}
+
+func (c *Corpus) typed(name string, value any) (any, error) {
+	field := c.Schema.FieldIndex(name)
+	if field < 0 {
+		return nil, fmt.Errorf("the answer has the unknown field %q", name)
+	}
+	switch kind := c.Schema.Fields[field].Type; value := value.(type) {
+	case json.Number:
+		if kind == schema.Int {
+			return value.Int64()
+		}
+		return value.Float64()
+	case string:
+		if kind == schema.Time {
+			return time.Parse(time.RFC3339Nano, value)
+		}
+	case []any:
+		keywords := make([]string, len(value))
+		for i, keyword := range value {
+			keywords[i], _ = keyword.(string) // anything else then differs from the scan
+		}
+		return keywords, nil
+	}
+	return value, nil
 }

@@ -20,8 +20,7 @@ import (
 type Scanner struct {
 	schema  *schema.Schema
 	rule    Filter
-	docs    []*document
-	byID    map[string]*document
+	docs    map[string]*document
 	friends graph
 	// degrees is the graph that _degree counts in.
 	degrees graph
@@ -53,17 +52,14 @@ type answer struct {
 
 // New prepares to search a corpus whose schema sets as_of.
 func New(c *Corpus) *Scanner {
-	s := &Scanner{schema: c.Schema, rule: c.Rule, byID: map[string]*document{}, friends: newGraph(c.Edges, c.Schema.Graph.Directed), blocks: newGraph(c.Blocks, false)}
+	s := &Scanner{schema: c.Schema, rule: c.Rule, docs: map[string]*document{}, friends: newGraph(c.Edges, c.Schema.Graph.Directed), blocks: newGraph(c.Blocks, false)}
 	s.degrees = s.friends
 	if c.degreeEdges != nil {
 		s.degrees = newGraph(c.degreeEdges, c.Schema.Graph.Directed)
 	}
 	// Of two rows with one id, the later wins.
-	for _, d := range slices.Backward(c.Documents) {
-		if s.byID[d.ID] == nil {
-			s.byID[d.ID] = &document{Document: d, texts: foldTexts(c.Schema, d), static: s.static(d)}
-			s.docs = append(s.docs, s.byID[d.ID])
-		}
+	for _, d := range c.Documents {
+		s.docs[d.ID] = &document{Document: d, texts: foldTexts(c.Schema, d), static: s.static(d)}
 	}
 	return s
 }
@@ -170,4 +166,27 @@ func (s *Scanner) project(d Document, fields []string) map[string]any {
 		}
 	}
 	return doc
+}
+
+// Answer returns the total, hits and facets of a request without a cursor, and no
+// highlights. It picks one order for hits whose scores differ only by rounding, where Check allows any.
+func (s *Scanner) Answer(r Request) (*search.Result, error) {
+	a, err := s.scan(r)
+	if err != nil {
+		return nil, err
+	}
+	result := &search.Result{Index: s.schema.Name, Total: len(a.matches), Facets: s.facets(r, a)}
+	for _, m := range a.page(r) {
+		hit := search.Hit{ID: m.ID, Score: m.score, Doc: s.project(m.Document, r.Fields), Graph: s.connection(a.viewer, m.ID)}
+		if r.Explain {
+			hit.Explain = &m.parts
+		}
+		result.Hits = append(result.Hits, hit)
+	}
+	return result, nil
+}
+
+func (a *answer) page(r Request) []*match {
+	rest := a.matches[min(r.Offset, len(a.matches)):]
+	return rest[:min(*cmp.Or(r.Limit, new(defaultLimit)), len(rest))]
 }

@@ -26,7 +26,7 @@ func (s *Scanner) rank(a *answer, d *document, quality float64, exact bool) *mat
 	if v := a.viewer; d.ID != v.id {
 		p.Closeness = float64(v.pool[d.ID]) / poolUnit
 		p.Graph = math.Log(1+1000*p.Closeness) / math.Log(100001)
-		p.Boost = s.boost(d, s.byID[v.id])
+		p.Boost = s.boost(d, s.docs[v.id])
 	}
 	w := a.weights
 	return &match{d, (1-w.Text*(1-p.Text))*(1+w.Static*p.Static+w.Graph*p.Graph+p.Boost) + w.Exact*p.Exact, p}

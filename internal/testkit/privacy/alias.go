@@ -15,7 +15,7 @@ func (l *life) switchAlias() {
 func (l *life) cutOver() {
 	from, to := l.indexes[0], l.indexes[1]
 	percent := 0
-	if l.percent(to) > l.percent(from) {
+	if l.firstPercent < 50 {
 		from, to = to, from
 		percent = 100
 	}
@@ -36,16 +36,21 @@ func (l *life) cutOver() {
 // setAlias gives the first index a share, and the second the rest. One without
 // viewers mostly stays in the alias.
 func (l *life) setAlias(percent int) {
-	shares := []Share{{l.indexes[0].name, percent}, {l.indexes[1].name, 100 - percent}}
-	if l.oneIn(3) {
-		shares = slices.DeleteFunc(shares, func(s Share) bool { return s.Percent == 0 })
+	keepsIdle := !l.oneIn(3)
+	var shares []Share
+	var aliased []*index
+	for i, share := range []int{percent, 100 - percent} {
+		if share > 0 || keepsIdle {
+			shares = append(shares, Share{l.indexes[i].name, share})
+			aliased = append(aliased, l.indexes[i])
+		}
 	}
 	l.note("alias %v", shares)
 	var objections []objection
-	moves := l.shares != nil && percent != l.percent(l.indexes[0])
+	moves := l.aliased != nil && percent != l.firstPercent
 	if moves {
 		from, to := l.indexes[0], l.indexes[1]
-		if percent > l.percent(from) {
+		if percent > l.firstPercent {
 			from, to = to, from
 		}
 		objections = objectionsToMove(from, to)
@@ -59,9 +64,10 @@ func (l *life) setAlias(percent int) {
 	case moves:
 		l.happened("alias: split")
 	}
-	l.shares = shares
+	l.aliased = aliased
+	l.firstPercent = percent
 	for _, c := range l.cursors {
-		c.leftAlias = c.leftAlias || !slices.Contains(l.aliased(), c.index)
+		c.leftAlias = c.leftAlias || !slices.Contains(aliased, c.index)
 	}
 }
 
@@ -85,26 +91,6 @@ func objectionsToMove(from, to *index) []objection {
 	return nil
 }
 
-func (l *life) percent(x *index) int {
-	for _, s := range l.shares {
-		if s.Index == x.name {
-			return s.Percent
-		}
-	}
-	return 0
-}
-
-// aliased returns the indexes that are in the alias.
-func (l *life) aliased() []*index {
-	var found []*index
-	for _, x := range l.indexes {
-		if slices.ContainsFunc(l.shares, func(s Share) bool { return s.Index == x.name }) {
-			found = append(found, x)
-		}
-	}
-	return found
-}
-
 // serving returns the index that the alias gives a viewer.
 func (l *life) serving(viewer string) *index {
 	first, second := l.indexes[0], l.indexes[1]
@@ -113,7 +99,7 @@ func (l *life) serving(viewer string) *index {
 	if viewer == "" {
 		place = 49 // the larger share, or the first of two equal ones
 	}
-	if place < l.percent(first) {
+	if place < l.firstPercent {
 		return first
 	}
 	return second

@@ -22,13 +22,10 @@ type work struct {
 
 // newWork starts from what the index has now.
 func (l *life) newWork(command string, x *index, d design) *work {
-	l.note("%s of %s, with %s", command, x.name, plainscan.JSON(d.schema(x.name)))
-	return &work{
-		Build:      Build{Index: x.name, Schema: l.writeSchema(x.name, d), AsJob: l.oneIn(2)},
-		command:    command,
-		next:       x.clone(),
-		objections: exposures(x.design.exposures(d)),
-	}
+	schema := plainscan.JSON(d.schema(x.name))
+	l.note("%s of %s, with %s", command, x.name, schema)
+	build := Build{Index: x.name, Schema: l.writeFile("schema.yaml", schema), AsJob: l.oneIn(2)}
+	return &work{Build: build, command: command, next: x.clone(), objections: x.design.exposures(d)}
 }
 
 // convert takes the rows that some work has read to its design.

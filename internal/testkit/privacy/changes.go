@@ -1,8 +1,6 @@
 package privacy
 
-import (
-	"strings"
-)
+import "strings"
 
 // sendChanges has the site's members do a few things.
 func (l *life) sendChanges() {
@@ -32,7 +30,7 @@ func (l *life) apply(changes []change) {
 	var objections []objection
 	for _, ch := range changes {
 		lines.WriteString(ch.line())
-		for _, x := range l.aliased() {
+		for _, x := range l.aliased {
 			if !x.design.fits(ch.row) {
 				objections = append(objections, misfit)
 			}
@@ -45,7 +43,7 @@ func (l *life) apply(changes []change) {
 	for _, ch := range changes {
 		l.database.apply(ch, allKinds)
 	}
-	for _, x := range l.aliased() {
+	for _, x := range l.aliased {
 		x.commit(changes)
 	}
 }

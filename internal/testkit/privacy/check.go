@@ -1,7 +1,6 @@
 package privacy
 
 import (
-	"errors"
 	"maps"
 	"slices"
 
@@ -53,7 +52,7 @@ func (l *life) resolveChoices(x *index) {
 	}
 	stored := l.stored(x)
 	for _, id := range slices.Sorted(maps.Keys(x.choices)) {
-		got := stored.people[id]
+		got := stored[id]
 		if !slices.ContainsFunc(x.allowed(id), func(r row) bool { return maps.Equal(r, got) }) {
 			l.Fatalf("%s has %s as %v, and should have one of %v", x.name, id, got, x.allowed(id))
 		}
@@ -110,15 +109,8 @@ func (l *life) checkHiddenFields(x *index, v view) {
 		r.Filter = name + " EXISTS"
 	}
 	_, err := l.site.Search(x.name, r, v.corpus)
-	if code := codeOf(err); code != search.BadRequest && code != search.BadFilter {
+	if !search.HasCode(err, search.BadRequest) && !search.HasCode(err, search.BadFilter) {
 		l.Fatalf("%s hides %s, and %s gave the error %v", x.name, name, plainscan.JSON(r), err)
 	}
 	l.count("requests refused that name a hidden field")
-}
-
-func codeOf(err error) search.Code {
-	if known, ok := errors.AsType[*search.Error](err); ok {
-		return known.Code
-	}
-	return ""
 }

@@ -77,32 +77,24 @@ type change struct {
 	row        row
 }
 
+// apply makes a change, as far as it concerns the kinds of row in k.
 func (c *content) apply(ch change, k kinds) {
-	if k.docs {
-		switch ch.op {
-		case "put":
-			c.set(ch.id, ch.row)
-		case "delete", "withhold":
-			c.set(ch.id, nil)
-		}
+	switch {
+	case k.docs && ch.op == "put":
+		c.set(ch.id, ch.row)
+	case k.docs && (ch.op == "delete" || ch.op == "withhold"):
+		c.set(ch.id, nil)
+	case k.edges && ch.op == "link":
+		c.edges[friendship(ch.id, ch.to)] = true
+	case k.edges && ch.op == "unlink":
+		delete(c.edges, friendship(ch.id, ch.to))
+	case k.blocks && ch.op == "block":
+		c.blocks[pair{ch.id, ch.to}] = true
+	case k.blocks && ch.op == "unblock":
+		delete(c.blocks, pair{ch.id, ch.to})
 	}
-	if k.edges {
-		switch ch.op {
-		case "link":
-			c.edges[friendship(ch.id, ch.to)] = true
-		case "unlink":
-			delete(c.edges, friendship(ch.id, ch.to))
-		case "delete":
-			maps.DeleteFunc(c.edges, func(p pair, _ bool) bool { return p[0] == ch.id || p[1] == ch.id })
-		}
-	}
-	if k.blocks {
-		switch ch.op {
-		case "block":
-			c.blocks[pair{ch.id, ch.to}] = true
-		case "unblock":
-			delete(c.blocks, pair{ch.id, ch.to})
-		}
+	if k.edges && ch.op == "delete" {
+		maps.DeleteFunc(c.edges, func(p pair, _ bool) bool { return p[0] == ch.id || p[1] == ch.id })
 	}
 }
 

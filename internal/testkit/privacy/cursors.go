@@ -43,7 +43,7 @@ func (l *life) turnPage(c *cursor) bool {
 	got, err := l.site.Search(Alias, r, c.then.corpus)
 	r.Cursor = ""
 	mustEnd := l.whyCursorEnds(c)
-	if codeOf(err) == search.CursorExpired {
+	if search.HasCode(err, search.CursorExpired) {
 		if mustEnd != "" {
 			l.count("cursor: ends because " + mustEnd)
 		}

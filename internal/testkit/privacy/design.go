@@ -151,36 +151,36 @@ func (d design) schema(index string) object {
 }
 
 // loosenings lists the ways in which the rule of next may show someone whom d hides.
-func (d design) loosenings(next design) []string {
+func (d design) loosenings(next design) []objection {
 	if d.rule().Op != "" && next.rule().Op == "" {
-		return []string{"drops the rule"}
+		return []objection{exposure("drops the rule")}
 	}
-	var ways []string
+	var ways []objection
 	for _, c := range columns {
 		before, after := d.fields[c.name], next.fields[c.name]
 		switch {
 		case before.strictness == 0:
 		case !next.has(c.name):
-			ways = append(ways, "drops a field that the rule reads")
+			ways = append(ways, exposure("drops a field that the rule reads"))
 		case after.kind != before.kind:
-			ways = append(ways, "retypes a field that the rule reads")
+			ways = append(ways, exposure("retypes a field that the rule reads"))
 		case after.strictness < before.strictness:
-			ways = append(ways, "loosens the rule")
+			ways = append(ways, exposure("loosens the rule"))
 		}
 	}
 	return ways
 }
 
 // exposures lists the ways in which next shows more than d.
-func (d design) exposures(next design) []string {
+func (d design) exposures(next design) []objection {
 	ways := d.loosenings(next)
 	for _, c := range columns {
 		if d.fields[c.name].hidden && next.has(c.name) && !next.fields[c.name].hidden {
-			ways = append(ways, "unhides a field")
+			ways = append(ways, exposure("unhides a field"))
 		}
 	}
 	if d.fields[next.copyOf].hidden {
-		ways = append(ways, "copies a hidden field")
+		ways = append(ways, exposure("copies a hidden field"))
 	}
 	return ways
 }

@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/zstd"
-
-	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
 func (l *life) newFolder() string {
@@ -39,10 +37,6 @@ func (l *life) setFileTimes(w *work, isOld bool) {
 			l.must(os.Chtimes(path, written, written))
 		}
 	}
-}
-
-func (l *life) writeSchema(index string, d design) string {
-	return l.writeFile("schema.yaml", plainscan.JSON(d.schema(index)))
 }
 
 // writeDocs writes CSV or JSON Lines, without the column that is lacking.
@@ -98,33 +92,17 @@ func (c change) line() string {
 	return fmt.Sprintf(`{"op":%q,"from":%q,"to":%q}`+"\n", c.op, c.id, c.to)
 }
 
-// stored returns what an index really holds, hidden fields included.
-func (l *life) stored(x *index) *content {
+// stored returns the rows that an index really holds, by id, hidden fields included.
+func (l *life) stored(x *index) map[string]row {
 	dir := l.newFolder()
 	l.must(l.site.Export(x.name, dir))
-	c := newContent(x.design)
-	for _, r := range l.readExport(dir, "docs") {
-		id := r["id"]
-		delete(r, "id")
-		c.people[id] = r
-	}
-	for _, r := range l.readExport(dir, "edges") {
-		c.edges[friendship(r["from"], r["to"])] = true
-	}
-	for _, r := range l.readExport(dir, "blocks") {
-		c.blocks[pair{r["from"], r["to"]}] = true
-	}
-	return c
-}
-
-func (l *life) readExport(dir, kind string) []row {
-	chunks, err := filepath.Glob(filepath.Join(dir, kind+"-*.zst"))
+	chunks, err := filepath.Glob(filepath.Join(dir, "docs-*.zst"))
 	l.must(err)
 	// The shared decoder of zstd.DecodeTo would outlive a test's synctest bubble.
 	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
 	l.must(err)
 	defer decoder.Close()
-	var rows []row
+	people := map[string]row{}
 	for _, chunk := range chunks {
 		packed, err := os.ReadFile(chunk)
 		l.must(err)
@@ -137,8 +115,9 @@ func (l *life) readExport(dir, kind string) []row {
 			for name, value := range values {
 				r[name] = fmt.Sprint(value)
 			}
-			rows = append(rows, r)
+			people[r["id"]] = r
+			delete(r, "id")
 		}
 	}
-	return rows
+	return people
 }

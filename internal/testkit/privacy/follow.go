@@ -131,7 +131,7 @@ func (l *life) repairs(x *index, last []change) (hiding []change) {
 		case ch.op == "unlink" && x.stale.edges, ch.op == "block" && x.stale.blocks, ch.op == "delete" && built == nil && x.stale.edges:
 			hiding = append(hiding, ch)
 		case ch.to != "" || built == nil || !x.stale.docs:
-		case maps.Equal(built, x.design.keep(x.agreed[ch.id])) && after.people[ch.id] != nil:
+		case maps.Equal(built, x.design.keep(x.agreed[ch.id])) && after[ch.id] != nil:
 			// The index had this row before the build too, so it is newer than the log's.
 		case ch.op != "put":
 			l.count("follow: removes someone whom files brought back")

@@ -51,7 +51,10 @@ type life struct {
 	clock time.Duration
 
 	indexes [2]*index
-	shares  []Share
+	// aliased are those that are in the alias. The first of the two indexes has
+	// firstPercent of the viewers, and the second the rest.
+	aliased      []*index
+	firstPercent int
 	// database is the site's own record of its people, and dumps are older copies.
 	database *content
 	dumps    []*content

@@ -20,16 +20,12 @@ func (l *life) collectIndex(x *index) {
 
 func (l *life) tidy() {
 	for _, x := range l.indexes {
-		l.tidyIndex(x)
-	}
-}
-
-func (l *life) tidyIndex(x *index) {
-	l.note("tidying of %s", x.name)
-	l.accepted("tidy", l.site.Tidy(x.name), nil)
-	l.allowExpiry(x)
-	if l.clock > 0 && x.design.retention && !x.believesFastClock {
-		l.count("retention: spares people from a fast clock")
+		l.note("tidying of %s", x.name)
+		l.accepted("tidy", l.site.Tidy(x.name), nil)
+		l.allowExpiry(x)
+		if l.clock > 0 && x.design.retention && !x.believesFastClock {
+			l.count("retention: spares people from a fast clock")
+		}
 	}
 }
 
@@ -53,8 +49,7 @@ func (l *life) dropExpired(c *content) {
 }
 
 // allowExpiry lets expired people be present or gone, after work that may drop them.
-// Nobody else may go, whatever the clock
-// says, unless the documents were built by it.
+// Nobody else may go, whatever the clock says, unless the documents were built while it was fast.
 func (l *life) allowExpiry(x *index) {
 	if !x.design.retention {
 		return

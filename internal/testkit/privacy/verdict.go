@@ -18,14 +18,6 @@ func exposure(reason string) objection {
 	return objection{reason: reason, says: "the option AllowExposure"}
 }
 
-func exposures(reasons []string) []objection {
-	var objections []objection
-	for _, reason := range reasons {
-		objections = append(objections, exposure(reason))
-	}
-	return objections
-}
-
 var (
 	misfit = objection{reason: "a row does not fit", says: "level"}
 	// A later change may have made the put void.
