@@ -40,6 +40,8 @@ type Options struct {
 type Snapshot interface {
 	// Prepare finds the faults of a query that show without running it.
 	Prepare(ctx context.Context, query string) error
+	// PrepareUnfiltered fails if row-level security would keep rows from a query.
+	PrepareUnfiltered(ctx context.Context, query string) error
 	Rows(ctx context.Context, query string, r Range) (Cursor, error)
 	Count(ctx context.Context, query string, r Range) (int64, error)
 	// KeyAfter passes over skip of the keys above r.From, in order, and returns
@@ -131,12 +133,7 @@ func (s *Session) check(ctx context.Context, query string, since Since) error {
 // CheckUnfiltered fails if row-level security would keep rows from a query. Only
 // PostgreSQL has that.
 func (s *Session) CheckUnfiltered(ctx context.Context, query string) error {
-	sql, _ := s.server.(SQL)
-	p, ok := sql.Dialect.(RowSecurity)
-	if !ok {
-		return nil
-	}
-	return s.failure(ctx, p.PrepareUnfiltered(ctx, query))
+	return s.failure(ctx, s.server.PrepareUnfiltered(ctx, query))
 }
 
 // Count returns the number of rows that Rows gives.

@@ -10,7 +10,9 @@ import (
 
 // Dialect is what differs between the servers that speak SQL.
 type Dialect interface {
+	// Prepare and PrepareUnfiltered are as in Snapshot.
 	Prepare(ctx context.Context, sql string) error
+	PrepareUnfiltered(ctx context.Context, sql string) error
 	Query(ctx context.Context, sql string) (SQLCursor, error)
 	QuoteName(name string) string
 	// Literal returns a bound as SQL. It must escape anything, since an export that is
@@ -117,10 +119,4 @@ func (s SQL) KeyAfter(ctx context.Context, query string, r Range, skip int64) (s
 func (s SQL) HoldsTimes(ctx context.Context, query, field string) (bool, error) {
 	_, isTime, err := s.value(ctx, selectFrom(s.column(field), query, nil)+" LIMIT 0")
 	return isTime, err
-}
-
-// RowSecurity is implemented by a Dialect whose server can hide rows from a user.
-type RowSecurity interface {
-	// PrepareUnfiltered has the server refuse a query whose rows it would filter.
-	PrepareUnfiltered(ctx context.Context, sql string) error
 }

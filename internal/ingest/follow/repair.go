@@ -119,8 +119,7 @@ func (f *Follower) eachChange(ctx context.Context, s *schema.Schema, position st
 }
 
 // lastChanges knows the last change to each subject of a log (a document, an edge or
-// a block). It keeps only hashes,
-// since a log may have tens of millions.
+// a block). It keeps only hashes, since a log may have tens of millions.
 type lastChanges struct {
 	directed  bool
 	seed      maphash.Seed

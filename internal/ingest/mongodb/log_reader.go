@@ -9,6 +9,7 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database"
@@ -175,16 +176,16 @@ func rowOf(t cdc.Table, document bson.Raw, whole bool) (r *cdc.Row, err error) {
 	}
 	r = new(cdc.Row)
 	for i, key := range t.Keys {
-		value := document.Lookup(strings.Split(key, ".")...)
-		if value.IsZero() {
-			value.Type = bson.TypeNull
+		value := bsoncore.Document(document).Lookup(strings.Split(key, ".")...)
+		if isAbsent := value.Type == 0; isAbsent {
+			value.Type = bsoncore.TypeNull
 		}
-		if r.Key[i], err = appendRaw(nil, value); err != nil {
+		if r.Key[i], err = appendValue(nil, value); err != nil {
 			return nil, err
 		}
 	}
 	if whole {
-		r.Object, err = appendRaw(nil, bson.RawValue{Type: bson.TypeEmbeddedDocument, Value: document})
+		r.Object, err = appendDocument(nil, document, false)
 	}
 	return r, err
 }

@@ -105,6 +105,9 @@ func (m *snapshot) Prepare(ctx context.Context, query string) error {
 	return err
 }
 
+// PrepareUnfiltered has nothing to check, as there is no row-level security.
+func (*snapshot) PrepareUnfiltered(context.Context, string) error { return nil }
+
 // read is a collection and a filter, in a session of their own.
 type read struct {
 	ctx        context.Context
@@ -196,23 +199,20 @@ func (m *snapshot) KeyAfter(ctx context.Context, query string, r database.Range,
 		options.FindOne().SetSort(doc(r.Key, 1)).SetSkip(skip).SetProjection(only))
 	if err != nil {
 		return "", err
-	} else if found == nil {
-		return "", m.checkKey(ctx, query, r.Key)
+	}
+	if found == nil {
+		// The keys may have run out, or the key may be misspelt, which would make everything one range.
+		exists, err := m.anyDocument(ctx, query, doc(r.Key, doc("$exists", true)))
+		if exists || err != nil {
+			return "", err
+		}
+		return "", fmt.Errorf("no document has %q, so it cannot be the key", r.Key)
 	}
 	key, err := found.LookupErr(strings.Split(r.Key, ".")...)
 	if err != nil || key.Type == bson.TypeArray {
 		return "", fmt.Errorf("%q holds arrays, so it cannot be the key", r.Key)
 	}
 	return key.String(), nil
-}
-
-// checkKey refuses a key that no document has. A misspelt one would make everything one range.
-func (m *snapshot) checkKey(ctx context.Context, query, key string) error {
-	found, err := m.anyDocument(ctx, query, doc(key, doc("$exists", true)))
-	if !found && err == nil {
-		return fmt.Errorf("no document has %q, so it cannot be the key", key)
-	}
-	return err
 }
 
 func (m *snapshot) HoldsTimes(ctx context.Context, query, field string) (bool, error) {

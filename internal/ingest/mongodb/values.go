@@ -14,11 +14,6 @@ import (
 
 var errBSON = errors.New("the server sent a malformed document")
 
-// appendRaw appends a document, or one of its values, as JSON.
-func appendRaw(dst []byte, v bson.RawValue) ([]byte, error) {
-	return appendValue(dst, bsoncore.Value{Type: bsoncore.Type(v.Type), Data: v.Value})
-}
-
 // appendDocument translates BSON straight to JSON, which is much faster than decoding it first.
 func appendDocument(dst, document []byte, isArray bool) ([]byte, error) {
 	const lengthBytes = 4

@@ -125,7 +125,7 @@ func (c *catalog) checkColumns(t followedTable) (cdc.Layout, error) {
 	if err != nil {
 		return cdc.Layout{}, err
 	}
-	l, err := cdc.NewLayout(t.Table, cdc.FirstColumn(columns))
+	l, err := cdc.NewLayout(t.Table, cdc.Column(columns, 0))
 	if err != nil {
 		return cdc.Layout{}, err
 	}
@@ -154,10 +154,8 @@ type foreignKey struct {
 	actions string
 }
 
-const quotedName = "`(?:[^`]|``)+`"
-
 var (
-	namePattern = regexp.MustCompile(quotedName)
+	namePattern = regexp.MustCompile("`(?:[^`]|``)+`")
 	// cascadePattern finds a foreign key's columns, parent, references and actions in SHOW CREATE TABLE.
 	cascadePattern = regexp.MustCompile(`(?m)^ +CONSTRAINT .* FOREIGN KEY \((.*)\) REFERENCES (.*) \((.*)\)(.* (?:CASCADE|SET NULL).*?),?$`)
 )
@@ -173,13 +171,7 @@ func cascadesIn(definition, database string) []foreignKey {
 	return keys
 }
 
-func namesIn(text string) []string {
-	var names []string
-	for _, name := range namePattern.FindAllString(text, -1) {
-		names = append(names, unquote(name))
-	}
-	return names
-}
+func namesIn(text string) []string { return tokens(namePattern.FindAllString(text, -1)).unquoted() }
 
 // checkCascade refuses a foreign key whose unlogged changes could leave someone in search
 // who should be hidden.

@@ -44,7 +44,7 @@ func (l *logReader) describe(m *replication.TableMapEvent, event []byte) error {
 	}
 	r := &relation{description: description}
 	for _, t := range uses {
-		columns, err := cdc.LoggedLayout(t, m.ColumnNameString(), cdc.FirstColumn(present))
+		columns, err := cdc.LoggedLayout(t, m.ColumnNameString(), cdc.Column(present, 0))
 		if err != nil {
 			return err
 		}

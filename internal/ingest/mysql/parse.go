@@ -120,6 +120,14 @@ func (t tokens) name(database string) []tableName {
 	return slices.Clip(names[:min(1, len(names))])
 }
 
+func (t tokens) unquoted() []string {
+	words := make([]string, len(t))
+	for i, word := range t {
+		words[i] = unquote(word)
+	}
+	return words
+}
+
 func unquote(word string) string {
 	if quote := word[:1]; quote == "`" || quote == `"` {
 		return strings.ReplaceAll(word[1:len(word)-1], quote+quote, quote)
@@ -235,22 +243,16 @@ func parseAlteration(t tokens) alteration {
 			a.renamed = append(a.renamed, renaming{unquote(rest[0]), unquote(rest[2])})
 		case verb == "ADD" && rest[0] == "(":
 			// Any later word may be the name of a column in the list.
-			a.redefine(rest)
+			a.redefined = append(a.redefined, rest.unquoted()...)
 		case verb == "ADD":
-			a.redefine(rest[:1])
+			a.redefined = append(a.redefined, rest[:1].unquoted()...)
 		case verb == "DROP" || verb == "MODIFY":
-			a.redefine(rest[:1])
+			a.redefined = append(a.redefined, rest[:1].unquoted()...)
 			a.reorders = true
 		case verb == "CHANGE" && len(rest) > 1:
-			a.redefine(rest[:2])
+			a.redefined = append(a.redefined, rest[:2].unquoted()...)
 			a.reorders = true
 		}
 	}
 	return a
-}
-
-func (a *alteration) redefine(columns tokens) {
-	for _, column := range columns {
-		a.redefined = append(a.redefined, unquote(column))
-	}
 }

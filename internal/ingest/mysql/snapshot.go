@@ -93,6 +93,9 @@ func (m *snapshot) Prepare(ctx context.Context, sql string) error {
 	return statement.Close()
 }
 
+// PrepareUnfiltered has nothing to check, as there is no row-level security.
+func (*snapshot) PrepareUnfiltered(context.Context, string) error { return nil }
+
 func (m *snapshot) Query(ctx context.Context, sql string) (database.SQLCursor, error) {
 	if err := m.inUse.Acquire(ctx, 1); err != nil {
 		return nil, err

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,16 +23,14 @@ const (
 )
 
 // logConn is a replication connection that has begun to stream. The server drops a client
-// that stays silent, so a goroutine reports the status even while nobody reads. A
-// pgconn.PgConn allows no such concurrent use, which is why its socket is taken over.
+// that stays silent, so a goroutine reports the status even while nobody reads, until the
+// socket is closed and a report fails. A pgconn.PgConn allows no such concurrent use, which
+// is why its socket is taken over.
 type logConn struct {
 	conn     net.Conn
 	frontend *pgproto3.Frontend
 	// durable is the position up to which the server may drop its WAL.
 	durable atomic.Uint64
-
-	closed    chan struct{}
-	reporting sync.WaitGroup
 }
 
 func takeOver(conn *pgconn.PgConn, durable pglogrepl.LSN) (*logConn, error) {
@@ -41,18 +38,14 @@ func takeOver(conn *pgconn.PgConn, durable pglogrepl.LSN) (*logConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &logConn{conn: raw.Conn, frontend: raw.Frontend, closed: make(chan struct{})}
+	s := &logConn{conn: raw.Conn, frontend: raw.Frontend}
 	s.durable.Store(uint64(durable))
-	s.reporting.Go(func() {
+	go func() {
 		// A first ping makes an idle server say that it has nothing more.
 		for ping := true; s.report(ping) == nil; ping = false {
-			select {
-			case <-time.After(statusInterval):
-			case <-s.closed:
-				return
-			}
+			time.Sleep(statusInterval)
 		}
-	})
+	}()
 	return s, nil
 }
 
@@ -112,11 +105,5 @@ func (s *logConn) receive() ([]byte, error) {
 	return nil, fmt.Errorf("the server has not answered for %v", cdc.SilenceLimit)
 }
 
-// interrupt makes every read and write fail.
-func (s *logConn) interrupt() { _ = s.conn.Close() }
-
-func (s *logConn) close() {
-	close(s.closed)
-	s.interrupt()
-	s.reporting.Wait()
-}
+// close makes every read and write fail, even those under way. It may be called again.
+func (s *logConn) close() { _ = s.conn.Close() }

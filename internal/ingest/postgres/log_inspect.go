@@ -158,7 +158,7 @@ func (found *inspection) checkColumns(ctx context.Context, conn *pgconn.PgConn, 
 	if err != nil {
 		return false, "", err
 	}
-	l, err := cdc.NewLayout(t, cdc.FirstColumn(columns))
+	l, err := cdc.NewLayout(t, cdc.Column(columns, 0))
 	if err != nil {
 		return false, "", err
 	}

@@ -103,15 +103,13 @@ func (p *logServer) readShapes(ctx context.Context, conn *pgconn.PgConn) ([]tabl
 		if err != nil {
 			return nil, err
 		}
-		for _, column := range columns {
-			shapes[i].Names = append(shapes[i].Names, column[0])
-			shapes[i].Types = append(shapes[i].Types, column[1])
-		}
+		shapes[i].Names = cdc.Column(columns, 0)
+		shapes[i].Types = cdc.Column(columns, 1)
 		files, err := queryText(ctx, conn, filesQuery, name)
 		if err != nil {
 			return nil, err
 		}
-		shapes[i].Files = cdc.FirstColumn(files)
+		shapes[i].Files = cdc.Column(files, 0)
 		shapes[i].partitioned = len(files) > 0 && files[0][1] == "t"
 	}
 	return shapes, nil

@@ -36,7 +36,7 @@ type logReader struct {
 }
 
 func (l *logReader) Next(ctx context.Context) (changelog.Entry, error) {
-	defer context.AfterFunc(ctx, l.stream.interrupt)()
+	defer context.AfterFunc(ctx, l.stream.close)()
 	if time.Since(l.checked) > time.Minute {
 		if err := l.readCatalog(ctx); err != nil {
 			return changelog.Entry{}, err

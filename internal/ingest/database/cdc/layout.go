@@ -69,12 +69,12 @@ func LoggedLayout(t Table, logged, present []string) (Layout, error) {
 	return l, nil
 }
 
-// FirstColumn returns the first value of each row of a query's result.
-func FirstColumn(rows [][]string) (names []string) {
+// Column returns one value from each row of a query's result.
+func Column(rows [][]string, i int) (values []string) {
 	for _, row := range rows {
-		names = append(names, row[0])
+		values = append(values, row[i])
 	}
-	return names
+	return values
 }
 
 // Needs reports whether a column has a bearing on the index.
