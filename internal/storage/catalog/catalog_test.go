@@ -171,6 +171,57 @@ func TestRecovery(t *testing.T) {
 	fail(t, rollback(ctx, x, 0), "delete that file and build again")
 }
 
+func TestRecoveryDoesNotGuessBetweenRivalBatches(t *testing.T) {
+	ctx, x := t.Context(), newIndex(t, "a")
+	// batch stores a delete in the journal, and commits it unless it is to lose.
+	batch := func(id string, wins bool) Entry {
+		d, err := x.Begin(ctx)
+		succeed(t, err)
+		defer d.Close()
+		m := d.Base().Clone()
+		m.Journal, err = d.PutBatch(ctx, shardfmt.Batch{Schema: m.Schema, Changes: []shardfmt.Change{{Op: shardfmt.Delete, ID: id}}})
+		succeed(t, err)
+		if wins {
+			succeed(t, d.Continue(ctx, m))
+		}
+		stored, err := x.entries(ctx)
+		succeed(t, err)
+		return stored[m.Journal]
+	}
+	wantLast := func(want Entry) {
+		t.Helper()
+		for range 20 { // since the order of a map varies
+			r, err := x.BeginRollback(ctx, 1)
+			succeed(t, err)
+			if r.Last != want.Mark {
+				t.Fatalf("the journal ends at %v, want %v", r.Last, want.Mark)
+			}
+		}
+	}
+
+	// A replaced generation tells which rival won.
+	batch("1", false)
+	winner := batch("2", true)
+	d, err := x.Begin(ctx)
+	succeed(t, err)
+	succeed(t, d.Continue(ctx, d.Base().Clone()))
+	whole, _, err := x.store.Get(ctx, x.headKey())
+	succeed(t, err)
+	write(t, x, x.headKey(), "{")
+	wantLast(winner)
+
+	// Only the damaged manifest could.
+	write(t, x, x.headKey(), string(whole))
+	loser := batch("3", false)
+	winner = batch("4", true)
+	write(t, x, x.headKey(), "{")
+	_, err = x.BeginRollback(ctx, 0)
+	fail(t, err, winner.key)
+	fail(t, err, loser.key)
+	succeed(t, x.store.Delete(ctx, loser.key))
+	wantLast(winner)
+}
+
 func TestCollectWaitsForCursors(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		x := newIndex(t, "a")

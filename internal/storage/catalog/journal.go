@@ -143,17 +143,29 @@ func (stored entries) chain(after, last shardfmt.JournalMark) (chain []Entry, wh
 	return chain, last == after
 }
 
-// lastAfter guesses the end of the journal when no manifest can say: it is the end of the
-// longest chain from a mark. That last batch may be one that was never committed.
+// lastAfter finds the end of the journal when no manifest can say: it is the end of the
+// longest chain from a committed mark. A batch that another follows was committed, so only
+// the last is in doubt. If it has no rival it is taken, since a batch that was reported as
+// failed may yet have been applied. Between rivals nothing tells which was acknowledged,
+// and the wrong choice could undo a delete, so that is left to the operator.
 func (x *Index) lastAfter(ctx context.Context, after shardfmt.JournalMark) (shardfmt.JournalMark, error) {
 	stored, err := x.entries(ctx)
 	last := after
-	for mark := range stored {
-		if mark.Sequence > last.Sequence {
-			if _, whole := stored.chain(after, mark); whole {
-				last = mark
-			}
+	keys := map[uint64][]string{} // of the chains' ends, by sequence number
+	for mark, e := range stored {
+		if mark.Sequence < last.Sequence {
+			continue
 		}
+		if _, whole := stored.chain(after, mark); whole {
+			last = mark
+			keys[mark.Sequence] = append(keys[mark.Sequence], e.key)
+		}
+	}
+	if rivals := keys[last.Sequence]; len(rivals) > 1 {
+		slices.Sort(rivals)
+		return after, fmt.Errorf("%s is damaged, and only it could tell which of these rival batches of changes was applied: %s; "+
+			"move the others out of the store and roll back again, or if in doubt move them all, roll back, and send the latest changes again",
+			x.headKey(), strings.Join(rivals, ", "))
 	}
 	return last, err
 }

@@ -75,6 +75,6 @@ func (x *Index) beginRecovery(ctx context.Context, to uint64, damaged *damagedHe
 		return nil, err
 	}
 	r.Today = cmp.Or(r.Today, r.Target)
-	r.Last, err = x.lastAfter(ctx, r.Target.Journal)
+	r.Last, err = x.lastAfter(ctx, r.Today.Journal)
 	return r, err
 }
