@@ -58,25 +58,23 @@ func (d *deployment) friendsOfHubs(ctx context.Context) (ids []string) {
 	type viewer struct{ node, work int }
 	var viewers []viewer
 	fanout := int(m.Schema.Graph.MaxFanout)
-	check(d.caches[0].WithGraph(ctx, indexName, m.Graph, func(g *shardfmt.Graph) error {
-		return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
-			for node := range g.Len() {
-				if degree := g.Degree(r, uint32(node)); degree < 100 || degree > fanout {
-					continue
-				}
-				v := viewer{node: node}
-				for _, friend := range g.Friends(r, uint32(node)) {
-					if degree := g.Degree(r, friend); degree <= fanout {
-						v.work += degree
-					}
-				}
-				viewers = append(viewers, v)
+	check(d.caches[0].ReadGraph(ctx, indexName, m.Graph, func(r *shardfmt.Reader, g *shardfmt.Graph) {
+		for node := range g.Len() {
+			if degree := g.Degree(r, uint32(node)); degree < 100 || degree > fanout {
+				continue
 			}
-			slices.SortFunc(viewers, func(a, b viewer) int { return b.work - a.work })
-			for _, v := range viewers[:min(100, len(viewers))] {
-				ids = append(ids, strings.Clone(g.ID(r, uint32(v.node))))
+			v := viewer{node: node}
+			for _, friend := range g.Friends(r, uint32(node)) {
+				if degree := g.Degree(r, friend); degree <= fanout {
+					v.work += degree
+				}
 			}
-		})
+			viewers = append(viewers, v)
+		}
+		slices.SortFunc(viewers, func(a, b viewer) int { return b.work - a.work })
+		for _, v := range viewers[:min(100, len(viewers))] {
+			ids = append(ids, strings.Clone(g.ID(r, uint32(v.node))))
+		}
 	}))
 	return ids
 }

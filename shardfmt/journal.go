@@ -64,7 +64,10 @@ func appendChanges(b []byte, batch *Batch) ([]byte, error) {
 	}
 	b = slices.Grow(b, size) // growing by steps would make four times as much garbage
 	for _, c := range batch.Changes {
-		b = appendString(appendString(appendString(append(b, byte(c.Op)), c.ID), c.To), c.Record)
+		b = append(b, byte(c.Op))
+		b = appendString(b, c.ID)
+		b = appendString(b, c.To)
+		b = appendString(b, c.Record)
 	}
 	return b, nil
 }

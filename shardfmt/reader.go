@@ -33,7 +33,7 @@ type Reader struct {
 //   - Read ends. A block that has arrived stays for as long as its blob is open, so
 //     each round either adds a block or fails. When another reader's fetch of a block
 //     fails, this one finds the block still missing and fetches it for itself.
-//   - A panic in pass comes back as an error, of the kinds that guard.go describes.
+//   - A panic in pass comes back as an error, of the kinds that errors.go describes.
 //
 // In return, pass must start afresh each time and have no effect that a later call
 // does not replace, because every call but the last worked on zero values.
@@ -166,12 +166,13 @@ func (r *Reader) section(b *Blob, name string) region {
 }
 
 // open parses a blob of a known kind from its tail.
-func open[T any](ctx context.Context, b *Blob, k kind, parse func(*Reader) *T) (parsed *T, err error) {
+func open[T any](ctx context.Context, b *Blob, k kind, parse func(*Reader) T) (T, error) {
+	var parsed, none T
 	if b.kind != k {
-		return nil, corrupt(b.name, "it is of kind %q, not %q", b.kind, k)
+		return none, corrupt(b.name, "it is of kind %q, not %q", b.kind, k)
 	}
 	if err := Read(ctx, func(r *Reader) { parsed = parse(r) }); err != nil {
-		return nil, err
+		return none, err
 	}
 	return parsed, nil
 }

@@ -15,7 +15,7 @@ type Record []byte
 
 // AppendRecord appends the encoding of d.
 func AppendRecord(b Record, d *schema.Document) Record {
-	b = append(binary.AppendUvarint(b, uint64(len(d.ID))), d.ID...)
+	b = appendString(b, d.ID)
 	for _, field := range d.Values {
 		if len(field) == 0 {
 			b = append(b, 0)

@@ -19,11 +19,5 @@ func WriteScorer(out io.Writer, module []byte) (BlobRef, error) {
 
 // ReadScorer returns a copy of the module in a scorer blob.
 func ReadScorer(ctx context.Context, b *Blob) ([]byte, error) {
-	module, err := open(ctx, b, scorerKind, func(r *Reader) *[]byte {
-		return new(slices.Clone(all[byte](r, r.section(b, "module"))))
-	})
-	if err != nil {
-		return nil, err
-	}
-	return *module, nil
+	return open(ctx, b, scorerKind, func(r *Reader) []byte { return slices.Clone(all[byte](r, r.section(b, "module"))) })
 }

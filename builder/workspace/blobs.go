@@ -41,9 +41,7 @@ func (b Blobs) ReadSegments(ctx context.Context, refs []shardfmt.SegmentRef, rea
 
 // ReadGraph reads a graph. A nil one is read as empty.
 func (b Blobs) ReadGraph(ctx context.Context, ref *shardfmt.GraphRef, read func(*shardfmt.Reader, *shardfmt.Graph)) error {
-	return b.Cache.WithGraph(ctx, b.IndexName, cmp.Or(ref, new(shardfmt.GraphRef)), func(g *shardfmt.Graph) error {
-		return shardfmt.Read(ctx, func(r *shardfmt.Reader) { read(r, g) })
-	})
+	return b.Cache.ReadGraph(ctx, b.IndexName, cmp.Or(ref, new(shardfmt.GraphRef)), read)
 }
 
 // Select lists the live documents of a segment that pass a filter.

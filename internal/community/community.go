@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -80,12 +81,8 @@ func Write(ctx context.Context, dir string, o Options) (Files, error) {
 	s := newSociety(o.People, o.Seed)
 	g, ctx := errgroup.WithContext(ctx)
 	g.Go(func() error { return os.WriteFile(files.Schema, o.schema(), 0o600) })
-	g.Go(func() error {
-		return writeFile(files.Docs, func(w *bufio.Writer) error { return writePeople(ctx, w, s, o) })
-	})
-	g.Go(func() error {
-		return writeFile(files.Edges, func(w *bufio.Writer) error { return writeFriends(ctx, w, s) })
-	})
+	g.Go(func() error { return s.writePeople(ctx, files.Docs, o) })
+	g.Go(func() error { return s.writeFriends(ctx, files.Edges) })
 	return files, g.Wait()
 }
 
@@ -113,53 +110,40 @@ func (o Options) check() error {
 	return nil
 }
 
-func writeFile(path string, fill func(*bufio.Writer) error) error {
+// writeFile writes a header, and then calls write with the id of each person in turn.
+func (s *society) writeFile(ctx context.Context, path, header string, write func(w io.Writer, id int) error) error {
 	f, err := os.Create(filepath.Clean(path))
 	if err != nil {
 		return err
 	}
 	w := bufio.NewWriterSize(f, 1<<20)
-	return errors.Join(fill(w), w.Flush(), f.Close())
+	_, err = w.WriteString(header)
+	for id := 1; id <= s.people && err == nil && ctx.Err() == nil; id++ {
+		err = write(w, id)
+	}
+	return errors.Join(err, ctx.Err(), w.Flush(), f.Close())
 }
 
-func writePeople(ctx context.Context, w *bufio.Writer, s *society, o Options) error {
-	author := newAuthor(s, o.Vocabulary)
-	enc := json.NewEncoder(w)
-	for id := 1; id <= s.people; id++ {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		p := author.profile(id)
-		if o.Privacy {
-			p.Private = new(author.isPrivate(id))
-		}
-		if err := enc.Encode(p); err != nil {
-			return err
-		}
+func (s *society) writePeople(ctx context.Context, path string, o Options) error {
+	a := &author{society: s, dice: newDice(s.seed), japanese: japanese, english: english, privacy: o.Privacy}
+	if v := o.Vocabulary; v != nil {
+		a.japanese.Words, a.english.Words = v.Japanese, v.English
 	}
-	return nil
+	return s.writeFile(ctx, path, "", func(w io.Writer, id int) error { return json.NewEncoder(w).Encode(a.profile(id)) })
 }
 
-func writeFriends(ctx context.Context, w *bufio.Writer, s *society) error {
-	if _, err := w.WriteString("from,to\n"); err != nil {
-		return err
-	}
+func (s *society) writeFriends(ctx context.Context, path string) error {
 	d := newDice(s.seed)
 	var friends []int
 	var rows []byte
-	for id := 1; id <= s.people; id++ {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
+	return s.writeFile(ctx, path, "from,to\n", func(w io.Writer, id int) error {
 		friends = s.befriend(d, s.rank(id), friends)
 		rows = rows[:0]
 		for _, friend := range friends {
 			rows = append(strconv.AppendInt(rows, int64(id), 10), ',')
 			rows = append(strconv.AppendInt(rows, int64(s.id(friend)), 10), '\n')
 		}
-		if _, err := w.Write(rows); err != nil {
-			return err
-		}
-	}
-	return nil
+		_, err := w.Write(rows)
+		return err
+	})
 }

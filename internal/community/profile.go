@@ -1,6 +1,7 @@
 package community
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -48,14 +49,7 @@ type author struct {
 	*society
 	dice              *dice
 	japanese, english language
-}
-
-func newAuthor(s *society, v *Vocabulary) *author {
-	a := &author{society: s, dice: newDice(s.seed), japanese: japanese, english: english}
-	if v != nil {
-		a.japanese.Words, a.english.Words = v.Japanese, v.English
-	}
-	return a
+	privacy           bool
 }
 
 func (a *author) profile(id int) Profile {
@@ -106,13 +100,12 @@ func (a *author) profile(id int) Profile {
 		days := min(math.Exp(2.5-0.5*sociability+1.6*d.NormFloat64()), 3000+600*d.Float64())
 		p.LastLogin = AsOf.Add(-time.Duration(days*24*60*60) * time.Second)
 	}
+	if a.privacy {
+		// It has a stream of its own, so that it changes nothing else about anyone.
+		d.seek(topicPrivacy, id)
+		p.Private = new(d.chance(privateShare))
+	}
 	return p
-}
-
-// isPrivate has a stream of its own, so that asking changes nothing else about anyone.
-func (a *author) isPrivate(id int) bool {
-	a.dice.seek(topicPrivacy, id)
-	return a.dice.chance(privateShare)
 }
 
 func (l *language) person(d *dice) (name, gender string) {
@@ -164,11 +157,8 @@ func list(s string) []string {
 func labels(s string) []label {
 	var all []label
 	for _, entry := range list(s) {
-		keyword, text, found := strings.Cut(entry, ":")
-		if !found {
-			text = keyword
-		}
-		all = append(all, label{keyword, text})
+		keyword, text, _ := strings.Cut(entry, ":")
+		all = append(all, label{keyword, cmp.Or(text, keyword)})
 	}
 	return all
 }

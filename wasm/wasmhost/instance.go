@@ -29,8 +29,8 @@ type instance struct {
 	start, buffer, feed, step, pool api.Function
 	stack                           [6]uint64
 	limits                          *limits
-	used                            usage
-	broken                          bool // the module failed, so its state is unknown
+	used                            limits // how much of each the run has taken
+	broken                          bool   // the module failed, so its state is unknown
 }
 
 // A request is the module asking for a round's friend lists.
@@ -79,7 +79,7 @@ func (in *instance) prepare(ctx context.Context) error {
 
 // run computes one pool: the module asks for friend lists, round by round, until it has enough.
 func (in *instance) run(ctx context.Context, g scorer.Graph, viewer uint32, p scorer.Params) (scorer.Pool, error) {
-	in.used = usage{}
+	in.used = limits{}
 	var keep [maxCuts]uint32
 	copy(keep[:], p.Keep)
 	req, err := in.request(ctx, in.start, viewer, p.Alpha, p.MaxFanout, uint32(len(p.Keep)), keep[0], keep[1])
@@ -159,11 +159,7 @@ func (r request) preload(lists [][]uint32) {
 
 // request calls a function that returns a request.
 func (in *instance) request(ctx context.Context, f api.Function, args ...uint32) (request, error) {
-	address, err := in.call(ctx, f, args...)
-	if err != nil {
-		return request{}, err
-	}
-	body, err := in.record(address, 1, 1)
+	body, err := in.record(ctx, 1, 1, f, args...)
 	if err != nil {
 		return request{}, err
 	}
@@ -171,11 +167,7 @@ func (in *instance) request(ctx context.Context, f api.Function, args ...uint32)
 }
 
 func (in *instance) result(ctx context.Context, g scorer.Graph) (scorer.Pool, error) {
-	address, err := in.call(ctx, in.pool)
-	if err != nil {
-		return scorer.Pool{}, err
-	}
-	body, err := in.record(address, 0, 2)
+	body, err := in.record(ctx, 0, 2, in.pool)
 	if err != nil {
 		return scorer.Pool{}, err
 	}
@@ -186,9 +178,13 @@ func (in *instance) result(ctx context.Context, g scorer.Graph) (scorer.Pool, er
 	return scorer.Pool{Nodes: body[:n:n], Scores: body[n:]}, nil
 }
 
-// record copies a record out of the module's memory. At address is a count of items, and
-// after it come some fixed words and then perItem words for each item.
-func (in *instance) record(address uint32, fixed, perItem uint64) ([]uint32, error) {
+// record calls a function that returns the address of a record, and copies the record's
+// body. A record is a count of items, some fixed words, and perItem words for each item.
+func (in *instance) record(ctx context.Context, fixed, perItem uint64, f api.Function, args ...uint32) ([]uint32, error) {
+	address, err := in.call(ctx, f, args...)
+	if err != nil {
+		return nil, err
+	}
 	count, err := in.words(address, 1)
 	if err != nil {
 		return nil, err

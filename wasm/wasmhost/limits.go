@@ -26,12 +26,6 @@ type limits struct {
 // The pool has room for the most friends that a viewer may have, and as many others.
 var pluginLimits = limits{time: 2 * time.Second, rounds: 8, lists: 500_000, members: 200_000}
 
-// usage is how much of its limits a run has taken.
-type usage struct {
-	time          time.Duration
-	rounds, lists int
-}
-
 // enter runs the module's code. A plug-in is stopped when ctx ends or its time is up.
 func (in *instance) enter(ctx context.Context, code func(context.Context) error) error {
 	if in.limits == nil {

@@ -94,10 +94,7 @@ func isAccent(mark rune) bool {
 // appendUnified appends the one spelling that stands for r and its variants.
 func appendUnified(dst []rune, r rune) []rune {
 	if usual, ok := variants[r]; ok {
-		for _, r := range usual {
-			dst = append(dst, r)
-		}
-		return dst
+		return append(dst, []rune(usual)...)
 	}
 	switch {
 	case 'ァ' <= r && r <= 'ヴ', r == 'ヽ', r == 'ヾ':

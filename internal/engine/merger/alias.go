@@ -23,11 +23,6 @@ type alias struct {
 	sealer cipher.AEAD
 }
 
-func newAlias(name string, stored *shardfmt.Alias) (*alias, error) {
-	sealer, err := newSealer(stored.CursorKey)
-	return &alias{stored, name, sealer}, err
-}
-
 // explain rewords the error for a missing index of the alias. It does not name the
 // index, which a caller who was not served by it has no right to know.
 func (a *alias) explain(err error) error {

@@ -3,10 +3,22 @@ package merger
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/tsute-search/tsute/internal/base/tally"
 	"github.com/tsute-search/tsute/internal/engine/search"
 )
+
+// answerInTurn waits in the queue, and then answers the call.
+func (c *call) answerInTurn(ctx context.Context) (result *search.Result, err error) {
+	defer c.begin(tally.Documents) // ends the last phase, whichever that was
+	c.begin(tally.Queue)
+	err = c.merger.inTurn(ctx, c.viewerID, func() (err error) {
+		result, err = c.answer(ctx)
+		return err
+	})
+	return result, err
+}
 
 // answer runs the phases of a search.
 func (c *call) answer(ctx context.Context) (*search.Result, error) {
@@ -48,4 +60,12 @@ func (c *call) answer(ctx context.Context) (*search.Result, error) {
 		result.Next, err = c.sealCursor(reply.Hits[shown-1].Key)
 	}
 	return result, err
+}
+
+// begin records the time of the phase that the call is in, and starts the next.
+func (c *call) begin(next tally.Phase) {
+	elapsed := time.Since(c.start)
+	c.timing.Phases[c.phase] = elapsed - c.phaseBegan
+	c.phase = next
+	c.phaseBegan = elapsed
 }

@@ -129,13 +129,14 @@ func pageOf(r *search.Request) (searcher.Page, error) {
 
 // resume moves the call to its cursor's place and generation.
 func (c *call) resume(ctx context.Context) (err error) {
-	expired := c.merger.config.Now().After(time.Unix(c.from.Expires, 0))
-	switch {
-	case expired && c.alias != nil:
-		return errExpired("its generation is current and the alias serves this viewer from its index")
-	case expired:
-		return errExpired("its generation is current")
-	case c.page.Offset != 0 && c.page.Offset != int(c.from.Offset):
+	if c.merger.config.Now().After(time.Unix(c.from.Expires, 0)) {
+		renewedWhile := "its generation is current"
+		if c.alias != nil {
+			renewedWhile += " and the alias serves this viewer from its index"
+		}
+		return search.Errorf(search.CursorExpired, "the cursor has expired: it lasts %.0f minutes, and is renewed only while %s; start again from the first page", search.CursorLifetime.Minutes(), renewedWhile)
+	}
+	if c.page.Offset != 0 && c.page.Offset != int(c.from.Offset) {
 		return search.Errorf(search.BadRequest, "offset cannot be combined with cursor, which already says where the page starts")
 	}
 	renewed := c.next.Expires
@@ -163,10 +164,6 @@ func (c *call) resume(ctx context.Context) (err error) {
 		return search.Errorf(search.CursorExpired, "the cursor stays on generation %d, which is older than min_generation; start again from the first page", c.Generation)
 	}
 	return nil
-}
-
-func errExpired(renewedWhile string) error {
-	return search.Errorf(search.CursorExpired, "the cursor has expired: it lasts %.0f minutes, and is renewed only while %s; start again from the first page", search.CursorLifetime.Minutes(), renewedWhile)
 }
 
 // room is how many more hits the caller may page through.

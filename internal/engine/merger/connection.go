@@ -2,9 +2,12 @@ package merger
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
+	"github.com/tsute-search/tsute/internal/base/tally"
+	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -47,16 +50,14 @@ func (c *call) connections(ctx context.Context, viewer *pool, visible visibleFri
 	connections = make([]*search.Connection, len(hits))
 	underRule := !c.request.Unrestricted && (c.Schema.Visibility != "" || c.head.Schema.Visibility != "")
 	v := &connector{pool: viewer, visible: visible, underRule: underRule}
-	err = c.merger.config.Blobs.WithGraph(ctx, c.index, c.Graph, func(g *shardfmt.Graph) error {
-		return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
-			clear(connections)
-			v.sawUnconfirmed = false
-			for i := range hits {
-				if node, ok := g.Find(r, hits[i].Key.ID); ok {
-					connections[i] = v.connection(r, g, node)
-				}
+	err = c.merger.config.Blobs.ReadGraph(ctx, c.index, c.Graph, func(r *shardfmt.Reader, g *shardfmt.Graph) {
+		clear(connections)
+		v.sawUnconfirmed = false
+		for i := range hits {
+			if node, ok := g.Find(r, hits[i].Key.ID); ok {
+				connections[i] = v.connection(r, g, node)
 			}
-		})
+		}
 	})
 	if err != nil {
 		clear(connections)
@@ -140,4 +141,52 @@ func shorterFirst(a, b []uint32) (few, many []uint32) {
 func has(ascending []uint32, node uint32) bool {
 	_, found := slices.BinarySearch(ascending, node)
 	return found
+}
+
+// visibleFriends says, for each of the viewer's friends, whether a shard has confirmed
+// that they have a document which the viewer may see. Only those are named in via or,
+// under a visibility rule, counted as mutual.
+type visibleFriends []bool
+
+// confirm marks the friends at some places in the viewer's list, and returns v.
+func (v visibleFriends) confirm(places []uint32) visibleFriends {
+	for _, place := range places {
+		v[place] = true
+	}
+	return v
+}
+
+// visibleKey has all that decides which of a viewer's friends are visible.
+type visibleKey struct {
+	viewerKey
+	head         uint64
+	claims       claimsDigest
+	unrestricted bool
+}
+
+// errPartial keeps out of the cache what was learnt while a shard was missing.
+var errPartial = errors.New("some shards did not answer")
+
+// askForFriends adds to known the visible friends in the shards that the search left out.
+func (c *call) askForFriends(ctx context.Context, shards []int, v searcher.Viewer, known visibleFriends) (visibleFriends, error) {
+	everyone := &search.Request{Viewer: c.request.Viewer, Claims: c.request.Claims, Unrestricted: c.request.Unrestricted}
+	claims, err := digestClaims(c.request, slices.Concat(c.claims, c.head.claims))
+	if err != nil {
+		return nil, err
+	}
+	key := visibleKey{viewerKey{c.id(), v.ID}, c.head.Generation, claims, c.request.Unrestricted}
+	known, err = c.merger.visible.Get(ctx, key, func() (visibleFriends, int64, error) {
+		reply, err := c.scatter(ctx, shards, new(query.Query), searcher.Request{Search: everyone, Viewer: v}, make([]tally.Shard, len(shards)))
+		if err != nil {
+			return nil, 0, err
+		}
+		if len(c.missing) > 0 {
+			err = errPartial
+		}
+		return known.confirm(reply.Friends), int64(len(known) + len(v.ID)), err
+	})
+	if errors.Is(err, errPartial) {
+		return known, nil
+	}
+	return known, err
 }

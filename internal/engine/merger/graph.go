@@ -94,11 +94,7 @@ func (m *Merger) Friends(ctx context.Context, index string, r *search.FriendsReq
 
 // readGraph waits in the queue as a search does, and then reads a generation's graph.
 func (m *Merger) readGraph(ctx context.Context, g *generation, read func(*shardfmt.Reader, *shardfmt.Graph)) error {
-	return m.inTurn(ctx, "", func() error {
-		return m.config.Blobs.WithGraph(ctx, g.index, g.Graph, func(graph *shardfmt.Graph) error {
-			return shardfmt.Read(ctx, func(r *shardfmt.Reader) { read(r, graph) })
-		})
-	})
+	return m.inTurn(ctx, "", func() error { return m.config.Blobs.ReadGraph(ctx, g.index, g.Graph, read) })
 }
 
 // firstLists reads friend lists until their JSON would fill a page. The first always fits,

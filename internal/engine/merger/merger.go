@@ -9,8 +9,8 @@
 //
 //	resolve.go, route.go  the name becomes an index, a generation and a cursor
 //	call.go               the request is checked, and its shards are chosen
-//	share.go, queue.go    it joins an identical search, or waits for its turn
-//	answer.go             the steps below are run
+//	share.go              it joins an identical search, if one is under way
+//	answer.go             it waits for its turn, and the steps below are run
 //	viewer.go, pool.go    the viewer's pool and boost values are found
 //	scatter.go            the searchers are asked, and their replies merged
 //	connection.go         each hit is related to the viewer
@@ -54,6 +54,8 @@ type Blobs interface {
 	// WithGraph opens a graph and calls work, perhaps more than once. Nothing that
 	// points into its blobs may outlive the call.
 	WithGraph(ctx context.Context, index string, ref *shardfmt.GraphRef, work func(*shardfmt.Graph) error) error
+	// ReadGraph is WithGraph for work that is one shardfmt.Read.
+	ReadGraph(ctx context.Context, index string, ref *shardfmt.GraphRef, pass func(*shardfmt.Reader, *shardfmt.Graph)) error
 	// Scorer returns a copy of a plug-in's module.
 	Scorer(ctx context.Context, index string, ref shardfmt.BlobRef) ([]byte, error)
 }
@@ -145,4 +147,14 @@ func classify(err error) *search.Error {
 		return known
 	}
 	return search.Errorf(search.Unavailable, "%w", err)
+}
+
+// inTurn runs work when the queue admits it. Whatever reads an index on a caller's
+// behalf goes through here, so that Config.MaxSearches bounds all of it.
+func (m *Merger) inTurn(ctx context.Context, viewer string, work func() error) error {
+	err := m.queue.Do(ctx, viewer, work)
+	if errors.Is(err, admission.ErrFull) {
+		return &search.Error{Code: search.Overloaded, Message: "the server has more searches than it can answer; try again in a second"}
+	}
+	return err
 }

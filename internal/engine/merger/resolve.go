@@ -16,8 +16,8 @@ package merger
 //     a partial answer. A partial answer has no cursor, and no cache keeps what was
 //     worked out from a failed read.
 //
-//  3. The callbacks of Blobs.WithGraph and shardfmt.Read may run several times: the
-//     first after the cache has made room, the second after it has fetched the blocks
+//  3. A callback that reads blobs may run several times: that of Blobs.WithGraph after
+//     the cache has made room, and that of shardfmt.Read after it has fetched the blocks
 //     that the last pass lacked. Only the last pass sees true data. A callback must
 //     overwrite all that an earlier pass left, and copy whatever it keeps.
 //
@@ -111,8 +111,8 @@ func (m *Merger) readTarget(ctx context.Context, name string) (_ *target, bytes 
 	case err != nil:
 		return nil, 0, err
 	case found.Alias != nil:
-		a, err := newAlias(name, found.Alias)
-		return &target{alias: a}, 2048, err
+		sealer, err := newSealer(found.Alias.CursorKey)
+		return &target{alias: &alias{found.Alias, name, sealer}}, 2048, err
 	}
 	g, bytes, err := newGeneration(name, found.Manifest)
 	t := new(target)

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,7 +35,7 @@ func Rule(s *schema.Schema, r *search.Request) (Filter, error) {
 		return nil, nil
 	}
 	rule, err := parseRule(s, &binding{viewer: r.Viewer, claims: r.Claims})
-	if known, _ := errors.AsType[*search.Error](err); err != nil && known.Code != search.Forbidden {
+	if err != nil && !search.HasCode(err, search.Forbidden) {
 		return nil, search.Errorf(search.Internal, "the index's visibility rule is not valid; a check of its schema by `tsute build` says why")
 	}
 	return rule, err
@@ -138,4 +137,37 @@ func (p *parser) claimList(f field) ([]Range, error) {
 	}
 	ranges, err := claimRanges(f, FindClaim(p.binding.claims, name))
 	return ranges, refuseClaim(name, err)
+}
+
+// RuleFields returns the positions of the fields that the visibility rule reads, in
+// ascending order. The id and _friend are not fields. A rule that does not parse
+// counts as reading every field.
+func RuleFields(s *schema.Schema) (fields []int) {
+	rule, err := parseRule(s, &binding{checking: true})
+	read := map[int]bool{}
+	eachLeaf(rule, false, func(leaf Filter, _ bool) {
+		if match, ok := leaf.(Match); ok {
+			read[match.Field] = true
+		}
+	})
+	for i := range s.Fields {
+		if err != nil || read[i] {
+			fields = append(fields, i)
+		}
+	}
+	return fields
+}
+
+// HidingFields names the fields in which a missing value can pass the rule, as in
+// `private != true`. A build that loses the values of such a field shows people who
+// were hidden.
+func HidingFields(s *schema.Schema) (names []string) {
+	rule, _ := parseRule(s, &binding{checking: true}) // a faulty one is nil, and so names no field
+	eachLeaf(rule, false, func(leaf Filter, negated bool) {
+		match, ok := leaf.(Match)
+		if ok && negated && match.Field != IDField && !slices.Contains(names, s.Fields[match.Field].Name) {
+			names = append(names, s.Fields[match.Field].Name)
+		}
+	})
+	return names
 }

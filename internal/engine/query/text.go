@@ -33,11 +33,9 @@ func ParseText(q string) (Text, error) {
 	if n := utf8.RuneCountInString(q); n > search.MaxQueryChars {
 		return Text{}, search.Errorf(search.LimitExceeded, "the query has %d characters; the limit is %d", n, search.MaxQueryChars)
 	}
-	var (
-		text  Text
-		typed []string // the terms that count, before folding
-		plain = true
-	)
+	var text Text
+	var typed []string // the terms that count, before folding
+	plain := true      // there is no OR and no exclusion
 	for _, group := range groupAlternatives(splitWords(q)) {
 		var clause Clause
 		for _, w := range group {

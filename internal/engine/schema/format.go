@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Format says how to read a number or a date that could be read in two ways, such as
@@ -92,4 +95,18 @@ func narrow(text string) string {
 		return r
 	}, text)
 	return strings.TrimSpace(text)
+}
+
+// LooseName is the same for names that differ only in case, in width or in
+// what stands between their words. An underscore in front counts, since _id is
+// not id.
+func LooseName(name string) string {
+	name = strings.ToLower(strings.Trim(norm.NFKC.String(name), "#\" \t\ufeff"))
+	words := strings.TrimLeft(name, "_")
+	return name[:len(name)-len(words)] + strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || unicode.IsSpace(r) {
+			return -1
+		}
+		return r
+	}, words)
 }

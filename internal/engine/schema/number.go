@@ -2,6 +2,7 @@ package schema
 
 import (
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -55,14 +56,7 @@ func (n *Notation) number(text string) (Value, error) {
 // isMark reports whether b may set off decimals or thousands.
 func isMark(b byte) bool { return b == '.' || b == ',' || b == ' ' || b == '\'' }
 
-func hasMarks(text string) bool {
-	for i := range len(text) {
-		if isMark(text[i]) {
-			return true
-		}
-	}
-	return false
-}
+func hasMarks(text string) bool { return slices.ContainsFunc([]byte(text), isMark) }
 
 // plainNumber rewrites text with a decimal point and no thousands separators,
 // if its marks are in the right places for the given decimal mark.

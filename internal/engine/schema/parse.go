@@ -36,17 +36,16 @@ func (t Type) Parse(text string) (Value, error) {
 		return parseBool(strings.TrimSpace(text))
 	case Time:
 		return parseTime(strings.TrimSpace(text))
-	default:
-		switch {
-		case text == "":
-			return "", errEmpty
-		case t == Keyword && len(text) > MaxKeywordBytes:
-			return "", errLongKeyword
-		case !utf8.ValidString(text):
-			return "", errEncoding
-		}
-		return Value(text), nil
 	}
+	switch {
+	case text == "":
+		return "", errEmpty
+	case t == Keyword && len(text) > MaxKeywordBytes:
+		return "", errLongKeyword
+	case !utf8.ValidString(text):
+		return "", errEncoding
+	}
+	return Value(text), nil
 }
 
 func parseInt(text string) (Value, error) {

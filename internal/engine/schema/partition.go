@@ -16,12 +16,8 @@ type Partition struct {
 // MaxPartitions keeps the manifest small, and a search of everything affordable.
 const MaxPartitions = 1000
 
-const (
-	yearly  = "year"
-	monthly = "month"
-)
-
-var periodLayouts = map[string]string{yearly: "2006", monthly: "2006-01"}
+// periodLayouts has the form of a partition's name, for each value of Partition.Every.
+var periodLayouts = map[string]string{"year": "2006", "month": "2006-01"}
 
 // PartitionOf names a document's partition, as in "tokyo" or "2026-01". The name
 // is empty where the value is missing, or the schema has no partitions.
@@ -53,7 +49,7 @@ func (s *Schema) PartitionBounds(name string) (least, greatest Value, err error)
 	}
 	start, err := time.Parse(periodLayouts[every], name)
 	end := start.AddDate(0, 1, 0)
-	if every == yearly {
+	if every == "year" {
 		end = start.AddDate(1, 0, 0)
 	}
 	return TimeValue(start), TimeValue(end.Add(-time.Nanosecond)), err

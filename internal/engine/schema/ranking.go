@@ -23,7 +23,8 @@ func (l *loader) ranking(n node, s *Schema) Ranking {
 		}
 	}
 	for _, item := range l.list(keys["boosts"]) {
-		r.Boosts = append(r.Boosts, l.boost(item, s))
+		boost := l.keys(item, "same", "weight")
+		r.Boosts = append(r.Boosts, Boost{Same: l.rankedField(boost["same"], s.Fields).Name, Weight: l.number(boost["weight"], 1, maxWeight)})
 	}
 	return r
 }
@@ -79,11 +80,6 @@ func (l *loader) signalValues(n node, t Type) map[string]float64 {
 		l.fail(n, "must list at least one value")
 	}
 	return numbers
-}
-
-func (l *loader) boost(n node, s *Schema) Boost {
-	keys := l.keys(n, "same", "weight")
-	return Boost{Same: l.rankedField(keys["same"], s.Fields).Name, Weight: l.number(keys["weight"], 1, maxWeight)}
 }
 
 // rankedField returns the field that a signal or a boost names.

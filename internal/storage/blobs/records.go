@@ -55,21 +55,19 @@ func (c *Cache) EachEdge(ctx context.Context, index string, ref *shardfmt.GraphR
 	var text []byte
 	var ends []int
 	for end = min(end, ref.Nodes); first < end && ctx.Err() == nil; first += runNodes {
-		err := c.WithGraph(ctx, index, ref, func(g *shardfmt.Graph) error {
-			return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
-				text = text[:0]
-				ends = append(ends[:0], 0)
-				for node := uint32(first); int(node) < min(first+runNodes, end); node++ {
-					from := g.ID(r, node)
-					for _, friend := range g.Friends(r, node) {
-						if directed || friend > node {
-							middle := len(text) + len(from)
-							text = append(append(text, from...), g.ID(r, friend)...)
-							ends = append(ends, middle, len(text))
-						}
+		err := c.ReadGraph(ctx, index, ref, func(r *shardfmt.Reader, g *shardfmt.Graph) {
+			text = text[:0]
+			ends = append(ends[:0], 0)
+			for node := uint32(first); int(node) < min(first+runNodes, end); node++ {
+				from := g.ID(r, node)
+				for _, friend := range g.Friends(r, node) {
+					if directed || friend > node {
+						middle := len(text) + len(from)
+						text = append(append(text, from...), g.ID(r, friend)...)
+						ends = append(ends, middle, len(text))
 					}
 				}
-			})
+			}
 		})
 		for i := 2; i < len(ends) && err == nil; i += 2 {
 			err = use(text[ends[i-2]:ends[i-1]], text[ends[i-1]:ends[i]])
@@ -87,15 +85,13 @@ func (c *Cache) Neighbours(ctx context.Context, index string, ref *shardfmt.Grap
 	if ref == nil {
 		return nil, nil
 	}
-	err = c.WithGraph(ctx, index, ref, func(g *shardfmt.Graph) error {
-		return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
-			ids = nil
-			if node, ok := g.Find(r, id); ok {
-				for _, other := range slices.Concat(g.Friends(r, node), g.Followers(r, node)) {
-					ids = append(ids, strings.Clone(g.ID(r, other)))
-				}
+	err = c.ReadGraph(ctx, index, ref, func(r *shardfmt.Reader, g *shardfmt.Graph) {
+		ids = nil
+		if node, ok := g.Find(r, id); ok {
+			for _, other := range slices.Concat(g.Friends(r, node), g.Followers(r, node)) {
+				ids = append(ids, strings.Clone(g.ID(r, other)))
 			}
-		})
+		}
 	})
 	slices.Sort(ids)
 	return slices.Compact(ids), err

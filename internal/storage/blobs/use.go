@@ -69,6 +69,13 @@ func (c *Cache) WithGraph(ctx context.Context, index string, ref *shardfmt.Graph
 	})
 }
 
+// ReadGraph is WithGraph for work that is one shardfmt.Read.
+func (c *Cache) ReadGraph(ctx context.Context, index string, ref *shardfmt.GraphRef, pass func(*shardfmt.Reader, *shardfmt.Graph)) error {
+	return c.WithGraph(ctx, index, ref, func(g *shardfmt.Graph) error {
+		return shardfmt.Read(ctx, func(r *shardfmt.Reader) { pass(r, g) })
+	})
+}
+
 // Scorer returns a copy of a plug-in's module.
 func (c *Cache) Scorer(ctx context.Context, index string, ref shardfmt.BlobRef) (module []byte, err error) {
 	err = c.withPins(ctx, index, []shardfmt.BlobRef{ref}, func(entries []*entry) (err error) {

@@ -72,10 +72,6 @@ func (x *Index) Head(ctx context.Context) (*Head, error) {
 	if err != nil {
 		return nil, err
 	}
-	return x.headOf(t)
-}
-
-func (x *Index) headOf(t Target) (*Head, error) {
 	if t.Manifest == nil {
 		return nil, x.notAnIndex(t)
 	}

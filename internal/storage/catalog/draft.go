@@ -51,23 +51,22 @@ func (x *Index) Begin(ctx context.Context) (*Draft, error) {
 		}
 		return err
 	})
-	if err == nil && t.free() {
-		archived, err := x.archived(ctx)
-		if err != nil {
-			return nil, err
-		}
-		d := x.draftWithoutBase(archived, t.version)
-		d.former = t.former
-		return d, nil
+	switch {
+	case err != nil:
+		return nil, err
+	case t.Alias != nil:
+		return nil, x.notAnIndex(t)
+	case t.Manifest != nil:
+		current := t.Manifest.Generation
+		return &Draft{index: x, base: Head{t.Manifest, t.version}, generation: current + 1, origin: current, source: current}, nil
 	}
+	archived, err := x.archived(ctx)
 	if err != nil {
 		return nil, err
 	}
-	head, err := x.headOf(t)
-	if err != nil {
-		return nil, err
-	}
-	return &Draft{index: x, base: *head, generation: head.Generation + 1, origin: head.Generation, source: head.Generation}, nil
+	d := x.draftWithoutBase(archived, t.version)
+	d.former = t.former
+	return d, nil
 }
 
 // draftWithoutBase begins a new index, or one that lost its manifest.json. The
