@@ -63,12 +63,9 @@ func ShuffleEdges(ctx context.Context, s shuffle.Shuffle, name string, rel Relat
 				return err
 			}
 		}
-		return nil
+		sent.Chunks, err = out.Finish(ctx)
+		return err
 	})
-	if err != nil {
-		return sent, err
-	}
-	sent.Chunks, err = out.Finish(ctx)
 	return sent, err
 }
 

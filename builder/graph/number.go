@@ -48,12 +48,9 @@ func ShuffleIDs(ctx context.Context, s shuffle.Shuffle, name string, batch shuff
 				return err
 			}
 		}
-		return nil
+		sent.Chunks, err = out.Finish(ctx)
+		return err
 	})
-	if err != nil {
-		return sent, err
-	}
-	sent.Chunks, err = out.Finish(ctx)
 	return sent, err
 }
 
@@ -85,12 +82,9 @@ func Number(ctx context.Context, s shuffle.Shuffle, name string, sent []shuffle.
 				handles = handles[1:]
 			}
 		}
-		return nil
+		numbered.Chunks, err = out.Finish(ctx)
+		return err
 	})
-	if err != nil {
-		return numbered, err
-	}
-	numbered.Chunks, err = out.Finish(ctx)
 	return numbered, err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/tsute-search/tsute/builder/guard"
@@ -31,7 +32,8 @@ func (p *plan) finish(ctx context.Context, w *workspace.Workspace, jobID string,
 	m := p.Next.Clone()
 	m.Job = jobID
 	m.Shards = p.shards()
-	if scored := p.total(indexing, rewriting); scored.Unlinked && !scored.Linked && m.Graph != nil && m.Graph.Nodes > 0 {
+	anyLinked := slices.ContainsFunc(slices.Concat(p.Results[indexing], p.Results[rewriting]), func(r result) bool { return !r.Unlinked })
+	if scored := p.has(indexing) || p.Rewrite.Scores; scored && !anyLinked && m.Count() > 0 && m.Graph != nil && m.Graph.Nodes > 0 {
 		w.Noticef("warning: no id in the edges is in the documents' column %q, so no search will be personalised", m.Schema.ID)
 	}
 	if p.PaddedBlocks {

@@ -129,8 +129,7 @@ type result struct {
 	Doubted    []string              `json:"doubted,omitempty"`
 	Piece      *shardfmt.BlobRef     `json:"piece,omitempty"`
 	Segments   []shardfmt.SegmentRef `json:"segments,omitempty"`
-	// Linked and Unlinked are those of the task's segment.Writer.
-	Linked   bool     `json:"linked,omitempty"`
+	// Unlinked says that the task scored no document that is a node of the graph.
 	Unlinked bool     `json:"unlinked,omitempty"`
 	Notices  []string `json:"notices,omitempty"`
 
@@ -196,22 +195,18 @@ func (p *plan) outputs(stage string) (outputs []shuffle.Output) {
 	return outputs
 }
 
-// total adds up the results of some stages.
-func (p *plan) total(stages ...string) (sum result) {
-	for _, stage := range stages {
-		for _, r := range p.Results[stage] {
-			sum.Count += r.Count
-			sum.Bytes += r.Bytes
-			sum.Skipped += r.Skipped
-			sum.Edges += r.Edges
-			sum.SelfLoops += r.SelfLoops
-			sum.Linked = sum.Linked || r.Linked
-			sum.Unlinked = sum.Unlinked || r.Unlinked
-			sum.Chunks = append(sum.Chunks, r.Chunks...)
-			sum.Batches = append(sum.Batches, r.Batches...)
-			sum.Sample = append(sum.Sample, r.Sample...)
-			sum.Doubted = append(sum.Doubted, r.Doubted...)
-		}
+// total adds up the results of a stage.
+func (p *plan) total(stage string) (sum result) {
+	for _, r := range p.Results[stage] {
+		sum.Count += r.Count
+		sum.Bytes += r.Bytes
+		sum.Skipped += r.Skipped
+		sum.Edges += r.Edges
+		sum.SelfLoops += r.SelfLoops
+		sum.Chunks = append(sum.Chunks, r.Chunks...)
+		sum.Batches = append(sum.Batches, r.Batches...)
+		sum.Sample = append(sum.Sample, r.Sample...)
+		sum.Doubted = append(sum.Doubted, r.Doubted...)
 	}
 	return sum
 }

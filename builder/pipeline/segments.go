@@ -60,8 +60,7 @@ func (t *task) rewriteSegment(ctx context.Context) error {
 func (t *task) withWriter(ctx context.Context, use func(w *segment.Writer, label string) error) error {
 	return segment.WithWriter(ctx, t.Workspace, t.Next, func(w *segment.Writer) error {
 		err := use(w, fmt.Sprintf("s%d", t.number))
-		t.out.Linked = w.Linked.Load()
-		t.out.Unlinked = w.Unlinked.Load()
+		t.out.Unlinked = !w.Linked.Load()
 		return err
 	})
 }

@@ -49,8 +49,6 @@ func (w *Writer) score(ctx context.Context, n int, record func(*shardfmt.Reader,
 	}
 	if len(s.linked) > 0 {
 		w.Linked.Store(true)
-	} else if n > 0 {
-		w.Unlinked.Store(true)
 	}
 	return s, decodeErr
 }

@@ -42,8 +42,7 @@ type Writer struct {
 	static *rank.Static
 	graph  *shardfmt.Graph // nil if there is none
 	// Linked says that the writer has scored a document that is a node of the graph.
-	// Unlinked says that it has scored a whole segment without one.
-	Linked, Unlinked atomic.Bool
+	Linked atomic.Bool
 }
 
 // WithWriter calls use with a writer that scores documents by the ranking and the graph of m.
