@@ -13,9 +13,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aws/aws-lambda-go/events"
-	"github.com/aws/aws-sdk-go-v2/service/lambda"
-
 	"github.com/tsute-search/tsute/builder/pipeline"
 	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/functions/internal/function"
@@ -28,54 +25,32 @@ import (
 // handOverTime bounds how long an answer waits while maintenance is being started.
 const handOverTime = 2 * time.Second
 
-// Lambda is the part of a *lambda.Client that the function uses, to start its own
-// maintenance and to call transforms.
-type Lambda interface {
-	Invoke(context.Context, *lambda.InvokeInput, ...func(*lambda.Options)) (*lambda.InvokeOutput, error)
-}
-
 // Function is the handler of the builder function.
 type Function struct {
+	*gateway.Front
 	base    function.Base
-	lambda  Lambda
+	lambda  gateway.Lambda
 	writers *writer.Writers
 	jobs    *job.Board
-	front   *gateway.Front
 }
 
 // New makes the function that the environment describes.
-func New(ctx context.Context, base function.Base, l Lambda, p gateway.Parameters) (_ *Function, err error) {
+func New(ctx context.Context, base function.Base, l gateway.Lambda, p gateway.Parameters) (_ *Function, err error) {
 	f := &Function{base: base, lambda: l}
 	f.writers, err = writer.Open(ctx, writer.Options{Store: base.Store.String(), CacheDir: base.Cache.Dir, CacheBytes: base.Cache.Bytes})
 	if err != nil {
 		return nil, err
 	}
 	f.jobs = pipeline.Jobs(f.writers, f.transform)
-	f.front, err = gateway.NewFront(ctx, base.Store, p, func(o api.Options) http.Handler {
+	f.Front, err = gateway.NewFront(ctx, base, p, func(o api.Options) http.Handler {
 		o.Changes = f
 		return api.ChangesHandler(o)
-	})
+	}, f.dispatch)
 	return f, err
 }
 
-// Invoke answers one event: an HTTP request, or an object whose only key names a
-// handler. API Gateway puts whatever a caller sends inside an event of its own, so
-// the handlers are only for those who may invoke the function.
-func (f *Function) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
-	ctx, invocation := f.base.Log.Begin(ctx)
-	defer invocation.End()
-	out, err := f.dispatch(ctx, payload, invocation)
-	if err != nil {
-		invocation.Fail(err)
-	}
-	return out, err
-}
-
+// dispatch answers an event that is an object whose only key names a handler.
 func (f *Function) dispatch(ctx context.Context, payload []byte, invocation *function.Invocation) ([]byte, error) {
-	var request events.APIGatewayV2HTTPRequest
-	if json.Unmarshal(payload, &request) == nil && request.Version == "2.0" {
-		return f.front.Serve(ctx, &request, invocation)
-	}
 	invocation.Unmetered() // Lambda's own Errors metric counts the failures of these
 	var event map[string]json.RawMessage
 	handlers := f.handlers()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tsute-search/tsute/builder/compact"
 	"github.com/tsute-search/tsute/functions/internal/function"
+	"github.com/tsute-search/tsute/functions/internal/gateway"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 )
 
@@ -23,12 +24,10 @@ const (
 	compactEvent = "compact"
 )
 
-// A handler takes the JSON of an event and gives JSON. Lambda may deliver an event twice, so it
-// must do no harm when repeated.
-type handler func(context.Context, json.RawMessage, *function.Invocation) ([]byte, error)
-
-func (f *Function) handlers() map[string]handler {
-	return map[string]handler{
+// handlers has the events by their names. Lambda may deliver an event twice, so none may
+// do harm when repeated.
+func (f *Function) handlers() map[string]gateway.Handler {
+	return map[string]gateway.Handler{
 		tidyEvent:     newHandler(f.tidy),
 		compactEvent:  newHandler(f.compact),
 		buildEvent:    newHandler(f.build),
@@ -40,8 +39,8 @@ func (f *Function) handlers() map[string]handler {
 }
 
 // newHandler refuses unknown arguments, since a misspelt "index" would mean every index.
-func newHandler[In, Out any](run func(context.Context, In) (Out, error)) handler {
-	return func(ctx context.Context, arguments json.RawMessage, invocation *function.Invocation) ([]byte, error) {
+func newHandler[In, Out any](run func(context.Context, In) (Out, error)) gateway.Handler {
+	return func(ctx context.Context, arguments []byte, invocation *function.Invocation) ([]byte, error) {
 		var in In
 		decoder := json.NewDecoder(bytes.NewReader(arguments))
 		decoder.DisallowUnknownFields()

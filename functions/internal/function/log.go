@@ -91,7 +91,7 @@ type directive struct {
 func (i *Invocation) End() {
 	i.cancel()
 	metrics := []metric{
-		{"Latency", "Milliseconds", float64(time.Since(i.start).Microseconds()) / 1000},
+		{"Latency", "Milliseconds", tally.Milliseconds(time.Since(i.start))},
 		{"ColdStart", "Count", oneIf(i.cold)},
 		{"CacheHits", "Count", i.tally.CacheHits.Load()},
 		{"CacheMisses", "Count", i.tally.CacheMisses.Load()},

@@ -1,10 +1,11 @@
-// Package gateway puts routes of the HTTP API behind API Gateway's payload format 2.0,
-// for the merger and builder functions.
+// Package gateway is what the merger and builder functions have in common: how they
+// start, and how they serve routes of the HTTP API in API Gateway's payload format 2.0.
 package gateway
 
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -14,7 +15,9 @@ import (
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
+	runtime "github.com/aws/aws-lambda-go/lambda"
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
 	"github.com/tsute-search/tsute/functions/internal/function"
@@ -22,7 +25,7 @@ import (
 	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
 	"github.com/tsute-search/tsute/internal/server/access"
 	"github.com/tsute-search/tsute/internal/server/api"
-	"github.com/tsute-search/tsute/internal/storage/store"
+	"github.com/tsute-search/tsute/internal/storage/awsconfig"
 )
 
 // Parameters is the part of an *ssm.Client that a Front uses.
@@ -30,15 +33,37 @@ type Parameters interface {
 	GetParameter(context.Context, *ssm.GetParameterInput, ...func(*ssm.Options)) (*ssm.GetParameterOutput, error)
 }
 
-// Front answers API Gateway's events from routes of the HTTP API.
+// Lambda is the part of a *lambda.Client with which a function calls others, or itself.
+type Lambda interface {
+	Invoke(context.Context, *lambda.InvokeInput, ...func(*lambda.Options)) (*lambda.InvokeOutput, error)
+}
+
+// Main is function.Main for a function that needs clients of Lambda and SSM.
+func Main[F runtime.Handler](build func(context.Context, function.Base, Lambda, Parameters) (F, error)) {
+	function.Main(func(ctx context.Context, base function.Base) (runtime.Handler, error) {
+		config, err := awsconfig.Load(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return build(ctx, base, lambda.NewFromConfig(config), ssm.NewFromConfig(config))
+	})
+}
+
+// Handler takes the JSON of an event, and gives that of the answer.
+type Handler func(context.Context, []byte, *function.Invocation) ([]byte, error)
+
+// Front is the Lambda handler of a function behind API Gateway.
 type Front struct {
-	handler    http.Handler
+	log        *function.Log
+	routes     http.Handler
+	direct     Handler
 	logQueries bool
 }
 
-// NewFront puts routes behind the gate that the environment describes. No
-// setting turns off the need for credentials.
-func NewFront(ctx context.Context, s store.Store, p Parameters, routes func(api.Options) http.Handler) (*Front, error) {
+// NewFront puts routes behind the gate that the environment describes. No setting turns
+// off the need for credentials. Events that are not HTTP requests go to direct. API Gateway
+// wraps whatever a caller sends, so those come only from whoever may invoke the function.
+func NewFront(ctx context.Context, base function.Base, p Parameters, routes func(api.Options) http.Handler, direct Handler) (*Front, error) {
 	logQueries, err := strconv.ParseBool(cmp.Or(os.Getenv(lambdaenv.LogQueries), "false"))
 	if err != nil {
 		return nil, fmt.Errorf("%s must be true or false", lambdaenv.LogQueries)
@@ -55,17 +80,33 @@ func NewFront(ctx context.Context, s store.Store, p Parameters, routes func(api.
 		}
 		config.JWTSecret = aws.ToString(out.Parameter.Value)
 	}
-	gate, err := access.New(ctx, s, config)
+	gate, err := access.New(ctx, base.Store, config)
 	if err != nil {
 		return nil, err
 	}
 	o := api.Options{Gate: gate, Origins: gate.Origins(), Observe: keepRecord, Slow: time.Duration(slowMS) * time.Millisecond}
-	return &Front{routes(o), logQueries}, nil
+	return &Front{base.Log, routes(o), direct, logQueries}, nil
+}
+
+// Invoke answers one event, and logs a line about it.
+func (f *Front) Invoke(ctx context.Context, payload []byte) (out []byte, err error) {
+	ctx, invocation := f.log.Begin(ctx)
+	defer invocation.End()
+	var request events.APIGatewayV2HTTPRequest
+	if json.Unmarshal(payload, &request) == nil && request.Version == "2.0" {
+		out, err = f.serve(ctx, &request, invocation)
+	} else {
+		out, err = f.direct(ctx, payload, invocation)
+	}
+	if err != nil {
+		invocation.Fail(err)
+	}
+	return out, err
 }
 
 type recordKey struct{}
 
-// keepRecord hands the API's record of a request back to Serve, through the context.
+// keepRecord hands the API's record of a request back to serve, through the context.
 func keepRecord(r *http.Request, record api.Record) {
 	*r.Context().Value(recordKey{}).(*api.Record) = record
 }
@@ -73,13 +114,13 @@ func keepRecord(r *http.Request, record api.Record) {
 var errResponseTooLarge = search.Errorf(search.LimitExceeded,
 	"the response is over Lambda's limit of %d MiB; send Accept-Encoding: gzip, or ask for fewer fields or no highlights", lambdaenv.MaxPayloadBytes>>20)
 
-// Serve answers one request, and describes it in the log of its invocation.
-func (f *Front) Serve(ctx context.Context, event *events.APIGatewayV2HTTPRequest, invocation *function.Invocation) ([]byte, error) {
+// serve answers one request, and describes it in the log of its invocation.
+func (f *Front) serve(ctx context.Context, event *events.APIGatewayV2HTTPRequest, invocation *function.Invocation) ([]byte, error) {
 	var record api.Record
 	invocation.Note(slog.String("api_request_id", event.RequestContext.RequestID))
 	r := newRequest(context.WithValue(ctx, recordKey{}, &record), event)
 	w := httptest.NewRecorder() // Lambda takes a response whole, so it is kept in memory
-	f.handler.ServeHTTP(w, r)
+	f.routes.ServeHTTP(w, r)
 	payload := payloadOf(w, r.Method)
 	// A page of results has at least one hit, which escapes and highlights can swell past the limit.
 	if len(payload) > lambdaenv.MaxPayloadBytes && acceptsGzip(r) {

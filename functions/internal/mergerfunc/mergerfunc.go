@@ -6,30 +6,32 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
-
-	"github.com/aws/aws-lambda-go/events"
 
 	"github.com/tsute-search/tsute/functions/internal/function"
 	"github.com/tsute-search/tsute/functions/internal/gateway"
 	"github.com/tsute-search/tsute/functions/internal/remote"
 	"github.com/tsute-search/tsute/internal/engine/merger"
+	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
 	"github.com/tsute-search/tsute/internal/server/api"
+	"github.com/tsute-search/tsute/internal/storage/blobs"
+	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
 
 // Function is the handler of the merger function.
 type Function struct {
+	*gateway.Front
 	base      function.Base
 	backend   *merger.Merger
 	searchers *remote.Client
-	front     *gateway.Front
 }
 
 // New makes the function that the environment describes.
-func New(ctx context.Context, base function.Base, l remote.Lambda, p gateway.Parameters) (*Function, error) {
+func New(ctx context.Context, base function.Base, l gateway.Lambda, p gateway.Parameters) (*Function, error) {
 	prefix, err := function.EnvString(lambdaenv.SearcherPrefix)
 	if err != nil {
 		return nil, err
@@ -44,34 +46,56 @@ func New(ctx context.Context, base function.Base, l remote.Lambda, p gateway.Par
 		return nil, err
 	}
 	f := &Function{base: base, backend: m, searchers: searchers}
-	f.front, err = gateway.NewFront(ctx, base.Store, p, func(o api.Options) http.Handler { return api.Handler(f.backend, o) })
+	f.Front, err = gateway.NewFront(ctx, base, p, func(o api.Options) http.Handler { return api.Handler(m, o) }, f.warm)
 	return f, err
 }
 
-var errUnknownEvent = errors.New(`the event is neither an HTTP request in payload format 2.0 nor {"warm": {"index": "NAME"}}`)
-
-// Invoke answers one event. Only a direct invocation can ask for warming, since
-// API Gateway puts whatever a caller sends inside an event of its own.
-func (f *Function) Invoke(ctx context.Context, payload []byte) (out []byte, err error) {
-	ctx, invocation := f.base.Log.Begin(ctx)
-	defer invocation.End()
-	var event struct {
-		events.APIGatewayV2HTTPRequest
-		lambdaenv.WarmEvent
+// warm answers a lambdaenv.WarmEvent. It fills the caches for one index, for the indexes
+// behind an alias, or for all. An index that fails does not keep the others cold.
+func (f *Function) warm(ctx context.Context, payload []byte, invocation *function.Invocation) (_ []byte, err error) {
+	var event lambdaenv.WarmEvent
+	if json.Unmarshal(payload, &event) != nil || event.Warm == nil {
+		return nil, errors.New(`the event is neither an HTTP request in payload format 2.0 nor {"warm": {"index": "NAME"}}`)
 	}
-	err = json.Unmarshal(payload, &event)
-	switch {
-	case err == nil && event.Version == "2.0":
-		out, err = f.front.Serve(ctx, &event.APIGatewayV2HTTPRequest, invocation)
-	case err == nil && event.Warm != nil:
-		invocation.Untimed()
-		invocation.Note(slog.String("route", "warm"), slog.String("index", event.Warm.Index))
-		out, err = f.warm(ctx, event.Warm.Index)
-	default:
-		err = errUnknownEvent
+	index := event.Warm.Index
+	invocation.Untimed()
+	invocation.Note(slog.String("route", "warm"), slog.String("index", index))
+
+	var names []string
+	if index == "" {
+		names, err = catalog.Names(ctx, f.base.Store)
+	} else {
+		names, err = catalog.Behind(ctx, f.base.Store, index)
 	}
 	if err != nil {
-		invocation.Fail(err)
+		return nil, err
 	}
-	return out, err
+	plan := f.base.Blobs.Plan() // searchers are deployed with the same cache as the merger
+	var shards []searcher.Shard
+	var failures []error
+	for _, name := range names {
+		itsShards, err := f.warmIndex(ctx, plan, name)
+		shards = append(shards, itsShards...)
+		if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", name, err))
+		}
+	}
+	warmed := lambdaenv.Warmed{Indexes: names, ColdBytes: plan.Cold()}
+	f.searchers.WarmReplicas(ctx, plan, shards)
+	if err := errors.Join(failures...); err != nil {
+		return nil, err
+	}
+	return json.Marshal(warmed)
+}
+
+// warmIndex warms the merger and the first searcher of each shard, and returns the shards.
+func (f *Function) warmIndex(ctx context.Context, plan *blobs.Plan, name string) (shards []searcher.Shard, err error) {
+	if err := f.backend.Warm(ctx, plan, name, nil); err != nil {
+		return nil, err
+	}
+	current, err := f.backend.Resolve(ctx, name, "")
+	if err != nil {
+		return nil, err
+	}
+	return searcher.Shards(name, current.Manifest), nil
 }
