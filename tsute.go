@@ -108,13 +108,13 @@ func (s *Store) Index(ctx context.Context, index string) (Index, error) {
 	if err != nil {
 		return Index{}, err
 	}
-	described, err := api.Describe(ctx, s.merger, index)
+	described, err := api.Describe(ctx, s.merger, index, "")
 	return newIndex(described), err
 }
 
 // Indexes describes the store's indexes and aliases, in order of name.
 func (s *Store) Indexes(ctx context.Context) ([]Index, error) {
-	described, err := api.Indexes(ctx, s.merger)
+	described, err := api.Indexes(ctx, s.merger, func(string) bool { return true })
 	return convertList(described, newIndex), err
 }
 

@@ -11,7 +11,10 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/rs/cors"
 
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/server/access"
@@ -115,4 +118,24 @@ func notFound(r *http.Request, x *exchange) (any, error) {
 	}
 	return nil, search.Errorf(search.NotFound,
 		"nothing is at %.100q; /v1/indexes lists the indexes, and /v1/indexes/NAME/search searches one", r.URL.Path)
+}
+
+// preflightSeconds is the longest that Chromium remembers a preflight.
+const preflightSeconds = 2 * 60 * 60
+
+// allowOrigins lets pages of these origins read every answer, errors included.
+// Credentials travel in a header, so cookies stay disallowed.
+func allowOrigins(origins []string, next http.Handler) http.Handler {
+	if len(origins) == 0 { // the library would take that for all
+		return next
+	}
+	o := cors.Options{
+		AllowedHeaders: []string{"*"}, // pages add their own, for tracing
+		ExposedHeaders: []string{"WWW-Authenticate", "Retry-After"},
+		MaxAge:         preflightSeconds,
+	}
+	for _, origin := range origins {
+		o.AllowedOrigins = append(o.AllowedOrigins, strings.TrimSuffix(origin, "/"))
+	}
+	return cors.New(o).Handler(next)
 }

@@ -15,8 +15,8 @@ import (
 // requestTimeout leaves room for a cold start within API Gateway's 30 seconds.
 const requestTimeout = 27 * time.Second
 
-// endpoint answers a request with an error or a body. The body is a file, a handler
-// that writes the response itself, or any other value, which is sent as JSON.
+// endpoint answers a request with an error or a body. A body that is an http.Handler,
+// such as a file, writes the response itself. Any other is sent as JSON.
 type endpoint func(*http.Request, *exchange) (any, error)
 
 func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -37,8 +37,6 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	switch body := body.(type) {
-	case file:
-		body.send(w, r)
 	case http.Handler:
 		x.Status = http.StatusOK // unless it says otherwise
 		body.ServeHTTP(w, r)

@@ -40,7 +40,7 @@ type file struct {
 	content []byte
 }
 
-func (f file) send(w http.ResponseWriter, r *http.Request) {
+func (f file) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
 	header.Set("Content-Type", contentTypes[path.Ext(f.name)])
 	header.Set("X-Content-Type-Options", "nosniff")

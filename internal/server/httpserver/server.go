@@ -40,7 +40,7 @@ const (
 
 // Serve answers requests until ctx ends, and then lets those under way finish.
 func Serve(ctx context.Context, l net.Listener, handler http.Handler, errorLog *log.Logger) error {
-	t := newTracker()
+	t := &tracker{conns: map[*conn]struct{}{}}
 	reclaiming, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	go t.reclaimSlots(reclaiming)

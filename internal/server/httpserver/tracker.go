@@ -34,8 +34,6 @@ type tracker struct {
 	slots
 }
 
-func newTracker() *tracker { return &tracker{conns: map[*conn]struct{}{}} }
-
 // add takes a connection in, if there is room or some can be made.
 func (t *tracker) add(c *conn) bool {
 	t.mu.Lock()

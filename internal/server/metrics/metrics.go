@@ -4,8 +4,10 @@ package metrics
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -13,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/tsute-search/tsute/internal/server/api"
+	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
@@ -63,4 +66,48 @@ func (m *Metrics) Observe(r api.Record) {
 	if len(r.Missing) > 0 {
 		m.partial.Inc()
 	}
+}
+
+// storeTimeout is half of what Prometheus allows a scrape by default.
+const storeTimeout = 5 * time.Second
+
+var (
+	storeUp    = prometheus.NewDesc("tsute_store_up", "1 if every index's manifest could be read for this scrape.", nil, nil)
+	generation = perIndex("tsute_index_generation", "The number of the current generation.")
+	age        = perIndex("tsute_index_age_seconds", "Time since the current generation was published.")
+	segments   = perIndex("tsute_index_segments", "Segments in all shards.")
+	documents  = perIndex("tsute_index_documents", "Documents that can be found.")
+)
+
+func perIndex(name, help string) *prometheus.Desc {
+	return prometheus.NewDesc(name, help, []string{"index"}, nil)
+}
+
+// indexes is a collector that reads the manifests at each scrape, so that it also
+// reports an index that nobody searches.
+type indexes struct{ store store.Store }
+
+// Describe sends nothing, which Prometheus allows: it then takes whatever Collect sends.
+func (indexes) Describe(chan<- *prometheus.Desc) {}
+
+func (x indexes) Collect(metrics chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+	defer cancel()
+	up := 1.0
+	names, err := catalog.Names(ctx, x.store)
+	if err != nil {
+		up = 0
+	}
+	for _, name := range names {
+		head, err := catalog.HeadIfAny(ctx, x.store, name)
+		if err != nil || head == nil {
+			up = 0
+			continue
+		}
+		metrics <- prometheus.MustNewConstMetric(generation, prometheus.GaugeValue, float64(head.Generation), name)
+		metrics <- prometheus.MustNewConstMetric(age, prometheus.GaugeValue, time.Since(head.Created).Seconds(), name)
+		metrics <- prometheus.MustNewConstMetric(segments, prometheus.GaugeValue, float64(head.Segments()), name)
+		metrics <- prometheus.MustNewConstMetric(documents, prometheus.GaugeValue, float64(head.Count()), name)
+	}
+	metrics <- prometheus.MustNewConstMetric(storeUp, prometheus.GaugeValue, up)
 }
