@@ -3,7 +3,7 @@
 import { ApiError, Client } from "../client.js";
 import { button, byId } from "./dom.js";
 import { language, t, translatePage } from "./i18n.js";
-import { Page } from "./page.js";
+import { startPage } from "./page.js";
 import { Session } from "./requests/session.js";
 import { suggest } from "./requests/suggestions.js";
 import { survey } from "./requests/survey.js";
@@ -74,8 +74,7 @@ async function begin(session) {
   const refinements = await survey(session);
   const store = new Store();
   if (isBare()) store.setDefaults(firstSearch(await suggestions));
-  const page = new Page(session, refinements, store);
-  void suggestions.then((found) => page.query.suggest(found));
+  startPage(session, refinements, store, suggestions);
 }
 
 translatePage();

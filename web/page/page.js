@@ -12,87 +12,72 @@ import { ResultsView } from "./views/results.js";
 import { WhyView } from "./views/why.js";
 
 /** @import { Answer } from "./requests/answer.js" */
-/** @import { Session } from "./requests/session.js" */
+/** @import { Person, Session } from "./requests/session.js" */
 /** @import { Refinement } from "./requests/survey.js" */
 /** @import { Store } from "./store.js" */
 
-export class Page {
-  #latest = new Latest();
+/**
+ * @param {Session} session
+ * @param {Refinement[]} refinements
+ * @param {Store} store
+ * @param {Promise<{viewers: Person[], words: string[]}>} suggestions The page does not wait for them.
+ */
+export function startPage(session, refinements, store, suggestions) {
+  const latest = new Latest();
   /** The query string of the last search. It leaves out the sliders, which need no new search. */
-  #asked = "";
-  #session;
-  #refinements;
-  #store;
-  #filters;
-  #results;
-  #why;
-
-  /**
-   * @param {Session} session
-   * @param {Refinement[]} refinements
-   * @param {Store} store
-   */
-  constructor(session, refinements, store) {
-    this.#session = session;
-    this.#refinements = refinements;
-    this.#store = store;
-    this.query = new QueryView(session, store);
-    this.#filters = new FiltersView(refinements, store);
-    this.#results = new ResultsView(session, refinements, store);
-    this.#why = new WhyView(session, store, {
-      onRanked: (answer, entries) => this.#results.showHits(answer, entries),
-      onGone: () => this.#search(),
-    });
-    byId("workspace").hidden = false;
-    store.onChange = (gesture) => this.#update(gesture);
-    this.#update();
-  }
+  let asked = "";
+  const query = new QueryView(session, store);
+  const filters = new FiltersView(refinements, store);
+  const results = new ResultsView(session, refinements, store);
+  const why = new WhyView(session, store, {
+    onRanked: (answer, entries) => results.showHits(answer, entries),
+    onGone: () => search(),
+  });
+  byId("workspace").hidden = false;
+  store.onChange = update;
+  update();
+  void suggestions.then((found) => query.suggest(found));
 
   /** @param {string} [gesture] */
-  #update(gesture) {
-    this.query.show();
-    this.#filters.show();
-    this.#results.showControls();
-    const question = queryString({ ...this.#store.state, alpha: undefined, weight: undefined });
-    if (question === this.#asked) return this.#why.tune();
-    this.#asked = question;
-    this.#search(gesture ? TYPING_PAUSE : 0);
+  function update(gesture) {
+    query.show();
+    filters.show();
+    results.showControls();
+    const question = queryString({ ...store.state, alpha: undefined, weight: undefined });
+    if (question === asked) return why.tune();
+    asked = question;
+    search(gesture ? TYPING_PAUSE : 0);
   }
 
-  #search(delay = 0) {
+  function search(delay = 0) {
     byId("results").ariaBusy = "true";
-    this.#latest.run(
-      delay,
-      (signal) => fetchAnswer(this.#session, this.#refinements, this.#store.state, signal),
-      (answer) => this.#show(answer),
-      (error) => this.#fail(error),
-    );
+    latest.run(delay, (signal) => fetchAnswer(session, refinements, store.state, signal), show, fail);
   }
 
   /** @param {Answer} answer */
-  #show(answer) {
+  function show(answer) {
     clearNotice();
     if (answer.missing.length > 0) {
       const help = t("partial.help", { missing: answer.missing.join(t("comma")) });
       showNotice(
         t("partial"),
         help,
-        button(t("retry"), () => this.#search()),
+        button(t("retry"), () => search()),
       );
     }
-    this.query.show();
-    this.#filters.show(answer.facets);
-    this.#results.showTotals(answer);
-    this.#why.show(answer);
+    query.show();
+    filters.show(answer.facets);
+    results.showTotals(answer);
+    why.show(answer);
     byId("results").ariaBusy = "false";
   }
 
   /** @param {unknown} error */
-  #fail(error) {
+  function fail(error) {
     byId("results").ariaBusy = "false";
-    this.#results.clear();
-    this.#filters.show(new Map());
-    this.#why.show(undefined);
-    showFailure(error, () => this.#search(), this.#session.index.caller);
+    results.clear();
+    filters.show(new Map());
+    why.show(undefined);
+    showFailure(error, () => search(), session.index.caller);
   }
 }

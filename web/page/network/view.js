@@ -8,15 +8,16 @@ import { markHits } from "./hits.js";
 import { Picture } from "./picture.js";
 import { NetworkSource, TIME_LIMIT_SECONDS } from "./source.js";
 
-/** @import { Client, Description } from "../../client.js" */
-/** @import { Hit } from "./hits.js" */
+/** @import { Description } from "../../client.js" */
+/** @import { Answer } from "../requests/answer.js" */
+/** @import { Session } from "../requests/session.js" */
 /** @import { Layout } from "./layout.js" */
 
-/** @typedef {{index: Description, viewer: string, viewerName: string, hits: Hit[], alpha: number}} Subject What to show. */
+/** @typedef {Answer & {alpha: number}} Subject What to show. */
 
 /**
  * @typedef {object} Options
- * @property {Client} client
+ * @property {Session} session
  * @property {(closenessOf?: (id: string) => number) => void} onPool Called when a `show` ends, unless a later one has begun. It gets no argument after a failure.
  * @property {() => void} onGone The subject's generation has left the store.
  * @property {(id: string) => void} onSelect
@@ -47,7 +48,7 @@ export class NetworkView {
     this.#picture = new Picture(options.onSelect);
     const again = () => {
       this.#dropTask();
-      if (this.#subject) void this.show(this.#subject);
+      if (this.#subject) void this.show(this.#subject, this.#subject.alpha);
     };
     const retry = button(t("retry"), again, { class: "network-retry" });
     this.#root = h("div", { class: "network" }, this.#picture.element, h("div", { class: "network-notice" }, this.#status, retry));
@@ -57,11 +58,12 @@ export class NetworkView {
   /**
    * Shows a viewer's network with the hits in it, and drops the work of earlier calls. A failure is
    * shown in the picture's place, so the promise is never rejected.
-   * @param {Subject} given
+   * @param {Answer} answer
+   * @param {number} alpha
    */
-  async show(given) {
-    // The copy tells this call from a later one with the same subject.
-    const subject = { ...given };
+  async show(answer, alpha) {
+    // Each call has an object of its own, by which it can tell that a later one has begun.
+    const subject = { ...answer, alpha };
     this.#subject = subject;
     try {
       await this.#present(subject);
@@ -90,7 +92,10 @@ export class NetworkView {
 
   /** @param {Subject} subject */
   async #present(subject) {
-    const { index, viewer, viewerName, hits } = subject;
+    const { session } = this.#options;
+    const { index, viewer, result } = subject;
+    const name = session.nameOf(viewer) || viewer;
+    const hits = result.hits.map((hit) => ({ ...hit, label: session.titleOf(hit) }));
     const source = this.#opened?.key === keyOf(index) ? this.#opened.source : this.#open(index);
     const whose = JSON.stringify([index.name, viewer]);
     if (whose !== this.#pictured) this.#setStatus("loading", t("network.loading"));
@@ -100,7 +105,6 @@ export class NetworkView {
     const [layout, nodes] = await Promise.all([task.layout, source.nodes(ids, task.abort.signal)]);
     if (subject !== this.#subject) return;
 
-    const name = viewerName || viewer;
     const marks = layout ? markHits(hits, layout, nodes) : [];
     if (layout && layout.people.length > 1) {
       const replay = whose !== this.#pictured;
@@ -118,7 +122,7 @@ export class NetworkView {
   #open(index) {
     this.#dropTask();
     this.#opened?.source.stop();
-    this.#opened = { key: keyOf(index), source: new NetworkSource(this.#options.client, index) };
+    this.#opened = { key: keyOf(index), source: new NetworkSource(this.#options.session.client, index) };
     return this.#opened.source;
   }
 

@@ -39,7 +39,7 @@ export class WhyView {
     this.#store = store;
     this.#onRanked = onRanked;
     this.#network = new NetworkView(byId("network"), {
-      client: session.client,
+      session,
       onPool: (closenessOf) => {
         this.#closenessOf = closenessOf;
         this.#awaitingPool = false;
@@ -97,18 +97,7 @@ export class WhyView {
       this.#network.stop();
     } else if (alpha !== this.#drawnAlpha) {
       this.#drawnAlpha = alpha;
-      const hits = answer.result.hits.map((hit) => ({
-        id: hit.id,
-        label: this.#session.titleOf(hit),
-        graph: hit.graph,
-      }));
-      this.#network.show({
-        index,
-        viewer: answer.viewer,
-        viewerName: this.#session.nameOf(answer.viewer),
-        hits,
-        alpha,
-      });
+      void this.#network.show(answer, alpha);
     }
     this.#rank();
   }
