@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -88,4 +92,121 @@ func (a *app) demo(ctx context.Context, dir string, o community.Options, listene
 	return a.withChanges(ctx, location, a.status.say, func(changes ...tsute.HandlerOption) error {
 		return a.serve(ctx, store.Handler(append(changes, tsute.WithLoopbackTrust())...), listener, nil)
 	})
+}
+
+const (
+	demoQuery = "smith OR 佐藤"
+	demoHits  = 5
+	// demoCandidates is how many people are tried as viewers.
+	demoCandidates = 100
+)
+
+var demoFields = []string{"name", "private", "region", "bio"}
+
+// demoSearch is the demo's search as one viewer sees it.
+type demoSearch struct {
+	viewer string
+	tsute.Result
+}
+
+func demoRequest(viewer string) tsute.Request {
+	return tsute.Request{Query: demoQuery, Viewer: viewer, Limit: new(demoHits), Fields: demoFields, Highlight: true}
+}
+
+// showTwoViewers prints the search as two people see it, and returns the second.
+func (a *app) showTwoViewers(ctx context.Context, store *tsute.Store, people int) (shown demoSearch, err error) {
+	for range 2 {
+		if shown, err = bestExample(ctx, store, min(people, demoCandidates), shown); err != nil {
+			return shown, err
+		}
+		if err := a.printDemoSearch(ctx, store, shown); err != nil {
+			return shown, err
+		}
+	}
+	a.out.printf("\nThe same words, and each finds the people nearest to them first. Only friends see a private profile:\n\n")
+	a.out.printf("  visibility: %s\n", community.Rule)
+	return shown, nil
+}
+
+// bestExample picks the viewer whose hits are the best connected to them, and preferably
+// include a private profile and none of the family that the search before found.
+func bestExample(ctx context.Context, store *tsute.Store, candidates int, before demoSearch) (demoSearch, error) {
+	var best demoSearch
+	most := math.MinInt
+	for id := 1; id <= candidates; id++ {
+		viewer := strconv.Itoa(id)
+		if viewer == before.viewer {
+			continue
+		}
+		result, err := store.Search(ctx, "", demoRequest(viewer))
+		if err != nil {
+			return demoSearch{}, err
+		}
+		merit := 0
+		if slices.ContainsFunc(result.Hits, func(h tsute.Hit) bool { return h.Doc["private"] == true }) {
+			merit += demoHits
+		}
+		for _, hit := range result.Hits {
+			if slices.ContainsFunc(before.Hits, func(h tsute.Hit) bool { return isSmith(h) == isSmith(hit) }) {
+				merit -= 2
+			}
+			if hit.Graph != nil {
+				merit += 3 - hit.Graph.Hops
+			}
+		}
+		if merit > most {
+			best = demoSearch{viewer, *result}
+			most = merit
+		}
+	}
+	return best, nil
+}
+
+func isSmith(hit tsute.Hit) bool {
+	name, _ := hit.Doc["name"].(string)
+	return strings.Contains(strings.ToLower(name), "smith")
+}
+
+func (a *app) printDemoSearch(ctx context.Context, store *tsute.Store, s demoSearch) error {
+	own, err := store.Search(ctx, "", tsute.Request{Viewer: s.viewer, Filter: "id = " + s.viewer})
+	if err != nil {
+		return err
+	}
+	everyone, err := store.Search(ctx, "", tsute.Request{Query: demoQuery, Limit: new(0), Unrestricted: true})
+	if err != nil {
+		return err
+	}
+	for _, self := range own.Hits {
+		heading := fmt.Sprintf("%s (viewer %s) searches for %q", self.Doc["name"], s.viewer, demoQuery)
+		a.out.printf("\n%s: %s, and %s hidden\n", a.out.styled(bold, heading), count(s.Total, "match", "matches"), number(everyone.Total-s.Total))
+	}
+	resultView{fields: demoFields, viewer: s.viewer}.printHits(a.out, s.Hits)
+	return nil
+}
+
+// showBlock lets the viewer block their best hit that is not private, and searches again.
+func (a *app) showBlock(ctx context.Context, store *tsute.Store, location string, s demoSearch) error {
+	first := slices.IndexFunc(s.Hits, func(h tsute.Hit) bool { return h.ID != s.viewer && h.Doc["private"] != true })
+	if first < 0 {
+		return nil
+	}
+	blocked := s.Hits[first]
+	writers, err := a.openWriters(ctx, location, a.status.say)
+	if err != nil {
+		return err
+	}
+	defer writers.Close()
+	change := fmt.Sprintf(`{"op":"block","from":%q,"to":%q}`, s.viewer, blocked.ID)
+	applied, err := writers.Apply(ctx, s.Index, strings.NewReader(change))
+	if err != nil {
+		return err
+	}
+	request := demoRequest(s.viewer)
+	request.MinGeneration = applied.Generation
+	result, err := store.Search(ctx, "", request)
+	if err != nil {
+		return err
+	}
+	a.out.printf("\nNow viewer %s blocks %s (id %s), and neither finds the other: %s\n", s.viewer, blocked.Doc["name"], blocked.ID, change)
+	return a.printDemoSearch(ctx, store, demoSearch{s.viewer, *result})
 }

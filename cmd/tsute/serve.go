@@ -9,8 +9,10 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/time/rate"
 
 	"github.com/tsute-search/tsute"
 	"github.com/tsute-search/tsute/internal/server/access"
@@ -32,7 +34,24 @@ func (a *app) serveCommand() *cobra.Command {
 		Args: onlyFlags,
 		RunE: action(func(ctx context.Context, _ []string) error { return a.serveStore(ctx, &f) }),
 	}
-	f.add(cmd)
+	flags := cmd.Flags()
+	storeFlag(cmd, &f.store)
+	require(cmd, "store")
+	listenFlag(flags, &f.address)
+	flags.BoolVar(&f.readOnly, "read-only", false, "take no changes, and leave compaction to others")
+	flags.Var(atLeast(&f.maxSearches, 1), "max-searches", "let `N` searches work at once (default: 4 for each core, and at least 64 on S3)")
+	flags.Var(duration(&f.slow), "slow-search", "log the phases and shards of a search that takes this `DURATION`")
+	flags.BoolVar(&f.requireCredentials, "require-credentials", false, "ask for credentials on loopback even before there is a key, a public index or a JWT setting")
+	flags.BoolVar(&f.trustLoopback, "trust-loopback", false, "let this machine do without credentials even once there are some, though never through a proxy")
+	flags.StringVar(&f.JWTIssuer, "jwt-issuer", f.JWTIssuer, "accept JWTs whose iss is this `NAME` ($"+access.EnvJWTIssuer+")")
+	flags.StringVar(&f.JWTAudience, "jwt-audience", f.JWTAudience, "accept JWTs whose aud, or else client_id or azp, has this `NAME` ($"+access.EnvJWTAudience+")")
+	flags.StringVar(&f.JWKSURL, "jwt-jwks-url", f.JWKSURL, "verify JWTs with the keys at this `URL` ($"+access.EnvJWKSURL+"); a shared secret goes in $"+access.EnvJWTSecret)
+	flags.StringSliceVar(&f.JWTIndexes, "jwt-indexes", f.JWTIndexes, "let JWTs read the indexes with these `NAMES`, or '*' for all; required for JWTs ($"+access.EnvJWTIndexes+")")
+	flags.StringVar(&f.JWTViewerClaim, "jwt-viewer-claim", f.JWTViewerClaim,
+		"take the viewer's id from the claim of this `NAME`; required with a JWKS URL, otherwise sub ($"+access.EnvJWTViewerClaim+")")
+	flags.StringSliceVar(&f.Origins, "cors-origins", f.Origins, "let pages from these `ORIGINS` call the API ($"+access.EnvOrigins+")")
+	flags.BoolVar(&f.logQueries, "log-queries", false, "put each search's words and filter in the log")
+	flags.BoolVar(&f.quiet, "quiet", false, "log only failures, refusals for load, and partial or slow answers")
 	return cmd
 }
 
@@ -120,4 +139,30 @@ func listen(ctx context.Context, address string, check func(host string) error) 
 func (a *app) serve(ctx context.Context, handler http.Handler, listener net.Listener, errorLog *log.Logger) error {
 	a.out.printf("Listening on http://%s (Ctrl-C stops)\n", listener.Addr())
 	return httpserver.Serve(ctx, listener, handler, errorLog)
+}
+
+// newLogger returns the log of a server, in which messages name flags as they do elsewhere.
+func (a *app) newLogger() *slog.Logger {
+	spell := func(_ []string, attr slog.Attr) slog.Attr {
+		if attr.Key == slog.MessageKey || attr.Key == "failure" {
+			attr.Value = slog.StringValue(a.status.flags.spell(attr.Value.String()))
+		}
+		return attr
+	}
+	return slog.New(slog.NewJSONHandler(a.status.screen.w, &slog.HandlerOptions{ReplaceAttr: spell}))
+}
+
+// observer counts every request, and logs those that the flags ask for.
+func (f *serveFlags) observer(log *slog.Logger, m *metrics.Metrics) func(*http.Request, tsute.Record) {
+	// A line for each refusal would cost more than the refusal.
+	refusals := rate.NewLimiter(rate.Every(time.Second), 1)
+	return func(r *http.Request, record tsute.Record) {
+		m.Observe(record)
+		switch {
+		case f.quiet && record.Level() == slog.LevelInfo && !record.Slow:
+		case record.Code == tsute.Overloaded && !refusals.Allow():
+		default:
+			log.LogAttrs(r.Context(), record.Level(), "request", record.Attrs(f.logQueries)...)
+		}
+	}
 }

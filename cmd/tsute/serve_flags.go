@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
-
 	"github.com/tsute-search/tsute/internal/server/access"
 	"github.com/tsute-search/tsute/internal/server/api"
 	"github.com/tsute-search/tsute/internal/storage/store"
@@ -29,27 +27,6 @@ type serveFlags struct {
 	readOnly, logQueries, quiet       bool
 	maxSearches                       int
 	slow                              time.Duration
-}
-
-func (f *serveFlags) add(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	storeFlag(cmd, &f.store)
-	require(cmd, "store")
-	listenFlag(flags, &f.address)
-	flags.BoolVar(&f.readOnly, "read-only", false, "take no changes, and leave compaction to others")
-	flags.Var(atLeast(&f.maxSearches, 1), "max-searches", "let `N` searches work at once (default: 4 for each core, and at least 64 on S3)")
-	flags.Var(duration(&f.slow), "slow-search", "log the phases and shards of a search that takes this `DURATION`")
-	flags.BoolVar(&f.requireCredentials, "require-credentials", false, "ask for credentials on loopback even before there is a key, a public index or a JWT setting")
-	flags.BoolVar(&f.trustLoopback, "trust-loopback", false, "let this machine do without credentials even once there are some, though never through a proxy")
-	flags.StringVar(&f.JWTIssuer, "jwt-issuer", f.JWTIssuer, "accept JWTs whose iss is this `NAME` ($"+access.EnvJWTIssuer+")")
-	flags.StringVar(&f.JWTAudience, "jwt-audience", f.JWTAudience, "accept JWTs whose aud, or else client_id or azp, has this `NAME` ($"+access.EnvJWTAudience+")")
-	flags.StringVar(&f.JWKSURL, "jwt-jwks-url", f.JWKSURL, "verify JWTs with the keys at this `URL` ($"+access.EnvJWKSURL+"); a shared secret goes in $"+access.EnvJWTSecret)
-	flags.StringSliceVar(&f.JWTIndexes, "jwt-indexes", f.JWTIndexes, "let JWTs read the indexes with these `NAMES`, or '*' for all; required for JWTs ($"+access.EnvJWTIndexes+")")
-	flags.StringVar(&f.JWTViewerClaim, "jwt-viewer-claim", f.JWTViewerClaim,
-		"take the viewer's id from the claim of this `NAME`; required with a JWKS URL, otherwise sub ($"+access.EnvJWTViewerClaim+")")
-	flags.StringSliceVar(&f.Origins, "cors-origins", f.Origins, "let pages from these `ORIGINS` call the API ($"+access.EnvOrigins+")")
-	flags.BoolVar(&f.logQueries, "log-queries", false, "put each search's words and filter in the log")
-	flags.BoolVar(&f.quiet, "quiet", false, "log only failures, refusals for load, and partial or slow answers")
 }
 
 // trust says when a server on host does without credentials.

@@ -16,28 +16,24 @@ import (
 func (a *app) verifyCommand() *cobra.Command {
 	var generation uint64
 	cmd := indexCommand("verify", "Check every byte of an index against its checksums", func(ctx context.Context, index *catalog.Index) error {
-		return a.verify(ctx, index, generation)
+		head, err := index.Head(ctx)
+		if err != nil {
+			return err
+		}
+		m := head.Manifest
+		if generation != 0 {
+			if m, err = index.Generation(ctx, generation); err != nil {
+				return err
+			}
+		}
+		if err := a.verifyBlobs(ctx, index, m); err != nil {
+			return fmt.Errorf("generation %d of %s: %w; build it again or roll back", m.Generation, index.Name(), err)
+		}
+		a.out.printf("Generation %d of %s is intact: %s, %s\n", m.Generation, index.Name(), count(len(m.Blobs()), "blob", "blobs"), size(shardfmt.TotalSize(m.Blobs())))
+		return nil
 	})
 	cmd.Flags().Var(atLeast(&generation, 1), "generation", "check this `GENERATION` (default: the current one)")
 	return cmd
-}
-
-func (a *app) verify(ctx context.Context, index *catalog.Index, generation uint64) error {
-	head, err := index.Head(ctx)
-	if err != nil {
-		return err
-	}
-	m := head.Manifest
-	if generation != 0 {
-		if m, err = index.Generation(ctx, generation); err != nil {
-			return err
-		}
-	}
-	if err := a.verifyBlobs(ctx, index, m); err != nil {
-		return fmt.Errorf("generation %d of %s: %w; build it again or roll back", m.Generation, index.Name(), err)
-	}
-	a.out.printf("Generation %d of %s is intact: %s, %s\n", m.Generation, index.Name(), count(len(m.Blobs()), "blob", "blobs"), size(shardfmt.TotalSize(m.Blobs())))
-	return nil
 }
 
 // verifyBlobs names each bad blob as it finds it.

@@ -2,16 +2,20 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tsute-search/tsute/builder/compact"
 	"github.com/tsute-search/tsute/builder/rollback"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/shardfmt"
 )
+
+// The commands here look after the generations of an index: generations, rollback, gc and compact.
 
 func (a *app) generationsCommand() *cobra.Command {
 	return indexCommand("generations", "List the generations of an index, newest first", func(ctx context.Context, index *catalog.Index) error {
@@ -28,27 +32,21 @@ func (a *app) generationsCommand() *cobra.Command {
 				a.status.warn("%v", g.Err)
 				continue
 			}
-			addRow(columns, generationRow(g)...)
+			m := g.Manifest
+			name := strconv.FormatUint(g.Number, 10)
+			if g.Replaced.IsZero() {
+				name += " (current)"
+			}
+			var edges int64
+			if m.Graph != nil {
+				edges = m.Graph.Edges
+			}
+			addRow(columns, name, m.Created.Format(time.RFC3339), number(m.Count()), number(edges),
+				number(len(m.Shards)), number(m.Segments()), size(shardfmt.TotalSize(m.Blobs())), m.Cause)
 		}
 		a.out.printTable(columns)
 		return nil
 	})
-}
-
-func generationRow(g catalog.Generation) []string {
-	m := g.Manifest
-	name := strconv.FormatUint(g.Number, 10)
-	if g.Replaced.IsZero() {
-		name += " (current)"
-	}
-	var edges int64
-	if m.Graph != nil {
-		edges = m.Graph.Edges
-	}
-	return []string{
-		name, m.Created.Format(time.RFC3339), number(m.Count()), number(edges),
-		number(len(m.Shards)), number(m.Segments()), size(shardfmt.TotalSize(m.Blobs())), m.Cause,
-	}
 }
 
 func (a *app) rollbackCommand() *cobra.Command {
@@ -107,4 +105,36 @@ func (a *app) printSpared(spared []catalog.Spared) {
 
 func usage(u catalog.Usage) string {
 	return fmt.Sprintf("%s, %s", count(u.Files, "file", "files"), size(u.Bytes))
+}
+
+func (a *app) compactCommand() *cobra.Command {
+	o := compact.Options{Progress: a.status.progress}
+	cmd := indexCommand("compact", "Merge segments, erase what is deleted or expired, and refresh static scores", func(ctx context.Context, index *catalog.Index) error {
+		c, err := compact.Run(ctx, index, o)
+		if err != nil {
+			return err
+		}
+		a.printCompacted(c)
+		if warning := c.ClockWarning(); warning != "" {
+			return errors.New(warning)
+		}
+		return nil
+	})
+	cmd.Flags().BoolVar(&o.IfDue, "if-due", false, "do only what would be done automatically by now")
+	cmd.Flags().BoolVar(&o.TrustClock, "trust-clock", false, "apply the retention by this machine's clock, however long ago it last ran")
+	return cmd
+}
+
+func (a *app) printCompacted(c *compact.Report) {
+	segments := count(c.Segments, "segment", "segments")
+	if c.Unchanged {
+		a.out.printf("Generation %s of %s needs no compaction: %s, %s\n", c.Generation, c.Index, segments, size(c.Bytes))
+		return
+	}
+	a.out.printf("Published generation %s of %s: %s from %s, %s\n", c.Generation, c.Index, segments, number(c.SegmentsBefore), size(c.Bytes))
+	if c.Erased+c.Expired > 0 {
+		a.out.printf("  left out %s and %s past retention\n"+
+			"  `tsute gc` deletes the blobs that have them once cursors have expired, or at once with --expire-cursors\n",
+			count(c.Erased, "deleted or replaced document", "deleted or replaced documents"), number(c.Expired))
+	}
 }

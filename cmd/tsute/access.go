@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -10,9 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tsute-search/tsute/internal/server/access"
+	"github.com/tsute-search/tsute/internal/server/api"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
+
+// The commands here say who may search: keys, public and token.
 
 func (a *app) keysCommand() *cobra.Command {
 	return parentCommand("keys", "Create, list, rotate and revoke API keys", a.createKeyCommand(), a.listKeysCommand(), a.rotateKeyCommand(), a.revokeKeyCommand())
@@ -152,4 +156,74 @@ func join[S ~string](items []S, separator string) string {
 		texts[i] = string(item)
 	}
 	return strings.Join(texts, separator)
+}
+
+func (a *app) publicCommand() *cobra.Command {
+	return parentCommand("public", "Let anyone search an index without credentials, or end that",
+		a.setPublicCommand("enable", "Let anyone search an index without credentials", true),
+		a.setPublicCommand("disable", "Make an index private again", false))
+}
+
+func (a *app) setPublicCommand(verb, short string, public bool) *cobra.Command {
+	var name string
+	cmd := storeCommand(verb+" --store STORE", short, onlyFlags, func(ctx context.Context, s store.Store, _ []string) error {
+		rules, err := access.Load(ctx, s)
+		if err != nil {
+			return err
+		}
+		// A name stays public when its index is deleted, and it must be possible to end that.
+		if !slices.Contains(rules.Public, name) {
+			if name, err = existingName(ctx, s, name); err != nil {
+				return err
+			}
+		}
+		if err := access.SetPublic(ctx, s, name, public); err != nil {
+			return err
+		}
+		if public {
+			a.out.printf("%s is public: anyone can read every field of it that is not hidden\n", name)
+			a.awaitServers(rules)
+		} else {
+			a.out.printf("%s is private: searching it takes an API key or a JWT\n", name)
+		}
+		return nil
+	})
+	indexFlag(cmd, &name)
+	return cmd
+}
+
+func (a *app) tokenCommand() *cobra.Command {
+	var viewer, claims string
+	lifetime := time.Hour
+	config := access.FromEnv()
+	cmd := &cobra.Command{
+		Use:   "token --viewer ID [--claims JSON]",
+		Short: "Print a JWT for trying out what a viewer may see",
+		Long: "Print a JWT for trying out what a viewer may see. It is signed with $" + access.EnvJWTSecret + ",\n" +
+			"and is accepted by a server that has the same secret, issuer, audience and viewer claim.",
+		Example: `  TOKEN=$(tsute token --viewer 42 --claims '{"org": "acme"}')`,
+		Args:    onlyFlags,
+		RunE: action(func(context.Context, []string) error {
+			as, err := api.ParseValues(url.Values{"viewer": {viewer}, "claims": {claims}})
+			if err != nil {
+				return misuse{err}
+			}
+			token, err := config.Mint(as.Viewer, as.Claims, lifetime)
+			if err != nil {
+				return misuse{err}
+			}
+			a.out.printf("%s\n", token)
+			return nil
+		}),
+	}
+	f := cmd.Flags()
+	f.StringVar(&viewer, "viewer", "", "the `ID` of whoever holds the token")
+	f.StringVar(&claims, "claims", "", "facts about the viewer for the visibility rule, as a `JSON` object")
+	f.Var(duration(&lifetime), "lifetime", "the `DURATION` until it expires")
+	f.StringVar(&config.JWTIssuer, "jwt-issuer", config.JWTIssuer, "the `NAME` in its iss ($"+access.EnvJWTIssuer+")")
+	f.StringVar(&config.JWTAudience, "jwt-audience", config.JWTAudience, "the `NAME` in its aud ($"+access.EnvJWTAudience+")")
+	f.StringVar(&config.JWTViewerClaim, "jwt-viewer-claim", config.JWTViewerClaim,
+		"the `NAME` of the claim that holds the viewer, if not sub ($"+access.EnvJWTViewerClaim+")")
+	require(cmd, "viewer")
+	return cmd
 }
