@@ -6,8 +6,10 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
+	"strings"
 	"testing/fstest"
 	"time"
 )
@@ -60,4 +62,23 @@ func (t tree) tarGz() ([]byte, error) {
 	archive := tar.NewWriter(compressor)
 	err := errors.Join(archive.AddFS(t.asFS()), archive.Close(), compressor.Close())
 	return packed.Bytes(), err
+}
+
+// add copies the files that match patterns, each of which must match some.
+func (t tree) add(checkout fs.FS, patterns ...string) error {
+	for _, pattern := range patterns {
+		names, err := fs.Glob(checkout, pattern)
+		if err != nil || len(names) == 0 {
+			return fmt.Errorf("no file matches %s", pattern)
+		}
+		for _, name := range names {
+			if strings.HasSuffix(name, "override.tf") { // one deployment's settings, which Git ignores
+				continue
+			}
+			if t[name], err = fs.ReadFile(checkout, name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -61,16 +61,12 @@ func addRelease(assets tree, version string, platforms []string) (err error) {
 		}
 		assets[name] = archive
 	}
-	assets[checksums] = sums(assets)
-	return nil
-}
-
-// sums lists the checksums of the assets, in the format that sha256sum checks.
-func sums(assets tree) (lines []byte) {
+	var sums []byte // in the format that sha256sum checks
 	for _, name := range slices.Sorted(maps.Keys(assets)) {
-		lines = fmt.Appendf(lines, "%x  %s\n", sha256.Sum256(assets[name]), name)
+		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(assets[name]), name)
 	}
-	return lines
+	assets[checksums] = sums
+	return nil
 }
 
 // replaceRelease writes the assets to dir. It first deletes any earlier release, so that
@@ -96,4 +92,60 @@ func replaceRelease(dir string, assets tree) error {
 		}
 	}
 	return nil
+}
+
+// manual lists the documents in every archive but the functions' zips. The example's files
+// are listed one by one, since following the manual leaves other files in that folder.
+var manual = []string{
+	"LICENSE", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/*.md", "docs/*.png", "docs/*.svg",
+	"example/blocks.csv", "example/changes.jsonl", "example/friendships.csv", "example/members.csv", "example/postgres.sql", "example/schema.yaml",
+}
+
+// module lists the files of the Terraform module. It leaves out the tests, and the state
+// and settings of any deployment that was made from this checkout.
+var module = []string{"terraform/*.tf", "terraform/*.asl.json", "terraform/example/main.tf", "terraform/example/outputs.tf"}
+
+// functionZips builds the zips that Lambda runs. They carry no version, so that
+// Terraform does not deploy unchanged code again.
+func functionZips() (tree, error) {
+	zips := tree{}
+	for _, name := range []string{"merger", "searcher", "builder"} {
+		files, err := program{pkg: "./functions/" + name, goos: "linux", goarch: "arm64", tags: "lambda.norpc"}.build("bootstrap", "LICENSE")
+		if err != nil {
+			return nil, err
+		}
+		if zips[name+".zip"], err = files.zip(); err != nil {
+			return nil, err
+		}
+	}
+	return zips, nil
+}
+
+// terraformArchive is laid out like a checkout, so that the module finds the zips.
+// Its folder has no version, since the example's state must outlive an upgrade.
+func terraformArchive(zips tree) ([]byte, error) {
+	files := zips.under(out)
+	if err := files.add(os.DirFS("."), slices.Concat(module, manual)...); err != nil {
+		return nil, err
+	}
+	return files.under("tsute-terraform").tarGz()
+}
+
+// commandArchive returns the archive of the command line for a platform, and its name.
+func commandArchive(prefix, version, platform string) (name string, _ []byte, _ error) {
+	goos, goarch, ok := strings.Cut(platform, "/")
+	if !ok {
+		return "", nil, fmt.Errorf("%q is not a platform such as linux/amd64", platform)
+	}
+	executable, extension, pack := "tsute", ".tar.gz", tree.tarGz
+	if goos == "windows" {
+		executable, extension, pack = "tsute.exe", ".zip", tree.zip
+	}
+	files, err := program{pkg: "./cmd/tsute", goos: goos, goarch: goarch, ldflags: "-X main.release=" + version}.build(executable, manual...)
+	if err != nil {
+		return "", nil, err
+	}
+	name = prefix + goos + "_" + goarch
+	archive, err := pack(files.under(name))
+	return name + extension, archive, err
 }

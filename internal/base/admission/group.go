@@ -35,15 +35,15 @@ type waiter struct {
 
 // child returns the child of that name, and makes it if there is none.
 func (g *group) child(name string, maxRunning int) *group {
-	b := g.children[name]
-	if b == nil {
-		b = &group{name: name, parent: g, maxRunning: maxRunning}
+	child := g.children[name]
+	if child == nil {
+		child = &group{name: name, parent: g, maxRunning: maxRunning}
 		if g.children == nil {
 			g.children = map[string]*group{}
 		}
-		g.children[name] = b
+		g.children[name] = child
 	}
-	return b
+	return child
 }
 
 // prune forgets the group, and its parents, if nobody is in them.

@@ -5,14 +5,20 @@ package deployment
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
+
 	"github.com/tsute-search/tsute/internal/ingest/files"
 	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
+	"github.com/tsute-search/tsute/internal/storage/awsconfig"
 	"github.com/tsute-search/tsute/internal/storage/store"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -116,4 +122,35 @@ func (d *Deployment) CheckTransform(function string) error {
 		return fmt.Errorf("a transform on AWS is one of the Lambda functions in the Terraform variable transform_functions, which has %q, not %.80q", d.Transforms, function)
 	}
 	return nil
+}
+
+// Warm has a deployed merger function fill its caches and those of its searchers, for
+// one index or, if that is empty, for all.
+func Warm(ctx context.Context, function, index string) (*lambdaenv.Warmed, error) {
+	config, err := awsconfig.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	event, err := json.Marshal(lambdaenv.WarmEvent{Warm: &lambdaenv.Warm{Index: index}})
+	if err != nil {
+		return nil, err
+	}
+	out, err := lambda.NewFromConfig(config).Invoke(ctx, &lambda.InvokeInput{FunctionName: &function, Payload: event})
+	if errors.As(err, new(*types.ResourceNotFoundException)) {
+		return nil, fmt.Errorf("there is no function %s in %s: check its name and AWS_REGION", function, config.Region)
+	} else if err != nil {
+		return nil, err
+	}
+	var reply struct {
+		lambdaenv.Warmed
+		lambdaenv.FunctionError
+	}
+	err = json.Unmarshal(out.Payload, &reply)
+	switch {
+	case out.FunctionError != nil:
+		return nil, fmt.Errorf("%s failed: %s", function, reply.Message)
+	case err != nil || len(reply.Indexes) == 0:
+		return nil, fmt.Errorf("%s warmed nothing: its store has no index yet, or it is not the merger", function)
+	}
+	return &reply.Warmed, nil
 }

@@ -15,7 +15,6 @@ import (
 )
 
 const (
-
 	// maxGrowthBytes is how much more a program may write than it is given.
 	maxGrowthBytes = 64 << 20
 	// stderrBytes is how much of the end of its standard error explains a program's failure.

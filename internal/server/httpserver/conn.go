@@ -63,15 +63,6 @@ func (p *progress) needsSlot() bool {
 	return p.bytes > shortRequestBytes && !p.received && !p.hasSlot && p.caller != KeyHolder
 }
 
-func newConn(socket net.Conn, t *tracker) *conn {
-	if tcp, ok := socket.(*net.TCPConn); ok {
-		_ = tcp.SetWriteBuffer(sendBufferBytes) // fails only if the caller has left
-	}
-	c := &conn{Conn: socket, tracker: t}
-	c.ctx, c.cancel = context.WithCancel(context.WithValue(context.Background(), connKey{}, c))
-	return c
-}
-
 func (c *conn) Read(p []byte) (int, error) {
 	if err := c.beginRead(); err != nil {
 		_, _ = io.WriteString(c, tooManyHeaders)

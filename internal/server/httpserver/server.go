@@ -83,7 +83,11 @@ func (l listener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := newConn(socket, l.tracker)
+	if tcp, ok := socket.(*net.TCPConn); ok {
+		_ = tcp.SetWriteBuffer(sendBufferBytes) // fails only if the caller has left
+	}
+	c := &conn{Conn: socket, tracker: l.tracker}
+	c.ctx, c.cancel = context.WithCancel(context.WithValue(context.Background(), connKey{}, c))
 	for !l.tracker.add(c) {
 		time.Sleep(retryInterval)
 	}

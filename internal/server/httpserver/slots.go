@@ -39,10 +39,6 @@ func (s *slots) askForSlot(c *conn) <-chan struct{} {
 	return granted
 }
 
-func (s *slots) stopWaiting(c *conn) {
-	s.waiting = slices.DeleteFunc(s.waiting, func(w waiter) bool { return w.conn == c })
-}
-
 func (s *slots) freeSlot(c *conn) {
 	if !c.hasSlot {
 		return

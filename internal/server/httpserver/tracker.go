@@ -1,6 +1,7 @@
 package httpserver
 
 import (
+	"slices"
 	"sync"
 	"time"
 )
@@ -118,7 +119,7 @@ func (t *tracker) remove(c *conn) {
 	c.cancel()
 	delete(t.conns, c)
 	t.freeUnsent(c)
-	t.stopWaiting(c)
+	t.waiting = slices.DeleteFunc(t.waiting, func(w waiter) bool { return w.conn == c })
 	t.freeSlot(c)
 }
 
