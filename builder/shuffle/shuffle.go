@@ -25,15 +25,6 @@ type Shuffle interface {
 	Peek(ctx context.Context, outputs []Output, section int, use func(data [][]byte) error) error
 }
 
-// Write returns the output that fill writes for a task.
-func Write(ctx context.Context, s Shuffle, name string, sections int, fill func(*Writer) error) (Output, error) {
-	w := s.NewWriter(name, sections)
-	if err := fill(w); err != nil {
-		return Output{}, err
-	}
-	return w.Finish(ctx)
-}
-
 // Output says where to find what a task has written.
 type Output struct {
 	Chunks []Chunk `json:"chunks,omitempty"`
@@ -96,12 +87,12 @@ func (w *Writer) SpillIfFull(ctx context.Context) error {
 	return w.flush(ctx, false)
 }
 
-// Finish ends an output. The writer may then begin another.
-func (w *Writer) Finish(ctx context.Context) (Output, error) {
+// Finish ends an output and returns its chunks. The writer may then begin another.
+func (w *Writer) Finish(ctx context.Context) ([]Chunk, error) {
 	err := w.flush(ctx, true)
-	output := Output{Chunks: w.chunks}
+	chunks := w.chunks
 	w.chunks = nil
-	return output, err
+	return chunks, err
 }
 
 func (w *Writer) flush(ctx context.Context, last bool) error {
