@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"runtime"
@@ -54,7 +53,7 @@ func (b *bench) run(ctx context.Context, engines []engine) (err error) {
 	}
 	defer os.RemoveAll(b.dir)
 	b.tsute = filepath.Join(b.dir, "tsute")
-	if err := execute(exec.CommandContext(ctx, "go", "build", "-o", b.tsute, "github.com/tsute-search/tsute/cmd/tsute")); err != nil {
+	if _, err := execute(ctx, "go", "build", "-o", b.tsute, "github.com/tsute-search/tsute/cmd/tsute"); err != nil {
 		return err
 	}
 	many, few := humanize.Comma(int64(b.rows)), humanize.Comma(int64(b.rows/10))

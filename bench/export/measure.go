@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -33,32 +31,26 @@ func (s *sample) merge(round sample) {
 	s.peak = max(s.peak, round.peak)
 }
 
-func execute(cmd *exec.Cmd) error {
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("%s: %w: %s", cmd.Args[0], err, &stderr)
+// execute runs a program and times it. The CPU time includes the children that it waited for.
+func execute(ctx context.Context, program string, args ...string) (sample, error) {
+	cmd := exec.CommandContext(ctx, program, args...)
+	start := time.Now()
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return sample{}, fmt.Errorf("%s: %w: %s", program, err, output)
 	}
-	return nil
-}
-
-// cpuTime includes the children that a command waited for.
-func cpuTime(cmd *exec.Cmd) time.Duration {
-	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return sample{took: time.Since(start), cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}, nil
 }
 
 // export runs tsute on a table, and checks that every row came out. GNU time
 // reads the peak, since a child of this process would be charged with its memory too.
-func (b *bench) export(ctx context.Context, source []string, rows int) (s sample, err error) {
+func (b *bench) export(ctx context.Context, source []string, rows int) (sample, error) {
 	to, peak := filepath.Join(b.dir, "export"), filepath.Join(b.dir, "peak")
 	defer os.RemoveAll(to)
 	args := append([]string{"--format=%M", "--output=" + peak, b.tsute, "export", "--to", to}, source...)
-	cmd := exec.CommandContext(ctx, "time", args...)
-	start := time.Now()
-	if err := execute(cmd); err != nil {
+	s, err := execute(ctx, "time", args...)
+	if err != nil {
 		return s, err
 	}
-	s = sample{took: time.Since(start), cpu: cpuTime(cmd)}
 
 	folder, err := folder.Open(to)
 	if err != nil {
@@ -85,20 +77,16 @@ func (b *bench) export(ctx context.Context, source []string, rows int) (s sample
 
 // dump pipes a tool through zstd, at the level of an export, into a file that
 // it syncs as an export does.
-func (b *bench) dump(ctx context.Context, tool []string) (s sample, err error) {
-	file, err := os.Create(filepath.Join(b.dir, "dump.zst"))
+func (b *bench) dump(ctx context.Context, tool []string) (sample, error) {
+	// The script gets the file as $0, and the tool's command line as $@.
+	const script = `set -o pipefail; "$@" | zstd -1 >"$0" && sync "$0"`
+	file := filepath.Join(b.dir, "dump.zst")
+	defer os.Remove(file)
+	s, err := execute(ctx, "bash", append([]string{"-c", script, file}, tool...)...)
 	if err != nil {
 		return s, err
 	}
-	defer func() { err = errors.Join(err, file.Close(), os.Remove(file.Name())) }()
-	cmd := exec.CommandContext(ctx, "bash", append([]string{"-o", "pipefail", "-c", `"$@" | zstd -1`, "dump"}, tool...)...)
-	cmd.Stdout = file
-	start := time.Now()
-	if err := errors.Join(execute(cmd), file.Sync()); err != nil {
-		return s, err
-	}
-	s = sample{took: time.Since(start), cpu: cpuTime(cmd)}
-	info, err := file.Stat()
+	info, err := os.Stat(file)
 	if err != nil {
 		return s, err
 	}

@@ -40,7 +40,7 @@ func New(ctx context.Context, base function.Base, l gateway.Lambda, p gateway.Pa
 	if err != nil {
 		return nil, err
 	}
-	searchers := remote.NewClient(remote.Config{Lambda: l, Prefix: prefix, Slots: slots})
+	searchers := remote.NewClient(l, prefix, slots)
 	m, err := merger.New(ctx, merger.Config{Store: base.Store, Scorers: wasmhost.Host{}, Blobs: base.Blobs, Searchers: searchers})
 	if err != nil {
 		return nil, err

@@ -28,29 +28,22 @@ const (
 	longestInvocation = 15 * time.Minute
 )
 
-// Config says where the searchers are.
-type Config struct {
-	Lambda Lambda
-	// Prefix and a number below Slots name each function.
-	Prefix string
-	Slots  int
-}
-
-// Client reaches shard n at slot n mod Slots, its home, or else at the next
-// slot, its replica. None of its goroutines outlives a call.
+// Client reaches shard n at slot n modulo the number of slots, its home, or else at the
+// next slot, its replica. None of its goroutines outlives a call.
 type Client struct {
 	lambda Lambda
 	slots  []*slot
 	hedges hedgeBudget
 }
 
-// NewClient returns a client. Slots must be at least 1.
-func NewClient(c Config) *Client {
-	slots := make([]*slot, c.Slots)
+// NewClient returns a client of count searcher functions, which must be at least 1. Each is
+// named by the prefix and its number.
+func NewClient(l Lambda, prefix string, count int) *Client {
+	slots := make([]*slot, count)
 	for i := range slots {
-		slots[i] = &slot{function: lambdaenv.SearcherName(c.Prefix, i), turn: semaphore.NewWeighted(1)}
+		slots[i] = &slot{function: lambdaenv.SearcherName(prefix, i), turn: semaphore.NewWeighted(1)}
 	}
-	return &Client{lambda: c.Lambda, slots: slots}
+	return &Client{lambda: l, slots: slots}
 }
 
 // Search answers a request from a shard.

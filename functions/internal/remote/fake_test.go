@@ -50,7 +50,7 @@ func newFake(s Searcher) *fakeLambda {
 func newServer(s Searcher) *Server { return NewServer(s, function.NewLog(io.Discard, "test")) }
 
 func (f *fakeLambda) client(slots int) *Client {
-	return NewClient(Config{Lambda: f, Prefix: "s-", Slots: slots})
+	return NewClient(f, "s-", slots)
 }
 
 // breaks makes every call of some slots go wrong.

@@ -21,7 +21,7 @@ import (
 const maxChunkBytes = 64 << 20
 
 // chunkName matches a chunk, and what a killed upload of one leaves.
-var chunkName = regexp.MustCompile(`^[a-z]+-\d+-\d+-[0-9a-f]{8}\.jsonl\.zst`)
+var chunkName = regexp.MustCompile(`^(docs|edges|blocks)-\d+-\d+-[0-9a-f]{8}\.jsonl\.zst`)
 
 // chunker compresses rows in memory and stores them a chunk at a time.
 type chunker struct {

@@ -13,6 +13,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tsute-search/tsute/internal/ingest/database"
@@ -159,7 +161,8 @@ func (o *Options) settings() map[string]string {
 			locations = append(locations, database.Redact(location))
 		}
 		settings["--"+kind] = fmt.Sprintf("%q", locations)
-		settings["--"+kind+"-query"], settings["--"+kind+"-key"] = in.Query, in.Key
+		settings["--"+kind+"-query"] = in.Query
+		settings["--"+kind+"-key"] = in.Key
 	}
 	return settings
 }
@@ -176,5 +179,35 @@ func (x *exporter) run(ctx context.Context, tables map[string]table) (*manifest.
 func (x *exporter) notice(format string, args ...any) {
 	if x.Notice != nil {
 		x.Notice(fmt.Sprintf(format, args...))
+	}
+}
+
+// meter counts the rows of concurrent workers, and reports now and then.
+type meter struct {
+	report func(kind string, done, total int64)
+	mu     sync.Mutex
+	kind   string
+	total  int64
+	done   atomic.Int64
+}
+
+func (m *meter) start(kind string, done, total int64) {
+	m.kind, m.total = kind, total
+	m.done.Store(done)
+	m.show()
+}
+
+func (m *meter) add() {
+	const rowsPerReport = 256
+	if m.done.Add(1)%rowsPerReport == 0 {
+		m.show()
+	}
+}
+
+func (m *meter) show() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.report != nil {
+		m.report(m.kind, m.done.Load(), m.total)
 	}
 }

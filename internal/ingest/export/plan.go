@@ -157,53 +157,46 @@ func (l *ledger) record(ctx context.Context, change func()) error {
 	return nil
 }
 
-// finish deletes what interrupted runs left over, and writes the manifest.
+// finish checks that the plan's chunks are all stored, deletes any others that interrupted
+// runs left over, and writes the manifest.
 func (l *ledger) finish(ctx context.Context) (*manifest.Manifest, error) {
-	m := &manifest.Manifest{Version: manifest.Version}
-	var err error
-	if m.Docs, err = l.closeTable(ctx, docs); err != nil {
-		return nil, err
-	}
-	if m.Edges, err = l.closeTable(ctx, edges); err != nil {
-		return nil, err
-	}
-	if m.Blocks, err = l.closeTable(ctx, blocks); err != nil {
-		return nil, err
-	}
-	data, err := json.MarshalIndent(m, "", "  ")
+	objects, err := l.store.List(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	return m, l.store.Swap(ctx, manifest.Key, append(data, '\n'), "")
-}
-
-// closeTable checks that the plan's chunks of one kind are all stored, and deletes any
-// others. It returns nil if that kind was not exported.
-func (l *ledger) closeTable(ctx context.Context, kind string) (*manifest.Table, error) {
-	objects, err := l.store.List(ctx, kind+"-")
-	if err != nil {
-		return nil, err
-	}
+	// strays starts with the size of every stored chunk, and loses those that the plan records.
 	strays := map[string]int64{}
 	for _, object := range objects {
 		if chunkName.MatchString(object.Key) {
 			strays[object.Key] = object.Size
 		}
 	}
-	var table *manifest.Table
-	if l.Tables[kind] != nil {
-		table = &manifest.Table{Chunks: []manifest.Chunk{}, Origin: *l.origins[kind]}
+	tables := map[string]*manifest.Table{}
+	for _, kind := range []string{docs, edges, blocks} {
+		if l.Tables[kind] == nil {
+			continue
+		}
+		table := &manifest.Table{Chunks: []manifest.Chunk{}, Origin: *l.origins[kind]}
 		table.Origin.Started = l.Started
-	}
-	for _, p := range l.Tables[kind] {
-		for _, c := range p.Chunks {
+		for _, p := range l.Tables[kind] {
+			table.Chunks = append(table.Chunks, p.Chunks...)
+		}
+		for _, c := range table.Chunks {
 			if strays[c.Name] != c.Bytes {
 				return nil, fmt.Errorf("%s in %s was deleted or changed after it was written; %s", c.Name, l.store, startAfresh)
 			}
 			delete(strays, c.Name)
-			table.Chunks = append(table.Chunks, c)
 			table.Rows += c.Rows
 		}
+		tables[kind] = table
 	}
-	return table, l.store.Delete(ctx, slices.Sorted(maps.Keys(strays))...)
+	if err := l.store.Delete(ctx, slices.Sorted(maps.Keys(strays))...); err != nil {
+		return nil, err
+	}
+	m := &manifest.Manifest{Version: manifest.Version, Docs: tables[docs], Edges: tables[edges], Blocks: tables[blocks]}
+	data, err := json.MarshalIndent(m, "", "  ")
+	if err != nil {
+		return nil, err
+	}
+	return m, l.store.Swap(ctx, manifest.Key, append(data, '\n'), "")
 }

@@ -27,7 +27,12 @@ func Guess(ctx context.Context, locations []string, o source.Options, name strin
 		o.Notice("the first column is named by a number; if the file has no header, name its columns with the option Columns")
 	}
 	d := draft{sample: s, name: cmp.Or(name, indexName(locations[0]))}
-	d.id, d.idNote = s.chooseID()
+	best := 0
+	for _, c := range s.columns {
+		if rank, doubt := s.rankAsID(c); rank > best {
+			best, d.id, d.idNote = rank, c, doubt
+		}
+	}
 	if d.id == nil {
 		return nil, errors.New("no column can be the id, which needs a value in every row and a different one for each document")
 	}
@@ -67,17 +72,6 @@ func indexName(location string) string {
 		return "people"
 	}
 	return name
-}
-
-// chooseID returns the best column for the id, if any will do, and any doubt about it.
-func (s *sample) chooseID() (id *column, note string) {
-	best := 0
-	for _, c := range s.columns {
-		if rank, doubt := s.rankAsID(c); rank > best {
-			best, id, note = rank, c, doubt
-		}
-	}
-	return id, note
 }
 
 // rankAsID rates a column as the id, from 0 for one that cannot be it. A name such as id

@@ -19,13 +19,11 @@ const (
 // idSet holds the hashes of ids in temporary files, of which only one is ever
 // in memory. A collision only miscounts one repeat, and the chance of any among a
 // billion ids is about one in forty.
-type idSet struct {
-	parts [idParts]*scratch.File
-}
+type idSet [idParts]*scratch.File
 
 func (s *idSet) add(id string) (err error) {
 	hash := xxh3.HashString(id)
-	part := &s.parts[hash%idParts]
+	part := &s[hash%idParts]
 	if *part == nil {
 		if *part, err = scratch.New(); err != nil {
 			return err
@@ -42,7 +40,7 @@ func writeHash(f *scratch.File, hash uint64) error {
 // seal ends the adding, sorts each part, and returns how many ids were repeats.
 func (s *idSet) seal(ctx context.Context) (repeats int64, err error) {
 	var hashes []uint64
-	for i, part := range &s.parts {
+	for i, part := range s {
 		if part == nil {
 			continue
 		}
@@ -62,11 +60,11 @@ func (s *idSet) seal(ctx context.Context) (repeats int64, err error) {
 		repeats += int64(len(hashes) - len(distinct))
 
 		_ = part.Close()
-		if s.parts[i], err = scratch.New(); err != nil {
+		if s[i], err = scratch.New(); err != nil {
 			return 0, err
 		}
 		for _, hash := range distinct {
-			if err := writeHash(s.parts[i], hash); err != nil {
+			if err := writeHash(s[i], hash); err != nil {
 				return 0, err
 			}
 		}
@@ -77,7 +75,7 @@ func (s *idSet) seal(ctx context.Context) (repeats int64, err error) {
 // has reports whether a sealed set holds an id.
 func (s *idSet) has(id string) (bool, error) {
 	hash := xxh3.HashString(id)
-	part := s.parts[hash%idParts]
+	part := s[hash%idParts]
 	if part == nil {
 		return false, nil
 	}
@@ -89,7 +87,7 @@ func (s *idSet) has(id string) (bool, error) {
 }
 
 func (s *idSet) close() {
-	for _, part := range &s.parts {
+	for _, part := range s {
 		_ = part.Close()
 	}
 }

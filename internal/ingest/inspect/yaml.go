@@ -83,7 +83,7 @@ func (d *draft) ranking() []string {
 		}
 	}
 	if boosts != nil {
-		lines = append(append(lines, "  boosts:"), boosts...)
+		lines = slices.Concat(lines, []string{"  boosts:"}, boosts)
 	}
 	return lines
 }

@@ -85,23 +85,13 @@ func encoderOf(logical format.LogicalTypeValue) encoder {
 	case *format.DateType:
 		return date
 	case *format.TimeType:
-		return moment(unitOf(t.Unit), clockLayout)
+		return moment(t.Unit, clockLayout)
 	case *format.TimestampType:
-		return moment(unitOf(t.Unit), time.RFC3339Nano)
+		return moment(t.Unit, time.RFC3339Nano)
 	case *format.IntType:
 		if !t.IsSigned {
 			return unsigned
 		}
 	}
 	return plain
-}
-
-func unitOf(unit format.TimeUnit) time.Duration {
-	switch unit.Value.(type) {
-	case *format.MilliSeconds:
-		return time.Millisecond
-	case *format.MicroSeconds:
-		return time.Microsecond
-	}
-	return time.Nanosecond
 }

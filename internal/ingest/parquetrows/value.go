@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 )
 
 // encoder appends the JSON of a value that is not null.
@@ -117,7 +118,11 @@ func date(text []byte, v parquet.Value) []byte {
 }
 
 // moment writes a count of units since the epoch, or since midnight.
-func moment(unit time.Duration, layout string) encoder {
+func moment(declared format.TimeUnit, layout string) encoder {
+	unit := time.Nanosecond
+	if declared.Value != nil {
+		unit = declared.Value.Duration()
+	}
 	perSecond := int64(time.Second / unit)
 	return func(text []byte, v parquet.Value) []byte {
 		n := integer(v)
@@ -145,6 +150,9 @@ func str(text []byte, v parquet.Value) []byte { return appendString(text, bytesO
 
 // appendString keeps bytes that are not UTF-8, where a JSON library would
 // replace them, so that the row is refused with the name of its field.
+//
+// It writes a line feed as \u000a, where rowjson.AppendString writes \n. That must not change,
+// because a resumed export compares a checksum of these bytes with the one in its plan.
 func appendString(text, s []byte) []byte {
 	text = append(text, '"')
 	for _, b := range s {

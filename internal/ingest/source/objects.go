@@ -1,19 +1,24 @@
 package source
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/tsute-search/tsute/internal/base/scratch"
+	"github.com/tsute-search/tsute/internal/ingest/database"
+	"github.com/tsute-search/tsute/internal/ingest/files"
+	"github.com/tsute-search/tsute/internal/ingest/parquetrows"
 	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 )
 
-// objectSource has rows that are JSON objects, with dates as RFC 3339 text and
-// numbers with their exact digits.
+// objectSource is a Parquet file or the result of a query. Its rows are JSON objects, with
+// dates as RFC 3339 text and numbers with their exact digits.
 type objectSource interface {
 	// Next returns a row that lasts until the next call. It returns io.EOF only
 	// after a complete read.
@@ -46,28 +51,65 @@ func (o *objectRows) Read(r *rowfmt.Row) error {
 	return nil
 }
 
-// EachObject calls use with each row of the locations as a JSON object on one line, which
-// lasts until use returns, and with the row's layout, which may be nil. It needs no schema.
-func (o Options) EachObject(ctx context.Context, locations []string, use func(object []byte, layout *rowfmt.Layout) error) error {
-	var object []byte
-	encode := func(r *rowfmt.Row) (fault *rowfmt.Error) {
-		if o.Origin != nil {
-			noteRow(o.Origin, r)
-		}
-		object, fault = r.AppendJSON(object[:0])
-		return fault
+// readQuery sets in.rows to those of the query in o.Database, and calls read.
+func (o *Options) readQuery(ctx context.Context, in *input, read func(*input) error) error {
+	session, err := o.Snapshot.Session(ctx, in.database, o.Database)
+	if err != nil {
+		return err
 	}
-	return o.eachInput(ctx, locations, func(in *input) error {
-		if table, ok := in.rows.(*rowfmt.Table); ok {
-			if err := o.readHeader(table, nil); err != nil {
-				return err
-			}
-			for i, column := range table.Columns() {
-				if column != "" && slices.Contains(table.Columns()[:i], column) {
-					return fmt.Errorf("%s: the header has two columns called %s", in.Name, rowfmt.Quote(column))
-				}
-			}
+	if o.Kind == Blocks {
+		if err := session.CheckUnfiltered(ctx, o.Database.Query); err != nil {
+			return fmt.Errorf("%w; blocks could be missed, so give the user BYPASSRLS", err)
 		}
-		return o.eachRow(ctx, in, encode, func(r *rowfmt.Row) error { return use(object, r.Layout) })
-	})
+	}
+	rows, err := session.Rows(ctx, o.Database.Query, database.Range{})
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	in.rows = &objectRows{name: in.Name, rows: rows, progress: func(object []byte) { o.progress(int64(len(object))) }}
+	return read(in)
+}
+
+// parquetMagic includes the byte with which a page or the footer begins, since
+// PAR1 alone could be the name of a column.
+const parquetMagic = "PAR1\x15"
+
+func isParquet(name string, content *bufio.Reader) (bool, error) {
+	head, err := files.Peek(content, len(parquetMagic))
+	return string(head) == parquetMagic || files.FormatExtension(name) == ".parquet", err
+}
+
+// readParquet sets in.rows and calls read. Parquet is not read from start to end, so the
+// bytes not yet reported as progress are reported in step with the rows.
+func (o *Options) readParquet(in *input, file io.ReaderAt, size, unreported int64, read func(*input) error) error {
+	rows, err := parquetrows.Open(file, size)
+	if err != nil {
+		return fmt.Errorf("%s: %w", in.Name, err)
+	}
+	defer rows.Close()
+	var reported int64
+	in.rows = &objectRows{name: in.Name, rows: rows, progress: func([]byte) {
+		due := int64(rows.Done() * float64(unreported))
+		o.progress(due - reported)
+		reported = due
+	}}
+	return read(in)
+}
+
+// readParquetStream goes through a temporary file, as Parquet is read from its end.
+func (o *Options) readParquetStream(in *input, stream io.Reader, read func(*input) error) error {
+	file, err := scratch.New()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, err := io.Copy(file, stream); err != nil {
+		return fmt.Errorf("%s: %w", in.Name, err)
+	}
+	data, err := file.Map()
+	if err != nil {
+		return err
+	}
+	return o.readParquet(in, bytes.NewReader(data), int64(len(data)), 0, read)
 }

@@ -2,7 +2,6 @@ package source
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -25,13 +24,6 @@ type input struct {
 	// mayBeEmpty is set by a header or a file of rejects. Either shows that an input
 	// without rows was meant so, and is not what a failed dump left behind.
 	mayBeEmpty bool
-}
-
-var errUndecodable = errors.New("the row has bytes that are not in the encoding that the option Encoding names")
-
-// isGarbled reports whether the decoder has replaced some of a row's bytes.
-func (in *input) isGarbled(r *rowfmt.Row) bool {
-	return in.decoded && bytes.Contains(r.Raw, []byte("\ufffd"))
 }
 
 // eachInput opens each input of the locations in turn, and passes it to read.
@@ -111,7 +103,9 @@ func (o *Options) readFile(ctx context.Context, in *input, read func(*input) err
 	if corrected, ok := in.rows.(*rowfmt.Corrected); ok {
 		return o.readCorrected(in, corrected, read)
 	}
-	in.rows = withOrigin(in.rows, in.Origin)
+	if origin := in.Origin; origin != nil && (origin.CommaLikely || origin.Padded != nil) {
+		in.rows = &restored{rows: in.rows, layout: rowfmt.Layout{CommaLikely: origin.CommaLikely}, padded: origin.Padded}
+	}
 	return read(in)
 }
 

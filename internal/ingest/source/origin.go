@@ -1,6 +1,8 @@
 package source
 
 import (
+	"context"
+	"fmt"
 	"slices"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
@@ -29,13 +31,6 @@ type restored struct {
 	padded []string
 }
 
-func withOrigin(rows rowfmt.Reader, origin *manifest.Origin) rowfmt.Reader {
-	if origin == nil || !origin.CommaLikely && origin.Padded == nil {
-		return rows
-	}
-	return &restored{rows, rowfmt.Layout{CommaLikely: origin.CommaLikely}, origin.Padded}
-}
-
 func (s *restored) Read(r *rowfmt.Row) error {
 	err := s.rows.Read(r)
 	r.Layout = &s.layout
@@ -61,4 +56,30 @@ func (in *input) schemaFor(s *schema.Schema) *schema.Schema {
 		}
 	}
 	return &adapted
+}
+
+// EachObject calls use with each row of the locations as a JSON object on one line, which
+// lasts until use returns, and with the row's layout, which may be nil. It needs no schema.
+func (o Options) EachObject(ctx context.Context, locations []string, use func(object []byte, layout *rowfmt.Layout) error) error {
+	var object []byte
+	encode := func(r *rowfmt.Row) (fault *rowfmt.Error) {
+		if o.Origin != nil {
+			noteRow(o.Origin, r)
+		}
+		object, fault = r.AppendJSON(object[:0])
+		return fault
+	}
+	return o.eachInput(ctx, locations, func(in *input) error {
+		if table, ok := in.rows.(*rowfmt.Table); ok {
+			if err := o.readHeader(table, nil); err != nil {
+				return err
+			}
+			for i, column := range table.Columns() {
+				if column != "" && slices.Contains(table.Columns()[:i], column) {
+					return fmt.Errorf("%s: the header has two columns called %s", in.Name, rowfmt.Quote(column))
+				}
+			}
+		}
+		return o.eachRow(ctx, in, encode, func(r *rowfmt.Row) error { return use(object, r.Layout) })
+	})
 }

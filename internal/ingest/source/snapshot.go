@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/internal/ingest/database"
+	"github.com/tsute-search/tsute/internal/ingest/database/connect"
 	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
 	"github.com/tsute-search/tsute/internal/ingest/files"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -167,4 +168,38 @@ func (s *Snapshot) inputs(ctx context.Context, kind Kind, locations []string) ([
 		}
 	}
 	return all, nil
+}
+
+// Session returns the one session with a database, which it opens at first use.
+func (s *Snapshot) Session(ctx context.Context, location string, o database.Options) (*database.Session, error) {
+	if session := s.sessions[location]; session != nil {
+		return session, nil
+	}
+	session, err := connect.Snapshot(ctx, location, o)
+	if err != nil {
+		return nil, err
+	}
+	if s.sessions == nil {
+		s.sessions = map[string]*database.Session{}
+	}
+	s.sessions[location] = session
+	return session, nil
+}
+
+// CheckQuery connects to those of the locations that are databases, and finds
+// what faults it can in o.Query without reading its rows.
+func (s *Snapshot) CheckQuery(ctx context.Context, locations []string, o database.Options) error {
+	for _, location := range locations {
+		if !database.Is(location) {
+			continue
+		}
+		session, err := s.Session(ctx, location, o)
+		if err != nil {
+			return err
+		}
+		if err := session.Check(ctx, o.Query, database.Since{}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

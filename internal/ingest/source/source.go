@@ -10,6 +10,7 @@
 package source
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -93,6 +94,8 @@ func (o *Options) notice(format string, args ...any) {
 	}
 }
 
+var errUndecodable = errors.New("the row has bytes that are not in the encoding that the option Encoding names")
+
 // eachRow calls check and then use for every well-formed row of an input. A fault from
 // check rejects the row instead. It returns rowfmt.ErrNoRows if there are no rows at all.
 func (o *Options) eachRow(ctx context.Context, in *input, check func(*rowfmt.Row) *rowfmt.Error, use func(*rowfmt.Row) error) error {
@@ -113,7 +116,8 @@ func (o *Options) eachRow(ctx context.Context, in *input, check func(*rowfmt.Row
 			return err
 		}
 		fault := r.Fault
-		if in.isGarbled(&r) {
+		// A decoder puts U+FFFD in place of the bytes that it cannot read.
+		if in.decoded && bytes.Contains(r.Raw, []byte("\ufffd")) {
 			fault = &rowfmt.Error{Cause: errUndecodable}
 		} else if fault == nil {
 			fault = check(&r)
