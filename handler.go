@@ -91,7 +91,10 @@ func WithLoopbackTrust() HandlerOption {
 // viewer and search past the visibility rule. It is for a handler behind checks
 // of your own. It undoes an earlier WithGate, and a later one undoes it.
 func WithEveryoneTrusted() HandlerOption {
-	return func(o *api.Options) { o.Gate = nil }
+	return func(o *api.Options) {
+		o.Gate = nil
+		o.Origins = nil
+	}
 }
 
 // WithChanges lets callers post changes, which go to a. It must write to the

@@ -59,3 +59,24 @@ func TestWhomAHandlerLetsIn(t *testing.T) {
 	want("loopback beside a key", 401, "", tsute.WithLoopbackTrust())
 	want("everyone", 200, "", tsute.WithEveryoneTrusted())
 }
+
+func TestTrustingEveryoneOpensNoOrigin(t *testing.T) {
+	s, done := openExample()
+	defer done()
+	const origin = "https://app.example"
+	gate, err := s.NewGate(t.Context(), tsute.Access{Origins: []string{origin}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for want, options := range map[string][]tsute.HandlerOption{
+		origin: {tsute.WithEveryoneTrusted(), tsute.WithGate(gate)},
+		"":     {tsute.WithGate(gate), tsute.WithEveryoneTrusted()},
+	} {
+		request, response := httptest.NewRequest(http.MethodGet, "/v1/indexes/people/search", nil), httptest.NewRecorder()
+		request.Header.Set("Origin", origin)
+		s.Handler(options...).ServeHTTP(response, request)
+		if got := response.Header().Get("Access-Control-Allow-Origin"); got != want {
+			t.Errorf("allowed the origin %q, want %q", got, want)
+		}
+	}
+}
