@@ -13,9 +13,11 @@ import (
 )
 
 const (
-	// A segment has at most this many documents, and bytes of records. That bounds the memory
-	// that building one takes. The bounds are fixed so that every budget gives the same blobs.
-	MaxSegmentDocuments, MaxSegmentBytes = 2 << 20, 1 << 30
+	// MaxSegmentDocuments bounds the memory that building a segment takes. It is fixed, so
+	// that every budget gives the same blobs.
+	MaxSegmentDocuments = 2 << 20
+	// MaxSegmentBytes does the same for the size of its records.
+	MaxSegmentBytes = 1 << 30
 	// SmallSegment is the number of documents up to which rewriting a segment costs less
 	// than storing the result does. smallLayerBytes is the same for a layer.
 	SmallSegment    = 512
