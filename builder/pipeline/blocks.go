@@ -6,23 +6,29 @@ import (
 	"strings"
 
 	"github.com/tsute-search/tsute/builder/graph"
+	"github.com/tsute-search/tsute/builder/shuffle"
 	"github.com/tsute-search/tsute/builder/workspace"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// Blocks are few beside the edges, and no task needs them. So every build reads them first and
-// in this process, through the stages of a graph. A job can thus take them from anywhere.
+// Blocks are few beside the edges, and no task needs them. So every build reads them in
+// the process that starts it, through the stages of a graph. A job can thus take them from anywhere.
 //
-// The space around an id is dropped unless a document's id has it too, and the documents have not
-// been read by then. So the space is kept at first, and trimBlocks settles it at the end.
+// The space around an id is dropped unless a document's id has it too, and a job has not read its
+// documents by then. So the space is kept at first, and trimBlocks settles it at the end.
 
-// readBlocks gives a plan's new generation the blocks of the input.
+// readBlocks gives a plan's new generation the blocks of the input, if that has any.
 func (p *Proposal) readBlocks(ctx context.Context, into *plan) error {
+	if len(p.input.Blocks) == 0 {
+		return nil
+	}
+	local := shuffle.NewLocal()
+	defer local.Close()
 	blocks := &plan{
 		Next: &shardfmt.Manifest{}, Stages: graphStages, Limits: directLimits, Input: inputFiles{Edges: p.input.Blocks},
 		Results: map[string][]result{}, direct: true, ofBlocks: true,
 	}
-	if err := p.runDirectly(ctx, blocks); err != nil {
+	if err := p.runStages(ctx, blocks, local, blocks.Stages); err != nil {
 		return err
 	}
 	into.PaddedBlocks = blocks.PaddedBlocks

@@ -64,10 +64,22 @@ func (p *Proposal) Run(ctx context.Context, positions map[string]string) (*Repor
 			return nil, fmt.Errorf("flattening the graph: %w", err)
 		}
 	}
-	if err := p.runDirectly(ctx, planned); err != nil {
+	local := shuffle.NewLocal()
+	defer local.Close()
+	// The rows are read in the order documents, edges, blocks, which a program that feeds pipes relies on.
+	writesSegments := func(stage string) bool { return stage == indexing || stage == rewriting }
+	early := slices.DeleteFunc(slices.Clone(planned.Stages), writesSegments)
+	if err := p.runStages(ctx, planned, local, early); err != nil {
 		return nil, err
 	}
+	if err := p.readBlocks(ctx, planned); err != nil {
+		return nil, err
+	}
+	// An open snapshot burdens a database, so it ends as soon as every row has been read.
 	if err := p.input.close(); err != nil {
+		return nil, err
+	}
+	if err := p.runStages(ctx, planned, local, planned.Stages[len(early):]); err != nil {
 		return nil, err
 	}
 	report, err := planned.finish(ctx, w, "", positions)
@@ -81,21 +93,12 @@ func (p *Proposal) Run(ctx context.Context, positions map[string]string) (*Repor
 	return report, nil
 }
 
-// runDirectly takes a plan through its stages, over a local shuffle.
-func (p *Proposal) runDirectly(ctx context.Context, planned *plan) error {
-	local := shuffle.NewLocal()
-	defer local.Close()
+// runStages takes a plan through some of its stages, in this process.
+func (p *Proposal) runStages(ctx context.Context, planned *plan, local *shuffle.Local, stages []string) error {
 	r := runner{shuffle: local, input: func(ctx context.Context, kind source.Kind, _ int) ([]string, source.Options, error) {
 		return p.input.startReading(ctx, kind)
 	}}
-	lastToRead := max(slices.Index(planned.Stages, readingDocuments), slices.Index(planned.Stages, readingEdges))
-	for i, stage := range planned.Stages {
-		// An open snapshot burdens a database, so it ends as soon as every row has been read.
-		if i > lastToRead && !planned.ofBlocks {
-			if err := p.input.close(); err != nil {
-				return err
-			}
-		}
+	for _, stage := range stages {
 		if err := runStage(ctx, p.work, planned, r, stage); err != nil {
 			return err
 		}

@@ -44,6 +44,9 @@ func (p *Proposal) Start(ctx context.Context, board *job.Board, workers int) (re
 	if err != nil {
 		return ref, err
 	}
+	if err := p.readBlocks(ctx, planned); err != nil {
+		return ref, err
+	}
 	planned.Saved = saved
 	data, err := json.Marshal(planned)
 	if err != nil {

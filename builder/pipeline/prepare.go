@@ -91,7 +91,7 @@ func (p *Proposal) checkExposure(ctx context.Context) error {
 	return guard.CheckSuccessor(ctx, p.work.Draft, p.work.Schema, hasBlocks)
 }
 
-// prepare makes the plan that will run, and stores what no task writes: the scorer and the blocks.
+// prepare makes the plan that will run, and stores the scorer.
 // The draft must have its lease, since taking that may change its base.
 func (p *Proposal) prepare(ctx context.Context) (*plan, error) {
 	planned, err := p.plan(ctx)
@@ -112,8 +112,5 @@ func (p *Proposal) prepare(ctx context.Context) (*plan, error) {
 		}
 		planned.Next.Scorer = &ref
 	}
-	if len(p.input.Blocks) > 0 {
-		err = p.readBlocks(ctx, planned)
-	}
-	return planned, err
+	return planned, nil
 }

@@ -8,14 +8,14 @@ import (
 // objection is a reason that the manual gives for refusing a command.
 type objection struct {
 	reason string
-	// says is part of the message.
+	// says is part of the message in lower case, which fits both an option and its flag.
 	says string
 	// optional is for what depends on more than the model knows.
 	optional bool
 }
 
 func exposure(reason string) objection {
-	return objection{reason: reason, says: "the option AllowExposure"}
+	return objection{reason: reason, says: "exposure"}
 }
 
 var (
@@ -46,7 +46,7 @@ func (l *life) accepted(command string, err error, objections []objection) bool 
 		return true
 	}
 	for _, o := range objections {
-		if strings.Contains(err.Error(), o.says) {
+		if strings.Contains(strings.ToLower(err.Error()), o.says) {
 			l.note("%s: %v", command, err)
 			l.count(command + ": refused")
 			l.count("refused: " + o.reason)
