@@ -107,7 +107,7 @@ linters:
             - pkg: github.com/tsute-search/tsute
               desc: jobs run whatever work they are given
         builder:
-          files: ["**/builder/**", "**/internal/ingest/follow/**", "!**/functions/**"]
+          files: ["${base-path}/builder/**", "**/internal/ingest/follow/**"]
           list-mode: lax
           allow:
             - github.com/tsute-search/tsute/builder
@@ -136,12 +136,12 @@ linters:
             - pkg: github.com/tsute-search/tsute
               desc: serving links no build code and no input reader
         merger:
-          files: ["**/builder/**", "**/internal/server/**", "**/functions/internal/buildfunc/**", "**/functions/internal/gateway/**"]
+          files: ["${base-path}/builder/**", "**/internal/server/**", "**/functions/internal/buildfunc/**", "**/functions/internal/gateway/**"]
           deny:
             - pkg: github.com/tsute-search/tsute/internal/engine/merger
               desc: the builder function must not link the merger
         testkit:
-          files: ["$all", "!**/internal/testkit/**", "!**/bench/**"]
+          files: ["$all", "!**/internal/testkit/**", "!${base-path}/bench/**"]
           deny:
             - pkg: github.com/tsute-search/tsute/internal/testkit
               desc: only tests and benchmarks use the test kit
