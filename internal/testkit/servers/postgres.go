@@ -14,7 +14,7 @@ import (
 // ones that tsute reads in.
 var Postgres = &Kind{
 	Name: "postgres", PasswordVariable: "PGPASSWORD",
-	create: createPostgres, serve: servePostgres, ready: canConnect, run: runPostgres,
+	create: createPostgres, serve: servePostgres, ready: readyPostgres, run: runPostgres,
 	dropLog: dropLogWith("SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots"),
 	tls: func(file string) []string {
 		return []string{"--ssl=on", "--ssl_cert_file=" + file, "--ssl_key_file=" + file}
@@ -40,6 +40,12 @@ func createPostgres(ctx context.Context, s *Server) error {
 func servePostgres(s *Server) *exec.Cmd {
 	return s.unprivileged(context.Background(), "postgres", "-D", "data", "-h", host, "-p", s.Port, "-k", "",
 		"--wal_level=logical", "--fsync=off", "--TimeZone=Asia/Tokyo", "--DateStyle=SQL,DMY")
+}
+
+// readyPostgres fails during recovery, when the server already takes
+// connections but only lets them read.
+func readyPostgres(ctx context.Context, s *Server) error {
+	return s.Run(ctx, "BEGIN READ WRITE")
 }
 
 func runPostgres(ctx context.Context, s *Server, statements []string) error {

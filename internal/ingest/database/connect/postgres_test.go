@@ -180,7 +180,8 @@ func TestPostgres(t *testing.T) {
 	s.try("a new timeline", func(s site) {
 		create("forked", "id int")
 		r := s.follow(cdc.Tables{Docs: "forked", ID: "id"})
-		s.run("INSERT INTO forked VALUES (1)", "ALTER SYSTEM SET restore_command = 'false'", "COPY (SELECT) TO PROGRAM 'cat > recovery.signal'")
+		// Recovery is slow on purpose, so that the test fails every time if Restart does not wait for its end.
+		s.run("INSERT INTO forked VALUES (1)", "ALTER SYSTEM SET restore_command = 'sleep 0.2; false'", "COPY (SELECT) TO PROGRAM 'cat > recovery.signal'")
 		s.must(s.server.Restart(s.ctx))
 		s.run("INSERT INTO forked VALUES (2)")
 		r.want(put(`{"id":1}`))
