@@ -27,6 +27,9 @@ const (
 // Rule is the visibility rule of a community with privacy.
 const Rule = "private = false OR _friend = true OR id = $viewer"
 
+// WeightColumn is the column of the friendships' file that holds their weights, if they have any.
+const WeightColumn = "weight"
+
 //go:embed schema.yaml
 var schemaYAML string
 
@@ -41,6 +44,11 @@ type Options struct {
 	Privacy bool
 	// StrictNames makes the name a text field, which matches only by substring.
 	StrictNames bool
+	// Weights gives each friendship a weight, in WeightColumn: most are weak, and a few strong.
+	Weights bool
+	// Places gives most people a place called home, around their region's city, and the
+	// schema a boost for living near the viewer.
+	Places bool
 }
 
 // Vocabulary supplies the names and words of both languages.
@@ -84,7 +92,7 @@ func Write(ctx context.Context, dir string, o Options) (Files, error) {
 	g, ctx := errgroup.WithContext(ctx)
 	g.Go(func() error { return os.WriteFile(files.Schema, o.schema(), 0o600) })
 	g.Go(func() error { return s.writePeople(ctx, files.Docs, o) })
-	g.Go(func() error { return s.writeFriends(ctx, files.Edges) })
+	g.Go(func() error { return s.writeFriends(ctx, files.Edges, o.Weights) })
 	return files, g.Wait()
 }
 
@@ -92,6 +100,11 @@ func (o Options) schema() []byte {
 	text := schemaYAML
 	if o.StrictNames {
 		text = strings.Replace(text, "type: name", "type: text", 1)
+	}
+	if o.Places {
+		const next = "ranking:"
+		text = strings.Replace(text, next, "  home: {type: place, from: [lat, lng]}\n"+next, 1)
+		text += "    - {near: home, half: 20km, weight: 0.3}\n"
 	}
 	if o.Privacy {
 		const next = "  region:"
@@ -131,23 +144,32 @@ func (s *society) writeFile(ctx context.Context, path, header string, write func
 }
 
 func (s *society) writePeople(ctx context.Context, path string, o Options) error {
-	a := &author{society: s, dice: newDice(s.seed), japanese: japanese, english: english, privacy: o.Privacy}
+	a := &author{society: s, dice: newDice(s.seed), japanese: japanese, english: english, privacy: o.Privacy, places: o.Places}
 	if v := o.Vocabulary; v != nil {
 		a.japanese.Words, a.english.Words = v.Japanese, v.English
 	}
 	return s.writeFile(ctx, path, "", func(w io.Writer, id int) error { return json.NewEncoder(w).Encode(a.profile(id)) })
 }
 
-func (s *society) writeFriends(ctx context.Context, path string) error {
+func (s *society) writeFriends(ctx context.Context, path string, weighted bool) error {
+	header := "from,to"
+	if weighted {
+		header += "," + WeightColumn
+	}
 	d := newDice(s.seed)
 	var friends []int
 	var rows []byte
-	return s.writeFile(ctx, path, "from,to\n", func(w io.Writer, id int) error {
+	return s.writeFile(ctx, path, header+"\n", func(w io.Writer, id int) error {
 		friends = s.befriend(d, s.rank(id), friends)
+		d.seek(topicWeights, id)
 		rows = rows[:0]
 		for _, friend := range friends {
 			rows = append(strconv.AppendInt(rows, int64(id), 10), ',')
-			rows = append(strconv.AppendInt(rows, int64(s.id(friend)), 10), '\n')
+			rows = strconv.AppendInt(rows, int64(s.id(friend)), 10)
+			if weighted {
+				rows = strconv.AppendInt(append(rows, ','), int64(s.weight(d, s.rank(id), friend)), 10)
+			}
+			rows = append(rows, '\n')
 		}
 		_, err := w.Write(rows)
 		return err

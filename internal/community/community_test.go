@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +19,7 @@ import (
 type generated struct {
 	people  []Profile
 	friends [][]int // by position in people
+	weights []int
 	text    string
 }
 
@@ -44,13 +47,18 @@ func generate(t *testing.T, o Options) generated {
 	if len(g.people) != o.People {
 		t.Fatalf("%d people, want %d", len(g.people), o.People)
 	}
-	for line := range strings.Lines(strings.TrimPrefix(string(edges), "from,to\n")) {
-		var a, b int
-		if _, err := fmt.Sscanf(line, "%d,%d", &a, &b); err != nil || a == b || slices.Contains(g.friends[a-1], b-1) {
+	var a, b, weight int
+	header, format, cells := "from,to\n", "%d,%d\n", []any{&a, &b}
+	if o.Weights {
+		header, format, cells = "from,to,weight\n", "%d,%d,%d\n", append(cells, &weight)
+	}
+	for line := range strings.Lines(strings.TrimPrefix(string(edges), header)) {
+		if _, err := fmt.Sscanf(line, format, cells...); err != nil || a == b || slices.Contains(g.friends[a-1], b-1) {
 			t.Fatalf("malformed, looping or repeated edge %q (%v)", line, err)
 		}
 		g.friends[a-1] = append(g.friends[a-1], b-1)
 		g.friends[b-1] = append(g.friends[b-1], a-1)
+		g.weights = append(g.weights, weight)
 	}
 	return g
 }
@@ -166,4 +174,39 @@ func TestPrivacyChangesNothingElse(t *testing.T) {
 		t.Error("privacy changed more than the field private")
 	}
 	within(t, "private profiles", float64(strings.Count(guarded.text, `"private":true`)), 100, 200)
+}
+
+func TestWeightsAreMostlyWeakAndChangeNothingElse(t *testing.T) {
+	plain, weighted := generate(t, Options{People: 2000}), generate(t, Options{People: 2000, Weights: true})
+	if !reflect.DeepEqual(plain.people, weighted.people) || !reflect.DeepEqual(plain.friends, weighted.friends) {
+		t.Error("weights changed the people or their friendships")
+	}
+	weights := slices.Sorted(slices.Values(weighted.weights))
+	within(t, "the least weight", float64(weights[0]), 1, 1)
+	within(t, "the median", float64(weights[len(weights)/2]), 1, 3)
+	within(t, "the 99th percentile", float64(weights[len(weights)*99/100]), 20, 100)
+	within(t, "the greatest", float64(weights[len(weights)-1]), 100, heaviestWeight)
+}
+
+func TestHomesAreNearTheirCitiesAndChangeNothingElse(t *testing.T) {
+	const people = 3000
+	plain, housed := generate(t, Options{People: people}), generate(t, Options{People: people, Places: true})
+	var distances []float64
+	for i, p := range housed.people {
+		if p.Lat != 0 && p.Region != "" {
+			city, known := cities[p.Region]
+			if !known {
+				t.Fatalf("the region %s has no city", p.Region)
+			}
+			distances = append(distances, 111*math.Hypot(p.Lat-city.lat, (p.Lng-city.lng)*math.Cos(p.Lat*math.Pi/180)))
+		}
+		housed.people[i].Lat, housed.people[i].Lng = 0, 0
+	}
+	if !reflect.DeepEqual(plain.people, housed.people) || !reflect.DeepEqual(plain.friends, housed.friends) {
+		t.Error("places changed more than the homes")
+	}
+	slices.Sort(distances)
+	within(t, "the share with a home and a region", float64(len(distances))/people, 0.88, 0.94)
+	within(t, "the median distance from the centre", distances[len(distances)/2], 7, 9)
+	within(t, "the greatest", distances[len(distances)-1], 30, 61)
 }

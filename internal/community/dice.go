@@ -14,6 +14,8 @@ const (
 	topicRegion
 	topicInterest
 	topicPrivacy
+	topicHome
+	topicWeights
 )
 
 // dice is a random generator that can jump to the stream of any person or group. So

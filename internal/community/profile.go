@@ -24,6 +24,8 @@ type Profile struct {
 	Age       int       `json:"age,omitempty"`
 	Karma     int       `json:"karma,omitempty"`
 	LastLogin time.Time `json:"last_login,omitzero"`
+	Lat       float64   `json:"lat,omitempty"`
+	Lng       float64   `json:"lng,omitempty"`
 }
 
 // A label is a keyword value and the way a bio says it.
@@ -49,7 +51,7 @@ type author struct {
 	*society
 	dice              *dice
 	japanese, english language
-	privacy           bool
+	privacy, places   bool
 }
 
 func (a *author) profile(id int) Profile {
@@ -100,10 +102,17 @@ func (a *author) profile(id int) Profile {
 		days := min(math.Exp(2.5-0.5*sociability+1.6*d.NormFloat64()), 3000+600*d.Float64())
 		p.LastLogin = AsOf.Add(-time.Duration(days*24*60*60) * time.Second)
 	}
+	// Each option has a stream of its own, so that it changes nothing else about anyone.
 	if a.privacy {
-		// It has a stream of its own, so that it changes nothing else about anyone.
 		d.seek(topicPrivacy, id)
 		p.Private = new(d.chance(privateShare))
+	}
+	if a.places {
+		d.seek(topicHome, id)
+		if d.chance(homeShare) {
+			home := homeNear(d, cities[region.keyword])
+			p.Lat, p.Lng = home.lat, home.lng
+		}
 	}
 	return p
 }

@@ -15,6 +15,7 @@ const (
 	neighbourhoodSize = 200
 	// Of every `cultures` consecutive ranks, japaneseCultures speak Japanese.
 	cultures, japaneseCultures = 5, 3
+	heaviestWeight             = 1000
 )
 
 // society decides who knows whom, by arithmetic alone.
@@ -80,6 +81,16 @@ func (s *society) befriend(d *dice, rank int, buf []int) []int {
 		}
 	}
 	return friends
+}
+
+// weight draws the strength of the friendship between two ranks, like a count of messages in
+// a month. It is log-normal, and higher between neighbours.
+func (s *society) weight(d *dice, a, b int) int {
+	median := 1.0
+	if a%s.neighbourhoods == b%s.neighbourhoods {
+		median = 2
+	}
+	return min(1+int(median*math.Exp(1.4*d.NormFloat64())), heaviestWeight)
 }
 
 // meetingPlace draws the group in which a friendship begins, as its modulus: the
