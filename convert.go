@@ -12,9 +12,9 @@ import (
 func (r *Request) internal() *search.Request {
 	return &search.Request{
 		Query: r.Query, Match: r.Match, SearchIn: r.SearchIn,
-		Viewer: r.Viewer, Claims: r.Claims, Filter: r.Filter, Sort: r.Sort, Weights: r.Weights,
+		Viewer: r.Viewer, Claims: r.Claims, Filter: r.Filter, Near: r.Near, Sort: r.Sort, Weights: r.Weights,
 		Facets: r.Facets, FacetLimit: r.FacetLimit, Limit: r.Limit, Offset: r.Offset, Cursor: r.Cursor,
-		Fields: r.Fields, Highlight: r.Highlight, Explain: r.Explain,
+		Fields: r.Fields, ViaFields: r.ViaFields, Highlight: r.Highlight, Explain: r.Explain,
 		AllowPartial: r.AllowPartial, MinGeneration: r.MinGeneration, Unrestricted: r.Unrestricted,
 	}
 }
@@ -30,10 +30,24 @@ func newResult(r *search.Result) *Result {
 
 func newHit(h search.Hit) Hit {
 	return Hit{
-		ID: h.ID, Score: h.Score, Doc: h.Doc, Graph: (*Connection)(h.Graph), Explain: newExplanation(h.Explain),
+		ID: h.ID, Score: h.Score, Doc: h.Doc, DistanceM: h.DistanceM,
+		Graph: newConnection(h.Graph), Explain: newExplanation(h.Explain),
 		Highlights: convertLists(h.Highlights, func(s search.Span) Span { return Span(s) }),
 	}
 }
+
+func newConnection(c *search.Connection) *Connection {
+	if c == nil {
+		return nil
+	}
+	connection := &Connection{Hops: c.Hops, Mutual: c.Mutual, Via: c.Via}
+	if c.People != nil {
+		connection.People = convertList(c.People, newPerson)
+	}
+	return connection
+}
+
+func newPerson(p search.Person) Person { return Person(p) }
 
 func newExplanation(e *search.Explanation) *Explanation {
 	if e == nil {

@@ -49,7 +49,9 @@ func filled[T any]() *T {
 }
 
 func TestPublicTypesMatchTheEngines(t *testing.T) {
-	sparse := &search.Result{Missing: []string{}, Hits: []search.Hit{{}, {Highlights: map[string][]search.Span{}}}}
+	sparse := &search.Result{Missing: []string{}, Hits: []search.Hit{
+		{}, {Highlights: map[string][]search.Span{}}, {Graph: &search.Connection{}}, {Graph: &search.Connection{People: []search.Person{}}},
+	}}
 	for _, pair := range [][2]any{
 		{filled[Request](), filled[search.Request]()},
 		{filled[Request](), filled[Request]().internal()},

@@ -10,7 +10,7 @@
 /**
  * @typedef {object} Field
  * @property {string} name
- * @property {"name" | "text" | "keyword" | "int" | "float" | "bool" | "time"} type
+ * @property {"name" | "text" | "keyword" | "int" | "float" | "bool" | "time" | "place"} type
  * @property {boolean} [many]
  * @property {boolean} [searchable] Whether q looks in this keyword field.
  * @property {number} [weight] Of a field that q looks in; absent if it is 0.
@@ -46,12 +46,14 @@
  * @property {string} [viewer]
  * @property {Record<string, unknown>} [claims]
  * @property {string} [filter]
+ * @property {number[]} [near] A latitude and a longitude, from which distances are measured.
  * @property {string[]} [sort]
  * @property {string[]} [facets]
  * @property {number} [facet_limit]
  * @property {number} [limit]
  * @property {number} [offset]
  * @property {string[]} [fields]
+ * @property {string[]} [via_fields] Adds graph.people to hits, with these fields.
  * @property {string} [cursor]
  * @property {Partial<Weights>} [weights]
  * @property {boolean} [highlight]
@@ -61,8 +63,9 @@
  * @property {boolean} [unrestricted]
  */
 
-/** @typedef {string | string[] | number | boolean} Value */
-/** @typedef {{hops: number, mutual: number, via: string[]}} Connection */
+/** @typedef {string | string[] | number | number[] | boolean} Value A place is its latitude and longitude. */
+/** @typedef {{id: string, doc: Record<string, Value>}} Person */
+/** @typedef {{hops: number, mutual: number, via: string[], people?: Person[]}} Connection */
 /** @typedef {{text: string, match?: boolean}} Span */
 /** @typedef {{term: string, field: string, how: string, slips: number, whole: boolean}} NameMatch */
 /** @typedef {Weights & {boost: number, closeness: number, names?: NameMatch[]}} Explanation */
@@ -73,6 +76,7 @@
  * @property {string} id
  * @property {number} [score] Only a key is told it.
  * @property {Record<string, Value>} doc
+ * @property {number} [distance_m] The metres from near to the hit's place.
  * @property {Connection} [graph]
  * @property {Record<string, Span[]>} [highlights]
  * @property {Explanation} [explain]
@@ -88,6 +92,22 @@
  * @property {string[]} missing
  * @property {Hit[]} hits
  * @property {Record<string, FacetCount[]>} [facets]
+ */
+
+/**
+ * @typedef {object} PathParams
+ * @property {string} to
+ * @property {string} [viewer]
+ * @property {Record<string, unknown>} [claims]
+ * @property {string[]} [fields]
+ * @property {string} [min_generation]
+ * @property {boolean} [unrestricted]
+ */
+
+/**
+ * @typedef {object} Path
+ * @property {number | null} hops Null if there is no chain of at most four hops to someone whom the viewer may see.
+ * @property {Person[]} people Those in between, from the viewer's end. A token is told only the first.
  */
 
 /**
@@ -160,6 +180,17 @@ export class Client {
    */
   search(name, params = {}, options) {
     return this.#call(`${indexPath(name)}/search`, params, options);
+  }
+
+  /**
+   * Finds a shortest chain of friends from the viewer to someone.
+   * @param {string} name
+   * @param {PathParams} params
+   * @param {CallOptions} [options]
+   * @returns {Promise<Path>}
+   */
+  path(name, params, options) {
+    return this.#call(`${indexPath(name)}/path`, params, options);
   }
 
   /**

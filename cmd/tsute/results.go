@@ -1,12 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/tsute-search/tsute"
 )
@@ -15,6 +19,8 @@ import (
 type resultView struct {
 	// fields orders the columns. Any others that the hits have come after.
 	fields []string
+	// viaFields orders what is said of each mutual friend.
+	viaFields []string
 	viewer string
 	// brackets marks highlights where colour cannot.
 	brackets bool
@@ -37,7 +43,9 @@ func (v resultView) printHits(s *screen, hits []tsute.Hit) {
 		columns = append(columns, each(column{title: name, right: numeric, elastic: true}, func(h tsute.Hit) cell { return v.fieldCell(h, name) }))
 	}
 	columns = append(columns,
+		each(column{title: "distance", right: true}, func(h tsute.Hit) cell { return plainCell(distanceText(h.DistanceM)) }),
 		each(column{title: "connection"}, func(h tsute.Hit) cell { return plainCell(v.connection(h)) }),
+		each(column{title: "via"}, func(h tsute.Hit) cell { return plainCell(v.via(h)).clip(widest) }),
 		decimal("score", func(h tsute.Hit) float64 { return h.Score }),
 	)
 	if len(hits) > 0 && hits[0].Explain != nil {
@@ -102,12 +110,42 @@ func (v resultView) connection(hit tsute.Hit) string {
 	return "wider circle"
 }
 
+// via names a hit's closest mutual friends by their fields, or by id where they have none.
+func (v resultView) via(hit tsute.Hit) string {
+	if hit.Graph == nil {
+		return ""
+	}
+	var names []string
+	for _, person := range hit.Graph.People {
+		var values []string
+		for _, field := range v.viaFields {
+			if value, ok := person.Doc[field]; ok {
+				values = append(values, valueText(value))
+			}
+		}
+		names = append(names, cmp.Or(strings.Join(values, " / "), person.ID))
+	}
+	return strings.Join(names, ", ")
+}
+
+func distanceText(metres *float64) string {
+	switch {
+	case metres == nil:
+		return ""
+	case math.Round(*metres) < 1000:
+		return fmt.Sprintf("%.0f m", *metres)
+	}
+	return humanize.FormatFloat("#,###.#", *metres/1000) + " km"
+}
+
 func valueText(value any) string {
 	switch value := value.(type) {
 	case nil:
 		return ""
 	case []string:
 		return strings.Join(value, ", ")
+	case []float64: // a place
+		return valueText(value[0]) + "," + valueText(value[1])
 	case float64:
 		return strconv.FormatFloat(value, 'f', -1, 64)
 	case time.Time:

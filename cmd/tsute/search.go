@@ -67,7 +67,7 @@ func (a *app) search(ctx context.Context, f searchFlags, words []string) (err er
 	if err != nil {
 		return misuse{err}
 	}
-	view := resultView{fields: request.Fields, viewer: request.Viewer, brackets: request.Highlight && !a.out.colour}
+	view := resultView{fields: request.Fields, viaFields: request.ViaFields, viewer: request.Viewer, brackets: request.Highlight && !a.out.colour}
 	if !f.json && !f.params.Has("highlight") {
 		request.Highlight = true
 	}

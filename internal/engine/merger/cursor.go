@@ -56,14 +56,14 @@ const originFormat = "%s %d %s\n"
 type claimsDigest [16]byte
 
 var errBadCursor = search.Errorf(search.BadCursor,
-	"the cursor is not from this search: send the last page's next unchanged, with the same q, match, search_in, viewer, claims, filter, sort, weights and unrestricted")
+	"the cursor is not from this search: send the last page's next unchanged, with the same q, match, search_in, viewer, claims, filter, near, sort, weights and unrestricted")
 
 // searchOf encodes what all the pages of one search have in common, besides claims.
 // It is the seal's additional data.
 func searchOf(r *search.Request) ([]byte, error) {
 	return json.Marshal(search.Request{
 		Query: r.Query, Match: r.Match, SearchIn: r.SearchIn,
-		Viewer: r.Viewer, Filter: r.Filter, Sort: r.Sort, Weights: r.Weights, Unrestricted: r.Unrestricted,
+		Viewer: r.Viewer, Filter: r.Filter, Near: r.Near, Sort: r.Sort, Weights: r.Weights, Unrestricted: r.Unrestricted,
 	})
 }
 

@@ -124,18 +124,37 @@ func (f *flight) copy() (*search.Result, error) {
 			hit.Explain = clone(hit.Explain)
 			hit.Explain.Names = slices.Clone(hit.Explain.Names)
 		}
-		hit.Doc = maps.Clone(hit.Doc)
-		for field, value := range hit.Doc {
-			if list, ok := value.([]string); ok {
-				hit.Doc[field] = slices.Clone(list)
-			}
-		}
-		if hit.Graph != nil {
-			hit.Graph = clone(hit.Graph)
-			hit.Graph.Via = slices.Clone(hit.Graph.Via)
-		}
+		hit.Doc = cloneDoc(hit.Doc)
+		hit.DistanceM = clone(hit.DistanceM)
+		hit.Graph = cloneConnection(hit.Graph)
 	}
 	return r, nil
+}
+
+func cloneDoc(doc map[string]any) map[string]any {
+	doc = maps.Clone(doc)
+	for field, value := range doc {
+		switch list := value.(type) {
+		case []string:
+			doc[field] = slices.Clone(list)
+		case []float64:
+			doc[field] = slices.Clone(list)
+		}
+	}
+	return doc
+}
+
+func cloneConnection(c *search.Connection) *search.Connection {
+	if c == nil {
+		return nil
+	}
+	c = clone(c)
+	c.Via = slices.Clone(c.Via)
+	c.People = slices.Clone(c.People)
+	for i, person := range c.People {
+		c.People[i].Doc = cloneDoc(person.Doc)
+	}
+	return c
 }
 
 func clone[T any](p *T) *T {

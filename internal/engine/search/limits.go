@@ -17,6 +17,9 @@ const (
 	MaxRequestBytes = 1 << 20
 	MaxPageBytes    = 4 << 20
 
+	// MaxPathHops is the length of the longest Path.
+	MaxPathHops = 4
+
 	// Entries in one NodesRequest or FriendsRequest.
 	MaxLookupIDs   = 1000
 	MaxLookupNodes = 5000

@@ -17,6 +17,9 @@ type Request struct {
 	Claims map[string]any `json:"claims,omitempty"`
 	// Filter narrows the matches, as in `age 18 TO 30 AND region = tokyo`.
 	Filter string `json:"filter,omitempty"`
+	// Near is a latitude and a longitude, in degrees. A sort on a place goes by the
+	// distance from there, and hits have a DistanceM.
+	Near []float64 `json:"near,omitempty"`
 	// Sort lists keys such as "age:asc". The default is "_score:desc".
 	Sort []string `json:"sort,omitempty"`
 	// Facets names the fields whose values are counted over all matches.
@@ -29,6 +32,8 @@ type Request struct {
 	Offset int `json:"offset,omitempty"`
 	// Fields picks what each hit's Doc holds. Nil means every visible field.
 	Fields []string `json:"fields,omitzero"`
+	// ViaFields picks what is told of the friends in each hit's Via. Empty means only their ids.
+	ViaFields []string `json:"via_fields,omitempty"`
 	// Cursor is the Next of the page before.
 	Cursor string `json:"cursor,omitempty"`
 	// Weights overrides the schema's "static", "graph", "text" or "exact".
@@ -86,9 +91,11 @@ type Effort struct {
 type Hit struct {
 	ID    string  `json:"id"`
 	Score float64 `json:"score"`
-	// Doc holds a string, []string, int64, float64, bool or time.Time per
-	// field that is neither missing nor hidden.
+	// Doc holds a string, []string, int64, float64, bool or time.Time per field that is
+	// neither missing nor hidden. A place is a []float64 of its latitude and longitude.
 	Doc map[string]any `json:"doc"`
+	// DistanceM is the metres from the request's Near to the hit's place, if it has one.
+	DistanceM *float64 `json:"distance_m,omitempty"`
 	// Graph is set for a hit that is connected to the viewer.
 	Graph *Connection `json:"graph,omitempty"`
 	// Highlights splits each searched field that holds a match into spans.
@@ -102,8 +109,19 @@ type Connection struct {
 	Hops int `json:"hops"`
 	// Mutual counts the viewer's friends who have the hit as a friend.
 	Mutual int `json:"mutual"`
-	// Via names the three smallest ids among those whose documents the viewer may see.
+	// Via names the three of them who are closest to the viewer, among those whose
+	// documents the viewer may see. Ties go by id.
 	Via []string `json:"via"`
+	// People has an entry for each id in Via. It is set if the request has ViaFields.
+	People []Person `json:"people,omitzero"`
+}
+
+// Person is someone through whom the viewer is connected to another.
+type Person struct {
+	// ID is the person's id.
+	ID string `json:"id"`
+	// Doc holds the fields that were asked for, as in a Hit.
+	Doc map[string]any `json:"doc"`
 }
 
 // Span is a stretch of a field's original text.

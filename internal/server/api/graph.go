@@ -63,7 +63,7 @@ func (l *nodeList) UnmarshalJSON(value []byte) error {
 	return unmarshalList(value, (*[]uint32)(l), func(node uint32) uint32 { return node })
 }
 
-// unmarshalList refuses a null entry, which encoding/json would take for node 0.
+// unmarshalList refuses a null entry, which encoding/json would take for 0.
 func unmarshalList[Entry, T any](value []byte, list *[]T, convert func(Entry) T) error {
 	var entries []*Entry
 	if err := json.Unmarshal(value, &entries); err != nil || entries == nil {

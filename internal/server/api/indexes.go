@@ -35,7 +35,7 @@ type Index struct {
 // Field is a field that a search can return.
 type Field struct {
 	Name string `json:"name"`
-	// Type is name, text, keyword, int, float, bool or time.
+	// Type is name, text, keyword, int, float, bool, time or place.
 	Type string `json:"type"`
 	Many bool   `json:"many,omitempty"`
 	// Searchable says that a query looks in this keyword field, as it does in names and texts.

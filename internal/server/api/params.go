@@ -29,12 +29,14 @@ var Params = []Param{
 	{"viewer", "rank by closeness to the person with this `ID`", func(r *search.Request) any { return (*id)(&r.Viewer) }},
 	{"claims", "facts about the viewer for the visibility rule, as a `JSON` object", func(r *search.Request) any { return &r.Claims }},
 	{"filter", "a `FILTER` on fields, such as 'age 18 TO 30 AND region = tokyo'", func(r *search.Request) any { return &r.Filter }},
+	{"near", "measure distances from this `POINT`, such as 35.68,139.77", func(r *search.Request) any { return (*point)(&r.Near) }},
 	{"sort", "order by these `KEYS`, such as age:asc,_score:desc", func(r *search.Request) any { return &r.Sort }},
 	{"facets", "count the values of these `FIELDS`, such as region,gender", func(r *search.Request) any { return &r.Facets }},
 	{"facet_limit", "list at most `N` values per facet (default: 20)", func(r *search.Request) any { return &r.FacetLimit }},
 	{"limit", "return at most `N` hits (default: 10)", func(r *search.Request) any { return &r.Limit }},
 	{"offset", "skip the first `N` hits", func(r *search.Request) any { return &r.Offset }},
 	{"fields", "return only these `FIELDS` of each hit", func(r *search.Request) any { return &r.Fields }},
+	{"via_fields", "return these `FIELDS` of each hit's closest mutual friends", func(r *search.Request) any { return &r.ViaFields }},
 	{"cursor", "continue from the page that gave this `CURSOR`", func(r *search.Request) any { return &r.Cursor }},
 	{"weights", "override the schema's `WEIGHTS`, such as graph:0,text:0.5", func(r *search.Request) any { return &r.Weights }},
 	{"highlight", "say which parts of each text matched", func(r *search.Request) any { return &r.Highlight }},
@@ -85,6 +87,9 @@ func setText(name string, field any, text string) (err error) {
 	case *map[string]float64:
 		want = "a list of distinct names with numbers, such as graph:0,text:0.5"
 		*field, err = parseWeights(text)
+	case *point:
+		want = "a latitude and a longitude, such as 35.68,139.77"
+		*field, err = parsePoint(text)
 	case *map[string]any:
 		if text != "" {
 			return setJSON(name, field, []byte(text))
@@ -109,6 +114,8 @@ func setJSON(name string, field any, value []byte) error {
 		want = "an array of strings"
 	case *nodeList:
 		want = "an array of node numbers"
+	case *point:
+		want = "an array of a latitude and a longitude, such as [35.68, 139.77]"
 	case *int, **int:
 		want = "a whole number"
 	case *bool:
@@ -132,6 +139,39 @@ func (i *id) UnmarshalJSON(value []byte) error {
 	return json.Unmarshal(value, (*string)(i))
 }
 
+// point is a latitude and a longitude. The engine checks their ranges.
+type point []float64
+
+func (p *point) UnmarshalJSON(value []byte) error {
+	err := unmarshalList(value, (*[]float64)(p), func(degrees float64) float64 { return degrees })
+	if err == nil && *p != nil && len(*p) != 2 {
+		return strconv.ErrSyntax
+	}
+	return err
+}
+
+// parsePoint takes an empty text for no point.
+func parsePoint(text string) (point, error) {
+	if text == "" {
+		return nil, nil
+	}
+	first, second, _ := strings.Cut(text, ",")
+	latitude, err := parseFinite(first)
+	if err != nil {
+		return nil, err
+	}
+	longitude, err := parseFinite(second)
+	return point{latitude, longitude}, err
+}
+
+func parseFinite(text string) (float64, error) {
+	number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+		return 0, strconv.ErrSyntax
+	}
+	return number, nil
+}
+
 // splitList never returns nil, because an empty `fields` asks for no fields.
 func splitList(text string) []string {
 	items := []string{}
@@ -148,9 +188,9 @@ func parseWeights(text string) (map[string]float64, error) {
 	for _, item := range splitList(text) {
 		name, number, _ := strings.Cut(item, ":")
 		name = strings.TrimSpace(name)
-		weight, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-		if err != nil || math.IsNaN(weight) || math.IsInf(weight, 0) {
-			return nil, strconv.ErrSyntax
+		weight, err := parseFinite(number)
+		if err != nil {
+			return nil, err
 		}
 		if _, repeated := weights[name]; repeated {
 			return nil, strconv.ErrSyntax
