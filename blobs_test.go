@@ -70,7 +70,7 @@ func TestDamagedBlobsGiveNoWrongAnswer(t *testing.T) {
 	c := randomCorpus(t, g, plainscan.Size{Documents: 2000, Words: 6})
 	buildCorpus(t, folder, c, 2, bothParts)
 
-	requests := []search.Request{{Query: "a", Viewer: c.Edges[0][0], Facets: []string{"tags"}}}
+	requests := []search.Request{{Query: "a", Viewer: c.Edges[0].From, Facets: []string{"tags"}}}
 	for range 8 {
 		requests = append(requests, g.Request(c).Text())
 	}

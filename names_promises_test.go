@@ -98,7 +98,7 @@ func TestHiddenNamesChangeNoAnswer(t *testing.T) {
 		g := plainscan.NewGenerator(300 + seed)
 		c, err := randomCorpus(t, g, plainscan.Size{Documents: 300, Words: 3}).WithRule(plainscan.Not(plainscan.Where("active", "=", false)))
 		check(t, err)
-		viewer := c.Edges[0][0]
+		viewer := c.Edges[0].From
 		for range 60 {
 			c.Blocks = append(c.Blocks, [2]string{c.Documents[g.IntN(len(c.Documents))].ID, viewer})
 		}
@@ -313,10 +313,10 @@ func TestRankingOfNames(t *testing.T) {
 		for _, n := range others {
 			v := viewer(n, friends...)
 			for _, friend := range friends {
-				c.Edges = append(c.Edges, [2]string{v, friend})
+				c.Edges = append(c.Edges, plainscan.Edge{From: v, To: friend})
 			}
 			for i := range n {
-				c.Edges = append(c.Edges, [2]string{v, fmt.Sprint("other", i)})
+				c.Edges = append(c.Edges, plainscan.Edge{From: v, To: fmt.Sprint("other", i)})
 			}
 		}
 	}

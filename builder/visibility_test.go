@@ -194,7 +194,7 @@ func TestVisibilityAcrossWindows(t *testing.T) {
 			id := fmt.Sprint(i)
 			c.Add(id, object{"org": []string{"large", "small"}[i%300/299], "private": i%7 == 0})
 			if i%50 == 49 {
-				c.Edges, c.Blocks = append(c.Edges, [2]string{"1", id}), append(c.Blocks, [2]string{fmt.Sprint(i + i%3), "1"})
+				c.Edges, c.Blocks = append(c.Edges, plainscan.Edge{From: "1", To: id}), append(c.Blocks, [2]string{fmt.Sprint(i + i%3), "1"})
 			}
 		}
 		files := must(c.Write(t.TempDir()))

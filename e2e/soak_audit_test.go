@@ -6,10 +6,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -38,28 +36,15 @@ func (s *soak) audit(a actor) {
 
 	exported := filepath.Join(a.dir, "export")
 	run(a.T, s.args("export", "--to", exported)...)
-	for kind, pairs := range map[string][][2]string{"edges": want.corpus.Edges, "blocks": want.corpus.Blocks} {
+	for kind, edges := range map[string][]plainscan.Edge{"edges": want.corpus.Edges, "blocks": plainscan.Unweighted(want.corpus.Blocks)} {
 		directed := kind == "blocks" || want.corpus.Schema.Graph.Directed
-		if diff := cmp.Diff(distinctPairs(pairs, directed), distinctPairs(exportedPairs(a.T, exported, kind), directed)); diff != "" {
+		if diff := cmp.Diff(plainscan.Friends(edges, directed), plainscan.Friends(exportedEdges(a.T, exported, kind), directed)); diff != "" {
 			a.Errorf("the %s differ from the model's:\n%s", kind, diff)
 		}
 	}
 }
 
-func distinctPairs(pairs [][2]string, directed bool) []string {
-	set := map[string]bool{}
-	for _, pair := range pairs {
-		if !directed {
-			slices.Sort(pair[:])
-		}
-		if pair[0] != pair[1] {
-			set[fmt.Sprintf("%q", pair)] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(set))
-}
-
-func exportedPairs(t *testing.T, dir, kind string) (pairs [][2]string) {
+func exportedEdges(t *testing.T, dir, kind string) (edges []plainscan.Edge) {
 	t.Helper()
 	chunks, err := filepath.Glob(filepath.Join(dir, kind+"*.zst"))
 	must(t, err)
@@ -69,10 +54,10 @@ func exportedPairs(t *testing.T, dir, kind string) (pairs [][2]string) {
 		lines, err := zstd.DecodeTo(nil, packed)
 		must(t, err)
 		for line := range bytes.Lines(lines) {
-			var pair struct{ From, To string }
-			must(t, json.Unmarshal(line, &pair))
-			pairs = append(pairs, [2]string{pair.From, pair.To})
+			var edge plainscan.Edge
+			must(t, json.Unmarshal(line, &edge))
+			edges = append(edges, edge)
 		}
 	}
-	return pairs
+	return edges
 }

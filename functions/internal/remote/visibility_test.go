@@ -24,7 +24,7 @@ func TestRuleBlocksAndOldCursorsReachTheFunctions(t *testing.T) {
 			return plainscan.New(c)
 		}
 		before := publish()
-		r := search.Request{Viewer: c.Edges[0][0], Claims: map[string]any{"regions": []string{"tokyo", "a"}, "age": 30}, Facets: []string{"region"}}
+		r := search.Request{Viewer: c.Edges[0].From, Claims: map[string]any{"regions": []string{"tokyo", "a"}, "age": 30}, Facets: []string{"region"}}
 		first := must(d.remote.Search(t.Context(), "people", &r))
 
 		// These ids alone are more than a payload holds.

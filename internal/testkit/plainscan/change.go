@@ -13,6 +13,8 @@ type Change struct {
 	// where an edge starts.
 	Document
 	To string
+	// Weight is that of a link. With 0 the line has none.
+	Weight int64
 }
 
 // Apply returns the corpus after some changes.
@@ -22,26 +24,27 @@ func (c *Corpus) Apply(changes []Change) *Corpus {
 	next.Edges = slices.Clone(c.Edges)
 	next.Blocks = slices.Clone(c.Blocks)
 	if c.degreeEdges == nil {
-		next.degreeEdges = append([][2]string{}, c.Edges...)
+		next.degreeEdges = append([]Edge{}, c.Edges...)
 	}
 	for _, change := range changes {
 		edge := [2]string{change.ID, change.To}
+		isEdge := func(e Edge) bool {
+			return e.Ends() == edge || !c.Schema.Graph.Directed && e.Ends() == [2]string{change.To, change.ID}
+		}
 		switch change.Op {
 		case "put":
 			next.Documents = append(next.Documents, change.Document)
 		case "delete":
 			next.Documents = slices.DeleteFunc(next.Documents, func(d Document) bool { return d.ID == change.ID })
-			next.Edges = slices.DeleteFunc(next.Edges, func(e [2]string) bool { return e[0] == change.ID || e[1] == change.ID })
+			next.Edges = slices.DeleteFunc(next.Edges, func(e Edge) bool { return e.From == change.ID || e.To == change.ID })
 		case "link":
-			next.Edges = append(next.Edges, edge)
+			next.Edges = append(slices.DeleteFunc(next.Edges, isEdge), Edge{change.ID, change.To, change.Weight})
 		case "block":
 			next.Blocks = append(next.Blocks, edge)
 		case "unblock":
 			next.Blocks = slices.DeleteFunc(next.Blocks, func(e [2]string) bool { return e == edge })
 		case "unlink":
-			next.Edges = slices.DeleteFunc(next.Edges, func(e [2]string) bool {
-				return e == edge || !c.Schema.Graph.Directed && e == [2]string{edge[1], edge[0]}
-			})
+			next.Edges = slices.DeleteFunc(next.Edges, isEdge)
 		}
 	}
 	return &next
@@ -67,6 +70,9 @@ func (c *Corpus) Lines(changes []Change) ([]byte, error) {
 		default:
 			line["from"], line["to"] = change.ID, change.To
 		}
+		if change.Weight != 0 {
+			line["weight"] = change.Weight
+		}
 		if err := json.NewEncoder(&lines).Encode(line); err != nil {
 			return nil, err
 		}
@@ -89,7 +95,7 @@ func (g Generator) Changes(c *Corpus, n int) []Change {
 		case change.Op == "put" && len(c.Documents) > 0 && g.oneIn(8):
 			change.Document = g.document(c)
 		case change.Op == "unlink" && len(c.Edges) > 0 && !g.oneIn(3):
-			edge, first := pick(g, c.Edges...), pick(g, 0, 0, 1)
+			edge, first := g.edge(c), pick(g, 0, 0, 1)
 			change.ID, change.To = edge[first], edge[1-first]
 		}
 		changes[i] = change

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
 )
@@ -20,11 +22,29 @@ type Corpus struct {
 	Rule Filter
 	// Documents may repeat an id, and Edges may repeat or loop.
 	Documents []Document
-	Edges     [][2]string
+	Edges     []Edge
 	Blocks    [][2]string
 	// degreeEdges, unless nil, are the edges as of the last build or compaction. _degree
 	// counts these, since changes do not update it.
-	degreeEdges [][2]string
+	degreeEdges []Edge
+}
+
+// Edge is a friendship as the input has it.
+type Edge struct {
+	From, To string
+	// Weight may be 0, or more than the most that counts.
+	Weight int64
+}
+
+// Ends returns the ids that an edge joins.
+func (e Edge) Ends() [2]string { return [2]string{e.From, e.To} }
+
+// Unweighted returns an edge for each pair of ids.
+func Unweighted(pairs [][2]string) (edges []Edge) {
+	for _, pair := range pairs {
+		edges = append(edges, Edge{From: pair[0], To: pair[1]})
+	}
+	return edges
 }
 
 // Document is one row.
@@ -38,6 +58,8 @@ type Document struct {
 // Files are the paths of a written corpus.
 type Files struct {
 	Schema, Docs, Edges, Blocks string
+	// EdgeWeight is the column of Edges that has the weights. It is empty if there are none.
+	EdgeWeight string
 }
 
 // NewCorpus returns an empty corpus. The schema is given as any value that
@@ -63,7 +85,7 @@ func (c *Corpus) Add(id string, values map[string]any) {
 	c.Documents = append(c.Documents, d)
 }
 
-// Write saves the corpus in a folder. Edges and blocks have the header "from,to".
+// Write saves the corpus in a folder. Edges and blocks have the columns "from" and "to".
 func (c *Corpus) Write(dir string) (Files, error) {
 	var docs bytes.Buffer
 	encoder := json.NewEncoder(&docs)
@@ -73,23 +95,35 @@ func (c *Corpus) Write(dir string) (Files, error) {
 		}
 	}
 	files := filesIn(dir)
+	if slices.ContainsFunc(c.Edges, func(e Edge) bool { return e.Weight != 0 }) {
+		files.EdgeWeight = "weight"
+	}
 	return files, errors.Join(
 		os.WriteFile(files.Schema, c.SchemaFile, 0o600),
 		os.WriteFile(files.Docs, docs.Bytes(), 0o600),
-		writePairs(files.Edges, c.Edges),
-		writePairs(files.Blocks, c.Blocks),
+		writeEdges(files.Edges, c.Edges, files.EdgeWeight),
+		writeEdges(files.Blocks, Unweighted(c.Blocks), ""),
 	)
 }
 
 func filesIn(dir string) Files {
 	in := func(name string) string { return filepath.Join(dir, name) }
-	return Files{in("schema.yaml"), in("docs.jsonl"), in("edges.csv"), in("blocks.csv")}
+	return Files{Schema: in("schema.yaml"), Docs: in("docs.jsonl"), Edges: in("edges.csv"), Blocks: in("blocks.csv")}
 }
 
-func writePairs(path string, pairs [][2]string) error {
-	records := [][]string{{"from", "to"}}
-	for _, pair := range pairs {
-		records = append(records, pair[:])
+func writeEdges(path string, edges []Edge, weightColumn string) error {
+	columns := 2
+	if weightColumn != "" {
+		columns = 3
+	}
+	records := [][]string{[]string{"from", "to", weightColumn}[:columns]}
+	for i, e := range edges {
+		weight := strconv.FormatInt(e.Weight, 10)
+		// A missing weight means the same as 0, so both are written.
+		if e.Weight == 0 && i%2 == 0 {
+			weight = ""
+		}
+		records = append(records, []string{e.From, e.To, weight}[:columns])
 	}
 	var text bytes.Buffer
 	if err := csv.NewWriter(&text).WriteAll(records); err != nil {

@@ -47,7 +47,7 @@ func (e *Examples) Corpus(graph object) (*Corpus, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Edges = e.Edges
+	c.Edges = Unweighted(e.Edges)
 	return c, c.addRows(e.Docs)
 }
 

@@ -104,7 +104,7 @@ func (s *Scanner) passes(f Filter, d *document, viewer string) bool {
 		return !passes(f.Operands[0])
 	}
 	if f.Field == "_friend" {
-		return f.accepts(s.friends[viewer][d.ID])
+		return f.accepts(s.friends.has(viewer, d.ID))
 	}
 	return slices.ContainsFunc(s.values(d, f.Field), f.accepts)
 }

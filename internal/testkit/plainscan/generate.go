@@ -154,7 +154,7 @@ func (g Generator) Refill(c *Corpus, size Size) *Corpus {
 	for range min(people*pick(g, 1, 3, 6), 50_000) {
 		from := g.IntN(people)
 		to := pick(g, (from+g.IntN(9))%people, (from+g.IntN(9))%people, g.IntN(people), g.IntN(1+g.IntN(people)/20))
-		c.Edges = append(c.Edges, [2]string{personID(from), personID(to)})
+		c.Edges = append(c.Edges, Edge{From: personID(from), To: personID(to)})
 	}
 	return c
 }

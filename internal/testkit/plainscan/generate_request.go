@@ -59,7 +59,7 @@ func (g Generator) edge(c *Corpus) [2]string {
 	if len(c.Edges) == 0 {
 		return [2]string{"no", "one"}
 	}
-	return pick(g, c.Edges...)
+	return pick(g, c.Edges...).Ends()
 }
 
 func fieldNames(c *Corpus, fits func(schema.Field) bool) []string {

@@ -11,12 +11,17 @@ import (
 // poolUnit is the pool score of a closeness of 1.
 const poolUnit = 1 << 22
 
-// graph holds each person's set of friends.
-type graph map[string]map[string]bool
+// maxWeight is the most that an edge's weight counts for.
+const maxWeight = 65_535
+
+// graph holds each person's friends, with the weights of those friendships.
+type graph map[string]map[string]int64
+
+func (g graph) has(from, to string) bool { return g[from][to] > 0 }
 
 type viewer struct {
 	id      string
-	friends map[string]bool
+	friends map[string]int64
 	pool    map[string]int64
 	visible map[string]bool
 	// underRule says that only the friends who are visible count as mutual.
@@ -26,27 +31,29 @@ type viewer struct {
 // newViewer works out the viewer's friends and pool. A block ends a friendship for both.
 func (s *Scanner) newViewer(r Request, visible map[string]bool) viewer {
 	friends := maps.Clone(s.friends[r.Viewer])
-	maps.DeleteFunc(friends, func(id string, _ bool) bool { return !r.Unrestricted && s.blocks[r.Viewer][id] })
+	maps.DeleteFunc(friends, func(id string, _ int64) bool { return !r.Unrestricted && s.blocks.has(r.Viewer, id) })
 	g := maps.Clone(s.friends)
 	g[r.Viewer] = friends
 	hasRule := s.schema.Visibility != "" || s.now != nil && s.now.schema.Visibility != ""
 	return viewer{r.Viewer, friends, g.pool(r.Viewer, s.schema.Graph), visible, hasRule && !r.Unrestricted}
 }
 
-func newGraph(edges [][2]string, directed bool) graph {
+// newGraph keeps the heaviest of repeated edges.
+func newGraph(edges []Edge, directed bool) graph {
 	g := graph{}
-	link := func(from, to string) {
+	link := func(from, to string, weight int64) {
+		if from == to {
+			return
+		}
 		if g[from] == nil {
-			g[from] = map[string]bool{}
+			g[from] = map[string]int64{}
 		}
-		if from != to {
-			g[from][to] = true
-		}
+		g[from][to] = max(g[from][to], min(weight, maxWeight), 1)
 	}
 	for _, edge := range edges {
-		link(edge[0], edge[1])
+		link(edge.From, edge.To, edge.Weight)
 		if !directed {
-			link(edge[1], edge[0])
+			link(edge.To, edge.From, edge.Weight)
 		}
 	}
 	return g
@@ -72,8 +79,12 @@ func (g graph) round(pool map[string]int64, viewer string, p schema.Graph) map[s
 		if member != viewer && len(g[member]) > int(p.MaxFanout) {
 			continue
 		}
-		for friend := range g[member] {
-			if share := score / (int64(len(g[member])) + int64(p.Alpha)); share > 0 {
+		sum := int64(0)
+		for _, weight := range g[member] {
+			sum += weight
+		}
+		for friend, weight := range g[member] {
+			if share := score * weight / (sum + int64(p.Alpha)); share > 0 {
 				next[friend] += share
 			}
 		}
@@ -83,7 +94,7 @@ func (g graph) round(pool map[string]int64, viewer string, p schema.Graph) map[s
 
 // cut leaves the viewer, their friends, and at most keep others. Those who tie at the cut all go.
 func (g graph) cut(pool map[string]int64, viewer string, keep int) {
-	isOther := func(member string) bool { return member != viewer && !g[viewer][member] }
+	isOther := func(member string) bool { return member != viewer && !g.has(viewer, member) }
 	var others []int64
 	for member, score := range pool {
 		if isOther(member) {
@@ -101,7 +112,7 @@ func (s *Scanner) connection(v viewer, id string) *search.Connection {
 	g := s.friends
 	var mutual []string
 	for friend := range v.friends {
-		if g[friend][id] && (v.visible[friend] || !v.underRule) {
+		if g.has(friend, id) && (v.visible[friend] || !v.underRule) {
 			mutual = append(mutual, friend)
 		}
 	}
@@ -111,7 +122,7 @@ func (s *Scanner) connection(v viewer, id string) *search.Connection {
 	switch {
 	case id == v.id:
 		return nil
-	case v.friends[id]:
+	case v.friends[id] > 0:
 		c.Hops = 1
 	case len(mutual) > 0:
 		c.Hops = 2
@@ -123,7 +134,12 @@ func (s *Scanner) connection(v viewer, id string) *search.Connection {
 	return c
 }
 
+// Friends returns each id's friends, with the weights that count.
+func Friends(edges []Edge, directed bool) map[string]map[string]int64 {
+	return newGraph(edges, directed)
+}
+
 // Pool returns what the built-in scorer should give each id.
-func Pool(edges [][2]string, viewer string, p schema.Graph) map[string]int64 {
+func Pool(edges []Edge, viewer string, p schema.Graph) map[string]int64 {
 	return newGraph(edges, p.Directed).pool(viewer, p)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
@@ -28,11 +29,15 @@ func ReadCorpus(dir string) (*Corpus, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.Edges, err = readPairs(files.Edges); err != nil {
+	if c.Edges, err = readEdges(files.Edges); err != nil {
 		return nil, err
 	}
-	if c.Blocks, err = readPairs(files.Blocks); err != nil {
+	blocks, err := readEdges(files.Blocks)
+	if err != nil {
 		return nil, err
+	}
+	for _, block := range blocks {
+		c.Blocks = append(c.Blocks, block.Ends())
 	}
 	return c, c.addRows(rows)
 }
@@ -53,13 +58,14 @@ func (c *Corpus) addRows(rows []object) error {
 func (c *Corpus) ReadChanges(path string) (changes []Change, err error) {
 	lines, err := readJSON[struct {
 		Op, ID, From, To string
+		Weight           int64
 		Doc              object
 	}](path)
 	if err != nil {
 		return nil, err
 	}
 	for _, line := range lines {
-		change := Change{Op: line.Op, Document: Document{ID: line.ID + line.From}, To: line.To}
+		change := Change{Op: line.Op, Document: Document{ID: line.ID + line.From}, To: line.To, Weight: line.Weight}
 		if line.Doc != nil {
 			if change.Document, err = c.document(line.Doc); err != nil {
 				return nil, err
@@ -105,7 +111,7 @@ func readJSON[T any](path string) (values []T, err error) {
 	return values, nil
 }
 
-func readPairs(path string) (pairs [][2]string, err error) {
+func readEdges(path string) (edges []Edge, err error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -115,9 +121,15 @@ func readPairs(path string) (pairs [][2]string, err error) {
 		return nil, err
 	}
 	for _, record := range records[1:] {
-		pairs = append(pairs, [2]string(record))
+		edge := Edge{From: record[0], To: record[1]}
+		if len(record) > 2 && record[2] != "" {
+			if edge.Weight, err = strconv.ParseInt(record[2], 10, 64); err != nil {
+				return nil, err
+			}
+		}
+		edges = append(edges, edge)
 	}
-	return pairs, nil
+	return edges, nil
 }
 
 // DecodeResult reads the body of an HTTP answer, and gives its values the types

@@ -58,7 +58,7 @@ type answer struct {
 
 // New prepares to search a corpus whose schema sets as_of.
 func New(c *Corpus) *Scanner {
-	s := &Scanner{schema: c.Schema, rule: c.Rule, docs: map[string]*document{}, friends: newGraph(c.Edges, c.Schema.Graph.Directed), blocks: newGraph(c.Blocks, false)}
+	s := &Scanner{schema: c.Schema, rule: c.Rule, docs: map[string]*document{}, friends: newGraph(c.Edges, c.Schema.Graph.Directed), blocks: newGraph(Unweighted(c.Blocks), false)}
 	s.degrees = s.friends
 	if c.degreeEdges != nil {
 		s.degrees = newGraph(c.degreeEdges, c.Schema.Graph.Directed)

@@ -145,7 +145,7 @@ func (l *life) corpus(c *content) *plainscan.Corpus {
 		}
 		corpus.Add(id, values)
 	}
-	corpus.Edges = sortedPairs(c.edges)
+	corpus.Edges = plainscan.Unweighted(sortedPairs(c.edges))
 	corpus.Blocks = sortedPairs(c.blocks)
 	return corpus
 }

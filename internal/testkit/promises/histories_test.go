@@ -97,7 +97,7 @@ func crowd(g plainscan.Generator) history {
 		add(n, n/inOneMonth)
 	}
 	for n := range 20 {
-		c.Edges = append(c.Edges, [2]string{fmt.Sprint(inOneMonth - n), fmt.Sprint(inOneMonth - n/3)})
+		c.Edges = append(c.Edges, plainscan.Edge{From: fmt.Sprint(inOneMonth - n), To: fmt.Sprint(inOneMonth - n/3)})
 	}
 	first := *c
 	for n := range 16 {
@@ -130,7 +130,7 @@ func exchanges(all map[string]history, shares shardfmt.Shares) (list []exchange,
 		for _, state := range slices.Sorted(maps.Keys(states)) {
 			c, wanted := states[state], 6
 			scan := plainscan.New(c)
-			everyone := search.Request{Unrestricted: true, Viewer: c.Edges[len(c.Edges)-1][0], Limit: new(12), Fields: noFields}
+			everyone := search.Request{Unrestricted: true, Viewer: c.Edges[len(c.Edges)-1].From, Limit: new(12), Fields: noFields}
 			if state == frozen {
 				everyone.Limit, everyone.Fields, wanted = new(70), nil, 30
 			}

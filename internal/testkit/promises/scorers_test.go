@@ -94,7 +94,7 @@ func plainPools() []byte {
 	file := append(sure(json.Marshal(graph)), '\n')
 	for viewer := range uint32(24) {
 		r := run{Viewer: viewer, Alpha: viewer % 5, MaxFanout: []uint32{2000, 7}[viewer%2], Keep: [][]uint32{{1000, 3000}, {4, 9}, {6}, {}, {9, 4}}[dice.IntN(5)]}
-		pool := plainscan.Pool(edges, fmt.Sprint(viewer), schema.Graph{Directed: true, Alpha: r.Alpha, MaxFanout: r.MaxFanout, Keep: r.Keep})
+		pool := plainscan.Pool(plainscan.Unweighted(edges), fmt.Sprint(viewer), schema.Graph{Directed: true, Alpha: r.Alpha, MaxFanout: r.MaxFanout, Keep: r.Keep})
 		for node := range uint32(people) {
 			if score, ok := pool[fmt.Sprint(node)]; ok {
 				r.Nodes, r.Scores = append(r.Nodes, node), append(r.Scores, uint32(score))
