@@ -56,8 +56,11 @@ func (l *loader) from(n node, t Type) (columns Columns) {
 		l.fail(n, "must list from 1 to %d columns", maxJoinedColumns)
 		return nil
 	}
-	if len(items) > 1 && !t.IsText() {
-		l.fail(n, "only a name or a text field can join several columns, and this one is of type %s", t)
+	switch {
+	case t == Place && len(items) > 2:
+		l.fail(n, "a place comes from one column, or from two: [latitude, longitude]")
+	case t != Place && len(items) > 1 && !t.IsText():
+		l.fail(n, "only a name, a text or a place can join several columns, and this field is of type %s", t)
 	}
 	for _, item := range items {
 		column := l.text(l.require(item), "")
@@ -65,6 +68,9 @@ func (l *loader) from(n node, t Type) (columns Columns) {
 			l.fail(item, "%q is already in the list", column)
 		}
 		columns = append(columns, column)
+	}
+	if t == Place && len(columns) == 2 && (NamesLongitude(columns[0]) || NamesLatitude(columns[1])) {
+		l.fail(n, "the latitude comes first; write [%s, %s]", columns[1], columns[0])
 	}
 	return columns
 }

@@ -138,7 +138,7 @@ func TestFromAndFormat(t *testing.T) {
 	for field, want := range map[string]string{
 		"{type: time, format: DD/MM/YYYY}": `s.yaml:3: fields.born.format: unknown format "DD/MM/YYYY"; those of the type time are [dmy mdy`,
 		"{type: int, format: dmy}":         "decimal_comma",
-		"{type: keyword, from: [a, b]}":    "only a name or a text field can join several columns, and this one is of type keyword",
+		"{type: keyword, from: [a, b]}":    "only a name, a text or a place can join several columns, and this field is of type keyword",
 		"{type: name, from: []}":           "must list from 1 to 32 columns",
 		"{type: name, from: [a, a]}":       `from[1]: "a" is already in the list`,
 		"{type: name, from: [a, ~]}":       "from[1]: is required",

@@ -152,7 +152,7 @@ func (l *loader) fields(n node, id string) []Field {
 }
 
 var (
-	typeNames     = []string{string(Name), string(Text), string(Keyword), string(Int), string(Float), string(Bool), string(Time)}
+	typeNames     = []string{string(Name), string(Text), string(Keyword), string(Int), string(Float), string(Bool), string(Time), string(Place)}
 	reservedNames = []string{DegreeField, "_friend", "_id", "_score"}
 )
 

@@ -36,6 +36,8 @@ func (t Type) Parse(text string) (Value, error) {
 		return parseBool(strings.TrimSpace(text))
 	case Time:
 		return parseTime(strings.TrimSpace(text))
+	case Place:
+		return parsePlace(text)
 	}
 	switch {
 	case text == "":

@@ -71,7 +71,7 @@ func (l *loader) partition(n node, s *Schema) *Partition {
 	f := l.namedField(keys["by"], s.Fields)
 	every := l.text(keys["every"], "")
 	switch {
-	case f.Type.IsText() || f.Type == Float || f.Many:
+	case f.Type.IsText() || f.Type == Float || f.Type == Place || f.Many:
 		l.fail(keys["by"], "needs a keyword, int, bool or time field of one value, which %q is not", f.Name)
 	case f.Type == Time && every == "":
 		l.fail(n, "a time needs every: year or every: month")

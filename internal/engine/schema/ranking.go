@@ -23,10 +23,30 @@ func (l *loader) ranking(n node, s *Schema) Ranking {
 		}
 	}
 	for _, item := range l.list(keys["boosts"]) {
-		boost := l.keys(item, "same", "weight")
-		r.Boosts = append(r.Boosts, Boost{Same: l.rankedField(boost["same"], s.Fields).Name, Weight: l.number(boost["weight"], 1, maxWeight)})
+		r.Boosts = append(r.Boosts, l.boost(item, s))
 	}
 	return r
+}
+
+func (l *loader) boost(n node, s *Schema) Boost {
+	keys := l.keys(n, "same", "near", "half", "weight")
+	boost := Boost{Weight: l.number(keys["weight"], 1, maxWeight)}
+	switch same, near, half := keys["same"], keys["near"], keys["half"]; {
+	case same.given() == near.given():
+		l.fail(n, "needs exactly one of same and near")
+	case same.given() && half.given():
+		l.fail(half, "only a boost with near takes this")
+	case same.given():
+		boost.Same = l.rankedField(same, s.Fields).Name
+	default:
+		f := l.namedField(near, s.Fields)
+		if f.Type != Place {
+			l.fail(near, "needs a place field, but %q is of type %s", f.Name, f.Type)
+		}
+		boost.Near = f.Name
+		boost.Half = l.distance(l.require(half))
+	}
+	return boost
 }
 
 func (l *loader) signal(n node, s *Schema) Signal {
@@ -82,11 +102,14 @@ func (l *loader) signalValues(n node, t Type) map[string]float64 {
 	return numbers
 }
 
-// rankedField returns the field that a signal or a boost names.
+// rankedField returns the field that a signal names, or a boost with same.
 func (l *loader) rankedField(n node, fields []Field) Field {
 	f := l.namedField(n, fields)
 	if f.Type.IsText() {
 		l.fail(n, "%q is a %s field, which can only be searched; a keyword can be ranked on", f.Name, f.Type)
+	}
+	if f.Type == Place {
+		l.fail(n, "%q is a place, which ranks only by a boost such as {near: %s, half: 20km}", f.Name, f.Name)
 	}
 	return f
 }

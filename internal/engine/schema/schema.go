@@ -6,6 +6,7 @@ package schema
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -24,6 +25,7 @@ const (
 	Float   Type = "float"
 	Bool    Type = "bool"
 	Time    Type = "time"
+	Place   Type = "place"
 )
 
 // IsText reports whether values of the type are searched and never compared. A name is
@@ -106,11 +108,18 @@ type Signal struct {
 	Values map[string]float64 `json:"values,omitempty"`
 }
 
-// Boost rewards a hit that shares a value of a field with the viewer.
+// Boost rewards a hit for being like the viewer. Exactly one of Same and Near is set.
 type Boost struct {
-	Same   string  `json:"same"`
+	// Same names a field in which the two must share a value.
+	Same string `json:"same,omitempty"`
+	// Near names a place. A hit that is Half metres from the viewer's earns half of the weight.
+	Near   string  `json:"near,omitempty"`
+	Half   float64 `json:"half,omitempty"`
 	Weight float64 `json:"weight"`
 }
+
+// Field names the field in which the boost compares a hit with the viewer.
+func (b *Boost) Field() string { return cmp.Or(b.Same, b.Near) }
 
 // Graph holds the parameters of the closeness scorer.
 type Graph struct {
@@ -222,7 +231,11 @@ func (s *Schema) CheckReferences() (err error) {
 		}
 	}
 	for _, boost := range s.Ranking.Boosts {
-		need(boost.Same, columns...)
+		if boost.Near != "" {
+			need(boost.Field(), Place)
+		} else {
+			need(boost.Field(), columns...)
+		}
 	}
 	if p := s.Partition; p != nil && p.Every != "" {
 		need(p.By, Time)

@@ -88,12 +88,15 @@ func (t Type) Valid(v Value) bool {
 		return v == BoolValue(false) || v == BoolValue(true)
 	case Time:
 		return v >= earliestTime && v <= latestTime && (len(v) == 1+v.intSize() || len(v) == 1+v.intSize()+4)
+	case Place:
+		return len(v) == placeSize && v.Point().Check() == nil
 	default:
 		return v != ""
 	}
 }
 
-// Decode returns v as a string, int64, float64, bool or time.Time.
+// Decode returns v as a string, int64, float64, bool or time.Time, and a place as a
+// []float64 of its latitude and longitude.
 func (t Type) Decode(v Value) any {
 	switch t {
 	case Int:
@@ -104,6 +107,9 @@ func (t Type) Decode(v Value) any {
 		return v.Bool()
 	case Time:
 		return v.Time()
+	case Place:
+		p := v.Point()
+		return []float64{p.Lat, p.Lng}
 	default:
 		return string(v)
 	}
@@ -141,8 +147,12 @@ func (v Value) cutInt() (n int64, rest Value) {
 
 // Text writes a value so that Parse reads it back.
 func (t Type) Text(v Value) string {
-	if t == Time {
+	switch t {
+	case Time:
 		return v.Time().Format(time.RFC3339Nano)
+	case Place:
+		return placeText(v)
+	default:
+		return fmt.Sprint(t.Decode(v))
 	}
-	return fmt.Sprint(t.Decode(v))
 }
