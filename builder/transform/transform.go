@@ -64,7 +64,7 @@ func (s Spec) Compile(stored *schema.Schema) (f query.Filter, order query.SortKe
 	if err != nil {
 		return nil, order, err
 	}
-	if q.Sort[0].Field == query.ScoreField {
+	if field := q.Sort[0].Field; field < 0 && field != query.IDField {
 		return nil, order, fmt.Errorf("documents cannot be ordered by %s without a search", s.OrderBy)
 	}
 	return q.Filter, q.Sort[0], nil

@@ -30,6 +30,9 @@ func (c *call) answer(ctx context.Context) (*search.Result, error) {
 	if c.current, err = c.viewCurrent(ctx); err != nil {
 		return nil, err
 	}
+	if viewer.SecondDegree, err = c.secondDegree(ctx, viewer); err != nil {
+		return nil, err
+	}
 	c.begin(tally.Shards)
 	reply, more, err := c.askShards(ctx, viewer.Viewer)
 	if err != nil {

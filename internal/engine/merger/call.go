@@ -30,7 +30,9 @@ type call struct {
 	query    *query.Query
 	// fields are the positions in the schema of those that hits show.
 	fields []int
-	page   searcher.Page
+	// viaFields are those that are shown of mutual friends.
+	viaFields []int
+	page      searcher.Page
 	// next is the header of the next page's cursor.
 	next cursorHeader
 	// current is nil unless a cursor's older generation answers.
@@ -80,7 +82,12 @@ func (m *Merger) newCall(ctx context.Context, name string, r *search.Request) (c
 	if c.page.After != nil && !fitsSort(c.page.After, c.query.Sort) {
 		return nil, errBadCursor
 	}
-	c.fields, err = query.Projection(c.Schema, r.Fields)
+	if len(r.ViaFields) > 0 {
+		if c.viaFields, err = query.Projection(c.Schema, "via_fields", r.ViaFields); err != nil {
+			return nil, err
+		}
+	}
+	c.fields, err = query.Projection(c.Schema, "fields", r.Fields)
 	return c, err
 }
 

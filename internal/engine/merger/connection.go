@@ -1,13 +1,11 @@
 package merger
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
-	"github.com/tsute-search/tsute/internal/base/tally"
-	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -48,8 +46,7 @@ func (c *call) connect(ctx context.Context, v viewer, reply *searcher.Reply) ([]
 // answer might differ if more friends were confirmed as visible.
 func (c *call) connections(ctx context.Context, viewer *pool, visible visibleFriends, hits []searcher.Hit) (connections []*search.Connection, sawUnconfirmed bool, err error) {
 	connections = make([]*search.Connection, len(hits))
-	underRule := !c.request.Unrestricted && (c.Schema.Visibility != "" || c.head.Schema.Visibility != "")
-	v := &connector{pool: viewer, visible: visible, underRule: underRule}
+	v := &connector{pool: viewer, visible: visible, underRule: c.underRule()}
 	err = c.merger.config.Blobs.ReadGraph(ctx, c.index, c.Graph, func(r *shardfmt.Reader, g *shardfmt.Graph) {
 		clear(connections)
 		v.sawUnconfirmed = false
@@ -69,9 +66,7 @@ func (c *call) connections(ctx context.Context, viewer *pool, visible visibleFri
 // connector relates nodes to one viewer.
 type connector struct {
 	*pool
-	visible visibleFriends
-	// underRule says that a visibility rule applies, and then only visible friends count
-	// as mutual. A count of the others would tell the viewer whom hidden people know.
+	visible   visibleFriends
 	underRule bool
 	// sawUnconfirmed says that a friend was not named or counted for want of being visible.
 	sawUnconfirmed bool
@@ -83,16 +78,9 @@ func (v *connector) connection(r *shardfmt.Reader, g *shardfmt.Graph, node uint3
 		return nil
 	}
 	c := search.Connection{Via: []string{}}
-	withinTwoHops := false
-	few, many := shorterFirst(v.Friends, g.Followers(r, node))
-	for _, friend := range few {
-		if !has(many, friend) {
-			continue
-		}
-		withinTwoHops = true
-		// Nodes ascend in order of id, so the first visible friends have the smallest
-		// ids. Newcomers are numbered after the rest, and any of them may have a smaller one.
-		mayBeNamed := len(c.Via) < maxVia || int(friend) >= g.Ordered()
+	mutual := v.mutualFriends(r, g, node)
+	for _, friend := range mutual {
+		mayBeNamed := len(c.Via) < maxVia
 		hidden := (mayBeNamed || v.underRule) && !v.sees(friend)
 		if hidden {
 			v.sawUnconfirmed = true
@@ -103,19 +91,56 @@ func (v *connector) connection(r *shardfmt.Reader, g *shardfmt.Graph, node uint3
 			c.Mutual++
 		}
 	}
-	slices.Sort(c.Via)
-	c.Via = c.Via[:min(maxVia, len(c.Via))]
 	switch {
 	case has(v.Friends, node):
 		c.Hops = 1
 	case c.Mutual > 0:
 		c.Hops = 2
-	case has(v.Nodes, node) && (!v.fromPlugin || withinTwoHops || v.reachesInThree(r, g, node)):
+	case has(v.Nodes, node) && (!v.fromPlugin || len(mutual) > 0 || v.reachesInThree(r, g, node)):
 		c.Hops = 3
 	default:
 		return nil
 	}
 	return &c
+}
+
+// mutualFriends returns the viewer's friends who have a node as a friend, closest first.
+func (p *pool) mutualFriends(r *shardfmt.Reader, g *shardfmt.Graph, node uint32) (mutual []uint32) {
+	few, many := shorterFirst(p.Friends, g.Followers(r, node))
+	for _, friend := range few {
+		if has(many, friend) {
+			mutual = append(mutual, friend)
+		}
+	}
+	p.sortByCloseness(r, g, mutual)
+	return mutual
+}
+
+// sortByCloseness puts the nodes that are closest to the viewer first. Ties go by id.
+func (p *pool) sortByCloseness(r *shardfmt.Reader, g *shardfmt.Graph, nodes []uint32) {
+	if len(nodes) < 2 {
+		return
+	}
+	type scored struct{ node, score uint32 }
+	all := make([]scored, len(nodes))
+	for i, node := range nodes {
+		all[i].node = node
+		if place, inPool := slices.BinarySearch(p.Nodes, node); inPool {
+			all[i].score = p.Scores[place]
+		}
+	}
+	slices.SortFunc(all, func(a, b scored) int {
+		switch {
+		case a.score != b.score:
+			return cmp.Compare(b.score, a.score)
+		case int(max(a.node, b.node)) < g.Ordered(): // these are numbered in order of id
+			return cmp.Compare(a.node, b.node)
+		}
+		return strings.Compare(g.ID(r, a.node), g.ID(r, b.node))
+	})
+	for i := range nodes {
+		nodes[i] = all[i].node
+	}
 }
 
 func (v *connector) sees(friend uint32) bool {
@@ -141,52 +166,4 @@ func shorterFirst(a, b []uint32) (few, many []uint32) {
 func has(ascending []uint32, node uint32) bool {
 	_, found := slices.BinarySearch(ascending, node)
 	return found
-}
-
-// visibleFriends says, for each of the viewer's friends, whether a shard has confirmed
-// that they have a document which the viewer may see. Only those are named in via or,
-// under a visibility rule, counted as mutual.
-type visibleFriends []bool
-
-// confirm marks the friends at some places in the viewer's list, and returns v.
-func (v visibleFriends) confirm(places []uint32) visibleFriends {
-	for _, place := range places {
-		v[place] = true
-	}
-	return v
-}
-
-// visibleKey has all that decides which of a viewer's friends are visible.
-type visibleKey struct {
-	viewerKey
-	head         uint64
-	claims       claimsDigest
-	unrestricted bool
-}
-
-// errPartial keeps out of the cache what was learnt while a shard was missing.
-var errPartial = errors.New("some shards did not answer")
-
-// askForFriends adds to known the visible friends in the shards that the search left out.
-func (c *call) askForFriends(ctx context.Context, shards []int, v searcher.Viewer, known visibleFriends) (visibleFriends, error) {
-	everyone := &search.Request{Viewer: c.request.Viewer, Claims: c.request.Claims, Unrestricted: c.request.Unrestricted}
-	claims, err := digestClaims(c.request, slices.Concat(c.claims, c.head.claims))
-	if err != nil {
-		return nil, err
-	}
-	key := visibleKey{viewerKey{c.id(), v.ID}, c.head.Generation, claims, c.request.Unrestricted}
-	known, err = c.merger.visible.Get(ctx, key, func() (visibleFriends, int64, error) {
-		reply, err := c.scatter(ctx, shards, new(query.Query), searcher.Request{Search: everyone, Viewer: v}, make([]tally.Shard, len(shards)))
-		if err != nil {
-			return nil, 0, err
-		}
-		if len(c.missing) > 0 {
-			err = errPartial
-		}
-		return known.confirm(reply.Friends), int64(len(known) + len(v.ID)), err
-	})
-	if errors.Is(err, errPartial) {
-		return known, nil
-	}
-	return known, err
 }

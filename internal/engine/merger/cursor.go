@@ -150,6 +150,12 @@ func openCursor(sealer cipher.AEAD, r *search.Request, hasOrigin bool) (*cursor,
 // does not ensure that, since anyone who can read the manifest has the key.
 func fitsSort(last *searcher.Key, sort []query.SortKey) bool {
 	return slices.EqualFunc(last.Values, sort, func(v schema.Value, key query.SortKey) bool {
-		return key.Field != query.ScoreField || schema.Float.Valid(v)
+		switch key.Field {
+		case query.ScoreField, query.MutualField, query.ClosenessField:
+			return schema.Float.Valid(v)
+		case query.HopsField:
+			return v == "" || schema.Float.Valid(v)
+		}
+		return true
 	})
 }

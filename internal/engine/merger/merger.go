@@ -12,6 +12,7 @@
 //	share.go              it joins an identical search, if one is under way
 //	answer.go             it waits for its turn, and the steps below are run
 //	viewer.go, pool.go    the viewer's pool and boost values are found
+//	second.go             so is their second degree, if the query asks about it
 //	scatter.go            the searchers are asked, and their replies merged
 //	connection.go         each hit is related to the viewer
 //	page.go, present.go   documents are fetched, and turned into hits
@@ -54,8 +55,6 @@ type Blobs interface {
 	// WithGraph opens a graph and calls work, perhaps more than once. Nothing that
 	// points into its blobs may outlive the call.
 	WithGraph(ctx context.Context, index string, ref *shardfmt.GraphRef, work func(*shardfmt.Graph) error) error
-	// ReadGraph is WithGraph for work that is one shardfmt.Read.
-	ReadGraph(ctx context.Context, index string, ref *shardfmt.GraphRef, pass func(*shardfmt.Reader, *shardfmt.Graph)) error
 	// Scorer returns a copy of a plug-in's module.
 	Scorer(ctx context.Context, index string, ref shardfmt.BlobRef) ([]byte, error)
 }
@@ -86,6 +85,7 @@ type Merger struct {
 	pools       *memo.Cache[poolKey, *pool]
 	boostValues *memo.Cache[viewerKey, boostValues]
 	visible     *memo.Cache[visibleKey, visibleFriends]
+	mutuals     *memo.Cache[string, *searcher.Mutuals]
 }
 
 // New returns a merger. It reads nothing until it is asked.
@@ -109,6 +109,7 @@ func New(ctx context.Context, c Config) (*Merger, error) {
 		pools:       memo.New[poolKey, *pool](memory),
 		boostValues: memo.New[viewerKey, boostValues](memory),
 		visible:     memo.New[visibleKey, visibleFriends](memory),
+		mutuals:     memo.New[string, *searcher.Mutuals](memory),
 	}, nil
 }
 

@@ -29,6 +29,10 @@ func (c *call) fillPage(ctx context.Context, result *search.Result, hits []searc
 	if c.request.Highlight {
 		p.terms = c.query.Text.PositiveTerms()
 	}
+	var friends *directory
+	if c.viaFields != nil {
+		friends = c.newDirectory(c.viaFields, namedInVia(connections))
+	}
 	for i := range hits {
 		if hits[i].Record == nil && !lost[hits[i].Shard] {
 			if err := c.fetchRecords(ctx, hits[i:], lost); err != nil {
@@ -43,6 +47,11 @@ func (c *call) fillPage(ctx context.Context, result *search.Result, hits []searc
 			return 0, err
 		}
 		hit.Graph = connections[i]
+		if friends != nil && hit.Graph != nil {
+			if hit.Graph.People, err = friends.people(ctx, hit.Graph.Via); err != nil {
+				return 0, err
+			}
+		}
 		if measure {
 			room -= jsonSize(hit) + len(",")
 			if room < 0 && len(result.Hits) > 0 {
@@ -54,12 +63,25 @@ func (c *call) fillPage(ctx context.Context, result *search.Result, hits []searc
 	return len(hits), nil
 }
 
+// namedInVia lists the mutual friends that some hits name, in order.
+func namedInVia(connections []*search.Connection) (ids []string) {
+	for _, c := range connections {
+		if c != nil {
+			ids = append(ids, c.Via...)
+		}
+	}
+	return ids
+}
+
 // envelopeBytes is ample for all of a result but its hits and facets.
 const envelopeBytes = 64 << 10
 
 // mayOverflow reports whether the most that a page could take is over the limit. For an
 // ordinary page it is not, which saves encoding it only to measure it.
 func (c *call) mayOverflow(hits []searcher.Hit) bool {
+	if c.viaFields != nil {
+		return true // the friends' documents are yet to be read
+	}
 	// At worst a byte is a six-byte escape in the document, and again in a highlight's
 	// span of its own.
 	const perByte, perHit, perField, perFacetValue = 48, 8 << 10, 1 << 10, 7 << 10

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/rank"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/engine/search"
@@ -30,20 +31,7 @@ func (p *presenter) present(found *searcher.Hit) (search.Hit, error) {
 	if slices.ContainsFunc(found.Names, func(m searcher.NameMatch) bool { return int(m.Match.First.Field) >= len(p.searched) }) {
 		return search.Hit{}, fmt.Errorf("the index of %q is %w: a name is in a field that is not searched", found.Key.ID, shardfmt.ErrCorrupt)
 	}
-	hit := search.Hit{ID: found.Key.ID, Score: found.Score, Doc: make(map[string]any, len(p.fields))}
-	for _, i := range p.fields {
-		switch field, values := &p.Schema.Fields[i], p.doc.Values[i]; {
-		case len(values) == 0:
-		case field.Many:
-			keywords := make([]string, len(values))
-			for j, v := range values {
-				keywords[j] = string(v)
-			}
-			hit.Doc[field.Name] = keywords
-		default:
-			hit.Doc[field.Name] = field.Type.Decode(values[0])
-		}
-	}
+	hit := search.Hit{ID: found.Key.ID, Score: found.Score, Doc: project(p.Schema, &p.doc, p.fields)}
 	if p.request.Highlight {
 		hit.Highlights = p.highlights(found.Names)
 	}
@@ -55,6 +43,25 @@ func (p *presenter) present(found *searcher.Hit) (search.Hit, error) {
 		}
 	}
 	return hit, nil
+}
+
+// project returns some fields of a document, as a caller gets them.
+func project(s *schema.Schema, d *schema.Document, fields []int) map[string]any {
+	doc := make(map[string]any, len(fields))
+	for _, i := range fields {
+		switch field, values := &s.Fields[i], d.Values[i]; {
+		case len(values) == 0:
+		case field.Many:
+			keywords := make([]string, len(values))
+			for j, v := range values {
+				keywords[j] = string(v)
+			}
+			doc[field.Name] = keywords
+		default:
+			doc[field.Name] = field.Type.Decode(values[0])
+		}
+	}
+	return doc
 }
 
 // explainNames describes a hit's matches in names.
@@ -73,7 +80,7 @@ func (c *call) facets(reply *searcher.Reply) (map[string][]search.FacetCount, er
 	}
 	facets := make(map[string][]search.FacetCount, len(c.query.Facets))
 	for i, position := range c.query.Facets {
-		field := &c.Schema.Fields[position]
+		field := query.FieldAt(c.Schema, position)
 		counts := make([]search.FacetCount, len(reply.Facets[i]))
 		for j, count := range reply.Facets[i] {
 			if !field.Type.Valid(count.Value) {

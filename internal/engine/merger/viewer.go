@@ -76,11 +76,10 @@ type viewerKey struct {
 func (c *call) viewerValues(ctx context.Context, id string) (boostValues, error) {
 	return c.merger.boostValues.Get(ctx, viewerKey{c.id(), id}, func() (boostValues, int64, error) {
 		boosts := c.Schema.Ranking.Boosts
-		shard := c.shardFor(id)
-		if len(boosts) == 0 || len(shard.Segments) == 0 {
+		if len(boosts) == 0 {
 			return nil, int64(len(id)), nil
 		}
-		records, err := c.merger.config.Searchers.Fetch(ctx, shard, []string{id})
+		records, err := c.fetchByID(ctx, []string{id})
 		if err != nil || len(records[0]) == 0 {
 			return nil, int64(len(id)), err
 		}

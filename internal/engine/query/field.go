@@ -8,11 +8,13 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/schema"
 )
 
-// IDField and ScoreField take the place of a field's position in the schema, for the
-// two fields that no schema declares.
+// These take the place of a position in the schema, for the fields that no schema declares.
 const (
-	IDField    = -1
-	ScoreField = -2
+	IDField = -1 - iota
+	ScoreField
+	HopsField
+	MutualField
+	ClosenessField
 )
 
 // field is what a name in a request refers to.
@@ -27,7 +29,25 @@ var (
 	ownIDField  = field{schema.Field{Name: "_id", Type: schema.Keyword}, IDField} // always the id, even if a schema has a field called "id"
 	scoreField  = field{schema.Field{Name: "_score", Type: schema.Float}, ScoreField}
 	friendField = field{Field: schema.Field{Name: "_friend", Type: schema.Bool}} // becomes Friend, so has no position
+
+	hopsField      = field{schema.Field{Name: "_hops", Type: schema.Int}, HopsField}
+	mutualField    = field{schema.Field{Name: "_mutual", Type: schema.Int}, MutualField}
+	closenessField = field{schema.Field{Name: "_closeness", Type: schema.Float}, ClosenessField}
+
+	builtInFields = []field{idField, ownIDField, scoreField, friendField, hopsField, mutualField, closenessField}
 )
+
+// FieldAt describes the field at a position, which may be that of a built-in one.
+func FieldAt(s *schema.Schema, position int) *schema.Field {
+	if position >= 0 {
+		return &s.Fields[position]
+	}
+	i := slices.IndexFunc(builtInFields, func(f field) bool { return f.position == position })
+	return &builtInFields[i].Field
+}
+
+// OfSecondDegree reports whether a field's values come from the friends of the viewer's friends.
+func OfSecondDegree(position int) bool { return position == HopsField || position == MutualField }
 
 // resolve finds a name among the schema's fields or else the built-in ones
 // given. A hidden field gets the same error as an absent one, so as not to reveal it.
@@ -42,7 +62,7 @@ func resolve(s *schema.Schema, name string, builtIn ...field) (field, error) {
 
 	switch {
 	case s.FieldIndex(name) >= 0: // hidden
-	case name == idField.Name || name == ownIDField.Name || name == scoreField.Name || name == friendField.Name:
+	case slices.ContainsFunc(builtInFields, func(f field) bool { return f.Name == name }):
 		return field{}, fmt.Errorf("%q cannot be used here", name)
 	case name == s.ID && s.FieldIndex(idField.Name) < 0:
 		return field{}, fmt.Errorf("unknown field %q; in a request, the id column is called %q", name, idField.Name)

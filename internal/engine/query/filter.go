@@ -24,7 +24,7 @@ type Friend struct{}
 // Match holds when some value of a field lies in some range, and so never when
 // the value is missing or there are no ranges.
 type Match struct {
-	// Field is a position in the schema, or IDField.
+	// Field is a position in the schema, IDField, HopsField or MutualField.
 	Field int
 	// Ranges are in the order written, and may repeat.
 	Ranges []Range
@@ -67,6 +67,16 @@ func FriendUse(f Filter) (helps, hurts bool) {
 	return helps, hurts
 }
 
+// FiltersBySecondDegree reports whether a filter, which may be nil, compares _hops or _mutual.
+func FiltersBySecondDegree(f Filter) (compares bool) {
+	eachLeaf(f, false, func(leaf Filter, _ bool) {
+		if match, ok := leaf.(Match); ok && OfSecondDegree(match.Field) {
+			compares = true
+		}
+	})
+	return compares
+}
+
 // Range is an interval of values. An empty Min or Max leaves that side
 // unbounded. Where both are set, Min is at most Max.
 type Range struct {
@@ -92,10 +102,7 @@ func upTo(r Range) []Range {
 // matchFriend turns a comparison on _friend, a bool that every document has,
 // into a filter.
 func matchFriend(ranges []Range) Filter {
-	accepts := func(b bool) bool {
-		return slices.ContainsFunc(ranges, func(r Range) bool { return r.Contains(schema.BoolValue(b)) })
-	}
-	switch friends, others := accepts(true), accepts(false); {
+	switch friends, others := accepts(ranges, schema.BoolValue(true)), accepts(ranges, schema.BoolValue(false)); {
 	case friends && others: // everyone
 		return Match{Field: IDField, Ranges: []Range{{}}}
 	case friends:
@@ -105,4 +112,17 @@ func matchFriend(ranges []Range) Filter {
 	default: // nobody
 		return Match{Field: IDField}
 	}
+}
+
+// matchHops turns a comparison on _hops into a filter. One that accepts only friends
+// becomes Friend, which spares the search from reading their friends.
+func matchHops(ranges []Range) Filter {
+	if accepts(ranges, schema.IntValue(1)) && !accepts(ranges, schema.IntValue(2)) {
+		return Friend{}
+	}
+	return Match{Field: HopsField, Ranges: ranges}
+}
+
+func accepts(ranges []Range, v schema.Value) bool {
+	return slices.ContainsFunc(ranges, func(r Range) bool { return r.Contains(v) })
 }

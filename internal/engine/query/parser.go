@@ -103,9 +103,12 @@ func (p *parser) condition() (Filter, error) {
 		return nil, p.expected("a field")
 	}
 	name := p.take()
-	f, err := resolve(p.schema, name.text, idField, ownIDField, friendField)
+	f, err := resolve(p.schema, name.text, idField, ownIDField, friendField, hopsField, mutualField)
 	if err != nil {
 		return nil, p.errorAt(name, "%v", err)
+	}
+	if p.binding != nil && OfSecondDegree(f.position) {
+		return nil, p.errorAt(name, "a rule cannot use %s, which counts only the people whom the rule shows; it can use %s", f.Name, friendField.Name)
 	}
 	if p.binding != nil && f.Name == p.schema.ID && p.comparesViewer() {
 		f = ownIDField // compared as a string even if the column is also an int field, where 007 would equal 7
@@ -133,6 +136,8 @@ func (p *parser) condition() (Filter, error) {
 	var filter Filter = Match{Field: f.position, Ranges: ranges}
 	if isFriend {
 		filter = matchFriend(ranges)
+	} else if f.position == HopsField {
+		filter = matchHops(ranges)
 	}
 	if p.binding != nil && p.binding.symbolic {
 		tokens, hasVariable := tokensBetween(p.text, start, p.next.start)

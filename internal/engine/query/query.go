@@ -31,14 +31,21 @@ type Query struct {
 	Filter Filter
 	// Sort has at least one key, and no field twice.
 	Sort []SortKey
-	// Facets holds distinct positions in the schema.
+	// Facets holds distinct positions in the schema, HopsField or MutualField.
 	Facets  []int
 	Weights schema.Weights
 }
 
+// NeedsSecondDegree reports whether the filter, the sort or a facet reads _hops or _mutual.
+func (q *Query) NeedsSecondDegree() bool {
+	return FiltersBySecondDegree(q.Filter) ||
+		slices.ContainsFunc(q.Facets, OfSecondDegree) ||
+		slices.ContainsFunc(q.Sort, func(key SortKey) bool { return OfSecondDegree(key.Field) })
+}
+
 // SortKey orders hits by one field.
 type SortKey struct {
-	// Field is a position in the schema, IDField or ScoreField.
+	// Field is a position in the schema, or that of a built-in field.
 	Field      int
 	Descending bool
 }
@@ -80,8 +87,8 @@ func Compile(s *schema.Schema, r *search.Request) (*Query, error) {
 
 // Projection returns the distinct positions in the schema of the named fields
 // or, if fields is nil, of all that are not hidden. Naming the id, which every
-// hit carries anyway, adds nothing.
-func Projection(s *schema.Schema, fields []string) ([]int, error) {
+// hit carries anyway, adds nothing. An error names the parameter.
+func Projection(s *schema.Schema, parameter string, fields []string) ([]int, error) {
 	positions := make([]int, 0, len(s.Fields))
 	if fields == nil {
 		for i, f := range s.Fields {
@@ -93,7 +100,7 @@ func Projection(s *schema.Schema, fields []string) ([]int, error) {
 	for _, name := range fields {
 		f, err := resolve(s, strings.TrimSpace(name), idField, ownIDField)
 		if err != nil {
-			return nil, search.Errorf(search.BadRequest, "fields: %w", err)
+			return nil, search.Errorf(search.BadRequest, "%s: %w", parameter, err)
 		}
 		if f.position != IDField && !slices.Contains(positions, f.position) {
 			positions = append(positions, f.position)
@@ -141,14 +148,17 @@ func parseSort(s *schema.Schema, specs []string) ([]SortKey, error) {
 	return keys, nil
 }
 
+// highestFirst are the built-in fields that descend unless a sort says otherwise.
+var highestFirst = []string{scoreField.Name, closenessField.Name, mutualField.Name}
+
 func parseSortKey(s *schema.Schema, spec string) (SortKey, error) {
 	name, direction := spec, "asc"
 	if i := strings.LastIndexByte(spec, ':'); i >= 0 {
 		name, direction = spec[:i], spec[i+1:]
-	} else if spec == scoreField.Name {
+	} else if s.FieldIndex(spec) < 0 && slices.Contains(highestFirst, spec) {
 		direction = "desc"
 	}
-	f, err := resolve(s, name, idField, ownIDField, scoreField)
+	f, err := resolve(s, name, idField, ownIDField, scoreField, hopsField, mutualField, closenessField)
 	switch {
 	case err != nil && (strings.HasPrefix(name, "-") || strings.Contains(name, " ")):
 		return SortKey{}, fmt.Errorf("%w (a direction comes after a colon, as in _score:desc)", err)
@@ -167,7 +177,7 @@ func parseSortKey(s *schema.Schema, spec string) (SortKey, error) {
 func parseFacets(s *schema.Schema, names []string) ([]int, error) {
 	var positions []int
 	for _, name := range names {
-		f, err := resolve(s, strings.TrimSpace(name))
+		f, err := resolve(s, strings.TrimSpace(name), hopsField, mutualField)
 		if err != nil {
 			return nil, err
 		}

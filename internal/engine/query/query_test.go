@@ -81,7 +81,7 @@ func TestProjection(t *testing.T) {
 		{[]string{}, nil},
 		{[]string{"age", "id", "_id", "name", "age"}, []int{age, name}},
 	} {
-		if got, err := Projection(people, c.fields); err != nil || !slices.Equal(got, c.want) {
+		if got, err := Projection(people, "fields", c.fields); err != nil || !slices.Equal(got, c.want) {
 			t.Errorf("Projection(%q) = %v, %v; want %v", c.fields, got, err, c.want)
 		}
 	}
@@ -93,7 +93,7 @@ func TestHiddenFieldLooksAbsent(t *testing.T) {
 		_, filter := Compile(s, &search.Request{Filter: field + " = x"})
 		_, sort := Compile(s, &search.Request{Sort: []string{field}})
 		_, facets := Compile(s, &search.Request{Facets: []string{field}})
-		_, fields := Projection(s, []string{field})
+		_, fields := Projection(s, "fields", []string{field})
 		return []error{filter, sort, facets, fields}
 	}
 	for _, field := range []string{"salary", "salari"} {

@@ -17,6 +17,10 @@ const (
 	MaxRequestBytes = 1 << 20
 	MaxPageBytes    = 4 << 20
 
+	// MaxSecondDegree is the most friendships read for _hops and _mutual. It allows for
+	// 5,000 friends who each have 5,000, and a fifth more.
+	MaxSecondDegree = 30_000_000
+
 	// MaxPathHops is the length of the longest Path.
 	MaxPathHops = 4
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tsute-search/tsute/internal/engine/docset"
+	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -13,19 +14,46 @@ import (
 
 // facet counts the matches by their codes in a column.
 type facet struct {
-	column *shardfmt.Column
+	values dictionary
+	// Either codes or graph is set.
 	codes  shardfmt.Codes
+	graph  *graphColumn
 	byCode []uint32 // the number of matches that have each code
 	chosen []uint32 // the codes to report
 }
 
-func newFacet(r *shardfmt.Reader, column *shardfmt.Column) facet {
-	return facet{column: column, codes: column.Codes(r), byCode: make([]uint32, column.Values.Len()+1)}
+func newFacet(r *shardfmt.Reader, s *scan, field int) (f facet) {
+	if query.OfSecondDegree(field) {
+		f.graph = s.graphColumn(field)
+		f.values = f.graph.values()
+	} else {
+		column := s.column(field)
+		f.codes = column.Codes(r)
+		f.values = &column.Values
+	}
+	f.byCode = make([]uint32, f.values.Len()+1)
+	return f
+}
+
+// countFacets adds a window's matches to each facet. It lists them only if it has to.
+func (s *scan) countFacets(window int, matches *docset.Set) {
+	var docs []uint16
+	for i := range s.facets {
+		f := &s.facets[i]
+		if f.graph != nil {
+			f.graph.count(f.byCode, window, matches)
+			continue
+		}
+		if docs == nil {
+			docs = matches.List(&s.workspace.list)
+		}
+		f.count(window, docs)
+	}
 }
 
 func (f *facet) count(window int, docs []uint16) {
 	switch base := window << docset.Shift; {
-	case f.column.Values.Len() == 0:
+	case f.values.Len() == 0:
 	case f.codes.U8 != nil:
 		countCodes(f.byCode, f.codes.U8, f.codes.Starts, base, docs)
 	case f.codes.U16 != nil:
@@ -89,15 +117,15 @@ func (f *facet) choose(limit int) error {
 func (f *facet) counts(r *shardfmt.Reader) []Count {
 	counts := make([]Count, len(f.chosen))
 	for i, code := range f.chosen {
-		counts[i] = Count{valueOf(r, f.column, code), int(f.byCode[code])}
+		counts[i] = Count{valueOf(r, f.values, code), int(f.byCode[code])}
 	}
 	return counts
 }
 
 // valueOf copies a code's value out of its blob.
-func valueOf(r *shardfmt.Reader, column *shardfmt.Column, code uint32) schema.Value {
+func valueOf(r *shardfmt.Reader, values dictionary, code uint32) schema.Value {
 	if code == 0 {
 		return ""
 	}
-	return schema.Value(strings.Clone(column.Values.At(r, int(code-1))))
+	return schema.Value(strings.Clone(values.At(r, int(code-1))))
 }

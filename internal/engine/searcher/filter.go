@@ -75,6 +75,11 @@ func joinExclusions(operands query.And) (joined query.And) {
 // comparison translates a comparison's values into the segment's codes. A list of ids
 // is looked up, and anything else is a scan of the column.
 func (s *scan) comparison(r *shardfmt.Reader, m query.Match) matchTree {
+	if query.OfSecondDegree(m.Field) {
+		column := s.graphColumn(m.Field)
+		ranges, _ := codeRanges(r, column.values(), m.Ranges)
+		return &graphTree{column, ranges}
+	}
 	column := s.column(m.Field)
 	ranges, codes := codeRanges(r, &column.Values, m.Ranges)
 	if m.Field != query.IDField || codes > len(m.Ranges) {
@@ -93,7 +98,7 @@ type codeRange struct{ low, high uint32 }
 
 // codeRanges returns the codes of the values in some ranges, as ascending ranges
 // that do not touch, and how many they are.
-func codeRanges(r *shardfmt.Reader, values *shardfmt.Keys, ranges []query.Range) (joined []codeRange, codes int) {
+func codeRanges(r *shardfmt.Reader, values dictionary, ranges []query.Range) (joined []codeRange, codes int) {
 	var all []codeRange
 	for _, v := range ranges {
 		var found bool

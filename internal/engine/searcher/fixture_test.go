@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -292,6 +293,10 @@ func (m memoryBlobs) WithSegments(_ context.Context, _ string, refs []shardfmt.S
 
 func (m memoryBlobs) Neighbours(_ context.Context, _ string, _ *shardfmt.GraphRef, id string) ([]string, error) {
 	return m.blocks[id], nil
+}
+
+func (memoryBlobs) ReadGraph(context.Context, string, *shardfmt.GraphRef, func(*shardfmt.Reader, *shardfmt.Graph)) error {
+	return errors.ErrUnsupported // these tests send the searcher all that it needs of the graph
 }
 
 func (memoryBlobs) Warm(context.Context, string, ...shardfmt.BlobRef) error { return nil }

@@ -7,11 +7,11 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// sortedIDs is a list of distinct ids in ascending order: a segment's, or an idList.
-type sortedIDs interface {
+// dictionary is a list of distinct values in ascending order, such as a column's or an idList.
+type dictionary interface {
 	Len() int
 	At(r *shardfmt.Reader, i int) string
-	Search(r *shardfmt.Reader, id string) (position int, found bool)
+	Search(r *shardfmt.Reader, value string) (position int, found bool)
 }
 
 type idList []string
@@ -21,7 +21,7 @@ func (l idList) At(_ *shardfmt.Reader, i int) string              { return l[i] 
 func (l idList) Search(_ *shardfmt.Reader, id string) (int, bool) { return slices.BinarySearch(l, id) }
 
 // intersect calls found with both positions of each id that a and b have in common.
-func intersect(r *shardfmt.Reader, a, b sortedIDs, found func(i, j int)) {
+func intersect(r *shardfmt.Reader, a, b dictionary, found func(i, j int)) {
 	// A binary search costs about as much as this many steps of a merge.
 	const stepsPerSearch = 16
 	switch n, m := a.Len(), b.Len(); {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tsute-search/tsute/internal/engine/docset"
 	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/rank"
 	"github.com/tsute-search/tsute/internal/engine/schema"
@@ -22,10 +23,22 @@ type candidate struct {
 // order is compareKeys within a segment: the query's sort keys, then the id.
 type order []sortKey
 
+// sortKey orders by a column, by a measure, or else by the score.
 type sortKey struct {
-	column     *shardfmt.Column // nil for the score
+	column     *shardfmt.Column
 	codes      shardfmt.Codes
+	measure    measure
 	descending bool
+}
+
+// measure is a number that no stored column holds, because it depends on the request.
+// It is never negative.
+type measure interface {
+	// of returns a document's value, unless that is missing.
+	of(doc uint32) (value float64, ok bool)
+	// keepBetween removes from a window's set the documents whose value is missing, under
+	// low or over high. It only saves work, so it may leave any of them in.
+	keepBetween(window int, set *docset.Set, low, high float64, w *workspace)
 }
 
 // ordinal is a position under one sortKey, as a number that is smaller for a better hit.
@@ -40,7 +53,11 @@ func newOrder(r *shardfmt.Reader, s *scan) order {
 	o := make(order, len(s.Sort)+1)
 	for i, key := range append(slices.Clip(s.Sort), query.SortKey{Field: query.IDField}) {
 		o[i].descending = key.Descending
-		if key.Field != query.ScoreField {
+		switch key.Field {
+		case query.ScoreField:
+		case query.HopsField, query.MutualField, query.ClosenessField:
+			o[i].measure = s.graphColumn(key.Field)
+		default:
 			o[i].column = s.column(key.Field)
 			o[i].codes = o[i].column.Codes(r)
 		}
@@ -56,12 +73,21 @@ func (k *sortKey) directed(ascending uint64) ordinal {
 	return ordinal(ascending)
 }
 
-func (k *sortKey) ordinalOf(c *candidate) ordinal {
-	if k.column == nil {
-		return k.directed(math.Float64bits(c.score)) // floats that are not negative order as their bits do
+// number returns a candidate's value under a key that has no column.
+func (k *sortKey) number(c *candidate) (value float64, ok bool) {
+	if k.measure != nil {
+		return k.measure.of(c.doc)
 	}
-	if code := k.codes.At(c.doc); code != 0 {
-		return k.directed(2 * uint64(code))
+	return c.score, true
+}
+
+func (k *sortKey) ordinalOf(c *candidate) ordinal {
+	if k.column != nil {
+		if code := k.codes.At(c.doc); code != 0 {
+			return k.directed(2 * uint64(code))
+		}
+	} else if value, ok := k.number(c); ok {
+		return k.directed(math.Float64bits(value)) // floats that are not negative order as their bits do
 	}
 	return missing
 }
@@ -80,13 +106,23 @@ func (k *sortKey) ordinalOfValue(r *shardfmt.Reader, v schema.Value) ordinal {
 	return k.directed(2*uint64(before) + 1)
 }
 
-// codeNear returns the last code, in the key's direction, with which a document can
-// still be at or before an ordinal. It returns 0 if any code can.
-func (k *sortKey) codeNear(p ordinal) uint32 {
-	if p == missing {
-		return 0
+// prune removes from a window's set documents that come after an ordinal under a column
+// or a measure.
+func (k *sortKey) prune(window int, set *docset.Set, last ordinal, w *workspace) {
+	position := uint64(k.directed(uint64(last)))
+	code := uint32(position / 2)
+	switch base := uint32(window) << docset.Shift; {
+	case last == missing: // nothing comes after it
+	case k.measure != nil && k.descending:
+		k.measure.keepBetween(window, set, math.Float64frombits(position), math.Inf(1), w)
+	case k.measure != nil:
+		k.measure.keepBetween(window, set, 0, math.Float64frombits(position), w)
+	case k.column == nil || code == 0:
+	case k.descending:
+		keepRange(set, &k.codes, base, codeRange{code, uint32(k.column.Values.Len())}, w)
+	default:
+		keepRange(set, &k.codes, base, codeRange{1, code}, w)
 	}
-	return uint32(k.directed(uint64(p)) / 2)
 }
 
 func (o order) id() *sortKey { return &o[len(o)-1] }
@@ -123,10 +159,10 @@ func (o order) isAfter(c *candidate, ordinals []ordinal) bool {
 func (o order) key(r *shardfmt.Reader, c *candidate) Key {
 	values := make([]schema.Value, len(o))
 	for i := range o {
-		if k := &o[i]; k.column == nil {
-			values[i] = schema.FloatValue(c.score)
-		} else {
-			values[i] = valueOf(r, k.column, k.codes.At(c.doc))
+		if k := &o[i]; k.column != nil {
+			values[i] = valueOf(r, &k.column.Values, k.codes.At(c.doc))
+		} else if value, ok := k.number(c); ok {
+			values[i] = schema.FloatValue(value)
 		}
 	}
 	return Key{values[:len(o)-1], string(values[len(o)-1])}

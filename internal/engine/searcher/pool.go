@@ -27,11 +27,16 @@ type member struct {
 // friend is a friend's document, and their position in Pool.Friends.
 type friend struct{ doc, position uint32 }
 
-// poolKey names a segmentPool by its Pool.Key and the blobs that lead from nodes to documents.
-type poolKey struct {
-	pool       string
+// locatedKey names some nodes by their own key, and the blobs that lead from nodes to a
+// segment's documents.
+type locatedKey struct {
+	nodes      string
 	scores     shardfmt.BlobRef
 	attributes uint64
+}
+
+func (s *scan) locatedKey(nodes string) locatedKey {
+	return locatedKey{nodes, s.segment.Ref.Scores, s.segment.Ref.Attributes.Sum}
 }
 
 var emptyPool = new(segmentPool)
@@ -42,14 +47,13 @@ func (s *scan) locatePool(ctx context.Context, r *shardfmt.Reader) (*segmentPool
 	if pool == nil {
 		return emptyPool, nil
 	}
-	key := poolKey{pool.Key, s.segment.Ref.Scores, s.segment.Ref.Attributes.Sum}
-	return cached(ctx, r, s.pools, key, func() (*segmentPool, int64) {
+	return cached(ctx, r, s.pools, s.locatedKey(pool.Key), func() (*segmentPool, int64) {
 		p := new(segmentPool)
-		s.locate(r, pool.Nodes, func(i int, doc uint32) {
+		s.locate(r, pool.Nodes, pool.Newcomers, func(i int, doc uint32) {
 			p.members = append(p.members, member{doc, pool.Scores[i], rank.Graph(pool.Scores[i])})
 		})
 		slices.SortFunc(p.members, func(a, b member) int { return cmp.Compare(a.doc, b.doc) })
-		s.locate(r, pool.Friends, func(i int, doc uint32) {
+		s.locate(r, pool.Friends, pool.Newcomers, func(i int, doc uint32) {
 			p.friends = append(p.friends, friend{doc, uint32(i)})
 			p.friendDocs.Add(doc)
 		})
@@ -59,11 +63,11 @@ func (s *scan) locatePool(ctx context.Context, r *shardfmt.Reader) (*segmentPool
 
 // locate calls found with the position and document of each of some ascending nodes
 // that has a document in the segment.
-func (s *scan) locate(r *shardfmt.Reader, nodes []uint32, found func(i int, doc uint32)) {
+func (s *scan) locate(r *shardfmt.Reader, nodes []uint32, newcomers map[uint32]string, found func(i int, doc uint32)) {
 	s.segment.Scores.Links(r).Locate(nodes, found)
 	// Newcomers have the highest nodes, and can only be found by id.
 	for i, node := range slices.Backward(nodes) {
-		id, isNew := s.viewer.Pool.Newcomers[node]
+		id, isNew := newcomers[node]
 		if !isNew {
 			return
 		}

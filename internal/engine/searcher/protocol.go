@@ -67,6 +67,8 @@ type Viewer struct {
 	ID string
 	// Pool is nil for someone who is not in the graph.
 	Pool *Pool
+	// SecondDegree is nil unless there is a Pool and the query reads _hops or _mutual.
+	SecondDegree *SecondDegree
 	// Values holds, for each boost, the viewer's own values of its field.
 	Values [][]schema.Value
 }
@@ -80,6 +82,32 @@ type Pool struct {
 	Friends       []uint32
 	// Newcomers has the ids of those who have joined the graph since it was last
 	// built or compacted, and whose nodes no segment knows.
+	Newcomers map[uint32]string
+}
+
+// SecondDegree is the friends of a viewer's friends.
+type SecondDegree struct {
+	// Key is the same only for equal second degrees of equal pools. Searchers cache by it.
+	Key string
+	// Mutuals is nil if it might be too large for a request to carry. Each searcher then
+	// works it out from Walk.
+	Mutuals *Mutuals
+	Walk    *Walk
+}
+
+// Walk says whose friends make up a second degree.
+type Walk struct {
+	Graph  *shardfmt.GraphRef
+	Viewer uint32
+	// Through are the viewer's friends who count as mutual friends.
+	Through []uint32
+}
+
+// Mutuals has everyone who has a mutual friend with a viewer, but for the viewer.
+type Mutuals struct {
+	// Nodes ascend, and Counts says how many mutual friends each has.
+	Nodes, Counts []uint32
+	// Newcomers is as in a Pool.
 	Newcomers map[uint32]string
 }
 
@@ -100,7 +128,7 @@ const AllValues = -1
 
 // Key is a hit's place in the order.
 type Key struct {
-	// Values has one per sort key, empty if missing. A score is a float.
+	// Values has one per sort key, empty if missing. A score or a measure is a float.
 	Values []schema.Value
 	ID     string
 }

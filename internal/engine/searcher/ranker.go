@@ -119,7 +119,8 @@ func (k *ranker) rank(window int, matches *docset.Set) {
 	exact := k.workspace.push()
 	defer k.workspace.pop()
 	exact.Clear()
-	k.pruneBySortKey(base, matches)
+	filling := k.top.worst() == nil
+	k.pruneBySortKey(window, matches)
 	// The ceilings do not bound exact matches and members, so those are set aside while
 	// the rest are pruned, and then put back.
 	members := k.matchingMembers(base, matches)
@@ -148,6 +149,11 @@ func (k *ranker) rank(window int, matches *docset.Set) {
 		matches.Remove(uint16(m.doc))
 	}
 	for span := range ceilings {
+		// The bar rises fastest in the window where the top fills, so that is pruned
+		// again after 0, 1, 2, 4… spans.
+		if filling && !k.byScore && span&(span-1) == 0 {
+			k.pruneBySortKey(window, matches)
+		}
 		if words := (*[spanWords]uint64)(matches[span*spanWords:]); *words != [spanWords]uint64{} {
 			k.rankSpan(base+uint32(span)*shardfmt.CeilingSpan, words, exact)
 		}
@@ -173,24 +179,13 @@ func (k *ranker) rankSpan(first uint32, words *[spanWords]uint64, exact *docset.
 	}
 }
 
-// pruneBySortKey drops the matches that lose on the first key, if that is a field.
-func (k *ranker) pruneBySortKey(base uint32, matches *docset.Set) {
+// pruneBySortKey drops the matches that lose on the first key, if that is not the score.
+func (k *ranker) pruneBySortKey(window int, matches *docset.Set) {
 	key := &k.top.order[0]
-	// code is the last that can still win. It is 0 if any can, as when the worst hit has no value.
-	var code uint32
-	switch worst := k.top.worst(); {
-	case key.column == nil:
-	case worst != nil:
-		code = key.codes.At(worst.doc)
-	case k.top.before != nil:
-		code = key.codeNear(k.top.before[0])
-	}
-	switch {
-	case code == 0:
-	case key.descending:
-		keepRange(matches, &key.codes, base, codeRange{code, uint32(key.column.Values.Len())}, k.workspace)
-	default:
-		keepRange(matches, &key.codes, base, codeRange{1, code}, k.workspace)
+	if worst := k.top.worst(); worst != nil {
+		key.prune(window, matches, key.ordinalOf(worst), k.workspace)
+	} else if k.top.before != nil {
+		key.prune(window, matches, k.top.before[0], k.workspace)
 	}
 }
 

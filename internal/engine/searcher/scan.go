@@ -24,6 +24,7 @@ type scan struct {
 	segment   *shardfmt.Segment
 	workspace *workspace
 	pool      *segmentPool
+	ties      *segmentTies
 
 	// visible matches what the viewer may see, and tree matches the whole search,
 	// visible included. Neither knows of deletions.
@@ -65,8 +66,11 @@ func (ss *shardSearch) searchSegment(ctx context.Context, i int, page Page) (*Re
 }
 
 // prepare reads everything that run needs.
-func (s *scan) prepare(ctx context.Context, r *shardfmt.Reader, page Page) error {
+func (s *scan) prepare(ctx context.Context, r *shardfmt.Reader, page Page) (err error) {
 	if err := s.prepareViewer(ctx, r); err != nil {
+		return err
+	}
+	if s.ties, err = s.locateTies(ctx, r); err != nil {
 		return err
 	}
 	s.prepareText(r)
@@ -75,7 +79,7 @@ func (s *scan) prepare(ctx context.Context, r *shardfmt.Reader, page Page) error
 	}
 	s.tree = append(s.tree, s.visible...)
 	for _, field := range s.Facets {
-		s.facets = append(s.facets, newFacet(r, s.column(field)))
+		s.facets = append(s.facets, newFacet(r, s, field))
 	}
 	if page.Offset+page.Limit > 0 {
 		s.ranker = newRanker(r, s, page)
@@ -147,12 +151,7 @@ func (s *scan) run(ctx context.Context) error {
 			}
 			total += n
 		}
-		if len(s.facets) > 0 {
-			docs := matches.List(&s.workspace.list)
-			for i := range s.facets {
-				s.facets[i].count(window, docs)
-			}
-		}
+		s.countFacets(window, matches)
 		if s.ranker != nil {
 			s.ranker.rank(window, matches)
 		}

@@ -32,6 +32,8 @@ type Blobs interface {
 	// WithSegments opens segments and calls work, perhaps more than once. Nothing that
 	// points into their blobs may outlive the call.
 	WithSegments(ctx context.Context, index string, refs []shardfmt.SegmentRef, work func([]*shardfmt.Segment) error) error
+	// ReadGraph opens a graph and makes one shardfmt.Read of it, perhaps more than once.
+	ReadGraph(ctx context.Context, index string, ref *shardfmt.GraphRef, pass func(*shardfmt.Reader, *shardfmt.Graph)) error
 	// Neighbours returns the ids at the other end of someone's edges, in either direction.
 	Neighbours(ctx context.Context, index string, ref *shardfmt.GraphRef, id string) ([]string, error)
 	// Warm fetches whole blobs ahead of searches.
@@ -62,6 +64,8 @@ type shardSearch struct {
 	// spellings has those of each term of each clause. It is nil if no field forgives.
 	spellings [][][]names.Spelling
 	viewer    *Viewer
+	// mutuals is nil unless viewer.SecondDegree is set.
+	mutuals   *Mutuals
 	explain   bool
 	highlight bool
 	segments  []*shardfmt.Segment
@@ -80,6 +84,9 @@ func (s *Searcher) Search(ctx context.Context, shard Shard, r *Request) (reply *
 		ss.spellings = ss.Text.Spellings(shard.Schema.Synonyms)
 	}
 	if ss.visibility, err = s.visibilityOf(ctx, shard, r.Search); err != nil {
+		return nil, err
+	}
+	if ss.mutuals, err = s.mutualsOf(ctx, shard.Index, r.Viewer.SecondDegree); err != nil {
 		return nil, err
 	}
 	refs, n := shard.Segments, len(shard.Segments)
@@ -136,7 +143,7 @@ func Select(ctx context.Context, segment *shardfmt.Segment, f query.Filter) (doc
 	defer w.pop()
 	err = shardfmt.Read(ctx, func(r *shardfmt.Reader) {
 		docs = docs[:0]
-		s := &scan{segment: segment, workspace: w, pool: emptyPool}
+		s := &scan{segment: segment, workspace: w, pool: emptyPool, ties: noTies}
 		if f != nil {
 			s.tree = andTree{s.filterTree(r, f)}
 		}

@@ -58,7 +58,7 @@ func (w *filterWork) add(f query.Filter) {
 	case query.Match:
 		w.passes++
 		w.values += len(f.Ranges)
-		if len(f.Ranges) > 1 || f.Field != query.IDField && w.schema.Fields[f.Field].Many {
+		if len(f.Ranges) > 1 || query.OfSecondDegree(f.Field) || query.FieldAt(w.schema, f.Field).Many {
 			w.perDocument += slowPass
 		} else {
 			w.perDocument += fastPass

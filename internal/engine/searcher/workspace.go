@@ -24,6 +24,8 @@ type workspace struct {
 	names   nameMatches
 	// equal has the documents in which a whole field equals the query.
 	equal docset.Set
+	// counts holds, by node, the mutual friends that countNodes has found.
+	counts [docset.Size]uint32
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
