@@ -23,8 +23,11 @@ type Options struct {
 	Encoding string
 	// Columns names the columns of CSV or TSV documents that have no header.
 	Columns []string
-	// EdgeColumns names an edge's two columns. The default is the first two.
+	// EdgeColumns names an edge's two columns. The default is the first two, not counting EdgeWeight.
 	EdgeColumns []string
+	// EdgeWeight names the column of an edge's weight: a whole number, where missing or 0
+	// counts as 1, and more than 65,535 as that. Of repeated edges the heaviest counts.
+	EdgeWeight string
 	// BlockColumns names a block's two columns. The default is from and to.
 	BlockColumns []string
 	// Shards is how many ways the documents are split. It defaults to as many as the

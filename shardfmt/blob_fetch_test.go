@@ -77,7 +77,7 @@ func TestColdReadTakesARoundPerDependency(t *testing.T) {
 	var out bytes.Buffer
 	w := NewGraphWriter(&out, nodes, id)
 	for node := range uint32(nodes) {
-		w.Add([]uint32{node / 2, node/2 + 1})
+		w.Add(Adjacency{Nodes: []uint32{node / 2, node/2 + 1}})
 	}
 	ref := must(w.Close())
 	m := stored{out.Bytes(), ref}.openRemote(t)

@@ -23,6 +23,8 @@ func (op Op) String() string { return opNames[op] }
 // Change is one step in the life of an index.
 type Change struct {
 	Op Op
+	// Weight is that of a Link, in place of any that the edge had. 0 counts as 1.
+	Weight uint16
 	// ID is the document, or where an edge or a block starts. To is where that ends.
 	ID, To string
 	// Record is the document of a Put.

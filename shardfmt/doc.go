@@ -34,7 +34,7 @@
 //
 // The rest belong to the whole index. Friendships and blocks are a graph each:
 //
-//	graph       adjacency lists, for a range of ids                graph.go
+//	graph       adjacency lists, for a range of ids                graph.go, adjacency.go
 //	layer       later changes to those lists                       layer.go
 //	scorer      a plug-in's WebAssembly module                     scorer.go
 //

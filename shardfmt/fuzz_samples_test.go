@@ -104,14 +104,14 @@ func sampleGraph(directed bool) func(io.Writer) (BlobRef, error) {
 			} else if i == sampleSize {
 				w.BeginFollowers()
 			}
-			w.Add(upTo(i % 4))
+			w.Add(Adjacency{Nodes: upTo(i % 4)})
 		}
 		return w.Close()
 	}
 }
 
 func sampleLayer(out io.Writer) (BlobRef, error) {
-	lists := map[uint32][]uint32{1: {0, sampleSize}, sampleSize: {1}, sampleSize + 1: nil}
+	lists := map[uint32]Adjacency{1: {Nodes: []uint32{0, sampleSize}}, sampleSize: {Nodes: []uint32{1}}, sampleSize + 1: {}}
 	return WriteLayer(out, &LayerData{IDs: []string{"new", "early"}, Friends: lists, Followers: lists})
 }
 

@@ -101,10 +101,10 @@ func (w *walker) documents(d *Documents) {
 func (w *walker) graph(g *Graph) {
 	for _, node := range append(slices.Clip(probes), uint32(g.Len()-1)) {
 		w.note(g.Find(w.Reader, g.ID(w.Reader, node)))
-		w.note(g.Degree(w.Reader, node), g.Friends(w.Reader, node), g.Followers(w.Reader, node))
+		w.note(g.Degree(w.Reader, node), g.FriendList(w.Reader, node), g.Followers(w.Reader, node))
 	}
 	for _, l := range g.Layers() {
-		data := LayerData{Friends: map[uint32][]uint32{}, Followers: map[uint32][]uint32{}}
+		data := LayerData{Friends: map[uint32]Adjacency{}, Followers: map[uint32]Adjacency{}}
 		l.CopyTo(w.Reader, &data)
 		w.note(data)
 	}

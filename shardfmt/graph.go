@@ -11,8 +11,9 @@ import (
 // friends is in id order too:
 //
 //	ids        Keys
-//	friends    a table: per node, ascending u32: the nodes that it points to
+//	friends    a table: per node, the list of the nodes that it points to
 //	followers  the same for the nodes that point to it; only if directed
+//	weighted   empty; only if the lists of friends have weights
 //
 // An undirected edge is in the lists of both ends, so one read gives anyone's
 // friends. A graph too large for one task to write is several such blobs, its
@@ -21,23 +22,27 @@ import (
 // GraphWriter writes a graph blob.
 type GraphWriter struct {
 	blob  *blobWriter
-	lists *tableWriter
+	lists listWriter
 }
 
 // NewGraphWriter starts a graph of n nodes whose ids ascend.
 func NewGraphWriter(out io.Writer, n int, id func(node int) string) *GraphWriter {
 	w := newBlobWriter(out, graphKind)
 	writeKeys(w, "ids", n, id)
-	return &GraphWriter{w, newTableWriter(w, "friends")}
+	return &GraphWriter{w, listWriter{tableWriter: newTableWriter(w, "friends")}}
 }
 
+// KeepWeights has the lists of friends stored with their weights, which are otherwise
+// left out. It must come before the first Add.
+func (w *GraphWriter) KeepWeights() { w.lists.keepWeights() }
+
 // Add writes the list of the next node.
-func (w *GraphWriter) Add(list []uint32) { w.lists.add(raw(list)) }
+func (w *GraphWriter) Add(list Adjacency) { w.lists.addList(list) }
 
 // BeginFollowers ends the lists of friends and starts again from the first node.
 func (w *GraphWriter) BeginFollowers() {
 	w.lists.close()
-	w.lists = newTableWriter(w.blob, "followers")
+	w.lists = listWriter{tableWriter: newTableWriter(w.blob, "followers")}
 }
 
 // Close finishes the blob.
@@ -46,24 +51,10 @@ func (w *GraphWriter) Close() (BlobRef, error) {
 	return w.blob.close()
 }
 
-// The directions in which a node has a list.
-const (
-	friends = iota
-	followers
-	directions
-)
-
-func listSections(b *Blob) [directions]string {
-	if _, directed := b.sections["followers"]; directed {
-		return [...]string{"friends", "followers"}
-	}
-	return [...]string{"friends", "friends"}
-}
-
 // Piece is an open graph blob.
 type Piece struct {
 	ids   Keys
-	lists [directions]table
+	lists [directions]listTable
 }
 
 // OpenPiece reads a blob as a piece of a graph.
@@ -71,7 +62,7 @@ func OpenPiece(ctx context.Context, b *Blob) (*Piece, error) {
 	return open(ctx, b, graphKind, func(r *Reader) *Piece {
 		p := &Piece{ids: openKeys(r, b, "ids")}
 		for d, name := range listSections(b) {
-			p.lists[d] = openTable(r, b, name)
+			p.lists[d] = openLists(r, b, name)
 		}
 		return p
 	})
@@ -151,29 +142,41 @@ func (g *Graph) ID(r *Reader, node uint32) string {
 }
 
 // Friends returns the ascending nodes that a node points to.
-func (g *Graph) Friends(r *Reader, node uint32) []uint32 { return g.list(r, friends, node) }
+func (g *Graph) Friends(r *Reader, node uint32) []uint32 { return g.list(r, friends, node).Nodes }
+
+// Weights returns the weight of the edge to each of a node's Friends. Nil means that they are all 1.
+func (g *Graph) Weights(r *Reader, node uint32) []uint16 { return g.list(r, friends, node).Weights }
+
+// FriendList returns a node's Friends and Weights in one lookup.
+func (g *Graph) FriendList(r *Reader, node uint32) Adjacency { return g.list(r, friends, node) }
+
+// Weighted reports whether an edge may weigh more than 1. If not, Weights is always nil.
+func (g *Graph) Weighted() bool {
+	return slices.ContainsFunc(g.pieces, func(p *Piece) bool { return p.lists[friends].weighted }) ||
+		slices.ContainsFunc(g.layers, func(l *Layer) bool { return l.lists[friends].weighted })
+}
 
 // Followers returns the ascending nodes that point to a node.
-func (g *Graph) Followers(r *Reader, node uint32) []uint32 { return g.list(r, followers, node) }
+func (g *Graph) Followers(r *Reader, node uint32) []uint32 { return g.list(r, followers, node).Nodes }
 
 // Degree returns the number of a node's friends without reading them.
 func (g *Graph) Degree(r *Reader, node uint32) int {
 	t, i := g.newest(friends, node)
 	_, size, _ := t.locate(r, i)
-	return int(size / 4)
+	return t.nodesIn(int(size))
 }
 
-func (g *Graph) list(r *Reader, direction int, node uint32) []uint32 {
+func (g *Graph) list(r *Reader, direction int, node uint32) Adjacency {
 	t, i := g.newest(direction, node)
-	return view[uint32](t.record(r, i))
+	return t.list(r, i)
 }
 
 // newest finds a node's list in the newest layer that has it, or else in its piece.
 // A layer that adds a node has its lists in both directions.
-func (g *Graph) newest(direction int, node uint32) (*table, int) {
+func (g *Graph) newest(direction int, node uint32) (*listTable, int) {
 	for _, l := range slices.Backward(g.layers) {
 		if i, ok := slices.BinarySearch(l.lists[direction].nodes, node); ok {
-			return &l.lists[direction].table, i
+			return &l.lists[direction].listTable, i
 		}
 	}
 	p, i := g.piece(node)

@@ -15,7 +15,8 @@ import (
 //	header   as in a blob
 //	before   u64: the checksum of the batch before
 //	schema   a string: the JSON of the schema that the records follow
-//	changes  each an Op in a byte, then as strings ID, To and Record
+//	changes  each an Op in a byte, then as strings ID, To and Record; in place of
+//	         the Record, a link has its Weight as a u16, unless that counts as 1
 //	upcoming optional: a zero byte, then a second schema and its changes likewise
 //
 // A string is a uvarint length and its bytes.
@@ -67,7 +68,11 @@ func appendChanges(b []byte, batch *Batch) ([]byte, error) {
 		b = append(b, byte(c.Op))
 		b = appendString(b, c.ID)
 		b = appendString(b, c.To)
-		b = appendString(b, c.Record)
+		if c.Op == Link && c.Weight > 1 {
+			b = binary.LittleEndian.AppendUint16(append(b, weightBytes), c.Weight)
+		} else {
+			b = appendString(b, c.Record)
+		}
 	}
 	return b, nil
 }
@@ -115,7 +120,12 @@ func cutChanges(name string, data []byte) (batch Batch, rest []byte, err error) 
 	for len(rest) > 0 && rest[0] != upcomingMark {
 		op := Op(rest[0])
 		rest = rest[1:]
-		batch.Changes = append(batch.Changes, Change{Op: op, ID: text(next()), To: text(next()), Record: next()})
+		c := Change{Op: op, ID: text(next()), To: text(next()), Record: next()}
+		if op == Link && len(c.Record) == weightBytes {
+			c.Weight = binary.LittleEndian.Uint16(c.Record)
+			c.Record = nil
+		}
+		batch.Changes = append(batch.Changes, c)
 		if !whole || op > Withhold {
 			return Batch{}, nil, corrupt(name, "change %d cannot be read", len(batch.Changes))
 		}

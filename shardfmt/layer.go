@@ -19,13 +19,14 @@ import (
 //	friends.nodes    u32, ascending: whose they are
 //	followers        the same two; only if directed
 //	followers.nodes
+//	weighted         as in a graph, whether or not the one under it has weights
 
 // LayerData is a layer in memory.
 type LayerData struct {
 	// IDs are those of the added nodes, in order of node.
 	IDs []string
 	// Followers is nil unless the graph is directed.
-	Friends, Followers map[uint32][]uint32
+	Friends, Followers map[uint32]Adjacency
 }
 
 // WriteLayer writes a layer blob.
@@ -49,11 +50,14 @@ func WriteLayer(out io.Writer, l *LayerData) (BlobRef, error) {
 	return w.close()
 }
 
-func writeReplaced(w *blobWriter, name string, lists map[uint32][]uint32) {
+func writeReplaced(w *blobWriter, name string, lists map[uint32]Adjacency) {
 	nodes := slices.Sorted(maps.Keys(lists))
-	t := newTableWriter(w, name)
+	t := listWriter{tableWriter: newTableWriter(w, name)}
+	if slices.ContainsFunc(nodes, func(node uint32) bool { return lists[node].Weighted() }) {
+		t.keepWeights()
+	}
 	for _, node := range nodes {
-		t.add(raw(lists[node]))
+		t.addList(lists[node])
 	}
 	t.close()
 	w.section(name+".nodes", raw(nodes))
@@ -68,7 +72,7 @@ type Layer struct {
 
 // replaced is a layer's lists in one direction.
 type replaced struct {
-	table
+	listTable
 	nodes []uint32
 }
 
@@ -77,7 +81,7 @@ func OpenLayer(ctx context.Context, b *Blob) (*Layer, error) {
 	return open(ctx, b, layerKind, func(r *Reader) *Layer {
 		l := &Layer{ids: openKeys(r, b, "ids"), idNodes: r.section(b, "id-nodes"), nodeIDs: r.section(b, "node-ids")}
 		for d, name := range listSections(b) {
-			l.lists[d] = replaced{openTable(r, b, name), all[uint32](r, r.section(b, name+".nodes"))}
+			l.lists[d] = replaced{openLists(r, b, name), all[uint32](r, r.section(b, name+".nodes"))}
 		}
 		return l
 	})
@@ -89,12 +93,13 @@ func (l *Layer) CopyTo(r *Reader, data *LayerData) {
 	for added := range l.ids.Len() {
 		data.IDs = append(data.IDs, strings.Clone(l.id(r, added)))
 	}
-	for d, lists := range [directions]map[uint32][]uint32{data.Friends, data.Followers} {
+	for d, lists := range [directions]map[uint32]Adjacency{data.Friends, data.Followers} {
 		if lists == nil {
 			continue
 		}
 		for i, node := range l.lists[d].nodes {
-			lists[node] = slices.Clone(view[uint32](l.lists[d].record(r, i)))
+			list := l.lists[d].list(r, i)
+			lists[node] = Adjacency{slices.Clone(list.Nodes), slices.Clone(list.Weights)}
 		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 func EachBlocks(ctx context.Context, b workspace.Blobs, ref *shardfmt.GraphRef, use func([]shardfmt.Change) error) error {
 	for first := 0; ref != nil && first < ref.Nodes; first += nodesPerRead {
 		var blocks []shardfmt.Change
-		err := b.Cache.EachEdge(ctx, b.IndexName, ref, true, first, first+nodesPerRead, func(from, to []byte) error {
+		err := b.Cache.EachEdge(ctx, b.IndexName, ref, true, first, first+nodesPerRead, func(from, to []byte, _ uint16) error {
 			blocks = append(blocks, shardfmt.Change{Op: shardfmt.Block, ID: string(from), To: string(to)})
 			return nil
 		})

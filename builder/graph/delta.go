@@ -20,33 +20,37 @@ type delta struct {
 	added map[string]uint32
 }
 
-// listEdit puts an entry in the list of its owner, or takes it out.
+// listEdit gives an entry in the list of its owner a weight, and puts it there if need be.
 type listEdit struct {
 	owner, entry uint32
-	present      bool
+	weight       uint16
 }
+
+// absent is the weight of an edit that takes its entry out.
+const absent = 0
 
 func newDelta(r *shardfmt.Reader, g *shardfmt.Graph, rel Relation, changes []shardfmt.Change) *delta {
 	d := &delta{LayerData: rel.newLayer(), r: r, graph: g, added: map[string]uint32{}}
 	var friends, followers []listEdit
 	for _, e := range d.listEdits(changes) {
-		reverse := listEdit{e.entry, e.owner, e.present}
+		reverse := listEdit{e.entry, e.owner, e.weight}
 		friends = append(friends, e)
 		if rel.Directed {
+			reverse.weight = min(e.weight, 1) // Followers have no weights.
 			followers = append(followers, reverse)
 		} else {
 			friends = append(friends, reverse)
 		}
 	}
-	entries := d.apply(friends, d.Friends, g.Friends)
+	entries := d.apply(friends, d.Friends, friendsTable)
 	if rel.Directed {
-		entries += d.apply(followers, d.Followers, g.Followers)
+		entries += d.apply(followers, d.Followers, followersTable)
 	}
 	d.edges = entries / 2
 	return d
 }
 
-// listEdits returns, in order, an edit of the list of friends for each edge that comes or goes.
+// listEdits returns, in order, an edit of the list of friends for each edge that is set or goes.
 // Deleting a person removes all their stored edges, and voids the earlier changes to them.
 func (d *delta) listEdits(changes []shardfmt.Change) (edits []listEdit) {
 	voidBefore := map[string]int{} // by id, the position after its last delete
@@ -71,9 +75,14 @@ func (d *delta) listEdits(changes []shardfmt.Change) (edits []listEdit) {
 		adds := c.Op == shardfmt.Link || c.Op == shardfmt.Block
 		from, fromExists := d.node(c.ID, adds)
 		to, toExists := d.node(c.To, adds)
-		if fromExists && toExists {
-			edits = append(edits, listEdit{from, to, adds})
+		if !fromExists || !toExists {
+			continue
 		}
+		edit := listEdit{from, to, absent}
+		if adds {
+			edit.weight = max(c.Weight, 1)
+		}
+		edits = append(edits, edit)
 	}
 	return edits
 }
@@ -91,49 +100,69 @@ func (d *delta) node(id string, create bool) (node uint32, exists bool) {
 	return d.added[id], true
 }
 
-// apply puts in table the lists that some edits change, and returns how many entries those
+// apply puts in lists those of a table that some edits change, and returns how many entries those
 // have gained. A new node gets a list even if it ends up empty.
-func (d *delta) apply(edits []listEdit, table map[uint32][]uint32, read func(*shardfmt.Reader, uint32) []uint32) (gained int64) {
+func (d *delta) apply(edits []listEdit, lists map[uint32]shardfmt.Adjacency, table int) (gained int64) {
 	slices.SortStableFunc(edits, func(a, b listEdit) int { return cmp.Or(cmp.Compare(a.owner, b.owner), cmp.Compare(a.entry, b.entry)) })
 	for _, node := range d.added {
-		table[node] = nil
+		lists[node] = shardfmt.Adjacency{}
 	}
 	for len(edits) > 0 {
 		owner, n := edits[0].owner, 1
 		for n < len(edits) && edits[n].owner == owner {
 			n++
 		}
-		var old []uint32
+		var old shardfmt.Adjacency
 		if int(owner) < d.graph.Len() {
-			old = read(d.r, owner)
+			old = readList(d.r, d.graph, table, owner)
 		}
-		if list := edited(old, edits[:n]); !slices.Equal(list, old) {
-			table[owner] = list
-			gained += int64(len(list) - len(old))
-			d.bytes += 4 * int64(len(list)+2)
+		if list := edited(old, edits[:n]); !equalLists(list, old) {
+			lists[owner] = list
+			gained += int64(len(list.Nodes) - len(old.Nodes))
+			d.bytes += int64(4*(len(list.Nodes)+2) + 2*len(list.Weights))
 		}
 		edits = edits[n:]
 	}
 	return gained
 }
 
-// edited merges an ascending list with its edits, which are in order of entry. Of several
+// edited merges a list with its edits, which are in order of entry. Of several
 // edits of one entry, the last counts.
-func edited(old []uint32, edits []listEdit) []uint32 {
-	list := make([]uint32, 0, len(old)+len(edits))
+func edited(old shardfmt.Adjacency, edits []listEdit) shardfmt.Adjacency {
+	list := shardfmt.Adjacency{Nodes: make([]uint32, 0, len(old.Nodes)+len(edits))}
+	weighted := old.Weights != nil || slices.ContainsFunc(edits, func(e listEdit) bool { return e.weight > 1 })
+	done := 0 // how many of the old entries have been kept or dropped
+	keepUpTo := func(end int) {
+		list.Nodes = append(list.Nodes, old.Nodes[done:end]...)
+		for i := done; weighted && i < end; i++ {
+			list.Weights = append(list.Weights, old.Weight(i))
+		}
+		done = end
+	}
 	for i, e := range edits {
 		if i+1 < len(edits) && edits[i+1].entry == e.entry {
 			continue
 		}
-		at, found := slices.BinarySearch(old, e.entry)
-		list = append(list, old[:at]...)
+		at, found := slices.BinarySearch(old.Nodes, e.entry)
+		keepUpTo(at)
 		if found {
-			at++
+			done++
 		}
-		old = old[at:]
-		if e.present {
-			list = append(list, e.entry)
+		if e.weight == absent {
+			continue
+		}
+		list.Nodes = append(list.Nodes, e.entry)
+		if weighted {
+			list.Weights = append(list.Weights, e.weight)
 		}
 	}
-	return append(list, old...)
+	keepUpTo(len(old.Nodes))
+	return list
+}
+
+func equalLists(a, b shardfmt.Adjacency) bool {
+	if !a.Weighted() && !b.Weighted() {
+		return slices.Equal(a.Nodes, b.Nodes)
+	}
+	return slices.Equal(a.Nodes, b.Nodes) && slices.Equal(a.Weights, b.Weights)
 }

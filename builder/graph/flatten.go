@@ -25,15 +25,19 @@ func Flatten(ctx context.Context, w *workspace.Workspace, rel Relation, ref *sha
 		if err != nil {
 			return err
 		}
+		weighted, err := hasWeights(ctx, g)
+		if err != nil {
+			return err
+		}
 		// Layers number their new nodes after all the others, so the order of ids has to be restored.
 		order := intern.SortedOrder(len(connected), ids.At)
-		c := listCopier{graph: g, meter: w.Meter, oldNodes: make([]uint32, len(order)), newNodes: make([]uint32, g.Len())}
+		c := listCopier{graph: g, weighted: weighted, meter: w.Meter, oldNodes: make([]uint32, len(order)), newNodes: make([]uint32, g.Len())}
 		for node, i := range order {
 			c.oldNodes[node] = connected[i]
 			c.newNodes[connected[i]] = uint32(node)
 		}
-		piece, entries, err := put(ctx, w, rel, len(order), func(node int) string { return ids.At(order[node]) },
-			func(table int, add func([]uint32)) error { return c.copyTable(ctx, table, add) })
+		piece, entries, err := put(ctx, w, rel, weighted, len(order), func(node int) string { return ids.At(order[node]) },
+			func(table int, add func(shardfmt.Adjacency)) error { return c.copyTable(ctx, table, add) })
 		flat = &shardfmt.GraphRef{Nodes: len(order), Edges: entries / 2, Pieces: []shardfmt.BlobRef{piece}}
 		return err
 	})
@@ -60,31 +64,50 @@ func connectedNodes(ctx context.Context, g *shardfmt.Graph, rel Relation) (ids *
 	return ids, nodes, err
 }
 
+// hasWeights reports whether some edge weighs more than 1. A layer may have replaced the last that did.
+func hasWeights(ctx context.Context, g *shardfmt.Graph) (found bool, err error) {
+	for first := 0; g.Weighted() && first < g.Len() && !found && err == nil; first += nodesPerRead {
+		err = shardfmt.Read(ctx, func(r *shardfmt.Reader) {
+			found = false
+			for node := first; node < min(first+nodesPerRead, g.Len()) && !found; node++ {
+				found = g.FriendList(r, uint32(node)).Weighted()
+			}
+		})
+	}
+	return found, err
+}
+
 // listCopier copies a graph's lists into another that numbers the nodes differently.
 type listCopier struct {
-	graph *shardfmt.Graph
-	meter *progress.Meter
+	graph    *shardfmt.Graph
+	weighted bool
+	meter    *progress.Meter
 	// oldNodes has the old number of each new node, and newNodes the reverse.
 	oldNodes, newNodes []uint32
 }
 
-func (c listCopier) copyTable(ctx context.Context, table int, add func([]uint32)) error {
-	read := c.graph.Friends
-	if table == followersTable {
-		read = c.graph.Followers
-	}
+func (c listCopier) copyTable(ctx context.Context, table int, add func(shardfmt.Adjacency)) error {
 	var entries []uint32
+	var weights []uint16 // for each of the entries, if the graph has weights
 	var bounds []int
+	var packed []weightedEntry
+	var sorted shardfmt.Adjacency
+	weighted := c.weighted && table == friendsTable
 	for nodes := range slices.Chunk(c.oldNodes, nodesPerRead) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		err := shardfmt.Read(ctx, func(r *shardfmt.Reader) {
 			entries = entries[:0]
+			weights = weights[:0]
 			bounds = append(bounds[:0], 0)
 			for _, node := range nodes {
-				for _, entry := range read(r, node) {
+				list := readList(r, c.graph, table, node)
+				for i, entry := range list.Nodes {
 					entries = append(entries, c.newNodes[entry])
+					if weighted {
+						weights = append(weights, list.Weight(i))
+					}
 				}
 				bounds = append(bounds, len(entries))
 			}
@@ -94,8 +117,16 @@ func (c listCopier) copyTable(ctx context.Context, table int, add func([]uint32)
 		}
 		for i := range nodes {
 			list := entries[bounds[i]:bounds[i+1]]
-			slices.Sort(list)
-			add(list)
+			if !weighted {
+				add(sortedList(list))
+				continue
+			}
+			packed = packed[:0]
+			for j, entry := range list {
+				packed = append(packed, newWeightedEntry(entry, weights[bounds[i]+j]))
+			}
+			sorted = sortedWeightedList(sorted, packed)
+			add(sorted)
 		}
 		if table == friendsTable {
 			c.meter.Add(int64(len(nodes)))

@@ -8,7 +8,7 @@
 // edges or one range of nodes:
 //
 //  1. A Batcher reads edges into batches. A batch has its distinct ids, and each edge as
-//     two positions in that list. A sample of the edges decides the Ranges.
+//     two positions in that list, with its weight. A sample of the edges decides the Ranges.
 //  2. ShuffleIDs sends each id of a batch to its range.
 //  3. Number sorts the ids of a range, and tells each batch the rank of each of its ids.
 //  4. ShuffleEdges turns a batch's edges into pairs of nodes, and sends each pair to
@@ -53,20 +53,31 @@ func (rel Relation) tables() int {
 	return 1
 }
 
+// readList returns a node's list in one of the tables.
+func readList(r *shardfmt.Reader, g *shardfmt.Graph, table int, node uint32) shardfmt.Adjacency {
+	if table == followersTable {
+		return shardfmt.Adjacency{Nodes: g.Followers(r, node)}
+	}
+	return g.FriendList(r, node)
+}
+
 // put stores n nodes, whose ids ascend, as one piece of a graph. For each table in turn,
 // writeTable passes every node's list to add. An edge is an entry in a list of each of
-// its ends, and put returns the number of entries.
-func put(ctx context.Context, w *workspace.Workspace, rel Relation, n int, id func(node int) string,
-	writeTable func(table int, add func(list []uint32)) error) (piece shardfmt.BlobRef, entries int64, err error) {
+// its ends, and put returns the number of entries. weighted says whether any weighs more than 1.
+func put(ctx context.Context, w *workspace.Workspace, rel Relation, weighted bool, n int, id func(node int) string,
+	writeTable func(table int, add func(shardfmt.Adjacency)) error) (piece shardfmt.BlobRef, entries int64, err error) {
 	piece, err = w.PutBlob(ctx, rel.Label, func(file io.Writer) (shardfmt.BlobRef, error) {
 		out := shardfmt.NewGraphWriter(file, n, id)
+		if weighted {
+			out.KeepWeights()
+		}
 		for table := range rel.tables() {
 			if table == followersTable {
 				out.BeginFollowers()
 			}
-			err := writeTable(table, func(list []uint32) {
+			err := writeTable(table, func(list shardfmt.Adjacency) {
 				out.Add(list)
-				entries += int64(len(list))
+				entries += int64(len(list.Nodes))
 			})
 			if err != nil {
 				return shardfmt.BlobRef{}, err

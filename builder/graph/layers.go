@@ -13,9 +13,9 @@ import (
 )
 
 func (rel Relation) newLayer() *shardfmt.LayerData {
-	l := &shardfmt.LayerData{Friends: map[uint32][]uint32{}}
+	l := &shardfmt.LayerData{Friends: map[uint32]shardfmt.Adjacency{}}
 	if rel.Directed {
-		l.Followers = map[uint32][]uint32{}
+		l.Followers = map[uint32]shardfmt.Adjacency{}
 	}
 	return l
 }

@@ -21,8 +21,10 @@ func entriesSection(rel Relation, rangeNumber, table int) int {
 
 // ShuffleEdges turns each edge of a batch into two entries, one for a list of each end.
 // An entry is a pair: the rank of the list's owner in its range, and the other end's node.
+// In a weighted graph, an entry for a list of friends has the weight after that.
 // It goes to the owner's range. numbered has the output of Number for every range.
-func ShuffleEdges(ctx context.Context, s shuffle.Shuffle, name string, rel Relation, batch shuffle.Output, batchNumber int, numbered []shuffle.Output) (sent shuffle.Output, err error) {
+func ShuffleEdges(ctx context.Context, s shuffle.Shuffle, name string, rel Relation, read EdgesRead, batchNumber int, numbered []shuffle.Output) (sent shuffle.Output, err error) {
+	batch := read.Batches[batchNumber]
 	numbering := newNumbering(numbered)
 	nodes := make([]uint32, batch.Count) // by position in the batch
 	err = s.Read(ctx, numbered, firstBatchSection+batchNumber, func(byRange [][]byte) error {
@@ -38,16 +40,18 @@ func ShuffleEdges(ctx context.Context, s shuffle.Shuffle, name string, rel Relat
 		return sent, err
 	}
 	out := s.NewWriter(name, len(numbered)*rel.tables())
-	send := func(table int, owner, other uint32) {
+	send := func(table int, owner, other uint32, weight uint16) {
 		r, rank := numbering.locate(owner)
 		out.AddPair(entriesSection(rel, r, table), rank, other)
+		if read.Weighted && table == friendsTable {
+			out.AddUint16(entriesSection(rel, r, table), weight)
+		}
 	}
 	reverseTable := friendsTable
 	if rel.Directed {
 		reverseTable = followersTable
 	}
-	err = s.Read(ctx, []shuffle.Output{batch}, edgesSection, func(data [][]byte) error {
-		edges := data[0] // of the one output that was read
+	err = readBatch(ctx, s, batch, read.Weighted, func(edges, weights []byte) error {
 		var from, to [edgesAtOnce]uint32
 		for pairs := range slices.Chunk(edges, edgesAtOnce*shuffle.PairBytes) {
 			n := len(pairs) / shuffle.PairBytes
@@ -56,8 +60,13 @@ func ShuffleEdges(ctx context.Context, s shuffle.Shuffle, name string, rel Relat
 				from[i], to[i] = nodes[first], nodes[second]
 			}
 			for i := range n {
-				send(friendsTable, from[i], to[i])
-				send(reverseTable, to[i], from[i])
+				weight := uint16(1)
+				if len(weights) > 0 {
+					weight = shuffle.Uint16At(weights, 0)
+					weights = weights[shuffle.Uint16Bytes:]
+				}
+				send(friendsTable, from[i], to[i], weight)
+				send(reverseTable, to[i], from[i], weight)
 			}
 			if err := out.SpillIfFull(ctx); err != nil {
 				return err
@@ -73,7 +82,7 @@ func ShuffleEdges(ctx context.Context, s shuffle.Shuffle, name string, rel Relat
 // the output of Number for those ranges, from firstRange on, and sent has that of
 // ShuffleEdges for every batch. Link returns the number of entries in the piece's lists,
 // and no piece if the ranges are empty.
-func Link(ctx context.Context, w *workspace.Workspace, s shuffle.Shuffle, rel Relation, firstRange int, numbered, sent []shuffle.Output) (_ *shardfmt.BlobRef, entries int64, err error) {
+func Link(ctx context.Context, w *workspace.Workspace, s shuffle.Shuffle, rel Relation, weighted bool, firstRange int, numbered, sent []shuffle.Output) (_ *shardfmt.BlobRef, entries int64, err error) {
 	ids := intern.NewList()
 	err = s.Read(ctx, numbered, sortedIDsSection, func(byRange [][]byte) error {
 		for id := range shuffle.Items(byRange...) {
@@ -85,58 +94,22 @@ func Link(ctx context.Context, w *workspace.Workspace, s shuffle.Shuffle, rel Re
 		return nil, 0, err
 	}
 	var sorter listSorter
-	writeTable := func(table int, add func([]uint32)) error {
+	writeTable := func(table int, add func(shardfmt.Adjacency)) error {
 		for i, r := range numbered {
 			err := s.Read(ctx, sent, entriesSection(rel, firstRange+i, table), func(byBatch [][]byte) error {
-				sorter.sort(byBatch, int(r.Count), add)
+				if weighted && table == friendsTable {
+					w.Meter.Add(sorter.sortWeighted(byBatch, int(r.Count), add))
+				} else {
+					w.Meter.Add(sorter.sort(byBatch, int(r.Count), add))
+				}
 				return ctx.Err()
 			})
 			if err != nil {
 				return err
 			}
-			w.Meter.Add(int64(len(sorter.entries)))
 		}
 		return nil
 	}
-	piece, entries, err := put(ctx, w, rel, ids.Len(), func(node int) string { return ids.At(uint32(node)) }, writeTable)
+	piece, entries, err := put(ctx, w, rel, weighted, ids.Len(), func(node int) string { return ids.At(uint32(node)) }, writeTable)
 	return &piece, entries, err
-}
-
-// listSorter is the memory in which the entries of one range after another are sorted.
-type listSorter struct {
-	// next first counts each owner's entries, and then says where its next one goes.
-	next    []int
-	entries []uint32
-}
-
-// sort groups a range's entries by their owner, with a counting sort. It passes each
-// owner's list to add, ascending and without repeats.
-func (s *listSorter) sort(sections [][]byte, owners int, add func(list []uint32)) {
-	s.next = append(s.next[:0], make([]int, owners)...)
-	for _, pairs := range sections {
-		for at := 0; at < len(pairs); at += shuffle.PairBytes {
-			owner, _ := shuffle.PairAt(pairs, at)
-			s.next[owner]++
-		}
-	}
-	total := 0
-	for owner, count := range s.next {
-		s.next[owner] = total
-		total += count
-	}
-	s.entries = slices.Grow(s.entries[:0], total)[:total]
-	for _, pairs := range sections {
-		for at := 0; at < len(pairs); at += shuffle.PairBytes {
-			owner, other := shuffle.PairAt(pairs, at)
-			s.entries[s.next[owner]] = other
-			s.next[owner]++
-		}
-	}
-	start := 0
-	for _, end := range s.next {
-		list := s.entries[start:end]
-		slices.Sort(list)
-		add(slices.Compact(list))
-		start = end
-	}
 }

@@ -35,7 +35,7 @@ func (p *plan) beginReadingEdges() int {
 // readEdges reads rows or, if there are none, some nodes of the stored graph with its layers. It leaves the EdgesRead.
 func (t *task) readEdges(ctx context.Context) (err error) {
 	batcher := graph.NewBatcher(t.shuffle, t.name, t.Limits.ChunkBytes, t.Limits.EntriesPerRange)
-	add := func(from, to []byte) error { return batcher.Add(ctx, from, to) }
+	add := func(from, to []byte, weight uint16) error { return batcher.Add(ctx, from, to, weight) }
 	if len(t.Input.Edges) > 0 {
 		err = t.readEdgeRows(ctx, add)
 	} else {
@@ -49,7 +49,7 @@ func (t *task) readEdges(ctx context.Context) (err error) {
 	return err
 }
 
-func (t *task) readEdgeRows(ctx context.Context, add func(from, to []byte) error) error {
+func (t *task) readEdgeRows(ctx context.Context, add source.EmitEdge) error {
 	kind, isDocument := source.Edges, t.documentFinder(ctx)
 	if t.ofBlocks {
 		kind, isDocument = source.Blocks, t.keepPadding
@@ -97,7 +97,7 @@ func (t *task) numberNodes(ctx context.Context) (err error) {
 func (p *plan) beginShufflingEdges() int { return len(p.batches()) }
 
 func (t *task) shuffleEdges(ctx context.Context) (err error) {
-	t.out.Output, err = graph.ShuffleEdges(ctx, t.shuffle, t.name, t.relation(), t.batches()[t.number], t.number, t.outputs(numbering))
+	t.out.Output, err = graph.ShuffleEdges(ctx, t.shuffle, t.name, t.relation(), t.total(readingEdges).EdgesRead, t.number, t.outputs(numbering))
 	return err
 }
 
@@ -114,7 +114,7 @@ func (p *plan) beginLinking() int { return p.Ranges.Count() / p.rangesPerPiece()
 func (t *task) link(ctx context.Context) (err error) {
 	first := t.number * t.rangesPerPiece()
 	numbered := t.outputs(numbering)[first:][:t.rangesPerPiece()]
-	t.out.Piece, t.out.Count, err = graph.Link(ctx, t.Workspace, t.shuffle, t.relation(), first, numbered, t.outputs(shufflingEdges))
+	t.out.Piece, t.out.Count, err = graph.Link(ctx, t.Workspace, t.shuffle, t.relation(), t.total(readingEdges).Weighted, first, numbered, t.outputs(shufflingEdges))
 	return err
 }
 

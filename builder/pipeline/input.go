@@ -20,7 +20,9 @@ type Options struct {
 	DocsQuery, EdgesQuery, BlocksQuery string
 	RowsPerSecond                      float64
 	Encoding                           string
-	Columns, EdgeColumns, BlockColumns []string
+	Columns, EdgeColumns               []string
+	EdgeWeight                         string
+	BlockColumns                       []string
 	Shards                             int
 	MemoryBytes                        int64
 	MaxRejects                         int
@@ -35,6 +37,8 @@ func (o *Options) check() error {
 	switch {
 	case len(o.Docs)+len(o.Edges)+len(o.Blocks) == 0:
 		return errors.New("there is nothing to build: give documents, edges or blocks")
+	case o.EdgeWeight != "" && len(o.Edges) == 0:
+		return errors.New("the option EdgeWeight needs the option Edges")
 	case o.MemoryBytes < 0:
 		return errors.New("the memory budget is negative")
 	}
@@ -80,14 +84,16 @@ func (in *input) close() error {
 // rowsOf returns where the rows of one kind are, and how to read them.
 func (in *input) rowsOf(kind source.Kind) ([]string, source.Options) {
 	locations, query, ends := in.Docs, in.DocsQuery, in.EdgeColumns
+	var weight string
 	switch kind {
 	case source.Edges:
 		locations, query = in.Edges, in.EdgesQuery
+		weight = in.EdgeWeight
 	case source.Blocks:
 		locations, query, ends = in.Blocks, in.BlocksQuery, in.BlockColumns
 	}
 	return locations, source.Options{
-		Kind: kind, Snapshot: &in.snapshot, Encoding: in.Encoding, Columns: in.Columns, EdgeColumns: ends, Notice: in.Notice,
+		Kind: kind, Snapshot: &in.snapshot, Encoding: in.Encoding, Columns: in.Columns, EdgeColumns: ends, EdgeWeight: weight, Notice: in.Notice,
 		Database: database.Options{Query: query, RowsPerSecond: in.RowsPerSecond, Notice: in.Notice},
 	}
 }
@@ -138,6 +144,7 @@ type inputFiles struct {
 	Encoding    string        `json:"encoding,omitempty"`
 	Columns     []string      `json:"columns,omitempty"`
 	EdgeColumns []string      `json:"edge_columns,omitempty"`
+	EdgeWeight  string        `json:"edge_weight,omitempty"`
 }
 
 // oneFile returns how a job's task reads the file of its number.
@@ -146,5 +153,5 @@ func (in inputFiles) oneFile(kind source.Kind, number int, notice func(string)) 
 	if kind == source.Edges {
 		locations, files = in.Edges, in.EdgeFiles
 	}
-	return locations, source.Options{Only: &files[number], Encoding: in.Encoding, Columns: in.Columns, EdgeColumns: in.EdgeColumns, Notice: notice}
+	return locations, source.Options{Only: &files[number], Encoding: in.Encoding, Columns: in.Columns, EdgeColumns: in.EdgeColumns, EdgeWeight: in.EdgeWeight, Notice: notice}
 }

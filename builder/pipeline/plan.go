@@ -203,6 +203,7 @@ func (p *plan) total(stage string) (sum result) {
 		sum.Skipped += r.Skipped
 		sum.Edges += r.Edges
 		sum.SelfLoops += r.SelfLoops
+		sum.Weighted = sum.Weighted || r.Weighted
 		sum.Chunks = append(sum.Chunks, r.Chunks...)
 		sum.Batches = append(sum.Batches, r.Batches...)
 		sum.Sample = append(sum.Sample, r.Sample...)

@@ -48,7 +48,7 @@ func propose(ctx context.Context, index *catalog.Index, title string, s *schema.
 		return nil, err
 	}
 	p := &Proposal{Limits: jobLimits, title: title, work: workspace.New(index, draft, s, nil), input: newInput(o)}
-	p.files = inputFiles{Docs: o.Docs, Edges: o.Edges, Encoding: o.Encoding, Columns: o.Columns, EdgeColumns: o.EdgeColumns}
+	p.files = inputFiles{Docs: o.Docs, Edges: o.Edges, Encoding: o.Encoding, Columns: o.Columns, EdgeColumns: o.EdgeColumns, EdgeWeight: o.EdgeWeight}
 	p.work.Memory = cmp.Or(o.MemoryBytes, workspace.DefaultMemory)
 	p.work.Meter = &p.input.meter
 	p.work.OnNotice = o.Notice

@@ -70,6 +70,15 @@ func (w *Writer) AddPair(section int, first, second uint32) {
 	w.held += PairBytes
 }
 
+// Uint16Bytes is the size of what AddUint16 appends.
+const Uint16Bytes = 2
+
+// AddUint16 appends a small number to a section, for Uint16At to read.
+func (w *Writer) AddUint16(section int, n uint16) {
+	w.sections[section] = binary.LittleEndian.AppendUint16(withRoom(w.sections[section], Uint16Bytes), n)
+	w.held += Uint16Bytes
+}
+
 // withRoom makes room for n more bytes by doubling. Left to itself, append grows a
 // large slice by a quarter, and so copies everything four times over.
 func withRoom(data []byte, n int) []byte {
@@ -135,6 +144,9 @@ func PairAt(section []byte, offset int) (first, second uint32) {
 	pair := binary.LittleEndian.Uint64(section[offset:])
 	return uint32(pair), uint32(pair >> 32)
 }
+
+// Uint16At returns the small number that starts at an offset in a section.
+func Uint16At(section []byte, offset int) uint16 { return binary.LittleEndian.Uint16(section[offset:]) }
 
 // CountItems counts the items of some sections.
 func CountItems(sections ...[]byte) (n int) {

@@ -33,6 +33,8 @@ A build that fails or is interrupted publishes nothing.`,
 				return misusef("--max-rejects needs --rejects FILE, so that no row is lost")
 			case len(o.Docs)+len(o.Edges)+len(o.Blocks) == 0:
 				return misusef("give at least one of --docs, --edges and --blocks")
+			case o.EdgeWeight != "" && len(o.Edges) == 0:
+				return misusef("--edge-weight needs --edges")
 			case check:
 				return a.check(ctx, o)
 			case asJob && o.MaxRejects > 0:
@@ -53,6 +55,7 @@ A build that fails or is interrupted publishes nothing.`,
 	schemaFlag(cmd, &o.Schema, "")
 	docsFlags(flags, &o.Docs, &o.DocsQuery, &o.Columns)
 	edgesFlags(flags, &o.Edges, &o.EdgesQuery, &o.EdgeColumns)
+	edgeWeightFlag(flags, &o.EdgeWeight)
 	flags.StringArrayVar(&o.Blocks, "blocks", nil, "read who blocks whom `FROM` here, under the header from,to (repeatable)")
 	flags.StringVar(&o.BlocksQuery, "blocks-query", "", "the `QUERY` that gives a database's blocks")
 	blockColumnsFlag(flags, &o.BlockColumns)

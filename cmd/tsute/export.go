@@ -43,6 +43,7 @@ FROM is whatever build takes. To resume an export that was stopped, run the same
 	docsFlags(flags, &f.Docs.Locations, &f.Docs.Query, &f.Files.Columns)
 	flags.StringVar(&f.Docs.Key, "docs-key", "", "an indexed `COLUMN` of --docs-query, to read in parallel and to resume by")
 	edgesFlags(flags, &f.Edges.Locations, &f.Edges.Query, &f.Files.EdgeColumns)
+	edgeWeightFlag(flags, &f.Files.EdgeWeight)
 	flags.StringVar(&f.Edges.Key, "edges-key", "", "an indexed `COLUMN` of --edges-query, likewise")
 	encodingFlag(flags, &f.Files.Encoding)
 	rateFlag(flags, &f.RowsPerSecond)
@@ -54,7 +55,7 @@ FROM is whatever build takes. To resume an export that was stopped, run the same
 	flags.Var(between(&f.Workers, 1, maxExportWorkers), "workers", "read `N` ranges of a key at once")
 	flags.Var(atLeast(&f.ChunkRows, 1), "chunk-rows", "put at most `N` rows in a chunk")
 	require(cmd, "to")
-	apart(cmd, "store", "docs", "docs-query", "docs-key", "columns", "edges", "edges-query", "edges-key", "edge-columns", "encoding")
+	apart(cmd, "store", "docs", "docs-query", "docs-key", "columns", "edges", "edges-query", "edges-key", "edge-columns", "edge-weight", "encoding")
 	must(cmd.MarkFlagDirname("to"))
 	return cmd
 }
@@ -72,6 +73,8 @@ func (f *exportFlags) parse() error {
 		return misusef("--docs-key needs --docs")
 	case !hasEdges && f.Edges.Key != "":
 		return misusef("--edges-key needs --edges")
+	case !hasEdges && f.Files.EdgeWeight != "":
+		return misusef("--edge-weight needs --edges")
 	case (f.since == "") != (f.SinceField == ""):
 		return misusef("--since and --since-field go together")
 	case f.since == "":

@@ -110,6 +110,10 @@ func edgeColumnsFlag(flags *pflag.FlagSet, columns *[]string, more string) {
 	flags.Var(pair(columns, "user_id,friend_id"), "edge-columns", "the `NAMES` of the columns of a friendship's two ids"+more)
 }
 
+func edgeWeightFlag(flags *pflag.FlagSet, column *string) {
+	flags.StringVar(column, "edge-weight", "", "the `COLUMN` of a friendship's weight, a whole number (default: all weigh 1)")
+}
+
 func blockColumnsFlag(flags *pflag.FlagSet, columns *[]string) {
 	flags.Var(pair(columns, "user_id,blocked_id"), "block-columns", "the `NAMES` of the columns of who blocks and whom (default: from,to)")
 }

@@ -21,7 +21,7 @@ type resultView struct {
 	fields []string
 	// viaFields orders what is said of each mutual friend.
 	viaFields []string
-	viewer string
+	viewer    string
 	// brackets marks highlights where colour cannot.
 	brackets bool
 }

@@ -28,6 +28,7 @@ type buildOptions struct {
 	Edges       []string `json:"edges"`
 	Columns     []string `json:"columns"`
 	EdgeColumns []string `json:"edge_columns"`
+	EdgeWeight  string   `json:"edge_weight"`
 	Encoding    string   `json:"encoding"`
 	Shards      int      `json:"shards"`
 	Workers     uint16   `json:"workers"`
@@ -74,7 +75,8 @@ func (f *Function) startBuild(ctx context.Context, o buildOptions) (ref job.Ref,
 		return ref, fmt.Errorf("the schema %s: %w", o.Schema, err)
 	}
 	proposal, err := pipeline.ProposeBuild(ctx, f.writers.Store(), pipeline.Options{
-		Schema: schemaFile, Docs: o.Docs, Edges: o.Edges, Columns: o.Columns, EdgeColumns: o.EdgeColumns, Encoding: o.Encoding, Shards: o.Shards,
+		Schema: schemaFile, Docs: o.Docs, Edges: o.Edges, Columns: o.Columns, EdgeColumns: o.EdgeColumns, EdgeWeight: o.EdgeWeight,
+		Encoding: o.Encoding, Shards: o.Shards,
 	})
 	if err != nil {
 		return ref, err

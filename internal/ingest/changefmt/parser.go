@@ -34,8 +34,16 @@ func opCalled(name string) shardfmt.Op {
 	return 0
 }
 
+// weightKey is the only one that a line may leave out.
+const weightKey = "weight"
+
 // The keys that a line has beside its op.
-var putKeys, deleteKeys, pairKeys = []string{"doc"}, []string{"id"}, []string{"from", "to"}
+var (
+	putKeys    = []string{"doc"}
+	deleteKeys = []string{"id"}
+	pairKeys   = []string{"from", "to"}
+	linkKeys   = []string{"from", "to", weightKey}
+)
 
 // Parser turns lines into changes. The document of a put follows the rules of a build.
 // It is not safe for concurrent use.
@@ -80,6 +88,8 @@ func (p *Parser) ParseRow(r *rowfmt.Row) (shardfmt.Change, *rowfmt.Error) {
 		keys = putKeys
 	case shardfmt.Delete:
 		keys = deleteKeys
+	case shardfmt.Link:
+		keys = linkKeys
 	}
 	operands, fault := operandsOf(r, op, keys)
 	if fault != nil {
@@ -89,16 +99,23 @@ func (p *Parser) ParseRow(r *rowfmt.Row) (shardfmt.Change, *rowfmt.Error) {
 		return p.put(operands[0])
 	}
 	var ids [2]string
+	var weight uint16
 	for i, key := range keys {
-		if err := operands[i].CheckID(); err != nil {
+		var err error
+		if key != weightKey {
+			err = operands[i].CheckID()
+			ids[i] = string(operands[i].Text)
+		} else if operands[i] != nil {
+			weight, err = operands[i].Weight(nil)
+		}
+		if err != nil {
 			return shardfmt.Change{}, operands[i].Fault(key, err)
 		}
-		ids[i] = string(operands[i].Text)
 	}
 	if ids[0] == ids[1] {
 		return shardfmt.Change{}, nil
 	}
-	return shardfmt.Change{Op: op, ID: ids[0], To: ids[1]}, nil
+	return shardfmt.Change{Op: op, ID: ids[0], To: ids[1], Weight: weight}, nil
 }
 
 func opOf(r *rowfmt.Row) (shardfmt.Op, *rowfmt.Error) {
@@ -121,13 +138,15 @@ func opOf(r *rowfmt.Row) (shardfmt.Op, *rowfmt.Error) {
 }
 
 // operandsOf returns the cell of each key, if the line has just those and its op.
-func operandsOf(r *rowfmt.Row, op shardfmt.Op, keys []string) (operands [2]*rowfmt.Cell, fault *rowfmt.Error) {
+func operandsOf(r *rowfmt.Row, op shardfmt.Op, keys []string) (operands [3]*rowfmt.Cell, fault *rowfmt.Error) {
 	for i := range r.Cells {
 		c := &r.Cells[i]
 		switch k := slices.Index(keys, string(c.Name)); {
 		case string(c.Name) == opKey:
 		case k < 0 && op == shardfmt.Put:
 			return operands, &rowfmt.Error{Cause: fmt.Errorf("%q takes no key %s; the id and the fields go inside %q", op, rowfmt.Quote(string(c.Name)), keys[0])}
+		case k < 0 && string(c.Name) == weightKey:
+			return operands, c.Fault(weightKey, fmt.Errorf("out of place, since only %q takes a weight, and not %q", shardfmt.Link, op))
 		case k < 0:
 			return operands, &rowfmt.Error{Cause: fmt.Errorf("%q takes no key %s; the nearest is %q", op, rowfmt.Quote(string(c.Name)), suggest.Nearest(string(c.Name), keys))}
 		case operands[k] != nil:
@@ -136,7 +155,7 @@ func operandsOf(r *rowfmt.Row, op shardfmt.Op, keys []string) (operands [2]*rowf
 			operands[k] = c
 		}
 	}
-	if k := slices.Index(operands[:len(keys)], nil); k >= 0 {
+	if k := slices.Index(operands[:len(keys)], nil); k >= 0 && keys[k] != weightKey {
 		return operands, &rowfmt.Error{Cause: fmt.Errorf("%q needs the key %q", op, keys[k])}
 	}
 	return operands, nil

@@ -151,6 +151,9 @@ func (o *Options) settings() map[string]string {
 		"--store":        "",
 		"--index":        "",
 	}
+	if o.Files.EdgeWeight != "" {
+		settings["--edge-weight"] = o.Files.EdgeWeight
+	}
 	if o.Index != nil {
 		settings["--store"] = o.Index.Store().String()
 		settings["--index"] = o.Index.Name()

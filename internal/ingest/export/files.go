@@ -1,14 +1,17 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tsute-search/tsute/internal/ingest/export/manifest"
 	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 )
@@ -38,7 +41,7 @@ func (x *exporter) fileTable(ctx context.Context, snapshot *source.Snapshot, kin
 	}
 	return stream{each: func(ctx context.Context, use func([]byte) error) error {
 		noDocument := func(string) (bool, error) { return false, nil }
-		return source.ReadEdges(ctx, in.Locations, o, noDocument, edgeObjects(o.EdgeColumns, use))
+		return source.ReadEdges(ctx, in.Locations, o, noDocument, edgeObjects(edgeKeysOf(&o), o.EdgeWeight != "", o.Origin, use))
 	}}, nil
 }
 
@@ -51,20 +54,37 @@ func (x *exporter) liesIn(location string) bool {
 	return strings.HasPrefix(asFolder(x.ledger.store.String()), asFolder(location))
 }
 
-// edgeObjects adapts use to edges, whose ends get the given names or else
-// "from" and "to".
-func edgeObjects(names []string, use func(object []byte) error) func(from, to []byte) error {
-	if len(names) != 2 {
-		names = []string{"from", "to"}
+// edgeKeys are those of an edge's ends and of its weight.
+type edgeKeys struct{ from, to, weight string }
+
+var usualEdgeKeys = edgeKeys{"from", "to", "weight"}
+
+// edgeKeysOf keeps the names that the options give to an edge's ends.
+func edgeKeysOf(o *source.Options) edgeKeys {
+	if len(o.EdgeColumns) != 2 {
+		return usualEdgeKeys
 	}
+	return edgeKeys{o.EdgeColumns[0], o.EdgeColumns[1], cmp.Or(o.EdgeWeight, usualEdgeKeys.weight)}
+}
+
+// edgeObjects adapts use to edges. If they are weighted, each has its weight, and otherwise those
+// from the first that weighs more than 1, as when an export is copied. It notes the key in origin.
+func edgeObjects(keys edgeKeys, weighted bool, origin *manifest.Origin, use func(object []byte) error) source.EmitEdge {
 	var object []byte
-	return func(from, to []byte) (err error) {
+	return func(from, to []byte, weight uint16) (err error) {
 		object = object[:0]
 		// Each of the four strings follows its own punctuation: {"from":"1","to":"2"}.
-		for i, text := range [...][]byte{[]byte(names[0]), from, []byte(names[1]), to} {
+		for i, text := range [...][]byte{[]byte(keys.from), from, []byte(keys.to), to} {
 			if object, err = jsontext.AppendQuote(append(object, "{:,:"[i]), text); err != nil {
 				return err
 			}
+		}
+		if weighted = weighted || weight > 1; weighted {
+			origin.Weight = keys.weight
+			if object, err = jsontext.AppendQuote(append(object, ','), keys.weight); err != nil {
+				return err
+			}
+			object = strconv.AppendUint(append(object, ':'), uint64(weight), 10)
 		}
 		object = append(object, '}')
 		return use(object)

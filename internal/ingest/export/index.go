@@ -42,10 +42,10 @@ func (x *exporter) indexTables(ctx context.Context, cache *blobs.Cache) (map[str
 	}
 	tables := map[string]table{docs: x.recent(stream{int64(g.Count()), g.eachDocument})}
 	if g.Graph != nil {
-		tables[edges] = g.edges(g.Graph, g.Schema.Graph.Directed)
+		tables[edges] = g.edges(g.Graph, g.Schema.Graph.Directed, x.ledger.origins[edges])
 	}
 	if g.Blocks != nil {
-		tables[blocks] = g.edges(g.Blocks, true)
+		tables[blocks] = g.edges(g.Blocks, true, x.ledger.origins[blocks])
 	}
 	return tables, nil
 }
@@ -72,8 +72,13 @@ func (g generation) eachDocument(ctx context.Context, use func([]byte) error) er
 	return nil
 }
 
-func (g generation) edges(graph *shardfmt.GraphRef, directed bool) stream {
+func (g generation) edges(graph *shardfmt.GraphRef, directed bool, origin *manifest.Origin) stream {
 	return stream{graph.Edges, func(ctx context.Context, use func([]byte) error) error {
-		return g.cache.EachEdge(ctx, g.Schema.Name, graph, directed, 0, graph.Nodes, edgeObjects(nil, use))
+		var weighted bool
+		err := g.cache.ReadGraph(ctx, g.Schema.Name, graph, func(_ *shardfmt.Reader, opened *shardfmt.Graph) { weighted = opened.Weighted() })
+		if err != nil {
+			return err
+		}
+		return g.cache.EachEdge(ctx, g.Schema.Name, graph, directed, 0, graph.Nodes, edgeObjects(usualEdgeKeys, weighted, origin, use))
 	}}
 }

@@ -110,7 +110,8 @@ func openLedger(ctx context.Context, s store.Store, settings map[string]string) 
 	if !earlier.begun() {
 		return l, nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(l.Command)) {
+	names := slices.Concat(slices.Sorted(maps.Keys(l.Command)), slices.Sorted(maps.Keys(earlier.Command)))
+	for _, name := range names {
 		if l.Command[name] != earlier.Command[name] {
 			return nil, fmt.Errorf("the unfinished export in %s was begun with another value of the option %s; repeat that command or, %s", s, optionName(name), startAfresh)
 		}

@@ -168,6 +168,8 @@ func (x *exporter) databaseTable(ctx context.Context, snapshot *source.Snapshot,
 		return nil, fmt.Errorf("a database needs the option %s.Query: SQL, or a MongoDB collection", optionName(kind))
 	case kind == edges && len(x.Files.EdgeColumns) > 0:
 		return nil, errors.New("a database's columns are all copied, so give the option EdgeColumns to the build instead")
+	case kind == edges && x.Files.EdgeWeight != "":
+		return nil, errors.New("a database's columns are all copied, so give the option EdgeWeight to the build instead")
 	}
 	session, err := snapshot.Session(ctx, in.Locations[0], database.Options{RowsPerSecond: x.RowsPerSecond, Notice: x.Notice})
 	if err != nil {

@@ -72,7 +72,7 @@ func (c *Checker) Read(ctx context.Context, locations []string, o source.Options
 	rows := [...]*Rows{source.Documents: &c.Documents, source.Edges: &c.Edges, source.Blocks: &c.Blocks}[o.Kind]
 	o.Reject = rows.reject
 	if o.Kind != source.Documents {
-		return source.ReadEdges(ctx, locations, o, c.ids.has, func(from, to []byte) error {
+		return source.ReadEdges(ctx, locations, o, c.ids.has, func(from, to []byte, _ uint16) error {
 			rows.Fit++
 			if o.Kind == source.Edges && string(from) == string(to) {
 				c.SelfLoops++

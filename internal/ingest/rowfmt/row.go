@@ -79,6 +79,8 @@ type Layout struct {
 	Width int `json:"width,omitempty"`
 	// Ends name the columns of an edge's ids, unless they are the first two.
 	Ends []string `json:"ends,omitempty"`
+	// Weight names the column of an edge's weight.
+	Weight string `json:"weight,omitempty"`
 	// At is when a follower set a line of its log aside.
 	At time.Time `json:"at,omitzero"`
 }

@@ -85,6 +85,6 @@ func BenchmarkCSV(b *testing.B) {
 func BenchmarkEdges(b *testing.B) {
 	beside(b, "a.csv", "from,to\n", "%d,%d\n", func(path string) error {
 		return ReadEdges(b.Context(), []string{path}, Options{},
-			func(string) (bool, error) { return false, nil }, func(_, _ []byte) error { return nil })
+			func(string) (bool, error) { return false, nil }, func(_, _ []byte, _ uint16) error { return nil })
 	}, splitCSV)
 }

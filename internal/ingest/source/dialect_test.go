@@ -123,7 +123,7 @@ func TestJoinedColumns(t *testing.T) {
 func TestCorrectedRejectsAreInput(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "rejects")
 	readEdges := func(o Options, path string) (edges []string, err error) {
-		err = ReadEdges(t.Context(), []string{path}, o, func(string) (bool, error) { return false, nil }, func(from, to []byte) error {
+		err = ReadEdges(t.Context(), []string{path}, o, func(string) (bool, error) { return false, nil }, func(from, to []byte, _ uint16) error {
 			edges = append(edges, string(from)+">"+string(to))
 			return nil
 		})

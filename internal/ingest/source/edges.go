@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,8 +12,10 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 )
 
-// ReadEdges calls emit for each edge of the locations, repeats and self-loops
-// included. The ids last until emit returns.
+// EmitEdge is given the ids of an edge, which last until it returns, and its weight of 1 or more.
+type EmitEdge = func(from, to []byte, weight uint16) error
+
+// ReadEdges calls emit for each edge of the locations, repeats and self-loops included.
 //
 // An edge list need not have a header, and "a,b" may be either. A first row is an edge if
 // one of its ids is a document's, or turns up again in a later row. It is held back until
@@ -20,7 +23,7 @@ import (
 //
 // isDocument is asked about few ids: those of a first row, and those that look
 // miswritten.
-func ReadEdges(ctx context.Context, locations []string, o Options, isDocument func(id string) (bool, error), emit func(from, to []byte) error) error {
+func ReadEdges(ctx context.Context, locations []string, o Options, isDocument func(id string) (bool, error), emit EmitEdge) error {
 	if n := len(o.EdgeColumns); n != 0 && (n != 2 || o.EdgeColumns[0] == o.EdgeColumns[1]) {
 		return fmt.Errorf("an edge needs two different columns, not %s", rowfmt.QuoteAll(o.EdgeColumns))
 	}
@@ -29,13 +32,26 @@ func ReadEdges(ctx context.Context, locations []string, o Options, isDocument fu
 	} else if len(o.EdgeColumns) == 0 {
 		o.EdgeColumns = []string{"from", "to"}
 	}
-	return o.eachInput(ctx, locations, func(in *input) error {
-		e := edgeReader{Options: o, in: in, names: o.EdgeColumns, paths: rowfmt.NewPaths(o.EdgeColumns), isDocument: isDocument, emit: emit}
+	if o.EdgeWeight != "" && slices.Contains(o.EdgeColumns, o.EdgeWeight) {
+		return weightIsEnd(o.EdgeWeight)
+	}
+	var columns weightColumns
+	err := o.eachInput(ctx, locations, func(in *input) error {
+		e := edgeReader{Options: o, in: in, isDocument: isDocument, emit: emit, columns: &columns, weight: 1}
+		e.setNames(o.EdgeColumns, o.weightColumn(in))
 		if o.Reject != nil {
 			e.Reject = func(fault *rowfmt.Error) error { return e.setAside(fault, o.Reject) }
 		}
 		return e.read(ctx)
 	})
+	if err != nil {
+		return err
+	}
+	return columns.check(&o)
+}
+
+func weightIsEnd(column string) error {
+	return fmt.Errorf("%s cannot be both the option EdgeWeight and one of the option EdgeColumns", rowfmt.Quote(column))
 }
 
 // edgeReader reads one input of edges or blocks.
@@ -43,12 +59,18 @@ type edgeReader struct {
 	Options
 	in         *input
 	isDocument func(id string) (bool, error)
-	emit       func(from, to []byte) error
+	emit       EmitEdge
+	columns    *weightColumns
 	// names are the columns of an edge's ends; none means the first two.
 	names []string
-	paths *rowfmt.Paths
-	// ends are the ids of the current row.
-	ends [2][]byte
+	// weightName is the column of its weight, if it has one. hasWeights is set once a row has had that.
+	weightName string
+	hasWeights bool
+	paths      *rowfmt.Paths
+	// ends and weight are those of the current row, and rows counts those that fit.
+	ends   [2][]byte
+	weight uint16
+	rows   int
 	// atStart is set until the row that may be a header has been read.
 	atStart bool
 	// heldBack is the first row, for as long as it may be a header.
@@ -57,6 +79,12 @@ type edgeReader struct {
 	floats int
 	// metNull is set once an id has been NULL.
 	metNull bool
+}
+
+func (e *edgeReader) setNames(ends []string, weight string) {
+	e.names = ends
+	e.weightName = weight
+	e.paths = rowfmt.NewPaths(append(slices.Clip(ends), weight))
 }
 
 // setAside passes a fault on to reject, unless the row may be a block. Leaving out a block
@@ -68,13 +96,14 @@ func (e *edgeReader) setAside(fault *rowfmt.Error, reject func(*rowfmt.Error) er
 	if fault.Layout.Ends == nil {
 		fault.Layout.Ends = e.names
 	}
+	fault.Layout.Weight = cmp.Or(fault.Layout.Weight, e.weightName)
 	return reject(fault)
 }
 
 func (e *edgeReader) read(ctx context.Context) (err error) {
 	var list *rowfmt.EdgeList
-	if table, ok := e.in.rows.(*rowfmt.Table); ok && len(e.names) > 0 {
-		err = e.findEnds(table)
+	if table, ok := e.in.rows.(*rowfmt.Table); ok && (len(e.names) > 0 || e.weightName != "") {
+		err = e.findColumns(table)
 		e.in.mayBeEmpty = err == nil
 	} else if ok {
 		list, err = table.AsEdgeList(e.isDocument)
@@ -93,6 +122,7 @@ func (e *edgeReader) read(ctx context.Context) (err error) {
 	if err := e.eachRow(ctx, e.in, pick, e.use); err != nil {
 		return err
 	}
+	e.noteWeights()
 	if e.heldBack != nil {
 		header := [2]string{string(e.heldBack[0]), string(e.heldBack[1])}
 		e.notice("%s: took the first row (%s) as a header", e.in.Name, rowfmt.QuoteAll(header[:]))
@@ -107,7 +137,9 @@ func (e *edgeReader) read(ctx context.Context) (err error) {
 }
 
 // use emits the edge in e.ends, and before it the first row if this one shares an id with it.
-func (e *edgeReader) use(*rowfmt.Row) error {
+func (e *edgeReader) use(r *rowfmt.Row) error {
+	e.rows++
+	e.noticeUnusedWeight(r)
 	if err := e.trimEnds(); err != nil {
 		return err
 	}
@@ -122,12 +154,12 @@ func (e *edgeReader) use(*rowfmt.Row) error {
 	}
 	from, to := e.ends[0], e.ends[1]
 	if slices.ContainsFunc(e.heldBack, func(id []byte) bool { return bytes.Equal(id, from) || bytes.Equal(id, to) }) {
-		if err := e.emit(e.heldBack[0], e.heldBack[1]); err != nil {
+		if err := e.emit(e.heldBack[0], e.heldBack[1], 1); err != nil {
 			return err
 		}
 		e.heldBack = nil
 	}
-	return e.emit(from, to)
+	return e.emit(from, to, e.weight)
 }
 
 // useFirst emits the first row if it names a document, and otherwise holds it back.
@@ -137,7 +169,7 @@ func (e *edgeReader) useFirst() error {
 		if known, err := e.isDocument(string(id)); err != nil {
 			return err
 		} else if known {
-			return e.emit(e.ends[0], e.ends[1])
+			return e.emit(e.ends[0], e.ends[1], e.weight)
 		}
 	}
 	e.heldBack = [][]byte{bytes.Clone(e.ends[0]), bytes.Clone(e.ends[1])}
@@ -201,8 +233,9 @@ func (e *edgeReader) noticeNull() error {
 
 var errOneColumn = errors.New("an edge needs two columns, but the row has one")
 
-// pickByPosition sets e.ends from the first two cells.
+// pickByPosition sets e.ends from the first two cells. Such a row has no weight.
 func (e *edgeReader) pickByPosition(r *rowfmt.Row) *rowfmt.Error {
+	e.weight = 1
 	if len(r.Cells) < 2 {
 		return &rowfmt.Error{Cause: errOneColumn}
 	}
@@ -216,17 +249,17 @@ func (e *edgeReader) pickByPosition(r *rowfmt.Row) *rowfmt.Error {
 	return nil
 }
 
-// pickByName sets e.ends from the cells called e.names.
+// pickByName sets e.ends from the cells called e.names, and e.weight.
 func (e *edgeReader) pickByName(r *rowfmt.Row) *rowfmt.Error {
 	if fault := e.paths.Expand(r); fault != nil {
 		return fault
 	}
 	// Objects may order their members freely, so the first one fixes the names.
 	if len(e.names) == 0 {
-		if len(r.Cells) < 2 {
+		cells := e.besideWeight(r)
+		if len(cells) < 2 {
 			return &rowfmt.Error{Cause: errOneColumn}
 		}
-		cells := r.Cells
 		if len(cells) > 2 && string(cells[0].Name) == "_id" {
 			cells = cells[1:] // that is MongoDB's id of the edge itself
 		}
@@ -254,23 +287,35 @@ func (e *edgeReader) pickByName(r *rowfmt.Row) *rowfmt.Error {
 			return r.LacksID(name)
 		}
 	}
-	return nil
+	return e.pickWeight(r)
 }
 
 // pickAsBefore reads a corrected row as its own file was read.
 func (e *edgeReader) pickAsBefore(r *rowfmt.Row) *rowfmt.Error {
-	e.names = r.Layout.Ends
-	if len(e.names) != len(e.ends) {
-		e.names = nil
+	ends := r.Layout.Ends
+	if len(ends) != len(e.ends) {
+		ends = nil
+	}
+	e.setNames(ends, cmp.Or(r.Layout.Weight, e.EdgeWeight))
+	if ends == nil && (e.weightName == "" || r.IsTabular()) {
 		return e.pickByPosition(r)
 	}
 	return e.pickByName(r)
 }
 
-// findEnds reads a header, and respells e.names as it has them.
-func (e *edgeReader) findEnds(table *rowfmt.Table) error {
-	if err := table.ReadHeader(e.names); err != nil {
+// findColumns reads a header, and respells e.names and e.weightName as it has them.
+func (e *edgeReader) findColumns(table *rowfmt.Table) error {
+	wanted := e.names
+	if e.weightName != "" {
+		wanted = append(slices.Clip(wanted), e.weightName)
+	}
+	if err := table.ReadHeader(wanted); err != nil {
 		return err
+	}
+	if e.weightName != "" {
+		if err := e.findWeight(table); err != nil {
+			return err
+		}
 	}
 	advice := "without the option EdgeColumns the first two hold the ids"
 	if e.Kind == Blocks {
@@ -282,5 +327,8 @@ func (e *edgeReader) findEnds(table *rowfmt.Table) error {
 	}
 	to, err := table.RequireColumn(e.names[1], advice)
 	e.names = []string{from, to}
+	if err == nil && slices.Contains(e.names, e.weightName) {
+		return weightIsEnd(e.weightName)
+	}
 	return err
 }

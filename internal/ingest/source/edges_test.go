@@ -69,7 +69,7 @@ func TestEdges(t *testing.T) {
 		var edges []string
 		var said string
 		o := Options{EdgeColumns: strings.Fields(c.columns), Notice: func(s string) { said += s }}
-		err := ReadEdges(t.Context(), []string{write(t, c.name, c.content)}, o, isDocument, func(from, to []byte) error {
+		err := ReadEdges(t.Context(), []string{write(t, c.name, c.content)}, o, isDocument, func(from, to []byte, _ uint16) error {
 			edges = append(edges, string(from)+">"+string(to))
 			return nil
 		})
@@ -87,7 +87,7 @@ func TestHeaderMayFollowARejectedRow(t *testing.T) {
 	o := Options{Reject: func(e *rowfmt.Error) error { rejected = append(rejected, e.Row); return nil }}
 	err := ReadEdges(t.Context(), []string{write(t, "a.csv", "2026,\na,b\n1,2\n")}, o,
 		func(string) (bool, error) { return false, nil },
-		func(from, to []byte) error { edges = append(edges, string(from), string(to)); return nil })
+		func(from, to []byte, _ uint16) error { edges = append(edges, string(from), string(to)); return nil })
 	if err != nil || strings.Join(edges, ">") != "1>2" || strings.Join(rejected, "") != "2026," {
 		t.Errorf("got %q, rejected %q, %v", edges, rejected, err)
 	}
@@ -101,7 +101,7 @@ func TestRowsRunTogetherStayRejectedUntilCorrected(t *testing.T) {
 			rejects := NewRejects(output, 9)
 			err := ReadEdges(t.Context(), []string{input}, Options{Reject: rejects.Add},
 				func(string) (bool, error) { return true, nil },
-				func(from, to []byte) error {
+				func(from, to []byte, _ uint16) error {
 					if string(from) != "1" {
 						t.Errorf("%q, pass %d: made the edge %q, %q", content, pass, from, to)
 					}
@@ -126,7 +126,7 @@ func TestNoBlockIsSetAside(t *testing.T) {
 	} {
 		o := Options{Kind: Blocks, Reject: func(*rowfmt.Error) error { return nil }}
 		isDocument := func(id string) (bool, error) { return len(id) == 1, nil }
-		err := ReadEdges(t.Context(), []string{write(t, c.name, c.content)}, o, isDocument, func(_, _ []byte) error { return nil })
+		err := ReadEdges(t.Context(), []string{write(t, c.name, c.content)}, o, isDocument, func(_, _ []byte, _ uint16) error { return nil })
 		if !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s: got %v, want %s", c.name, err, c.want)
 		}

@@ -127,7 +127,7 @@ func FuzzRows(f *testing.F) {
 			}
 			return nil
 		})
-		edgesErr := ReadEdges(t.Context(), []string{path}, o, func(id string) (bool, error) { return len(id) == 1, nil }, func(from, to []byte) error {
+		edgesErr := ReadEdges(t.Context(), []string{path}, o, func(id string) (bool, error) { return len(id) == 1, nil }, func(from, to []byte, _ uint16) error {
 			checkID(string(from))
 			checkID(string(to))
 			return nil

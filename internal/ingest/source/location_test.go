@@ -88,7 +88,7 @@ func TestLocations(t *testing.T) {
 }
 
 func allEdges(t *testing.T, o Options, locations ...string) (edges string, err error) {
-	err = ReadEdges(t.Context(), locations, o, func(string) (bool, error) { return false, nil }, func(from, to []byte) error {
+	err = ReadEdges(t.Context(), locations, o, func(string) (bool, error) { return false, nil }, func(from, to []byte, _ uint16) error {
 		edges += fmt.Sprintf("%s>%s ", from, to)
 		return nil
 	})

@@ -60,6 +60,8 @@ type Options struct {
 	// EdgeColumns names the two columns of an edge. The default is the first two or,
 	// for blocks, from and to.
 	EdgeColumns []string
+	// EdgeWeight names the column of an edge's weight, which is then not one of the first two.
+	EdgeWeight string
 	// Origin is set by an export. The read notes there what a build must know about the
 	// rows, and could not tell from their JSON.
 	Origin *manifest.Origin

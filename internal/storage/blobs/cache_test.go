@@ -36,7 +36,7 @@ func newFixture(t *testing.T) *fixture {
 	t.Cleanup(func() { _ = f.Close() })
 	var out bytes.Buffer
 	w := shardfmt.NewGraphWriter(&out, 1, func(int) string { return "a" })
-	w.Add(f.friends)
+	w.Add(shardfmt.Adjacency{Nodes: f.friends})
 	f.ref = &shardfmt.GraphRef{Pieces: []shardfmt.BlobRef{must(w.Close())}}
 	f.ref.Pieces[0].Name, f.data = "graph", out.Bytes()
 	f.put(f.data)

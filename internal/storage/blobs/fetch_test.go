@@ -75,7 +75,7 @@ func (f *faraway) publish(version int) *shardfmt.GraphRef {
 	var out bytes.Buffer
 	w := shardfmt.NewGraphWriter(&out, nodes, func(i int) string { return fmt.Sprintf("%03d", i) })
 	for node := range uint32(nodes) {
-		w.Add(listOf(version, node))
+		w.Add(shardfmt.Adjacency{Nodes: listOf(version, node)})
 	}
 	ref := &shardfmt.GraphRef{Nodes: version, Pieces: []shardfmt.BlobRef{must(w.Close())}}
 	ref.Pieces[0].Name = fmt.Sprint(version)

@@ -49,28 +49,32 @@ func (c *Cache) EachRecord(ctx context.Context, index string, ref shardfmt.Segme
 	return ctx.Err()
 }
 
-// EachEdge calls use with the ids of each edge of the nodes from first up to end.
+// EachEdge calls use with the ids and the weight of each edge of the nodes from first up to end.
 // An undirected one is taken from its lower node alone. The ids last until the next call.
-func (c *Cache) EachEdge(ctx context.Context, index string, ref *shardfmt.GraphRef, directed bool, first, end int, use func(from, to []byte) error) error {
+func (c *Cache) EachEdge(ctx context.Context, index string, ref *shardfmt.GraphRef, directed bool, first, end int, use func(from, to []byte, weight uint16) error) error {
 	var text []byte
 	var ends []int
+	var weights []uint16
 	for end = min(end, ref.Nodes); first < end && ctx.Err() == nil; first += runNodes {
 		err := c.ReadGraph(ctx, index, ref, func(r *shardfmt.Reader, g *shardfmt.Graph) {
 			text = text[:0]
+			weights = weights[:0]
 			ends = append(ends[:0], 0)
 			for node := uint32(first); int(node) < min(first+runNodes, end); node++ {
 				from := g.ID(r, node)
-				for _, friend := range g.Friends(r, node) {
+				list := g.FriendList(r, node)
+				for i, friend := range list.Nodes {
 					if directed || friend > node {
 						middle := len(text) + len(from)
 						text = append(append(text, from...), g.ID(r, friend)...)
 						ends = append(ends, middle, len(text))
+						weights = append(weights, list.Weight(i))
 					}
 				}
 			}
 		})
 		for i := 2; i < len(ends) && err == nil; i += 2 {
-			err = use(text[ends[i-2]:ends[i-1]], text[ends[i-1]:ends[i]])
+			err = use(text[ends[i-2]:ends[i-1]], text[ends[i-1]:ends[i]], weights[i/2-1])
 		}
 		if err != nil {
 			return err

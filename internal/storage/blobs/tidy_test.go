@@ -19,7 +19,7 @@ import (
 func useSmall(t *testing.T, c *Cache, n int) entryKey {
 	var out bytes.Buffer
 	w := shardfmt.NewGraphWriter(&out, 1, func(int) string { return fmt.Sprint(n) })
-	w.Add(nil)
+	w.Add(shardfmt.Adjacency{})
 	ref := &shardfmt.GraphRef{Pieces: []shardfmt.BlobRef{must(w.Close())}}
 	ref.Pieces[0].Name = fmt.Sprint("small", n)
 	if err := c.store.Put(t.Context(), catalog.BlobKey("people", ref.Pieces[0]), bytes.NewReader(out.Bytes()), ref.Pieces[0].Size); err != nil {

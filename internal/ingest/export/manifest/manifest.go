@@ -54,6 +54,8 @@ type Origin struct {
 	CommaLikely bool `json:"comma_likely,omitempty"`
 	// Padded are the columns that had unquoted cells with space around them.
 	Padded []string `json:"padded,omitempty"`
+	// Weight is the key under which the export has put the weights of edges, if they have any.
+	Weight string `json:"weight,omitempty"`
 	// Headers are first rows that were left out of the edges. One that names a
 	// document is an edge after all.
 	Headers [][2]string `json:"headers,omitempty"`
