@@ -45,12 +45,12 @@ func FuzzChanges(f *testing.F) {
 			t.Errorf("the error does not say where: %v", err)
 		}
 		if change.Op != 0 && !strings.ContainsAny(text, "\r\n") && (err != nil || len(streamed) != 1 || !sameChange(streamed[0], change)) {
-			t.Errorf("alone it is %q, but in a stream %q, %v", change, streamed, err)
+			t.Errorf("alone it is %#v, but in a stream %#v, %v", change, streamed, err)
 		}
 		for _, c := range streamed {
 			line := lineOf(t, c)
 			if again, fault := changefmt.NewParser(everyType).Parse(line); !sameChange(again, c) {
-				t.Errorf("got %q, but %s gives %q, %v", c, line, again, fault)
+				t.Errorf("got %#v, but %s gives %#v, %v", c, line, again, fault)
 			}
 		}
 	})
