@@ -124,6 +124,33 @@ type Person struct {
 	Doc map[string]any `json:"doc"`
 }
 
+// PathRequest asks how the viewer is connected to someone. Its fields are the parameters
+// of the HTTP API, and its JSON form is the body of a POST.
+type PathRequest struct {
+	// Viewer is the id at which the path starts. An unknown id is no error, but an empty one is.
+	Viewer string `json:"viewer,omitempty"`
+	// To is the id at which it ends, and likewise must not be empty.
+	To string `json:"to,omitempty"`
+	// Claims holds facts about the viewer, for the schema's visibility rule.
+	Claims map[string]any `json:"claims,omitempty"`
+	// Fields picks what each person's Doc holds. Nil means every field that is not hidden.
+	Fields []string `json:"fields,omitzero"`
+	// MinGeneration is the oldest generation that may answer, as in a Request.
+	MinGeneration string `json:"min_generation,omitempty"`
+	// Unrestricted goes past the visibility rule and blocks. It is for operators.
+	Unrestricted bool `json:"unrestricted,omitempty"`
+}
+
+// Path is a shortest chain of friends.
+type Path struct {
+	// Hops is 0 from the viewer to themselves, 1 to a friend, and at most 4. It is nil if
+	// there is no such chain, and if To is unknown or hidden from the viewer.
+	Hops *int `json:"hops"`
+	// People are those in between, from the viewer's end. The first is the closest
+	// friend through whom there is so short a chain.
+	People []Person `json:"people"`
+}
+
 // Span is a stretch of a field's text. A field's spans add up to all of it.
 type Span struct {
 	// Text is as it is in the document.

@@ -19,6 +19,16 @@ func (r *Request) internal() *search.Request {
 	}
 }
 
+func (r *PathRequest) internal() *search.PathRequest {
+	return &search.PathRequest{
+		Viewer: r.Viewer, To: r.To, Claims: r.Claims, Fields: r.Fields, MinGeneration: r.MinGeneration, Unrestricted: r.Unrestricted,
+	}
+}
+
+func newPath(p *search.Path) *Path {
+	return &Path{Hops: p.Hops, People: convertList(p.People, newPerson)}
+}
+
 func newResult(r *search.Result) *Result {
 	return &Result{
 		Total: r.Total, Index: r.Index, Generation: r.Generation, TookMS: r.TookMS, Next: r.Next, Missing: r.Missing,

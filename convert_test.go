@@ -59,6 +59,10 @@ func TestPublicTypesMatchTheEngines(t *testing.T) {
 		{filled[Result](), filled[search.Result]()},
 		{filled[Result](), newResult(filled[search.Result]())},
 		{newResult(sparse), sparse},
+		{filled[PathRequest](), filled[search.PathRequest]()},
+		{filled[PathRequest](), filled[PathRequest]().internal()},
+		{filled[Path](), filled[search.Path]()},
+		{filled[Path](), newPath(filled[search.Path]())},
 		{filled[Index](), filled[api.Index]()},
 		{filled[Index](), newIndex(*filled[api.Index]())},
 	} {

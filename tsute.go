@@ -90,16 +90,35 @@ func (s *Store) Search(ctx context.Context, index string, r Request) (*Result, e
 		return nil, err
 	}
 	result, err := s.merger.Search(ctx, index, r.internal())
-	if search.HasCode(err, NotFound) {
-		// Unlike a caller over HTTP, this one may be told what else the store holds.
-		if _, why := catalog.Behind(ctx, s.store, index); why != nil {
-			err = search.Errorf(NotFound, "%w", why)
-		}
+	if err != nil {
+		return nil, s.explainNotFound(ctx, index, err)
 	}
+	return newResult(result), nil
+}
+
+// Path finds a shortest chain of friends from the viewer to someone, in an index that is
+// named as for Search. It never passes through a person who is hidden from the viewer.
+// Every error is an *Error.
+func (s *Store) Path(ctx context.Context, index string, r PathRequest) (*Path, error) {
+	index, err := s.orOnly(ctx, index)
 	if err != nil {
 		return nil, err
 	}
-	return newResult(result), nil
+	path, err := s.merger.Path(ctx, index, r.internal())
+	if err != nil {
+		return nil, s.explainNotFound(ctx, index, err)
+	}
+	return newPath(path), nil
+}
+
+// explainNotFound says what else the store holds, which a caller over HTTP is not told.
+func (s *Store) explainNotFound(ctx context.Context, index string, err error) error {
+	if search.HasCode(err, NotFound) {
+		if _, why := catalog.Behind(ctx, s.store, index); why != nil {
+			return search.Errorf(NotFound, "%w", why)
+		}
+	}
+	return err
 }
 
 // Index describes one index, named as for Search.

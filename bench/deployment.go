@@ -94,6 +94,10 @@ func (d *deployment) Search(ctx context.Context, shard searcher.Shard, r *search
 	return d.searchers[shard.Number].Search(ctx, shard, r)
 }
 
+func (d *deployment) Visible(ctx context.Context, shard searcher.Shard, c *searcher.Candidates) ([]uint32, error) {
+	return d.searchers[shard.Number].Visible(ctx, shard, c)
+}
+
 func (d *deployment) Fetch(ctx context.Context, shard searcher.Shard, ids []string) ([]shardfmt.Record, error) {
 	defer d.timed(&d.fetches)()
 	return d.searchers[shard.Number].Fetch(ctx, shard, ids)

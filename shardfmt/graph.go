@@ -160,8 +160,13 @@ func (g *Graph) Weighted() bool {
 func (g *Graph) Followers(r *Reader, node uint32) []uint32 { return g.list(r, followers, node).Nodes }
 
 // Degree returns the number of a node's friends without reading them.
-func (g *Graph) Degree(r *Reader, node uint32) int {
-	t, i := g.newest(friends, node)
+func (g *Graph) Degree(r *Reader, node uint32) int { return g.length(r, friends, node) }
+
+// InDegree returns the number of a node's followers without reading them.
+func (g *Graph) InDegree(r *Reader, node uint32) int { return g.length(r, followers, node) }
+
+func (g *Graph) length(r *Reader, direction int, node uint32) int {
+	t, i := g.newest(direction, node)
 	_, size, _ := t.locate(r, i)
 	return t.nodesIn(int(size))
 }

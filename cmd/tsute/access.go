@@ -204,7 +204,7 @@ func (a *app) tokenCommand() *cobra.Command {
 		Example: `  TOKEN=$(tsute token --viewer 42 --claims '{"org": "acme"}')`,
 		Args:    onlyFlags,
 		RunE: action(func(context.Context, []string) error {
-			as, err := api.ParseValues(url.Values{"viewer": {viewer}, "claims": {claims}})
+			as, err := api.SearchParams.Parse(url.Values{"viewer": {viewer}, "claims": {claims}})
 			if err != nil {
 				return misuse{err}
 			}

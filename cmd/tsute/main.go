@@ -110,7 +110,7 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 	}
-	addGroup(root, "Get started", a.demoCommand(), a.initCommand(), a.buildCommand(), a.searchCommand(), a.serveCommand())
+	addGroup(root, "Get started", a.demoCommand(), a.initCommand(), a.buildCommand(), a.searchCommand(), a.pathCommand(), a.serveCommand())
 	addGroup(root, "Change the data", a.applyCommand(), a.followCommand(), a.rebuildCommand(), a.jobsCommand(), a.exportCommand())
 	addGroup(root, "Say who may search what", a.keysCommand(), a.tokenCommand(), a.publicCommand(), a.aliasCommand())
 	addGroup(root, "Look after an index", a.generationsCommand(), a.verifyCommand(), a.rollbackCommand(), a.compactCommand(), a.gcCommand(), a.warmCommand())

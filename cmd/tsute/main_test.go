@@ -202,7 +202,7 @@ func TestEveryParameterIsDocumented(t *testing.T) {
 		t.Fatal(err)
 	}
 	help, _ := execute(t, 0, "search", "--help")
-	for _, p := range api.Params {
+	for _, p := range api.SearchParams {
 		wantText(t, string(manual), "| `"+p.Name+"` |")
 		wantText(t, help, "--"+strings.ReplaceAll(p.Name, "_", "-")+" ")
 	}

@@ -66,7 +66,7 @@ func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {
 	for _, flag := range flagInText.FindAllStringSubmatch(text, -1) {
 		named[flag[1]] = true
 	}
-	for _, p := range api.Params { // TestEveryParameterIsDocumented has these
+	for _, p := range api.SearchParams { // TestEveryParameterIsDocumented has these
 		named[strings.ReplaceAll(p.Name, "_", "-")] = true
 	}
 	for _, cmd := range everyCommand() {

@@ -38,7 +38,11 @@ func (v resultView) printHits(s *screen, hits []tsute.Hit) {
 	}
 
 	columns := []*column{each(column{title: "id"}, func(h tsute.Hit) cell { return plainCell(h.ID) })}
-	for _, name := range v.fieldsOf(hits) {
+	fields := v.fields
+	for _, hit := range hits {
+		fields = withFieldsOf(fields, hit.Doc)
+	}
+	for _, name := range fields {
 		numeric := slices.ContainsFunc(hits, func(h tsute.Hit) bool { _, ok := h.Doc[name].(int64); return ok })
 		columns = append(columns, each(column{title: name, right: numeric, elastic: true}, func(h tsute.Hit) cell { return v.fieldCell(h, name) }))
 	}
@@ -57,18 +61,21 @@ func (v resultView) printHits(s *screen, hits []tsute.Hit) {
 			decimal("boost", func(h tsute.Hit) float64 { return h.Explain.Boost }),
 		)
 	}
+	s.printFields(columns)
+}
+
+// printFields prints a table of documents, and says which fields found no room.
+func (s *screen) printFields(columns []*column) {
 	if omitted := s.printTable(columns); len(omitted) > 0 {
 		s.printf("No room for %s; choose with --fields\n", printable(strings.Join(omitted, ", ")))
 	}
 }
 
-func (v resultView) fieldsOf(hits []tsute.Hit) []string {
-	names := slices.Clone(v.fields)
-	for _, hit := range hits {
-		for _, name := range slices.Sorted(maps.Keys(hit.Doc)) {
-			if !slices.Contains(names, name) {
-				names = append(names, name)
-			}
+// withFieldsOf adds to some names those of a document's other fields.
+func withFieldsOf(names []string, doc map[string]any) []string {
+	for _, name := range slices.Sorted(maps.Keys(doc)) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
 	return names

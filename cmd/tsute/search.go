@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"net/url"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -15,14 +13,7 @@ import (
 	"github.com/tsute-search/tsute/internal/server/api"
 )
 
-type searchFlags struct {
-	store, index string
-	json         bool
-	params       url.Values
-}
-
 func (a *app) searchCommand() *cobra.Command {
-	f := searchFlags{params: url.Values{}}
 	cmd := &cobra.Command{
 		Use:   "search --store STORE [flags] [--] [WORDS...]",
 		Short: "Search an index",
@@ -31,43 +22,25 @@ The query may hold "a phrase", a OR b, and -unwanted (after --).`,
 		Example: `  tsute search --store data --viewer 42 山田
   tsute search --store data --filter 'age 18 TO 30' --facets region -- '"new york"' -student`,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: action(func(ctx context.Context, words []string) error {
-			err := a.search(ctx, f, words)
-			if err != nil && f.json {
-				return errors.Join(err, api.WriteBody(a.out, api.ErrorBody(err)))
-			}
-			return err
-		}),
 	}
-	targetFlags(cmd, &f.store, &f.index)
-	require(cmd, "store")
-	cmd.Flags().BoolVar(&f.json, "json", false, "print the HTTP API's answer in place of a table")
-	for _, p := range api.Params {
-		define := cmd.Flags().Func
-		if p.IsSwitch() {
-			define = cmd.Flags().BoolFunc
-		}
-		define(p.Name, p.Help, func(text string) error {
-			f.params.Add(p.Name, text)
-			return nil
-		})
-	}
+	f := requestFlagsFor(cmd, api.SearchParams)
+	cmd.RunE = action(func(ctx context.Context, words []string) error { return f.report(a.out, a.search(ctx, f, words)) })
 	return cmd
 }
 
-func (a *app) search(ctx context.Context, f searchFlags, words []string) (err error) {
+func (a *app) search(ctx context.Context, f *requestFlags, words []string) (err error) {
 	if len(words) > 0 {
-		switched := slices.ContainsFunc(api.Params, func(p api.Param) bool { return p.IsSwitch() && f.params.Has(p.Name) })
+		switched := slices.ContainsFunc(api.SearchParams, func(p api.Param[search.Request]) bool { return p.IsSwitch() && f.params.Has(p.Name) })
 		if switched && (words[0] == "true" || words[0] == "false") {
 			a.status.warn("%s is taken as a word to search for; a switch has its value after =, as in --explain=false", words[0])
 		}
 		f.params.Add("q", strings.Join(words, " "))
 	}
-	request, err := api.ParseValues(f.params)
+	request, err := api.SearchParams.Parse(f.params)
 	if err != nil {
 		return misuse{err}
 	}
-	view := resultView{fields: request.Fields, viaFields: request.ViaFields, viewer: request.Viewer, brackets: request.Highlight && !a.out.colour}
+	view := resultView{viaFields: request.ViaFields, viewer: request.Viewer, brackets: request.Highlight && !a.out.colour}
 	if !f.json && !f.params.Has("highlight") {
 		request.Highlight = true
 	}
@@ -77,7 +50,7 @@ func (a *app) search(ctx context.Context, f searchFlags, words []string) (err er
 		return err
 	}
 	defer func() { err = errors.Join(err, store.Close()) }()
-	result, err := store.Search(ctx, f.index, publicRequest(request))
+	result, err := store.Search(ctx, f.index, publicRequest[tsute.Request](request))
 	if err != nil {
 		return err
 	}
@@ -88,14 +61,8 @@ func (a *app) search(ctx context.Context, f searchFlags, words []string) (err er
 		return api.WriteBody(a.out, result)
 	}
 
-	if view.fields == nil {
-		index, err := store.Index(ctx, result.Index)
-		if err != nil {
-			return err
-		}
-		for _, field := range index.Fields {
-			view.fields = append(view.fields, field.Name)
-		}
+	if view.fields, err = shownFields(ctx, store, result.Index, request.Fields); err != nil {
+		return err
 	}
 	a.out.printf("%s in %.2f ms", count(result.Total, "match", "matches"), result.TookMS)
 	if f.index != "" && f.index != result.Index {
@@ -113,13 +80,4 @@ func (a *app) search(ctx context.Context, f searchFlags, words []string) (err er
 		a.out.printf("\nFor the next page, repeat the search with --cursor %s\n", result.Next)
 	}
 	return nil
-}
-
-// publicRequest copies what the HTTP API's parser made into the Go API's type. It goes
-// by the fields' names, so that a new parameter needs no line here.
-func publicRequest(parsed *search.Request) (r tsute.Request) {
-	for field, value := range reflect.ValueOf(&r).Elem().Fields() {
-		value.Set(reflect.ValueOf(*parsed).FieldByName(field.Name))
-	}
-	return r
 }

@@ -52,6 +52,12 @@ func (c *Client) Search(ctx context.Context, shard searcher.Shard, r *searcher.R
 	return a.Reply, err
 }
 
+// Visible returns the positions of the candidates whom the viewer may see in a shard.
+func (c *Client) Visible(ctx context.Context, shard searcher.Shard, candidates *searcher.Candidates) ([]uint32, error) {
+	a, err := c.ask(ctx, question{Operation: opVisible, Shard: shard, Candidates: candidates})
+	return a.Positions, err
+}
+
 // Fetch returns the records of the first of the ids, as a searcher does.
 func (c *Client) Fetch(ctx context.Context, shard searcher.Shard, ids []string) ([]shardfmt.Record, error) {
 	a, err := c.ask(ctx, question{Operation: opFetch, Shard: shard, IDs: ids})

@@ -162,6 +162,11 @@ func (s stub) Search(ctx context.Context, shard searcher.Shard, r *searcher.Requ
 	return s(ctx, shard, r)
 }
 
+func (s stub) Visible(ctx context.Context, shard searcher.Shard, _ *searcher.Candidates) ([]uint32, error) {
+	_, err := s(ctx, shard, nil)
+	return nil, err
+}
+
 func (s stub) Fetch(ctx context.Context, shard searcher.Shard, _ []string) ([]shardfmt.Record, error) {
 	_, err := s(ctx, shard, nil)
 	return nil, err

@@ -22,6 +22,7 @@ const longAnswerCacheBytes = 128 << 20
 // Searcher is what a Server answers from. A *searcher.Searcher is one.
 type Searcher interface {
 	Search(context.Context, searcher.Shard, *searcher.Request) (*searcher.Reply, error)
+	Visible(context.Context, searcher.Shard, *searcher.Candidates) ([]uint32, error)
 	Fetch(ctx context.Context, shard searcher.Shard, ids []string) ([]shardfmt.Record, error)
 	Warm(context.Context, searcher.Shard, []shardfmt.BlobRef) error
 }
@@ -110,6 +111,8 @@ func (s *Server) answer(ctx context.Context, q *question) (_ encodedAnswer, err 
 	switch q.Operation {
 	case opSearch:
 		a.Reply, err = s.searcher.Search(ctx, q.Shard, q.Request)
+	case opVisible:
+		a.Positions, err = s.searcher.Visible(ctx, q.Shard, q.Candidates)
 	case opFetch:
 		a.Records, err = s.searcher.Fetch(ctx, q.Shard, q.IDs)
 	case opWarm:

@@ -42,24 +42,27 @@ var protocol = fmt.Sprintf("%d-%08x", revision, fingerprint(reflect.TypeFor[stru
 type operation string
 
 const (
-	opSearch operation = "search"
-	opFetch  operation = "fetch"
-	opWarm   operation = "warm"
+	opSearch  operation = "search"
+	opVisible operation = "visible"
+	opFetch   operation = "fetch"
+	opWarm    operation = "warm"
 )
 
 // question is a call of one of a searcher's methods.
 type question struct {
-	Operation operation
-	Shard     searcher.Shard
-	Request   *searcher.Request
-	IDs       []string
-	Blobs     []shardfmt.BlobRef
+	Operation  operation
+	Shard      searcher.Shard
+	Request    *searcher.Request
+	Candidates *searcher.Candidates
+	IDs        []string
+	Blobs      []shardfmt.BlobRef
 }
 
 // answer is what the method returned.
 type answer struct {
-	Reply   *searcher.Reply
-	Records []shardfmt.Record
+	Reply     *searcher.Reply
+	Positions []uint32
+	Records   []shardfmt.Record
 }
 
 // request is the payload of an invocation.

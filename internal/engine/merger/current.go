@@ -65,9 +65,14 @@ func (c *call) viewCurrent(ctx context.Context) (*currentView, error) {
 	}
 	now, err := c.pool(ctx, c.head)
 	if now != nil {
-		v.pool = &searcher.Pool{Key: "friends " + now.Key, Friends: now.Friends, Newcomers: now.Newcomers}
+		v.pool = now.onlyFriends()
 	}
 	return v, c.toleratePool(ctx, rule, err)
+}
+
+// onlyFriends returns as much of a pool as a visibility rule can read.
+func (p *pool) onlyFriends() *searcher.Pool {
+	return &searcher.Pool{Key: "friends " + p.Key, Friends: p.Friends, Newcomers: p.Newcomers}
 }
 
 // hidesMore reports whether a field that could be read is now hidden or gone.

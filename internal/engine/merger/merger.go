@@ -17,6 +17,8 @@
 //	connection.go         each hit is related to the viewer
 //	page.go, present.go   documents are fetched, and turned into hits
 //
+// A request for a path shares the first two, and goes on in path.go.
+//
 // resolve.go begins with the rules that keep a search right while the store changes.
 package merger
 
@@ -40,6 +42,8 @@ import (
 type Searchers interface {
 	// Search ranks the matches of one shard.
 	Search(context.Context, searcher.Shard, *searcher.Request) (*searcher.Reply, error)
+	// Visible returns the positions of the candidates whom the viewer may see in one shard.
+	Visible(context.Context, searcher.Shard, *searcher.Candidates) ([]uint32, error)
 	// Fetch returns the stored documents of the first of the ids, at least one.
 	Fetch(ctx context.Context, shard searcher.Shard, ids []string) ([]shardfmt.Record, error)
 	// Home names, for a Plan, the cache that Warm fills.
@@ -78,6 +82,8 @@ type Merger struct {
 	plugins *plugins
 	queue   *admission.Queue
 	flights flights
+	// maxPathFriendships is search.MaxPathFriendships, and is lowered by tests.
+	maxPathFriendships int
 
 	// These caches share the memory budget of config.Blobs.
 	targets     *memo.Cache[readKey, *target]
@@ -99,17 +105,18 @@ func New(ctx context.Context, c Config) (*Merger, error) {
 	}
 	memory := c.Blobs.Memory()
 	return &Merger{
-		config:      c,
-		builtIn:     builtIn,
-		plugins:     &plugins{now: c.Now, bySum: map[uint64]*plugin{}},
-		queue:       admission.New(c.MaxSearches),
-		flights:     flights{byKey: map[flightKey][]*flight{}},
-		targets:     memo.New[readKey, *target](memory),
-		generations: memo.New[readKey, *generation](memory),
-		pools:       memo.New[poolKey, *pool](memory),
-		boostValues: memo.New[viewerKey, boostValues](memory),
-		visible:     memo.New[visibleKey, visibleFriends](memory),
-		mutuals:     memo.New[string, *searcher.Mutuals](memory),
+		config:             c,
+		builtIn:            builtIn,
+		maxPathFriendships: search.MaxPathFriendships,
+		plugins:            &plugins{now: c.Now, bySum: map[uint64]*plugin{}},
+		queue:              admission.New(c.MaxSearches),
+		flights:            flights{byKey: map[flightKey][]*flight{}},
+		targets:            memo.New[readKey, *target](memory),
+		generations:        memo.New[readKey, *generation](memory),
+		pools:              memo.New[poolKey, *pool](memory),
+		boostValues:        memo.New[viewerKey, boostValues](memory),
+		visible:            memo.New[visibleKey, visibleFriends](memory),
+		mutuals:            memo.New[string, *searcher.Mutuals](memory),
 	}, nil
 }
 

@@ -23,6 +23,9 @@ const (
 
 	// MaxPathHops is the length of the longest Path.
 	MaxPathHops = 4
+	// MaxPathFriendships is the most that are read to find one. It is enough for two
+	// people who each have 5,000 friends who each have 5,000 friends.
+	MaxPathFriendships = 60_000_000
 
 	// Entries in one NodesRequest or FriendsRequest.
 	MaxLookupIDs   = 1000

@@ -10,6 +10,14 @@ type PathRequest struct {
 	Fields        []string       `json:"fields,omitzero"`
 	MinGeneration string         `json:"min_generation,omitempty"`
 	Unrestricted  bool           `json:"unrestricted,omitempty"`
+	// FirstOnly leaves out of People all but the viewer's own friend. The server sets it
+	// for callers who must not learn whom others know.
+	FirstOnly bool `json:"-"`
+}
+
+// AsSearch returns a search for everyone, by the same viewer in the same generation.
+func (r *PathRequest) AsSearch() *Request {
+	return &Request{Viewer: r.Viewer, Claims: r.Claims, Fields: r.Fields, MinGeneration: r.MinGeneration, Unrestricted: r.Unrestricted}
 }
 
 // Path is a shortest chain of friends.

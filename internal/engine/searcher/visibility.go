@@ -65,7 +65,7 @@ func (s *scan) prepareViewer(ctx context.Context, r *shardfmt.Reader) (err error
 func (s *scan) visibleFriends() []uint32 {
 	positions := make([]uint32, 0, len(s.pool.friends))
 	for _, f := range s.pool.friends {
-		if !s.segment.Deleted.Has(f.doc) && matchesDoc(s.visible, f.doc) {
+		if s.sees(f.doc) {
 			positions = append(positions, f.position)
 		}
 	}

@@ -70,6 +70,22 @@ func (c Caller) Confine(r *search.Request) error {
 	return nil
 }
 
+// ConfinePath is Confine for a path. A browser is told only of the first person on
+// it, who is its own friend, since friend lists are served only to a key.
+func (c Caller) ConfinePath(r *search.PathRequest) error {
+	if !c.IsServer() && c.Kind != KindJWT {
+		return search.Errorf(search.Forbidden, "a path starts at the viewer, and a public caller has none; it takes an API key or a JWT for this index")
+	}
+	confined := r.AsSearch()
+	if err := c.Confine(confined); err != nil {
+		return err
+	}
+	r.Viewer = confined.Viewer
+	r.Claims = confined.Claims
+	r.FirstOnly = !c.IsServer()
+	return nil
+}
+
 // Scope is one thing that can be done with an index. None implies another.
 type Scope string
 

@@ -105,7 +105,7 @@ func TestParamsAreTheFieldsOfARequest(t *testing.T) {
 		}
 	}
 	params := map[string]uintptr{}
-	for _, p := range Params {
+	for _, p := range SearchParams {
 		params[p.Name] = reflect.ValueOf(p.field(&r)).Pointer()
 	}
 	if diff := cmp.Diff(fields, params); diff != "" {

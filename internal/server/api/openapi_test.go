@@ -32,8 +32,10 @@ func TestOpenAPIHasTheRoutesAndTheirParameters(t *testing.T) {
 	const index = " /v1/indexes/{index}"
 	forms := map[string]form{
 		"GET" + index:                  descriptionForm(new(search.Request)),
-		"GET" + index + "/search":      searchForm(new(search.Request)),
-		"POST" + index + "/search":     searchForm(new(search.Request)),
+		"GET" + index + "/search":      SearchParams.form(new(search.Request)),
+		"POST" + index + "/search":     SearchParams.form(new(search.Request)),
+		"GET" + index + "/path":        PathParams.form(new(search.PathRequest)),
+		"POST" + index + "/path":       PathParams.form(new(search.PathRequest)),
 		"POST" + index + "/nodes":      nodesForm(new(search.NodesRequest)),
 		"POST" + index + "/friends":    friendsForm(new(search.FriendsRequest)),
 		"GET" + index + "/scorer.wasm": scorerForm(new(string)),
@@ -127,6 +129,8 @@ func TestOpenAPIDescribesRealExchanges(t *testing.T) {
 			"POST" + people + "/search " + strings.Repeat(" ", search.MaxRequestBytes+1),
 			"POST" + people + `/nodes {"ids":["1",9]}`, "POST" + people + `/nodes {"nodes":[0,9],"generation":"1"}`,
 			"POST" + people + `/friends {"nodes":[0,1],"max_friends":1}`, "POST" + people + `/friends {"nodes":[0],"generation":"9"}`,
+			"GET" + people + "/path?viewer=1&to=2&fields=name", "POST" + people + `/path {"viewer":1,"to":"nobody"}`, "GET" + people + "/path",
+			"GET" + people + "/search?viewer=1&via_fields=name",
 			postChange, "POST" + people + "/changes oops", "GET" + people + "/search?min_generation=1",
 		} {
 			if tag := check(s, kind, line).Header().Get("ETag"); tag != "" {

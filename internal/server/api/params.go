@@ -11,18 +11,20 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
-// Param is one parameter of a search.
-type Param struct {
+// Param is one parameter of a request of type R.
+type Param[R any] struct {
 	Name string
 	// Help is a line for a usage message. A word in backquotes names the value.
 	Help string
 	// field points into a request. Its type decides how a value is written.
-	field func(*search.Request) any
+	field func(*R) any
 }
 
-// Params is the one list behind a GET's query, a POST's body and the flags of
-// the search command.
-var Params = []Param{
+// Params is the one list behind a GET's query, a POST's body and the flags of a command.
+type Params[R any] []Param[R]
+
+// SearchParams are those of a search.
+var SearchParams = Params[search.Request]{
 	{"q", "the `WORDS` to find", func(r *search.Request) any { return &r.Query }},
 	{"match", "match name fields in this `WAY`: forgiving, or strict as text does (default: forgiving)", func(r *search.Request) any { return &r.Match }},
 	{"search_in", "look for the words only in these `FIELDS`, such as name,reading", func(r *search.Request) any { return &r.SearchIn }},
@@ -46,17 +48,27 @@ var Params = []Param{
 	{"unrestricted", "search past the visibility rule and blocks", func(r *search.Request) any { return &r.Unrestricted }},
 }
 
-func searchForm(r *search.Request) form {
-	f := make(form, len(Params))
-	for _, p := range Params {
+// PathParams are those of a request for a path.
+var PathParams = Params[search.PathRequest]{
+	{"viewer", "start at the person with this `ID`", func(r *search.PathRequest) any { return (*id)(&r.Viewer) }},
+	{"to", "end at the person with this `ID`", func(r *search.PathRequest) any { return (*id)(&r.To) }},
+	{"claims", "facts about the viewer for the visibility rule, as a `JSON` object", func(r *search.PathRequest) any { return &r.Claims }},
+	{"fields", "return only these `FIELDS` of each person", func(r *search.PathRequest) any { return &r.Fields }},
+	{"min_generation", "answer from this `GENERATION` or a newer one", func(r *search.PathRequest) any { return (*id)(&r.MinGeneration) }},
+	{"unrestricted", "go past the visibility rule and blocks", func(r *search.PathRequest) any { return &r.Unrestricted }},
+}
+
+func (params Params[R]) form(r *R) form {
+	f := make(form, len(params))
+	for _, p := range params {
 		f[p.Name] = p.field(r)
 	}
 	return f
 }
 
 // IsSwitch reports whether the parameter is true or false.
-func (p Param) IsSwitch() bool {
-	_, ok := p.field(new(search.Request)).(*bool)
+func (p Param[R]) IsSwitch() bool {
+	_, ok := p.field(new(R)).(*bool)
 	return ok
 }
 

@@ -18,10 +18,10 @@ import (
 // errTooLarge gets status 413, while every other exceeded limit gets 400.
 var errTooLarge = search.Errorf(search.LimitExceeded, "the request is larger than the limit of %d MB", search.MaxRequestBytes>>20)
 
-// ParseValues makes a request from parameters written as text.
-func ParseValues(values url.Values) (*search.Request, error) {
-	request := new(search.Request)
-	if err := searchForm(request).addValues(values); err != nil {
+// Parse makes a request from parameters written as text.
+func (params Params[R]) Parse(values url.Values) (*R, error) {
+	request := new(R)
+	if err := params.form(request).addValues(values); err != nil {
 		return nil, err
 	}
 	return request, nil

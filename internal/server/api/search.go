@@ -8,7 +8,7 @@ import (
 
 func (s *server) search(r *http.Request, x *exchange) (any, error) {
 	request := new(search.Request)
-	if err := searchForm(request).read(r); err != nil {
+	if err := SearchParams.form(request).read(r); err != nil {
 		return nil, err
 	}
 	x.searched = true

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"reflect"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/server/api"
+)
+
+// requestFlags are those of a command that makes one of the HTTP API's requests.
+type requestFlags struct {
+	store, index string
+	json         bool
+	params       url.Values
+}
+
+// requestFlagsFor gives a command a flag for each of a request's parameters.
+func requestFlagsFor[R any](cmd *cobra.Command, params api.Params[R]) *requestFlags {
+	f := &requestFlags{params: url.Values{}}
+	targetFlags(cmd, &f.store, &f.index)
+	require(cmd, "store")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print the HTTP API's answer in place of a table")
+	for _, p := range params {
+		define := cmd.Flags().Func
+		if p.IsSwitch() {
+			define = cmd.Flags().BoolFunc
+		}
+		define(p.Name, p.Help, func(text string) error {
+			f.params.Add(p.Name, text)
+			return nil
+		})
+	}
+	return f
+}
+
+// report returns a request's failure. With --json it also prints it as the HTTP API would.
+func (f *requestFlags) report(out *screen, err error) error {
+	if err != nil && f.json {
+		return errors.Join(err, api.WriteBody(out, api.ErrorBody(err)))
+	}
+	return err
+}
+
+// publicRequest copies what the HTTP API's parser made into the Go API's type. It goes
+// by the fields' names, so that a new parameter needs no line here.
+func publicRequest[Public, Parsed any](parsed *Parsed) (r Public) {
+	for field, value := range reflect.ValueOf(&r).Elem().Fields() {
+		value.Set(reflect.ValueOf(*parsed).FieldByName(field.Name))
+	}
+	return r
+}
+
+// shownFields returns the fields that were asked for, or else all that an index shows, in order.
+func shownFields(ctx context.Context, store *tsute.Store, name string, asked []string) (fields []string, err error) {
+	if asked != nil {
+		return asked, nil
+	}
+	index, err := store.Index(ctx, name)
+	for _, field := range index.Fields {
+		fields = append(fields, field.Name)
+	}
+	return fields, err
+}

@@ -1,0 +1,215 @@
+package merger
+
+import (
+	"context"
+	"slices"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/shardfmt"
+)
+
+// walk is a breadth-first search from both ends of a path. Each step adds a level to the
+// side whose last level has fewer friendships to read, until the two last levels meet.
+//
+// Under a visibility rule, the searchers are asked about a level just before it is expanded,
+// and about the people at whom the sides meet. The last levels, which are the largest, are
+// thus seldom sent whole.
+type walk struct {
+	sight
+	// budget is how many more friendships may be read.
+	budget            int
+	forward, backward side
+}
+
+// side is all who have been reached from one end.
+type side struct {
+	list   func(*shardfmt.Graph, *shardfmt.Reader, uint32) []uint32
+	length func(*shardfmt.Graph, *shardfmt.Reader, uint32) int
+	// levels has the ascending nodes at each distance from the end, which is the first.
+	levels [][]uint32
+	// reached has those of every level, and those whom a chain may not pass through.
+	reached *bitset.BitSet
+	// cost is the number of friendships that the last level has, or unmeasured.
+	cost int
+}
+
+const unmeasured = -1
+
+func (s *side) last() []uint32 { return s.levels[len(s.levels)-1] }
+
+// mayHide reports whether the rule may hide someone in a side's last level. The ends and
+// the levels that have been expanded have nobody hidden.
+func (w *walk) mayHide(s *side) bool { return w.rule != nil && len(s.levels) > 1 }
+
+var errPathBudget = search.Errorf(search.LimitExceeded,
+	"finding a path between these two people would read more than the limit of %d friendships", search.MaxPathFriendships)
+
+// shortestChain returns the ids of the people between the viewer and a visible target.
+func (w *walk) shortestChain(ctx context.Context, target string) (between []string, found bool, err error) {
+	if inGraph, err := w.start(ctx, target); err != nil || !inGraph {
+		return nil, false, err
+	}
+	if has(w.viewer.Friends, w.backward.last()[0]) {
+		return nil, true, nil
+	}
+	for hops := 2; hops <= search.MaxPathHops; hops++ {
+		if err := w.step(ctx); err != nil {
+			return nil, false, err
+		}
+		if len(w.forward.last()) == 0 || len(w.backward.last()) == 0 {
+			break
+		}
+		meeting, err := w.meeting(ctx)
+		if err != nil {
+			return nil, false, err
+		}
+		if len(meeting) > 0 {
+			between, err = w.choose(ctx, meeting)
+			return between, true, err
+		}
+	}
+	return nil, false, nil
+}
+
+// start puts the viewer's friends on one side, and the target on the other.
+func (w *walk) start(ctx context.Context, id string) (inGraph bool, err error) {
+	var blocked []string
+	if !w.request.Unrestricted {
+		if blocked, err = w.merger.config.Blobs.Neighbours(ctx, w.index, w.Blocks, w.viewerID); err != nil {
+			return false, w.tolerate(ctx, "graph", err)
+		}
+	}
+	var target uint32
+	var barred *bitset.BitSet
+	err = w.readGraph(ctx, func(r *shardfmt.Reader, g *shardfmt.Graph) {
+		target, inGraph = g.Find(r, id)
+		barred = bitset.New(uint(g.Len())).Set(uint(w.viewer.node))
+		for _, id := range blocked {
+			if node, ok := g.Find(r, id); ok {
+				barred.Set(uint(node))
+			}
+		}
+	})
+	if err != nil || !inGraph {
+		return false, err
+	}
+	w.backward = side{
+		list: (*shardfmt.Graph).Followers, length: (*shardfmt.Graph).InDegree,
+		levels: [][]uint32{{target}}, reached: barred.Clone().Set(uint(target)), cost: unmeasured,
+	}
+	w.forward = side{
+		list: (*shardfmt.Graph).Friends, length: (*shardfmt.Graph).Degree,
+		levels: [][]uint32{{w.viewer.node}}, reached: barred,
+	}
+	w.forward.addLevel(w.forward.unreached([][]uint32{w.viewer.Friends}))
+	return true, nil
+}
+
+// step adds a level to the cheaper side.
+func (w *walk) step(ctx context.Context) error {
+	s, err := w.cheaperSide(ctx)
+	if err != nil {
+		return err
+	}
+	if w.mayHide(s) {
+		if s.levels[len(s.levels)-1], err = w.visibleAmong(ctx, s.last()); err != nil {
+			return err
+		}
+		s.cost = unmeasured
+	}
+	if err := w.measure(ctx, s); err != nil {
+		return err
+	}
+	if w.budget -= s.cost; w.budget < 0 {
+		return errPathBudget
+	}
+	var next *bitset.BitSet
+	err = w.readGraph(ctx, func(r *shardfmt.Reader, g *shardfmt.Graph) {
+		lists := make([][]uint32, len(s.last()))
+		for i, node := range s.last() {
+			lists[i] = s.list(g, r, node)
+		}
+		if !r.Incomplete() {
+			next = s.unreached(lists)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	s.addLevel(next)
+	return ctx.Err()
+}
+
+// cheaperSide measures the shorter level first. That often settles it, since reading a
+// list costs something even if it is empty.
+func (w *walk) cheaperSide(ctx context.Context) (*side, error) {
+	short, long := &w.backward, &w.forward
+	if len(short.last()) > len(long.last()) {
+		short, long = long, short
+	}
+	if err := w.measure(ctx, short); err != nil || short.cost <= len(long.last()) {
+		return short, err
+	}
+	if err := w.measure(ctx, long); err != nil || short.cost <= long.cost {
+		return short, err
+	}
+	return long, nil
+}
+
+// measure counts the friendships of a side's last level, without reading them.
+func (w *walk) measure(ctx context.Context, s *side) error {
+	if s.cost != unmeasured {
+		return nil
+	}
+	return w.readGraph(ctx, func(r *shardfmt.Reader, g *shardfmt.Graph) {
+		s.cost = 0
+		for _, node := range s.last() {
+			s.cost += s.length(g, r, node)
+		}
+	})
+}
+
+// unreached returns the nodes in some lists that the side has not come to before.
+func (s *side) unreached(lists [][]uint32) *bitset.BitSet {
+	nodes := bitset.New(s.reached.Len())
+	for _, list := range lists {
+		for _, node := range list {
+			nodes.Set(uint(node))
+		}
+	}
+	nodes.InPlaceDifference(s.reached)
+	return nodes
+}
+
+func (s *side) addLevel(nodes *bitset.BitSet) {
+	level := make([]uint32, 0, nodes.Count())
+	for node := range nodes.EachSet() {
+		level = append(level, uint32(node))
+	}
+	s.levels = append(s.levels, level)
+	s.reached.InPlaceUnion(nodes)
+	s.cost = unmeasured
+}
+
+// meeting returns the people in both last levels through whom a chain may pass.
+func (w *walk) meeting(ctx context.Context) ([]uint32, error) {
+	both := common(w.forward.last(), w.backward.last())
+	if len(both) > 0 && w.mayHide(&w.forward) && w.mayHide(&w.backward) {
+		return w.visibleAmong(ctx, both)
+	}
+	return both, nil
+}
+
+// common returns the nodes that are in both of two ascending lists.
+func common(a, b []uint32) []uint32 {
+	few, many := shorterFirst(a, b)
+	return slices.DeleteFunc(slices.Clone(few), func(node uint32) bool { return !has(many, node) })
+}
+
+// overlap reports whether two ascending lists have a node in common.
+func overlap(a, b []uint32) bool {
+	few, many := shorterFirst(a, b)
+	return slices.ContainsFunc(few, func(node uint32) bool { return has(many, node) })
+}
