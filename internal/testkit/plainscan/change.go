@@ -87,16 +87,19 @@ func (g Generator) Changes(c *Corpus, n int) []Change {
 	for range 1 + n/2 {
 		people = append(people, pick(g, g.document(c).ID, g.document(c).ID, personID(g.IntN(2*len(c.Documents)+20))))
 	}
-	changes := make([]Change, n)
+	changes, weighted := make([]Change, n), g.oneIn(2)
 	for i, fresh := range g.Refill(c, Size{Documents: n, Words: 3}).Documents {
 		change := Change{Op: pick(g, "put", "put", "put", "delete", "link", "link", "link", "link", "unlink", "unlink"), To: pick(g, people...)}
 		change.Document = Document{pick(g, people...), fresh.Values}
 		switch {
 		case change.Op == "put" && len(c.Documents) > 0 && g.oneIn(8):
 			change.Document = g.document(c)
-		case change.Op == "unlink" && len(c.Edges) > 0 && !g.oneIn(3):
+		case change.Op == "unlink" && len(c.Edges) > 0 && !g.oneIn(3), change.Op == "link" && len(c.Edges) > 0 && g.oneIn(3):
 			edge, first := g.edge(c), pick(g, 0, 0, 1)
 			change.ID, change.To = edge[first], edge[1-first]
+		}
+		if change.Op == "link" && weighted && onWeights {
+			change.Weight = g.weight()
 		}
 		changes[i] = change
 	}

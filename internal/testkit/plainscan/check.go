@@ -22,7 +22,8 @@ const (
 //
 // Scores need only agree to a millionth, so hits whose scores are that close
 // may come in either order, unless their scores are made of equal parts. The
-// order must still follow the scores that got reports.
+// order must still follow the scores that got reports. The same goes for
+// distances, which must agree to a micrometre.
 func (s *Scanner) Check(r Request, got *search.Result) error {
 	a, err := s.scan(r)
 	if err != nil {
@@ -48,70 +49,58 @@ func (s *Scanner) Check(r Request, got *search.Result) error {
 		}
 	}
 	var previous *match
+	seen := map[string]bool{}
 	for i, hit := range got.Hits {
-		m, ok := s.interchangeable(a, page[i], hit.ID)
-		if !ok {
+		m, ok := a.interchangeable(page[i], hit.ID)
+		if !ok || seen[hit.ID] {
 			return fmt.Errorf("hit %d is %q scoring %v, want %q scoring %v", i, hit.ID, hit.Score, page[i].ID, page[i].score)
 		}
 		if err := s.checkHit(r, a, hit, m); err != nil {
 			return fmt.Errorf("hit %d, %q: %w", i, hit.ID, err)
 		}
-		if s.Saw != nil {
-			for _, way := range m.grade.ways() {
-				s.Saw(way)
-			}
-		}
-		m = &match{document: m.document, score: hit.Score}
-		if i > 0 && s.order(a.sort, previous, m) >= 0 {
-			return fmt.Errorf("hit %d, %q scoring %v, is out of order after %q scoring %v", i, m.ID, m.score, previous.ID, previous.score)
+		m = a.reported(m, map[string]*float64{"_score": &hit.Score, s.measured(r): hit.DistanceM})
+		if i > 0 && !a.mayPrecede(previous, m) {
+			return fmt.Errorf("hit %d, %q with %v, is out of order after %q with %v", i, m.ID, m.keys, previous.ID, previous.keys)
 		}
 		previous = m
+		seen[hit.ID] = true
 	}
+	s.sawAnswer(r, a, page, got)
 	return nil
 }
 
-// CheckAfter is Check for the page that follows a first one by cursor.
+// CheckAfter is Check for the page that follows a first one by cursor. It goes on from
+// the keys that the last hit had then. Someone's _hops and _mutual may since have
+// changed, by the hiding of a mutual friend, and put them on the other side of that.
 func (s *Scanner) CheckAfter(r Request, first, got *search.Result) error {
-	visible, err := s.visible(r)
+	now, err := s.scan(r)
 	if err != nil {
 		return err
 	}
+	then := now
+	if r.readsSecondDegree() {
+		if then, err = s.Before(nil).scan(r); err != nil {
+			return err
+		}
+	}
+	before, shown := map[string]*match{}, map[string]bool{}
+	for _, m := range then.matches {
+		before[m.ID] = m
+	}
 	for _, hit := range first.Hits {
-		if visible[hit.ID] {
+		shown[hit.ID] = true
+	}
+	for _, m := range now.matches {
+		isBehind := shown[m.ID]
+		if old := before[m.ID]; old == nil || now.order(old, m) != 0 {
+			isBehind = now.order(m, before[first.Hits[len(first.Hits)-1].ID]) <= 0
+			s.sawIf(true, graphCursor)
+		}
+		if isBehind {
 			r.Offset++
 		}
 	}
 	return s.Check(r, got)
-}
-
-// interchangeable returns the match with the given id, if it is want or if rounding
-// could have put it in want's place.
-func (s *Scanner) interchangeable(a *answer, want *match, id string) (*match, bool) {
-	if id == want.ID {
-		return want, true
-	}
-	scoreKey := slices.IndexFunc(a.sort, func(key SortKey) bool { return key.Field == "_score" })
-	if scoreKey < 0 {
-		return nil, false
-	}
-	var found *match
-	// Scores that are made of equal parts are equal to the last bit, and leave no choice.
-	partsDiffer := false
-	for _, m := range a.matches {
-		if !near(m.score, want.score) || s.compareKeys(a.sort[:scoreKey], m, want) != 0 {
-			continue
-		}
-		partsDiffer = partsDiffer || a.weighted(m) != a.weighted(want)
-		if m.ID == id {
-			found = m
-		}
-	}
-	return found, partsDiffer && found != nil
-}
-
-func (a *answer) weighted(m *match) [5]float64 {
-	w, p := a.weights, m.parts
-	return [5]float64{w.Static * p.Static, w.Graph * p.Graph, w.Text * p.Text, w.Exact * p.Exact, p.Boost}
 }
 
 func (s *Scanner) checkHit(r Request, a *answer, got search.Hit, want *match) error {
@@ -124,7 +113,10 @@ func (s *Scanner) checkHit(r Request, a *answer, got search.Hit, want *match) er
 	if doc := s.project(want.Document, r.Fields); !maps.EqualFunc(got.Doc, doc, reflect.DeepEqual) {
 		return differ("doc", got.Doc, doc)
 	}
-	if c := s.connection(a.viewer, want.ID); !sameConnection(got.Graph, c) {
+	if distance := s.distanceM(r, want.document); !nearDistances(got.DistanceM, distance) {
+		return differ("distance_m", got.DistanceM, distance)
+	}
+	if c := s.connection(a.viewer, want.ID, r.ViaFields); !sameConnection(got.Graph, c) {
 		return differ("graph", got.Graph, c)
 	}
 	if r.Explain {
@@ -145,7 +137,14 @@ func sameConnection(a, b *search.Connection) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return a.Hops == b.Hops && a.Mutual == b.Mutual && slices.Equal(a.Via, b.Via)
+	return a.Hops == b.Hops && a.Mutual == b.Mutual && slices.Equal(a.Via, b.Via) && reflect.DeepEqual(a.People, b.People)
+}
+
+func nearDistances(a, b *float64) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return math.Abs(*a-*b) <= distanceTolerance
 }
 
 func near(a, b float64) bool { return math.Abs(a-b) <= tolerance }

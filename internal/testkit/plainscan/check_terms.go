@@ -63,8 +63,8 @@ func (s *Scanner) checkHighlights(q *query, d *document, got map[string][]search
 	return nil
 }
 
-// Ways lists what Scanner.Saw can be told.
-func Ways() []string {
+// NameCases lists the ways in which Scanner.Saw can be told that a hit was forgiven.
+func NameCases() []string {
 	ways := []string{"slips: 1", "slips: 2", "begun", "begun with a slip", "jump", "jump to another field", "shared", "accents factor", "reordered", "same part", "whole name"}
 	for level := range levelQualities {
 		ways = append(ways, fmt.Sprintf("level %d, %[1]v", level))

@@ -51,7 +51,7 @@ func Unweighted(pairs [][2]string) (edges []Edge) {
 type Document struct {
 	ID string
 	// Values has an entry per field of the schema, empty for a missing value.
-	// Each value is a string, int64, float64, bool or time.Time in UTC.
+	// Each value is a string, int64, float64, bool, Place or time.Time in UTC.
 	Values [][]any
 }
 
@@ -137,6 +137,9 @@ func (c *Corpus) row(d Document) map[string]any {
 	for i, f := range c.Schema.Fields {
 		if f.Many {
 			row[f.Name] = d.Values[i]
+		} else if len(d.Values[i]) > 0 && f.Type == schema.Place && len(f.From) == 2 {
+			place := d.Values[i][0].(Place)
+			row[f.From[0]], row[f.From[1]] = place[0], place[1]
 		} else if len(d.Values[i]) > 0 {
 			row[f.Name] = d.Values[i][0]
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,7 @@ var ErrForbidden = errors.New("a claim is absent, empty or of the wrong type")
 // bind returns f with the request's values in place of its variables, and with every
 // value of its field's type.
 func (s *Scanner) bind(f Filter, r Request) (Filter, error) {
-	bound := Filter{Op: f.Op, Field: f.Field}
+	bound := Filter{Op: f.Op, Field: f.Field, Circle: f.Circle}
 	for _, operand := range f.Operands {
 		operand, err := s.bind(operand, r)
 		if err != nil {
@@ -59,6 +60,8 @@ func (s *Scanner) convert(field string, value any) (any, error) {
 		kind = s.schema.Fields[i].Type
 	} else if field == "_friend" {
 		kind = schema.Bool
+	} else if field == hopsField || field == mutualField {
+		kind = schema.Int
 	}
 	switch value := value.(type) {
 	case int64, float64, time.Time:
@@ -88,13 +91,17 @@ func ParseValue(kind schema.Type, text string) (any, error) {
 		return strconv.ParseBool(text)
 	case schema.Time:
 		return time.Parse(time.RFC3339Nano, text)
+	case schema.Place:
+		var p Place
+		_, err := fmt.Sscanf(text, "%g,%g", &p[0], &p[1])
+		return p, err
 	}
 	return text, nil
 }
 
 // passes evaluates a filter that bind has returned.
-func (s *Scanner) passes(f Filter, d *document, viewer string) bool {
-	passes := func(operand Filter) bool { return s.passes(operand, d, viewer) }
+func (s *Scanner) passes(f Filter, d *document, v viewer) bool {
+	passes := func(operand Filter) bool { return s.passes(operand, d, v) }
 	switch f.Op {
 	case "", "AND":
 		return !slices.ContainsFunc(f.Operands, func(operand Filter) bool { return !passes(operand) })
@@ -103,10 +110,7 @@ func (s *Scanner) passes(f Filter, d *document, viewer string) bool {
 	case "NOT":
 		return !passes(f.Operands[0])
 	}
-	if f.Field == "_friend" {
-		return f.accepts(s.friends.has(viewer, d.ID))
-	}
-	return slices.ContainsFunc(s.values(d, f.Field), f.accepts)
+	return slices.ContainsFunc(s.values(d, f.Field, v), f.accepts)
 }
 
 // accepts applies a comparison to one value of a document.
@@ -114,6 +118,8 @@ func (f Filter) accepts(value any) bool {
 	switch f.Op {
 	case "EXISTS":
 		return true
+	case "WITHIN":
+		return f.Circle.margin(value.(Place)) >= 0
 	case "=", "IN":
 		return slices.ContainsFunc(f.Values, func(other any) bool { return compare(value, other) == 0 })
 	case "TO":

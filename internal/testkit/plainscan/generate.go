@@ -52,6 +52,9 @@ func (g Generator) Corpus(size Size) (*Corpus, error) {
 	if !size.TextOnly {
 		g.addNames(s)
 	}
+	if onPlaces && !g.oneIn(3) {
+		g.addPlaces(s)
+	}
 	c, err := NewCorpus(s)
 	if err != nil {
 		return nil, err
@@ -151,11 +154,7 @@ func (g Generator) Refill(c *Corpus, size Size) *Corpus {
 		}
 		c.Documents = append(c.Documents, d)
 	}
-	for range min(people*pick(g, 1, 3, 6), 50_000) {
-		from := g.IntN(people)
-		to := pick(g, (from+g.IntN(9))%people, (from+g.IntN(9))%people, g.IntN(people), g.IntN(1+g.IntN(people)/20))
-		c.Edges = append(c.Edges, Edge{From: personID(from), To: personID(to)})
-	}
+	c.Edges = g.edges(people)
 	return c
 }
 
@@ -201,6 +200,8 @@ func (g Generator) value(kind schema.Type) any {
 		return g.NormFloat64() * 10
 	case kind == schema.Float:
 		return pick(g, -2.5, 0, 0.1, 2.5, 4, 1e300)
+	case kind == schema.Place:
+		return g.place()
 	case kind == schema.Bool:
 		return g.oneIn(2)
 	case kind == schema.Time && rare:

@@ -15,7 +15,7 @@ func (g Generator) Request(c *Corpus) Request {
 	// Terms mostly come from one document, so that several can match at once.
 	r := Request{Query: g.query(c, g.document(c)), Request: search.Request{Explain: g.oneIn(2), Highlight: g.oneIn(4)}}
 	if !g.oneIn(3) {
-		r.Viewer = pick(g, g.edge(c)[0], g.edge(c)[1], g.document(c).ID, personID(g.IntN(10)), "nobody")
+		r.Viewer = g.viewer(c)
 	}
 	if g.oneIn(3) {
 		r.Filter = g.tree(g.IntN(3), func() Filter { return g.comparison(c) })
@@ -30,7 +30,7 @@ func (g Generator) Request(c *Corpus) Request {
 		r.Offset = pick(g, 1, 2, 7, 40, 900)
 	}
 	if g.oneIn(3) {
-		keys := append(fieldNames(c, func(f schema.Field) bool { return !f.Type.IsText() && !f.Many }), "id", "_score", "_score")
+		keys := append(fieldNames(c, func(f schema.Field) bool { return !f.Type.IsText() && !f.Many && f.Type != schema.Place }), "id", "_score", "_score")
 		for _, key := range g.few(keys) {
 			r.Sort = append(r.Sort, SortKey{key, g.oneIn(2)})
 		}
@@ -45,6 +45,8 @@ func (g Generator) Request(c *Corpus) Request {
 		r.Fields = g.few(fieldNames(c, func(schema.Field) bool { return true }))[1:]
 	}
 	g.askForNames(c, &r)
+	g.askTheGraph(c, &r)
+	g.askTheMap(c, &r)
 	return r
 }
 
@@ -141,7 +143,15 @@ func (g Generator) comparison(c *Corpus) Filter {
 		return Where("_friend", "=", !g.oneIn(3))
 	}
 	name := pick(g, append(fieldNames(c, func(f schema.Field) bool { return !f.Type.IsText() }), "id")...)
-	values := []any{g.literal(c, name), g.literal(c, name), g.literal(c, name)}
+	if _, isPlace := g.literal(c, name).(Place); isPlace {
+		return pick(g, Within(name, g.circle(c, name)), Within(name, g.circle(c, name)), Where(name, "EXISTS"))
+	}
+	return g.compared(name, func() any { return g.literal(c, name) })
+}
+
+// compared makes up a comparison of a field, with any operator.
+func (g Generator) compared(name string, value func() any) Filter {
+	values := []any{value(), value(), value()}
 	switch g.IntN(6) {
 	case 0:
 		return Where(name, "EXISTS")

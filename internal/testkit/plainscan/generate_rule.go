@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
 )
 
 // Rule makes up a visibility rule. Its claims are named after their fields, with
@@ -14,6 +16,9 @@ func (g Generator) Rule(c *Corpus) Filter {
 		return And(Where("region", "=", Claim("region")), Or(Where("active", "=", false), IsFriend, IsViewer))
 	}
 	return g.tree(1+g.IntN(2), func() Filter {
+		if c.Schema.FieldIndex("home") >= 0 && g.oneIn(6) {
+			return Within("home", g.circle(c, "home"))
+		}
 		name := pick(g, "region", "tags", "age", "karma", "rating", "active", "seen")
 		return pick(g,
 			Where(name, pick(g, "=", "=", "=", "<=", ">"), Claim(name)),
@@ -28,7 +33,7 @@ func (g Generator) Rule(c *Corpus) Filter {
 func (g Generator) Claims(c *Corpus) map[string]any {
 	claims := map[string]any{}
 	for i, f := range c.Schema.Fields {
-		if f.Type.IsText() {
+		if f.Type.IsText() || f.Type == schema.Place {
 			continue
 		}
 		value := func() any {

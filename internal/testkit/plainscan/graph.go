@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
-	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
 // poolUnit is the pool score of a closeness of 1.
@@ -18,25 +17,6 @@ const maxWeight = 65_535
 type graph map[string]map[string]int64
 
 func (g graph) has(from, to string) bool { return g[from][to] > 0 }
-
-type viewer struct {
-	id      string
-	friends map[string]int64
-	pool    map[string]int64
-	visible map[string]bool
-	// underRule says that only the friends who are visible count as mutual.
-	underRule bool
-}
-
-// newViewer works out the viewer's friends and pool. A block ends a friendship for both.
-func (s *Scanner) newViewer(r Request, visible map[string]bool) viewer {
-	friends := maps.Clone(s.friends[r.Viewer])
-	maps.DeleteFunc(friends, func(id string, _ int64) bool { return !r.Unrestricted && s.blocks.has(r.Viewer, id) })
-	g := maps.Clone(s.friends)
-	g[r.Viewer] = friends
-	hasRule := s.schema.Visibility != "" || s.now != nil && s.now.schema.Visibility != ""
-	return viewer{r.Viewer, friends, g.pool(r.Viewer, s.schema.Graph), visible, hasRule && !r.Unrestricted}
-}
 
 // newGraph keeps the heaviest of repeated edges.
 func newGraph(edges []Edge, directed bool) graph {
@@ -106,32 +86,6 @@ func (g graph) cut(pool map[string]int64, viewer string, keep int) {
 		slices.Reverse(others)
 		maps.DeleteFunc(pool, func(member string, score int64) bool { return isOther(member) && score <= others[keep] })
 	}
-}
-
-func (s *Scanner) connection(v viewer, id string) *search.Connection {
-	g := s.friends
-	var mutual []string
-	for friend := range v.friends {
-		if g.has(friend, id) && (v.visible[friend] || !v.underRule) {
-			mutual = append(mutual, friend)
-		}
-	}
-	slices.Sort(mutual)
-	named := slices.DeleteFunc(slices.Clone(mutual), func(friend string) bool { return !v.visible[friend] })
-	c := &search.Connection{Mutual: len(mutual), Via: named[:min(3, len(named))]}
-	switch {
-	case id == v.id:
-		return nil
-	case v.friends[id] > 0:
-		c.Hops = 1
-	case len(mutual) > 0:
-		c.Hops = 2
-	case v.pool[id] > 0:
-		c.Hops = 3
-	default:
-		return nil
-	}
-	return c
 }
 
 // Friends returns each id's friends, with the weights that count.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -67,7 +68,7 @@ func (p printer) term(t Term) string {
 
 func (p printer) sortKey(key SortKey) string {
 	switch name := p.name(key.Field); {
-	case key.Descending == (name == "_score") && p.oneIn(2):
+	case key.Descending == (name == "_score") && name != closenessField && name != mutualField && p.oneIn(2):
 		return name
 	case key.Descending:
 		return name + ":desc"
@@ -116,6 +117,10 @@ func (p printer) comparison(f Filter, operator ...string) []string {
 	values := separated(f.Values, ",", value)
 	listIsClaim := len(values) == 1 && strings.HasPrefix(values[0], "$claims.")
 	switch {
+	case f.Op == "WITHIN":
+		number := func(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
+		c := f.Circle
+		return append(name, "WITHIN", number(c.Radius)+c.Unit, "OF", "[", number(c.Centre[0]), ",", number(c.Centre[1]), "]")
 	case f.Op == "TO":
 		return slices.Concat(name, separated(f.Values, "TO", value))
 	case f.Op == "IN" && !listIsClaim:

@@ -80,12 +80,18 @@ func (c *Corpus) document(row object) (Document, error) {
 	id, _ := row[c.Schema.ID].(string)
 	d := Document{ID: id, Values: make([][]any, len(c.Schema.Fields))}
 	for i, f := range c.Schema.Fields {
-		if values, isList := row[f.Name].([]any); isList {
+		if f.Type == schema.Place && len(f.From) == 2 && row[f.From[0]] != nil {
+			row[f.Name] = []any{row[f.From[0]], row[f.From[1]]}
+		}
+		if values, isList := row[f.Name].([]any); isList && f.Many {
 			d.Values[i] = values
 		} else if row[f.Name] != nil {
 			value, err := c.typed(f.Name, row[f.Name])
 			if err != nil {
 				return d, err
+			}
+			if place, isPlace := value.([]float64); isPlace {
+				value = Place(place)
 			}
 			d.Values[i] = []any{value}
 		}
@@ -136,28 +142,60 @@ func readEdges(path string) (edges []Edge, err error) {
 // that Check expects.
 func (c *Corpus) DecodeResult(body []byte) (*search.Result, error) {
 	var result search.Result
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.UseNumber()
-	errs := []error{decoder.Decode(&result)}
-	retype := func(name string, value any) any {
-		value, err := c.typed(name, value)
-		errs = append(errs, err)
-		return value
-	}
+	err := decode(body, &result)
+	errs := []error{err}
 	for _, hit := range result.Hits {
-		for name, value := range hit.Doc {
-			hit.Doc[name] = retype(name, value)
+		errs = append(errs, c.retype(hit.Doc))
+		if hit.Graph != nil {
+			errs = append(errs, c.retypePeople(hit.Graph.People))
 		}
 	}
 	for name, counts := range result.Facets {
 		for i := range counts {
-			counts[i].Value = retype(name, counts[i].Value)
+			counts[i].Value, err = c.typed(name, counts[i].Value)
+			errs = append(errs, err)
 		}
 	}
 	return &result, errors.Join(errs...)
 }
 
+// DecodePath is DecodeResult for a path.
+func (c *Corpus) DecodePath(body []byte) (*search.Path, error) {
+	var path search.Path
+	if err := decode(body, &path); err != nil {
+		return nil, err
+	}
+	return &path, c.retypePeople(path.People)
+}
+
+func decode(body []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.UseNumber()
+	return decoder.Decode(into)
+}
+
+func (c *Corpus) retypePeople(people []search.Person) error {
+	for _, person := range people {
+		if err := c.retype(person.Doc); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Corpus) retype(doc object) (err error) {
+	for name, value := range doc {
+		if doc[name], err = c.typed(name, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (c *Corpus) typed(name string, value any) (any, error) {
+	if number, isNumber := value.(json.Number); isNumber && (name == hopsField || name == mutualField) {
+		return number.Int64()
+	}
 	field := c.Schema.FieldIndex(name)
 	if field < 0 {
 		return nil, fmt.Errorf("the answer has the unknown field %q", name)
@@ -173,6 +211,11 @@ func (c *Corpus) typed(name string, value any) (any, error) {
 			return time.Parse(time.RFC3339Nano, value)
 		}
 	case []any:
+		if kind == schema.Place {
+			var degrees []float64
+			err := json.Unmarshal([]byte(JSON(value)), &degrees)
+			return degrees, err
+		}
 		keywords := make([]string, len(value))
 		for i, keyword := range value {
 			keywords[i], _ = keyword.(string) // anything else then differs from the scan

@@ -18,7 +18,7 @@ import (
 
 // Scanner searches a corpus.
 type Scanner struct {
-	// Saw, if set, is told the ways in which each hit that passes Check was forgiven.
+	// Saw, if set, is told which of NameCases, GraphCases and CursorCases come up in what is checked.
 	Saw func(way string)
 
 	schema  *schema.Schema
@@ -45,6 +45,7 @@ type match struct {
 	score float64
 	parts search.Explanation
 	grade grade
+	keys  []key
 }
 
 // answer is everything that a request finds, before any paging.
@@ -93,57 +94,48 @@ func (s *Scanner) scan(r Request) (*answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	visible, err := s.visible(r)
+	v, err := s.newViewer(r)
 	if err != nil {
 		return nil, err
 	}
-	a := &answer{query: newQuery(s.schema, r), sort: r.Sort, weights: s.weights(r), viewer: s.newViewer(r, visible)}
+	a := &answer{query: newQuery(s.schema, r), sort: r.Sort, weights: s.weights(r), viewer: v}
 	if len(a.sort) == 0 {
 		a.sort = []SortKey{{"_score", true}}
 	}
 	for _, d := range s.docs {
-		if !visible[d.ID] || !s.passes(filter, d, r.Viewer) {
+		if !v.visible[d.ID] || !s.passes(filter, d, v) {
 			continue
 		}
 		if g, ok := a.query.grade(d); ok {
-			a.matches = append(a.matches, s.rank(a, d, g))
+			m := s.rank(a, d, g)
+			for _, by := range a.sort {
+				m.keys = append(m.keys, s.key(r, a, m, by.Field))
+			}
+			a.matches = append(a.matches, m)
 		}
 	}
-	slices.SortFunc(a.matches, func(x, y *match) int { return s.order(a.sort, x, y) })
+	slices.SortFunc(a.matches, a.order)
 	return a, nil
 }
 
-// values returns what a document has in a field of the schema, or in "id".
-func (s *Scanner) values(d *document, field string) []any {
-	if field == "id" {
+// values returns what a document has in a field of the schema, in "id", or in a field of the graph.
+func (s *Scanner) values(d *document, field string, v viewer) []any {
+	switch field {
+	case "id":
 		return []any{d.ID}
+	case "_friend":
+		return []any{s.friends.has(v.id, d.ID)}
+	case hopsField:
+		if hops := v.hops(d.ID); hops == 1 || hops == 2 {
+			return []any{int64(hops)}
+		}
+		return nil
+	case mutualField:
+		return []any{int64(len(v.mutual[d.ID]))}
+	case closenessField:
+		return []any{v.closeness(d.ID)}
 	}
 	return d.Values[s.schema.FieldIndex(field)]
-}
-
-// order compares two matches by some keys, and then by id.
-func (s *Scanner) order(keys []SortKey, a, b *match) int {
-	return cmp.Or(s.compareKeys(keys, a, b), cmp.Compare(a.ID, b.ID))
-}
-
-func (s *Scanner) compareKeys(keys []SortKey, a, b *match) int {
-	for _, key := range keys {
-		c := cmp.Compare(a.score, b.score)
-		if key.Field != "_score" {
-			x, y := s.values(a.document, key.Field), s.values(b.document, key.Field)
-			if len(x) != len(y) {
-				return len(y) - len(x) // a missing value is last in either direction
-			}
-			c = slices.CompareFunc(x, y, compare)
-		}
-		if key.Descending {
-			c = -c
-		}
-		if c != 0 {
-			return c
-		}
-	}
-	return 0
 }
 
 // facets counts the values of the fields that a request names.
@@ -152,7 +144,7 @@ func (s *Scanner) facets(r Request, a *answer) map[string][]search.FacetCount {
 	for _, field := range r.Facets {
 		counts := map[any]int{}
 		for _, m := range a.matches {
-			values := s.values(m.document, field)
+			values := s.values(m.document, field, a.viewer)
 			for i, value := range values {
 				if !slices.Contains(values[:i], value) {
 					counts[value]++
@@ -181,6 +173,9 @@ func (s *Scanner) project(d Document, fields []string) map[string]any {
 				keywords = append(keywords, value.(string))
 			}
 			doc[f.Name] = keywords
+		case f.Type == schema.Place:
+			place := d.Values[i][0].(Place)
+			doc[f.Name] = place[:]
 		default:
 			doc[f.Name] = d.Values[i][0]
 		}
@@ -197,7 +192,8 @@ func (s *Scanner) Answer(r Request) (*search.Result, error) {
 	}
 	result := &search.Result{Index: s.schema.Name, Total: len(a.matches), Facets: s.facets(r, a)}
 	for _, m := range a.page(r) {
-		hit := search.Hit{ID: m.ID, Score: m.score, Doc: s.project(m.Document, r.Fields), Graph: s.connection(a.viewer, m.ID)}
+		hit := search.Hit{ID: m.ID, Score: m.score, Doc: s.project(m.Document, r.Fields), Graph: s.connection(a.viewer, m.ID, r.ViaFields)}
+		hit.DistanceM = s.distanceM(r, m.document)
 		if r.Explain {
 			hit.Explain = &m.parts
 			hit.Explain.Names = s.explainNames(a.query, m.document)

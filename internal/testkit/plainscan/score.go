@@ -24,12 +24,12 @@ func (s *Scanner) weights(r Request) schema.Weights {
 func (s *Scanner) rank(a *answer, d *document, g grade) *match {
 	p := search.Explanation{Static: d.static, Text: g.text, Exact: g.exact}
 	if v := a.viewer; d.ID != v.id {
-		p.Closeness = float64(v.pool[d.ID]) / poolUnit
+		p.Closeness = v.closeness(d.ID)
 		p.Graph = math.Log(1+1000*p.Closeness) / math.Log(100001)
 		p.Boost = s.boost(d, s.docs[v.id])
 	}
 	w := a.weights
-	return &match{d, (1-w.Text*(1-p.Text))*(1+w.Static*p.Static+w.Graph*p.Graph+p.Boost) + w.Exact*p.Exact, p, g}
+	return &match{document: d, score: (1-w.Text*(1-p.Text))*(1+w.Static*p.Static+w.Graph*p.Graph+p.Boost) + w.Exact*p.Exact, parts: p, grade: g}
 }
 
 func (s *Scanner) boost(d, viewer *document) float64 {
@@ -38,6 +38,10 @@ func (s *Scanner) boost(d, viewer *document) float64 {
 	}
 	sum := 0.0
 	for _, boost := range s.schema.Ranking.Boosts {
+		if boost.Near != "" {
+			sum += s.nearBoost(boost, d, viewer)
+			continue
+		}
 		field := s.schema.FieldIndex(boost.Same)
 		if slices.ContainsFunc(d.Values[field], func(a any) bool {
 			return slices.ContainsFunc(viewer.Values[field], func(b any) bool { return compare(a, b) == 0 })
@@ -46,6 +50,16 @@ func (s *Scanner) boost(d, viewer *document) float64 {
 		}
 	}
 	return sum
+}
+
+func (s *Scanner) nearBoost(boost schema.Boost, d, viewer *document) float64 {
+	theirs, hitHas := s.place(d, boost.Near)
+	own, viewerHas := s.place(viewer, boost.Near)
+	if !hitHas || !viewerHas {
+		return 0
+	}
+	half := float64(boost.Half)
+	return boost.Weight * half / (half + own.distance(theirs))
 }
 
 func (s *Scanner) static(d Document) float64 {

@@ -2,6 +2,7 @@ package plainscan
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -46,7 +47,27 @@ func Terms(texts ...string) (query []Clause) {
 	return query
 }
 
-// SortKey orders hits by a field, by "id" or by "_score".
+// These fields say how a document is related to the viewer.
+const (
+	hopsField      = "_hops"
+	mutualField    = "_mutual"
+	closenessField = "_closeness"
+)
+
+func (r Request) sortsBy(field string) bool {
+	return slices.ContainsFunc(r.Sort, func(key SortKey) bool { return key.Field == field })
+}
+
+// readsSecondDegree reports whether _hops or _mutual decides a request's hits or their order.
+func (r Request) readsSecondDegree() bool {
+	return r.sortsBy(hopsField) || r.sortsBy(mutualField) || r.Filter.reads(hopsField) || r.Filter.reads(mutualField)
+}
+
+func (f Filter) reads(field string) bool {
+	return f.Field == field || slices.ContainsFunc(f.Operands, func(operand Filter) bool { return operand.reads(field) })
+}
+
+// SortKey orders hits by a field of the schema or of the graph, by "id" or by "_score".
 type SortKey struct {
 	Field      string
 	Descending bool `json:",omitempty"`
@@ -55,14 +76,15 @@ type SortKey struct {
 // Filter is the tree of a filter or of a visibility rule. Every document passes the zero Filter.
 type Filter struct {
 	// Op is AND, OR or NOT, which have Operands. Or else it is one of =, <, <=, >, >=,
-	// TO, IN and EXISTS, which have a Field and Values.
+	// TO, IN and EXISTS, which have a Field and Values, or WITHIN, which has a Field and a Circle.
 	Op       string
 	Operands []Filter `json:",omitempty"`
-	// Field is a field of the schema, "id" or "_friend".
+	// Field is a field of the schema, "id", "_friend", "_hops" or "_mutual".
 	Field string `json:",omitempty"`
 	// Each value has the field's type as in a Document, or is a string or json.Number
 	// that can be read as that type, or is a Variable.
-	Values []any `json:",omitempty"`
+	Values []any   `json:",omitempty"`
+	Circle *Circle `json:",omitempty"`
 }
 
 // Variable stands for a value in a visibility rule, or for the list after IN. It is
@@ -79,6 +101,9 @@ var (
 func Where(field, op string, values ...any) Filter {
 	return Filter{Op: op, Field: field, Values: values}
 }
+
+// Within holds for a place in a circle, or on its edge.
+func Within(field string, c *Circle) Filter { return Filter{Op: "WITHIN", Field: field, Circle: c} }
 
 // Claim returns the variable for a claim.
 func Claim(name string) Variable { return Variable("$claims." + name) }

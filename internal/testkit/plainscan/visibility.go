@@ -24,7 +24,7 @@ func (s *Scanner) visible(r Request) (map[string]bool, error) {
 	}
 	visible := map[string]bool{}
 	for _, d := range s.docs {
-		visible[d.ID] = r.Unrestricted || s.passes(rule, d, r.Viewer) && !s.blocks.has(r.Viewer, d.ID)
+		visible[d.ID] = r.Unrestricted || s.passes(rule, d, viewer{id: r.Viewer}) && !s.blocks.has(r.Viewer, d.ID)
 	}
 	if s.now == nil {
 		return visible, nil

@@ -1,0 +1,3 @@
+package plainscan
+
+const onWeights, onViaFields, onHops, onPlaces = false, false, false, false
