@@ -6,9 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -206,18 +204,8 @@ func TestEqualsPlainScan(t *testing.T) {
 		{Documents: 25, Words: 2},
 		{Documents: 2500, Words: 3},
 	}
-	var mu sync.Mutex
 	var finished atomic.Uint64
-	ways := map[string]int{}
-	// This runs after the parallel tests.
-	t.Cleanup(func() {
-		for _, way := range slices.Sorted(slices.Values(plainscan.Ways())) {
-			t.Logf("%6d hits: %s", ways[way], way)
-			if ways[way] == 0 && finished.Load() >= defaultSeeds {
-				t.Errorf("no hit was forgiven in this way: %s", way)
-			}
-		}
-	})
+	saw := plainscan.Tally(t, plainscan.NameCases(), func() bool { return finished.Load() >= defaultSeeds })
 	for seed := range *seeds {
 		t.Run(fmt.Sprintf("seed=%d", seed), func(t *testing.T) {
 			t.Parallel()
@@ -233,11 +221,7 @@ func TestEqualsPlainScan(t *testing.T) {
 			if len(c.Documents) <= 300 { // more would have hundreds of rare values
 				layouts = append(layouts, partitionedLayout(t, g, c))
 			}
-			compareLayouts(t, g, c, layouts, 150, func(way string) {
-				mu.Lock()
-				defer mu.Unlock()
-				ways[way]++
-			})
+			compareLayouts(t, g, c, layouts, 150, saw)
 			finished.Add(1)
 		})
 	}
@@ -281,7 +265,7 @@ func TestPruningChangesNoAnswer(t *testing.T) {
 // with the generator, and that of names also with their rules and data, but they must
 // never differ between the two.
 func TestScoresAreTheSameOnEveryArchitecture(t *testing.T) {
-	for textOnly, want := range map[bool]string{true: "1714 scores, 35423762a548582d55d63975", false: "1683 scores, c97a482d5df3f1fe4d193e96"} {
+	for textOnly, want := range map[bool]string{true: "1543 scores, 11ab6583c9ee382356ad2396", false: "1374 scores, 841030a7b8d66230772df6ee"} {
 		digest, scores := sha256.New(), map[float64]bool{}
 		for seed := range uint64(8) {
 			g := plainscan.NewGenerator(seed)

@@ -72,7 +72,6 @@ func (g Generator) addSortKeys(r *Request, names ...string) {
 	for _, name := range g.few(names) {
 		r.Sort = slices.Insert(r.Sort, pick(g, 0, g.IntN(len(r.Sort)+1)), SortKey{name, g.oneIn(2)})
 	}
-	r.Sort = r.Sort[:min(len(r.Sort), 4)]
 }
 
 // PathRequest makes up a request for a path, whose end is as likely to be at one distance as at another.

@@ -58,8 +58,7 @@ func (s *Scanner) nearBoost(boost schema.Boost, d, viewer *document) float64 {
 	if !hitHas || !viewerHas {
 		return 0
 	}
-	half := float64(boost.Half)
-	return boost.Weight * half / (half + own.distance(theirs))
+	return boost.Weight * boost.Half / (boost.Half + own.distance(theirs))
 }
 
 func (s *Scanner) static(d Document) float64 {

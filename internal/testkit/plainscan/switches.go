@@ -1,3 +1,3 @@
 package plainscan
 
-const onWeights, onViaFields, onHops, onPlaces = false, false, false, false
+const onWeights, onViaFields, onHops, onPlaces = false, true, true, false
