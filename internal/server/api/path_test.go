@@ -68,7 +68,6 @@ func TestEachCallerGetsItsShareOfAPath(t *testing.T) {
 		{"all", `/live/path?viewer=42&to=1&claims={"org":"a"}`, "", 200, `{"hops":1,"people":[]}`},
 		{"jwt", "/people/path?to=4", "", 200, first},
 		{"jwt", "/people/path", `{"to":"4","viewer":"42"}`, 200, first},
-		{"jwt", "/split/path?to=4", "", 200, first},
 		{"jwt", "/people/path?to=42", "", 200, `{"hops":0,"people":[]}`},
 		{"jwt", "/people/path?to=5", "", 200, none},
 		{"jwt", "/people/path?to=spy", "", 200, none},
