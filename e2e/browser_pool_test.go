@@ -121,7 +121,9 @@ func serverPools(t *testing.T, s store, compiled *wasmhost.Scorer, count int) (v
 	must(t, cache.WithGraph(ctx, "people", head.Graph, func(g *shardfmt.Graph) error {
 		return shardfmt.Read(ctx, func(r *shardfmt.Reader) {
 			for node := range graph {
-				ids[node], graph[node] = strings.Clone(g.ID(r, uint32(node))), slices.Clone(g.Friends(r, uint32(node)))
+				ids[node] = strings.Clone(g.ID(r, uint32(node)))
+				list := g.FriendList(r, uint32(node))
+				graph[node] = scorer.List{Friends: slices.Clone(list.Nodes), Weights: slices.Clone(list.Weights)}
 			}
 		})
 	}))
@@ -142,12 +144,12 @@ func serverPools(t *testing.T, s store, compiled *wasmhost.Scorer, count int) (v
 	return viewers, pools
 }
 
-type friendLists [][]uint32
+type friendLists []scorer.List
 
 func (f friendLists) Len() uint32 { return uint32(len(f)) }
 
-func (f friendLists) Friends(_ context.Context, nodes []uint32) ([][]uint32, error) {
-	lists := make([][]uint32, len(nodes))
+func (f friendLists) Friends(_ context.Context, nodes []uint32) ([]scorer.List, error) {
+	lists := make([]scorer.List, len(nodes))
 	for i, node := range nodes {
 		lists[i] = f[node]
 	}

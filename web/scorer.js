@@ -9,7 +9,11 @@ import { inertWASI } from "./scorer-wasi.js";
 
 /** @typedef {{nodes: Uint32Array, scores: Uint32Array}} Pool Parallel arrays. Nodes ascend. */
 
-/** @typedef {Uint32Array | number[] | number} FriendList Ascending nodes or, if they are not wanted, their count. */
+/** @typedef {Uint32Array | number[]} Friends Ascending nodes. */
+
+/** @typedef {{friends: Friends, weights: Uint16Array | number[]}} WeightedFriends Parallel arrays. */
+
+/** @typedef {Friends | WeightedFriends | number} FriendList Someone's friends or, if they are not wanted, their count. */
 
 /**
  * @callback FetchLists
@@ -18,7 +22,12 @@ import { inertWASI } from "./scorer-wasi.js";
  * @returns {FriendList[] | Promise<FriendList[]>} One for each node, empty for an unknown one.
  */
 
-const ABI_VERSION = 1;
+const ABI_VERSION = 2;
+/** The first version of the ABI whose lists may have weights. */
+const WEIGHTS_SINCE = 2;
+/** Set in a list's first word, beside its length, when weights follow the friends. */
+const WEIGHTED = 2 ** 31;
+const MAX_WEIGHT = 65_535;
 const MAX_CUTS = 2;
 const MAX_ROUNDS = 8;
 const MAX_LISTS = 500_000;
@@ -88,6 +97,30 @@ export const closeness = (score) => score / POINTS_PER_CLOSENESS;
  */
 export const graphPart = (c) => Math.log(1 + 1000 * c) / Math.log(100001);
 
+/**
+ * Gives any kind of list one shape. A count has no friends, and a list without weights has none.
+ * @param {FriendList} list
+ * @returns {WeightedFriends & {length: number}}
+ */
+export function unpack(list) {
+  if (typeof list === "number") return { length: list, friends: [], weights: [] };
+  if ("friends" in list) return { length: list.friends.length, friends: list.friends, weights: list.weights ?? [] };
+  return { length: list.length, friends: list, weights: [] };
+}
+
+/**
+ * Takes one list out of an answer of the `friends` route.
+ * @param {Awaited<ReturnType<Client["friends"]>>} answer
+ * @param {number} i
+ * @returns {FriendList}
+ */
+function listIn(answer, i) {
+  if (!answer.friends[i]) return answer.counts[i];
+  const friends = Uint32Array.from(answer.friends[i]);
+  const weights = answer.weights?.[i];
+  return weights ? { friends, weights: Uint16Array.from(weights) } : friends;
+}
+
 /** Fetches friend lists from one generation of an index, and remembers them. */
 export class FriendLists {
   #client;
@@ -135,8 +168,8 @@ export class FriendLists {
     let list = this.#own.get(node);
     if (list === undefined) {
       const { name, generation } = this.#index;
-      const { friends, counts } = await this.#client.friends(name, { nodes: [node], generation, viewer: id }, { signal });
-      list = friends[0] ?? counts[0];
+      const answer = await this.#client.friends(name, { nodes: [node], generation, viewer: id }, { signal });
+      list = listIn(answer, 0);
       this.#own.set(node, list);
     }
     return list;
@@ -151,11 +184,10 @@ export class FriendLists {
     const { name, generation } = this.#index;
     // A large answer covers only the first nodes.
     while (nodes.length > 0) {
-      const { friends, counts } = await this.#client.friends(name, { nodes, generation, max_friends: longest }, { signal });
-      nodes.splice(0, friends.length).forEach((node, i) => {
-        const list = friends[i];
-        if (list) this.#known.set(node, Uint32Array.from(list));
-        else if (!this.#known.has(node)) this.#known.set(node, counts[i]);
+      const answer = await this.#client.friends(name, { nodes, generation, max_friends: longest }, { signal });
+      nodes.splice(0, answer.friends.length).forEach((node, i) => {
+        const list = listIn(answer, i);
+        if (typeof list !== "number" || !this.#known.has(node)) this.#known.set(node, list);
       });
     }
   }
@@ -165,6 +197,7 @@ export class FriendLists {
 class Instance {
   /** @type {WebAssembly.Exports} */
   #exports = {};
+  #version = 0;
 
   /** @param {WebAssembly.Module} module */
   static async of(module) {
@@ -173,7 +206,10 @@ class Instance {
     scorer.#exports = (await WebAssembly.instantiate(module, imports).catch(blameScorer)).exports;
     if (scorer.#exports._initialize) scorer.#call("_initialize");
     const version = scorer.#call("tsute_abi");
-    if (version !== ABI_VERSION) throw new ScorerError(`it has ABI version ${version}, and this host runs version ${ABI_VERSION}`);
+    if (version < 1 || version > ABI_VERSION) {
+      throw new ScorerError(`it has ABI version ${version}, and this host runs versions 1 to ${ABI_VERSION}`);
+    }
+    scorer.#version = version;
     return scorer;
   }
 
@@ -195,23 +231,31 @@ class Instance {
    * @param {number} longest
    */
   feed(lists, longest) {
-    const records = lists.map((list) => {
-      if (typeof list !== "number") return { length: list.length, friends: list.length > longest ? [] : list };
-      if (list <= longest) throw new RangeError(`got a count in place of a list of ${list} friends, which is wanted`);
-      return { length: list, friends: [] };
-    });
+    const records = lists.map((list) => this.#wanted(list, longest));
     for (let first = 0, end = 0; first < records.length; first = end) {
       let size = 0;
-      while (end < records.length && size < BATCH_WORDS) size += 1 + records[end++].friends.length;
+      while (end < records.length && size < BATCH_WORDS) size += wordsOf(records[end++]);
       const batch = this.#words(this.#call("tsute_buffer", size), size);
       let at = 0;
-      for (const { length, friends } of records.slice(first, end)) {
-        batch[at++] = length;
-        batch.set(friends, at);
-        at += friends.length;
+      for (const record of records.slice(first, end)) {
+        write(batch, at, record);
+        at += wordsOf(record);
       }
       this.#call("tsute_feed", end - first);
     }
+  }
+
+  /**
+   * Returns what the module is sent of a list.
+   * @param {FriendList} list
+   * @param {number} longest
+   */
+  #wanted(list, longest) {
+    const { length, friends, weights } = unpack(list);
+    if (length > longest) return unpack(length);
+    if (typeof list === "number") throw new RangeError(`got a count in place of a list of ${list} friends, which is wanted`);
+    checkWeights(weights, length);
+    return { length, friends, weights: this.#version >= WEIGHTS_SINCE ? weights : [] };
   }
 
   /** @returns {Pool} */
@@ -257,6 +301,40 @@ class Instance {
       return blameScorer(error);
     }
   }
+}
+
+/**
+ * @param {WeightedFriends["weights"]} weights
+ * @param {number} friends How many there are.
+ */
+function checkWeights(weights, friends) {
+  if (weights.length > 0 && weights.length !== friends) throw new RangeError(`got ${weights.length} weights for ${friends} friends`);
+  for (const weight of weights) {
+    if (!Number.isInteger(weight) || weight < 1 || weight > MAX_WEIGHT) {
+      throw new RangeError(`a weight must be a whole number from 1 to ${MAX_WEIGHT}, not ${weight}`);
+    }
+  }
+}
+
+/**
+ * Returns the room that a list takes in a batch, where weights lie two to a word.
+ * @param {WeightedFriends} list
+ */
+function wordsOf({ friends, weights }) {
+  return 1 + friends.length + Math.ceil(weights.length / 2);
+}
+
+/**
+ * Writes a list into a batch.
+ * @param {Uint32Array} batch
+ * @param {number} at
+ * @param {ReturnType<typeof unpack>} list
+ */
+function write(batch, at, { length, friends, weights }) {
+  batch[at] = weights.length > 0 ? WEIGHTED + length : length;
+  batch.set(friends, at + 1);
+  const firstPair = at + 1 + friends.length;
+  for (let i = 0; i < weights.length; i += 2) batch[firstPair + i / 2] = weights[i] | ((weights[i + 1] ?? 0) << 16);
 }
 
 /**

@@ -8,7 +8,7 @@
 #define EXPORT(name) __attribute__((export_name(#name))) name
 
 enum {
-    ABI_VERSION = 1,
+    ABI_VERSION = 2,
     // A round at most doubles the sum of all scores, so after three every score fits 32 bits.
     VIEWER_SCORE = 100 << 22,
     MAX_CUTS = 2,
@@ -17,6 +17,7 @@ enum {
     DENSE_BITS = 5, // a table with more than one slot in 32 filled is quicker to sweep
     DIGIT_BITS = 11,
     DIGITS = 1 << DIGIT_BITS,
+    OVERRUN = 3, // how many items a loop over vectors may go past the end of a list
 };
 
 // An Entry has a score in its high half and a key in its low half. The key is the node plus one,
@@ -94,6 +95,12 @@ static Entry **put(Entry **filled, Entry *slot, uint32_t key, Entry points) {
     return filled + (found == 0);
 }
 
+// Returns the addresses of the slots where the searches for four keys begin.
+static Quad first_slots(Quad keys, const Entry *slots, uint32_t shift) {
+    Quad indexes = (Quad)wasm_u32x4_shr((v128_t)(keys * GOLDEN_RATIO), shift);
+    return (uint32_t)slots + indexes * (uint32_t)sizeof(Entry);
+}
+
 // Adds a score to each of the nodes, for which there must be room.
 //
 // Most of the time goes here. Inlined, the loops would spill their variables under wazero's
@@ -106,8 +113,7 @@ __attribute__((noinline)) static void add(uint32_t score, const uint32_t *node, 
     Entry points = (Entry)score << 32;
     for (; end - node >= 4; node += 4) {
         Quad keys = *(const Quad *)node + 1;
-        Quad indexes = (Quad)wasm_u32x4_shr((v128_t)(keys * GOLDEN_RATIO), shift);
-        Quad addresses = (uint32_t)slots + indexes * (uint32_t)sizeof(Entry);
+        Quad addresses = first_slots(keys, slots, shift);
 #pragma unroll
         for (int i = 0; i < 4; i++) {
             filled = put(filled, (Entry *)addresses[i], keys[i], points);
@@ -116,6 +122,30 @@ __attribute__((noinline)) static void add(uint32_t score, const uint32_t *node, 
     for (; node != end; node++) {
         uint32_t key = *node + 1;
         filled = put(filled, slots + (key * GOLDEN_RATIO >> shift), key, points);
+    }
+    table.count = filled - table.filled;
+}
+
+// Like add, but each node has a score of its own. One of 0 takes a slot like any other, and is
+// dropped when the table is emptied.
+__attribute__((noinline)) static void add_each(const uint32_t *score, const uint32_t *node,
+                                               uint32_t count) {
+    const uint32_t *end = node + count;
+    Entry *slots = table.slots;
+    Entry **filled = table.filled + table.count;
+    uint32_t shift = 32 - table.bits;
+    for (; end - node >= 4; node += 4, score += 4) {
+        Quad keys = *(const Quad *)node + 1;
+        Quad addresses = first_slots(keys, slots, shift);
+        Quad scores = *(const volatile Quad *)score; // volatile keeps it one load
+#pragma unroll
+        for (int i = 0; i < 4; i++) {
+            filled = put(filled, (Entry *)addresses[i], keys[i], (Entry)scores[i] << 32);
+        }
+    }
+    for (; node != end; node++, score++) {
+        uint32_t key = *node + 1;
+        filled = put(filled, slots + (key * GOLDEN_RATIO >> shift), key, (Entry)*score << 32);
     }
     table.count = filled - table.filled;
 }
@@ -143,7 +173,54 @@ static void make_room(uint32_t more) {
     }
 }
 
+// Shares by weight.
+
+static uint64_t sum_of(const uint16_t *weights, uint32_t count) {
+    v128_t sums = wasm_u64x2_splat(0);
+    uint32_t i = 0;
+    for (; count - i >= 8; i += 8) {
+        v128_t pairs = wasm_u32x4_extadd_pairwise_u16x8(wasm_v128_load(weights + i));
+        sums = wasm_i64x2_add(sums, wasm_u64x2_extend_low_u32x4(pairs));
+        sums = wasm_i64x2_add(sums, wasm_u64x2_extend_high_u32x4(pairs));
+    }
+    uint64_t sum = wasm_u64x2_extract_lane(sums, 0) + wasm_u64x2_extract_lane(sums, 1);
+    for (; i < count; i++) {
+        sum += weights[i];
+    }
+    return sum;
+}
+
+// Sets each share to floor(score * weight / parts). It works four at a time, so both arrays need
+// room for OVERRUN more.
+//
+// To spare a division for each friend, score / parts is worked out once, to 16 binary places. A
+// weight is under 2^16, so its product with that is either the share or one less, and the remainder
+// tells which. The remainder is under 2 * parts. If that fits 32 bits, so that it comes out right
+// although its terms overflow, all of this can be done in the lanes of a vector.
+__attribute__((noinline)) static void divide(uint32_t *shares, uint32_t score, uint64_t parts,
+                                             const uint16_t *weights, uint32_t count) {
+    if (parts > UINT32_MAX / 2) {
+        for (uint32_t i = 0; i < count; i++) {
+            shares[i] = (uint64_t)score * weights[i] / parts;
+        }
+        return;
+    }
+    uint64_t ratio = ((uint64_t)score << 16) / parts;
+    uint32_t whole = ratio >> 16;
+    uint32_t fraction = ratio & UINT16_MAX;
+    for (uint32_t i = 0; i < count; i += 4) {
+        Quad weight = (Quad)wasm_u32x4_load16x4(weights + i);
+        Quad share = weight * whole + (weight * fraction >> 16);
+        Quad remainder = weight * score - share * (uint32_t)parts;
+        *(Quad *)(shares + i) = share - (Quad)(remainder >= (uint32_t)parts); // true is -1
+    }
+}
+
 // The pool, and the run that is computing it.
+//
+// A friend of the viewer whose weight is too light for a share is an inner member all the same,
+// with a score of 0, since no cut may drop them once a later round has reached them. Until then the
+// host is not told of them.
 
 static struct {
     uint32_t alpha, max_fanout, cuts, keep[MAX_CUTS];
@@ -156,25 +233,47 @@ static struct {
     uint32_t next;    // the member whose list comes next
 } run;
 
-static Buffer member_buffer, hub_buffer, request_buffer, list_buffer, sort_buffer, pool_buffer;
+static Buffer member_buffer, hub_buffer, request_buffer, list_buffer, share_buffer, sort_buffer,
+    pool_buffer;
 static uint32_t histogram[DIGITS];
 
-static bool is_known_hub(uint32_t member) { return member < run.inner && run.hubs[member]; }
+// Whether a member is known to pass nothing on, so that their list is not asked for.
+static bool is_idle(uint32_t member) {
+    return member < run.inner && (run.hubs[member] || score_of(run.members[member]) == 0);
+}
 
-// Empties some of the filled slots, oldest first. Those who score above the bar join the pool.
-__attribute__((noinline)) static void drain(uint32_t from, uint32_t to, uint32_t bar) {
+// Shares a score equally among some friends.
+static void spread(uint32_t score, const uint32_t *friends, uint32_t count) {
+    uint64_t parts = (uint64_t)count + run.alpha;
+    if (count > 0 && parts <= score) {
+        make_room(count);
+        add(score / (uint32_t)parts, friends, count);
+    }
+}
+
+// Shares a score among some friends by their weights.
+static void spread_by_weight(uint32_t score, const uint32_t *friends, const uint16_t *weights,
+                             uint32_t count) {
+    uint32_t *shares = reserve(&share_buffer, (uint64_t)count + OVERRUN, sizeof(uint32_t));
+    divide(shares, score, sum_of(weights, count) + run.alpha, weights, count);
+    make_room(count);
+    add_each(shares, friends, count);
+}
+
+// Empties some of the filled slots, oldest first. Those with at least that score join the pool.
+__attribute__((noinline)) static void drain(uint32_t from, uint32_t to, uint32_t least) {
     Entry *member = run.members + run.size;
     Entry **end = table.filled + to;
     for (Entry **filled = table.filled + from; filled != end; filled++) {
         Entry e = **filled;
         **filled = 0;
         *member = e;
-        member += score_of(e) > bar;
+        member += score_of(e) >= least;
     }
     run.size = member - run.members;
 }
 
-// Like drain, but empties every slot, eight at a time in order of memory.
+// Empties every slot, eight at a time in order of memory. Those above the bar join the pool.
 __attribute__((noinline)) static void sweep(uint32_t bar) {
     Entry *member = run.members + run.size;
     Entry *end = table.end;
@@ -251,12 +350,13 @@ static void collect(uint32_t k) {
     run.size = 0;
     uint64_t enough = run.inner + 2ULL * k;
     uint32_t first = enough < table.count ? enough : table.count;
-    drain(0, first, 0);
+    drain(0, run.inner, 0);
+    drain(run.inner, first, 1);
     uint32_t bar = cut(k);
     if (table.count - first > (1U << table.bits) >> DENSE_BITS) {
         sweep(bar);
     } else {
-        drain(first, table.count, bar);
+        drain(first, table.count, bar + 1);
     }
     cut(k);
     table.count = 0;
@@ -280,6 +380,9 @@ static void sort_digit(Entry *to, const Entry *from, uint32_t count, uint32_t sh
 
 // The ABI.
 
+// In a list's first word, beside its length: weights follow the friends.
+static const uint32_t WEIGHTED = 1U << 31;
+
 typedef struct {
     uint32_t count, longest, nodes[];
 } Request;
@@ -295,7 +398,7 @@ static const Request *begin_round(uint32_t longest) {
     make_room(run.size);
     for (uint32_t i = 0; i < run.size; i++) {
         add_entry(run.members[i]);
-        if (!is_known_hub(i)) {
+        if (!is_idle(i)) {
             request->nodes[request->count++] = node_of(run.members[i]);
         }
     }
@@ -321,17 +424,18 @@ const Request *EXPORT(tsute_start)(uint32_t viewer, uint32_t alpha, uint32_t max
 }
 
 uint32_t *EXPORT(tsute_buffer)(uint32_t words) {
-    return reserve(&list_buffer, words, sizeof(uint32_t));
+    return reserve(&list_buffer, (uint64_t)words + OVERRUN, sizeof(uint32_t));
 }
 
 void EXPORT(tsute_feed)(uint32_t lists) {
     const uint32_t *word = list_buffer.data;
     for (; lists > 0; lists--) {
-        while (is_known_hub(run.next)) {
+        while (is_idle(run.next)) {
             run.next++;
         }
         uint32_t member = run.next++;
-        uint32_t degree = *word++;
+        bool weighted = *word & WEIGHTED;
+        uint32_t degree = *word++ & ~WEIGHTED;
         if (degree > run.longest) {
             if (member < run.inner) {
                 run.hubs[member] = true;
@@ -342,20 +446,22 @@ void EXPORT(tsute_feed)(uint32_t lists) {
             run.cuts = 0;
         }
         uint32_t score = score_of(run.members[member]);
-        uint64_t parts = (uint64_t)degree + run.alpha;
-        if (degree > 0 && parts <= score) {
-            make_room(degree);
-            add(score / (uint32_t)parts, word, degree);
-        }
+        const uint32_t *friends = word;
         word += degree;
+        if (weighted) {
+            spread_by_weight(score, friends, (const uint16_t *)word, degree);
+            word += (degree + 1) / 2;
+        } else {
+            spread(score, friends, degree);
+        }
     }
 }
 
 const Request *EXPORT(tsute_step)(void) {
     static const Request done;
     if (run.round == 0) {
+        run.inner = table.count;
         collect(UINT32_MAX);
-        run.inner = run.size;
         run.hubs = reserve(&hub_buffer, run.inner, sizeof(bool));
         __builtin_memset(run.hubs, 0, run.inner);
     } else {
@@ -365,10 +471,14 @@ const Request *EXPORT(tsute_step)(void) {
 }
 
 const Pool *EXPORT(tsute_pool)(void) {
-    uint32_t size = run.size;
-    Entry *sorted = reserve(&sort_buffer, 2ULL * size, sizeof(Entry));
-    Entry *spare = sorted + size;
-    sort_digit(sorted, run.members, size, 0);
+    Entry *sorted = reserve(&sort_buffer, 2ULL * run.size, sizeof(Entry));
+    Entry *spare = sorted + run.size;
+    uint32_t size = 0;
+    for (const Entry *e = run.members, *end = e + run.size; e != end; e++) {
+        spare[size] = *e;
+        size += score_of(*e) > 0;
+    }
+    sort_digit(sorted, spare, size, 0);
     sort_digit(spare, sorted, size, DIGIT_BITS);
     sort_digit(sorted, spare, size, 2 * DIGIT_BITS);
 

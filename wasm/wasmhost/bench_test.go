@@ -19,11 +19,11 @@ type denseGraph struct {
 
 func (g *denseGraph) Len() uint32 { return uint32(len(g.friends)) }
 
-func (g *denseGraph) Friends(_ context.Context, nodes []uint32) ([][]uint32, error) {
-	lists := make([][]uint32, len(nodes))
+func (g *denseGraph) Friends(_ context.Context, nodes []uint32) ([]scorer.List, error) {
+	lists := make([]scorer.List, len(nodes))
 	for i, node := range nodes {
-		lists[i] = g.friends[node]
-		g.edges += len(lists[i])
+		lists[i].Friends = g.friends[node]
+		g.edges += len(g.friends[node])
 	}
 	g.lists += len(nodes)
 	return lists, nil

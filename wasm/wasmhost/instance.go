@@ -3,7 +3,6 @@ package wasmhost
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"unsafe"
@@ -15,18 +14,20 @@ import (
 )
 
 const (
-	// ABIVersion is that of docs/scorer.md.
-	ABIVersion = 1
+	// ABIVersion is that of docs/scorer.md. Modules of every earlier version run too.
+	ABIVersion = 2
+	// weightsSince is the first version whose lists may have weights.
+	weightsSince = 2
+
 	initialize = "_initialize"
 	wordBytes  = 4
-	// batchWords keeps a batch in the processor's cache, and a call short: Go cannot preempt one.
-	batchWords = 16 << 10
 )
 
 // An instance is the host's side of the ABI. It computes one pool at a time.
 type instance struct {
 	module                          api.Module
 	start, buffer, feed, step, pool api.Function
+	version                         uint32 // of the module's ABI
 	stack                           [6]uint64
 	limits                          *limits
 	used                            limits // how much of each the run has taken
@@ -37,6 +38,7 @@ type instance struct {
 type request struct {
 	nodes   []uint32 // none when the pool is final
 	longest uint32   // of a longer list, only the length is sent
+	weights bool     // whether the module takes them
 }
 
 func (s *Scorer) instantiate(ctx context.Context) (*instance, error) {
@@ -71,10 +73,14 @@ func (in *instance) prepare(ctx context.Context) error {
 		}
 	}
 	version, err := in.call(ctx, export("tsute_abi"))
-	if err == nil && version != ABIVersion {
-		return in.fail("it has ABI version %d, and this tsute runs version %d", version, ABIVersion)
+	if err != nil {
+		return err
 	}
-	return err
+	if version < 1 || version > ABIVersion {
+		return in.fail("it has ABI version %d, and this tsute runs versions 1 to %d", version, ABIVersion)
+	}
+	in.version = version
+	return nil
 }
 
 // run computes one pool: the module asks for friend lists, round by round, until it has enough.
@@ -112,58 +118,13 @@ func (in *instance) round(ctx context.Context, g scorer.Graph, req request) (req
 	return in.request(ctx, in.step)
 }
 
-// feedBatch sends lists until they fill a batch, and returns the rest.
-func (in *instance) feedBatch(ctx context.Context, lists [][]uint32, req request) ([][]uint32, error) {
-	var count, size uint32
-	for ; int(count) < len(lists) && size < batchWords; count++ {
-		size += 1 + uint32(len(req.wanted(lists[count])))
-	}
-	address, err := in.call(ctx, in.buffer, size)
-	if err != nil {
-		return nil, err
-	}
-	batch, err := in.words(address, uint64(size))
-	if err != nil {
-		return nil, err
-	}
-	req.preload(lists[:count])
-	for _, list := range lists[:count] {
-		batch[0] = uint32(len(list))
-		copied := copy(batch[1:], req.wanted(list))
-		batch = batch[1+copied:]
-	}
-	_, err = in.call(ctx, in.feed, count)
-	return lists[count:], err
-}
-
-// wanted returns the friends to send, which are none if the list is too long.
-func (r request) wanted(list []uint32) []uint32 {
-	if uint32(len(list)) > r.longest {
-		return nil
-	}
-	return list
-}
-
-// preload reads a word from each cache line of the lists, so that the misses overlap.
-func (r request) preload(lists [][]uint32) {
-	const lineWords = 64 / wordBytes
-	var sum uint32
-	for _, list := range lists {
-		list = r.wanted(list)
-		for i := 0; i < len(list); i += lineWords {
-			sum += list[i]
-		}
-	}
-	runtime.KeepAlive(sum) // or the compiler would drop the reads
-}
-
 // request calls a function that returns a request.
 func (in *instance) request(ctx context.Context, f api.Function, args ...uint32) (request, error) {
 	body, err := in.record(ctx, 1, 1, f, args...)
 	if err != nil {
 		return request{}, err
 	}
-	return request{longest: body[0], nodes: body[1:]}, nil
+	return request{longest: body[0], nodes: body[1:], weights: in.version >= weightsSince}, nil
 }
 
 func (in *instance) result(ctx context.Context, g scorer.Graph) (scorer.Pool, error) {

@@ -12,14 +12,19 @@ import (
 )
 
 // mutualPool is what examples/mutual should compute, worked out person by person.
-func mutualPool(g mapGraph, everyone []uint32, viewer uint32, p scorer.Params) map[uint32]uint64 {
+func mutualPool(weighted weightedGraph, everyone []uint32, viewer uint32, p scorer.Params) map[uint32]uint64 {
+	g := weighted.mapGraph
+	shares := map[uint32]map[uint32]uint64{}
+	for _, friend := range g[viewer] {
+		shares[friend] = weighted.shares(friend, 1<<22, p.Alpha)
+	}
 	spreads := len(p.Keep) > 0 && uint32(len(g[viewer])) <= p.MaxFanout
 	pool, others := map[uint32]uint64{}, map[uint32]uint64{}
 	for _, person := range everyone {
 		score, reached := uint64(0), false
 		for _, friend := range g[viewer] {
 			if spreads && uint32(len(g[friend])) <= p.MaxFanout && slices.Contains(g[friend], person) {
-				score, reached = score+1<<22/(uint64(len(g[friend]))+uint64(p.Alpha)), true
+				score, reached = score+shares[friend][person], true
 			}
 		}
 		if slices.Contains(g[viewer], person) {
@@ -43,7 +48,8 @@ func TestExampleEqualsAPlainComputation(t *testing.T) {
 	allow(s, time.Minute)
 	for seed := range uint64(100) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		g, nodes := randomGraph(r)
+		unweighted, nodes := randomGraph(r)
+		g := weighAtRandom(r, unweighted)
 		for range 5 {
 			viewer, p := pick(r, nodes...), randomParams(r)
 			checkPool(t, s, g, viewer, p, mutualPool(g, nodes, viewer, p))

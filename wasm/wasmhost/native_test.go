@@ -8,8 +8,8 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/scorer"
 )
 
-// native is the benchmark's peer: the scorer in Go, tuned as the C is, and reading lists in place
-// instead of from copies. An entry is score<<32 | node+1.
+// native is the benchmark's peer: the scorer in Go, without weights, tuned as the C is, and reading
+// lists in place instead of from copies. An entry is score<<32 | node+1.
 type native struct {
 	slots          []uint64
 	filled         []uint32
@@ -34,7 +34,8 @@ func (n *native) Pool(ctx context.Context, g scorer.Graph, viewer uint32, p scor
 			n.spread(e>>32, n.nodes[i:i+1])
 		}
 		loaded := 0
-		for i, list := range lists {
+		for i := range lists {
+			list := lists[i].Friends
 			if i == loaded {
 				loaded += nativePreload(lists[i:], request{longest: p.MaxFanout})
 			}
@@ -49,7 +50,7 @@ func (n *native) Pool(ctx context.Context, g scorer.Graph, viewer uint32, p scor
 			continue
 		}
 		n.members, n.count = n.drain(n.members[:0], n.filled[:n.count], 0), 0
-		if inner = len(n.members); uint32(len(lists[0])) > p.MaxFanout {
+		if inner = len(n.members); uint32(len(lists[0].Friends)) > p.MaxFanout {
 			break
 		}
 	}
@@ -57,9 +58,10 @@ func (n *native) Pool(ctx context.Context, g scorer.Graph, viewer uint32, p scor
 }
 
 // nativePreload brings a batch of the lists into the cache and counts them.
-func nativePreload(lists [][]uint32, req request) (count int) {
+func nativePreload(lists []scorer.List, req request) (count int) {
 	for size := 0; count < len(lists) && size < batchWords; count++ {
-		size += len(req.wanted(lists[count]))
+		friends, _ := req.wanted(&lists[count])
+		size += len(friends)
 	}
 	req.preload(lists[:count])
 	return count

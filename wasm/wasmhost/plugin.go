@@ -161,14 +161,24 @@ func CheckPlugin(ctx context.Context, module []byte, p scorer.Params) (err error
 }
 
 // trialGraph is two triangles that share a side, a chain that hangs from them, and someone alone.
-var trialGraph = listGraph{{1, 2}, {0, 2, 3}, {0, 1, 3}, {1, 2, 4}, {3, 5}, {4, 6}, {5}, {}}
+// The shared side and the chain's first link have weights.
+var trialGraph = listGraph{
+	{Friends: []uint32{1, 2}},
+	{Friends: []uint32{0, 2, 3}, Weights: []uint16{1, 5, 1}},
+	{Friends: []uint32{0, 1, 3}, Weights: []uint16{1, 5, 1}},
+	{Friends: []uint32{1, 2, 4}, Weights: []uint16{1, 1, 65535}},
+	{Friends: []uint32{3, 5}, Weights: []uint16{65535, 1}},
+	{Friends: []uint32{4, 6}},
+	{Friends: []uint32{5}},
+	{},
+}
 
-type listGraph [][]uint32
+type listGraph []scorer.List
 
 func (g listGraph) Len() uint32 { return uint32(len(g)) }
 
-func (g listGraph) Friends(_ context.Context, nodes []uint32) ([][]uint32, error) {
-	lists := make([][]uint32, len(nodes))
+func (g listGraph) Friends(_ context.Context, nodes []uint32) ([]scorer.List, error) {
+	lists := make([]scorer.List, len(nodes))
 	for i, node := range nodes {
 		lists[i] = g[node]
 	}

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/tsute-search/tsute/internal/engine/scorer"
 	w "github.com/tsute-search/tsute/internal/testkit/wasmtest"
 	"github.com/tsute-search/tsute/wasm"
 )
@@ -69,7 +70,8 @@ func TestCheckPlugin(t *testing.T) {
 		"must have (i32) -> ()":    w.Script{Funcs: returns("tsute_feed", w.Const(0))}.Module(),
 		"its _initialize has":      w.Script{Funcs: returns(initialize, w.Const(0))}.Module(),
 		"-buildmode=c-shared":      w.Script{Funcs: funcs{"_start": {}}}.Module(),
-		"ABI version 2":            w.Script{Funcs: returns("tsute_abi", w.Const(2))}.Module(),
+		"ABI version 0":            w.Script{Funcs: returns("tsute_abi", w.Const(0))}.Module(),
+		"ABI version 3":            w.Script{Funcs: returns("tsute_abi", w.Const(3))}.Module(),
 		"preview1.sock_accept":     w.Script{Imports: wasi("sock_accept", 3, 1)}.Module(),
 		`imports "env.fd_write"`:   w.Script{Imports: []w.Import{{Module: "env", Name: "fd_write"}}}.Module(),
 		"its import fd_write has":  w.Script{Imports: wasi("fd_write", 1, 1)}.Module(),
@@ -137,7 +139,7 @@ func TestLimitsCoverOneRunAndNotItsFetching(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newPlugin(t, wasm.Module)
 		g := mapGraph{0: {1}, 1: {0, 2}}
-		slow := graphFunc(func(ctx context.Context, nodes []uint32) ([][]uint32, error) {
+		slow := graphFunc(func(ctx context.Context, nodes []uint32) ([]scorer.List, error) {
 			time.Sleep(time.Hour)
 			return g.Friends(ctx, nodes)
 		})

@@ -15,10 +15,10 @@ type mapGraph map[uint32][]uint32
 
 func (mapGraph) Len() uint32 { return math.MaxUint32 }
 
-func (g mapGraph) Friends(_ context.Context, nodes []uint32) ([][]uint32, error) {
-	lists := make([][]uint32, len(nodes))
+func (g mapGraph) Friends(_ context.Context, nodes []uint32) ([]scorer.List, error) {
+	lists := make([]scorer.List, len(nodes))
 	for i, node := range nodes {
-		lists[i] = g[node]
+		lists[i].Friends = g[node]
 	}
 	return lists, nil
 }
@@ -32,18 +32,53 @@ func (g mapGraph) link(from, to uint32, directed bool) {
 	}
 }
 
-// referencePool is the algorithm of docs/scorer.md, written for reading. Its sums cannot overflow.
+// weightedGraph has weights for some of its lists.
+type weightedGraph struct {
+	mapGraph
+	weights map[uint32][]uint16
+}
+
+func (g weightedGraph) Friends(_ context.Context, nodes []uint32) ([]scorer.List, error) {
+	lists := make([]scorer.List, len(nodes))
+	for i, node := range nodes {
+		lists[i] = scorer.List{Friends: g.mapGraph[node], Weights: g.weights[node]}
+	}
+	return lists, nil
+}
+
+// shares divides a score among a member's friends.
+func (g weightedGraph) shares(member uint32, score uint64, alpha uint32) map[uint32]uint64 {
+	weights := g.weights[member]
+	if weights == nil {
+		weights = slices.Repeat([]uint16{1}, len(g.mapGraph[member]))
+	}
+	parts := uint64(alpha)
+	for _, weight := range weights {
+		parts += uint64(weight)
+	}
+	shares := map[uint32]uint64{}
+	for i, friend := range g.mapGraph[member] {
+		shares[friend] = score * uint64(weights[i]) / parts
+	}
+	return shares
+}
+
 func referencePool(g mapGraph, viewer uint32, p scorer.Params) map[uint32]uint64 {
-	pool := referenceRound(g, map[uint32]uint64{viewer: 100 << 22}, viewer, p)
-	if uint32(len(g[viewer])) > p.MaxFanout {
+	return weightedGraph{mapGraph: g}.referencePool(viewer, p)
+}
+
+// referencePool is the algorithm of docs/scorer.md, written for reading. Its sums cannot overflow.
+func (g weightedGraph) referencePool(viewer uint32, p scorer.Params) map[uint32]uint64 {
+	pool := g.referenceRound(map[uint32]uint64{viewer: 100 << 22}, viewer, p)
+	if uint32(len(g.mapGraph[viewer])) > p.MaxFanout {
 		return pool
 	}
 	isOther := func(node uint32) bool {
-		_, isFriend := slices.BinarySearch(g[viewer], node)
+		_, isFriend := slices.BinarySearch(g.mapGraph[viewer], node)
 		return node != viewer && !isFriend
 	}
 	for _, k := range p.Keep {
-		pool = referenceRound(g, pool, viewer, p)
+		pool = g.referenceRound(pool, viewer, p)
 		var others []uint64
 		for node, score := range pool {
 			if isOther(node) {
@@ -59,15 +94,14 @@ func referencePool(g mapGraph, viewer uint32, p scorer.Params) map[uint32]uint64
 	return pool
 }
 
-func referenceRound(g mapGraph, pool map[uint32]uint64, viewer uint32, p scorer.Params) map[uint32]uint64 {
+func (g weightedGraph) referenceRound(pool map[uint32]uint64, viewer uint32, p scorer.Params) map[uint32]uint64 {
 	next := maps.Clone(pool)
 	for member, score := range pool {
-		friends := g[member]
-		if member != viewer && uint32(len(friends)) > p.MaxFanout {
+		if member != viewer && uint32(len(g.mapGraph[member])) > p.MaxFanout {
 			continue
 		}
-		for _, friend := range friends {
-			if share := score / (uint64(len(friends)) + uint64(p.Alpha)); share > 0 {
+		for friend, share := range g.shares(member, score, p.Alpha) {
+			if share > 0 {
 				next[friend] += share
 			}
 		}
@@ -102,9 +136,25 @@ func randomGraph(r *rand.Rand) (mapGraph, []uint32) {
 	return g, nodes
 }
 
+// weighAtRandom leaves some lists without weights, and gives the others light ones, any, or extremes.
+func weighAtRandom(r *rand.Rand, g mapGraph) weightedGraph {
+	weights := map[uint32][]uint16{}
+	for _, node := range slices.Sorted(maps.Keys(g)) {
+		kind := r.IntN(4)
+		if kind == 3 {
+			continue
+		}
+		for range g[node] {
+			choices := [...]int{1 + r.IntN(9), 1 + r.IntN(math.MaxUint16), pick(r, 1, math.MaxUint16)}
+			weights[node] = append(weights[node], uint16(choices[kind]))
+		}
+	}
+	return weightedGraph{g, weights}
+}
+
 func randomParams(r *rand.Rand) scorer.Params {
 	p := scorer.Params{
-		Alpha:     pick[uint32](r, 0, 0, 1, 1, 1, 7, 1000, 20_000, 100<<22-1, 1<<32-1),
+		Alpha:     pick[uint32](r, 0, 0, 1, 1, 1, 7, 1000, 20_000, 100<<22-1, 1<<31-1<<17, 1<<32-1),
 		MaxFanout: pick[uint32](r, 0, 3, 8, 20, 20, 2000, 2000, 1<<32-1),
 	}
 	for range pick(r, 0, 1, 2, 2, 2) {

@@ -21,11 +21,11 @@ import (
 
 var defaults = scorer.Params{Alpha: 1, MaxFanout: 2000, Keep: []uint32{1000, 3000}}
 
-type graphFunc func(ctx context.Context, nodes []uint32) ([][]uint32, error)
+type graphFunc func(ctx context.Context, nodes []uint32) ([]scorer.List, error)
 
 func (graphFunc) Len() uint32 { return math.MaxUint32 }
 
-func (f graphFunc) Friends(ctx context.Context, nodes []uint32) ([][]uint32, error) {
+func (f graphFunc) Friends(ctx context.Context, nodes []uint32) ([]scorer.List, error) {
 	return f(ctx, nodes)
 }
 
@@ -128,9 +128,11 @@ func TestRandomGraphsEqualTheReference(t *testing.T) {
 			t.Parallel()
 			r := rand.New(rand.NewPCG(seed, 0))
 			g, nodes := randomGraph(r)
+			weighted := weighAtRandom(r, g)
 			for range 10 {
 				viewer, p := pick(r, nodes...), randomParams(r)
 				checkPool(t, s, g, viewer, p, referencePool(g, viewer, p))
+				checkPool(t, s, weighted, viewer, p, weighted.referencePool(viewer, p))
 			}
 		})
 	}
@@ -145,10 +147,12 @@ func TestLargePoolsEqualTheReference(t *testing.T) {
 	for node, list := range clusteredGraph(r, people, 10*people).friends {
 		g[uint32(node)] = list
 	}
+	weighted := weighAtRandom(r, g)
 	for range 30 {
 		viewer := r.Uint32N(people)
 		p := scorer.Params{Alpha: 1, MaxFanout: 2000, Keep: []uint32{pick[uint32](r, 100, 1000), pick[uint32](r, 0, 1, 3000, people)}}
 		checkPool(t, s, g, viewer, p, referencePool(g, viewer, p))
+		checkPool(t, s, weighted, viewer, p, weighted.referencePool(viewer, p))
 	}
 }
 
@@ -198,7 +202,7 @@ func TestOneFetchARoundAndAHubOnlyOnce(t *testing.T) {
 	g := mapGraph{0: {1, 2}, 1: {0, 3, 4, 5}, 2: {0, 6}}
 	p := scorer.Params{Alpha: 1, MaxFanout: 3, Keep: []uint32{9, 9}}
 	var asked [][]uint32
-	recording := graphFunc(func(ctx context.Context, nodes []uint32) ([][]uint32, error) {
+	recording := graphFunc(func(ctx context.Context, nodes []uint32) ([]scorer.List, error) {
 		asked = append(asked, slices.Sorted(slices.Values(nodes)))
 		return g.Friends(ctx, nodes)
 	})
@@ -215,7 +219,7 @@ func TestAbandonedRunLeavesNoTrace(t *testing.T) {
 		for stopAt := 1; stopAt <= 3; stopAt++ {
 			ctx, cancel := context.WithCancel(t.Context())
 			round := 0
-			_, err := s.Pool(ctx, graphFunc(func(ctx context.Context, nodes []uint32) ([][]uint32, error) {
+			_, err := s.Pool(ctx, graphFunc(func(ctx context.Context, nodes []uint32) ([]scorer.List, error) {
 				if round++; round == stopAt {
 					if errors.Is(cause, unreadable) {
 						return nil, cause
@@ -236,7 +240,7 @@ func TestAbandonedRunLeavesNoTrace(t *testing.T) {
 func TestInstancesAreBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, release := newScorer(t), make(chan struct{})
-		slow := graphFunc(func(ctx context.Context, nodes []uint32) ([][]uint32, error) {
+		slow := graphFunc(func(ctx context.Context, nodes []uint32) ([]scorer.List, error) {
 			<-release
 			return mapGraph{}.Friends(ctx, nodes)
 		})
@@ -262,7 +266,7 @@ func TestMisuseIsAnError(t *testing.T) {
 		}
 	}
 	check(mapGraph{}, scorer.Params{Keep: []uint32{1, 2, 3}}, "graph.keep has 3 entries")
-	check(graphFunc(func(context.Context, []uint32) ([][]uint32, error) { return nil, nil }), defaults, "0 friend lists for 1")
+	check(graphFunc(func(context.Context, []uint32) ([]scorer.List, error) { return nil, nil }), defaults, "0 friend lists for 1")
 	if err := s.Close(t.Context()); err != nil {
 		t.Fatal(err)
 	}

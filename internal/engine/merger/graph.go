@@ -3,9 +3,11 @@ package merger
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/tsute-search/tsute/internal/engine/scorer"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -78,13 +80,13 @@ func (m *Merger) Friends(ctx context.Context, index string, r *search.FriendsReq
 		}
 	}
 	err = m.readGraph(ctx, g, func(reader *shardfmt.Reader, graph *shardfmt.Graph) {
-		own := map[uint32][]uint32{}
+		own := map[uint32]scorer.List{}
 		if len(blocked) > 0 {
 			if viewer, ok := graph.Find(reader, r.Viewer); ok {
 				own[viewer] = friendsExcept(reader, graph, viewer, blocked)
 			}
 		}
-		found.Lists, found.Counts = firstLists(reader, graph, r.Nodes, longest, own)
+		fillPage(found, reader, graph, r.Nodes, longest, own)
 	})
 	if err != nil {
 		return nil, classify(err)
@@ -97,33 +99,43 @@ func (m *Merger) readGraph(ctx context.Context, g *generation, read func(*shardf
 	return m.inTurn(ctx, "", func() error { return m.config.Blobs.ReadGraph(ctx, g.index, g.Graph, read) })
 }
 
-// firstLists reads friend lists until their JSON would fill a page. The first always fits,
-// since a list of MaxFriends does. A list in own replaces the graph's.
-func firstLists(r *shardfmt.Reader, g *shardfmt.Graph, nodes []uint32, longest int, own map[uint32][]uint32) (lists [][]uint32, counts []int) {
-	lists, counts = make([][]uint32, 0, len(nodes)), make([]int, 0, len(nodes))
+// fillPage adds friend lists to an answer until their JSON would fill a page. The first always
+// fits, since a list of MaxFriends does. A list in own replaces the graph's.
+func fillPage(page *search.Friends, r *shardfmt.Reader, g *shardfmt.Graph, nodes []uint32, longest int, own map[uint32]scorer.List) {
+	page.Lists, page.Weights, page.Counts = [][]uint32{}, nil, []int{}
+	weighted := g.Weighted()
 	bytesPerFriend := len(strconv.Itoa(g.Len())) + len(",")
+	if weighted {
+		page.Weights = [][]uint16{}
+		bytesPerFriend += len("65535,")
+	}
 	room := (search.MaxPageBytes - envelopeBytes) / bytesPerFriend
 	for _, node := range nodes {
 		list, isOwn := own[node]
-		count := len(list)
+		count := len(list.Friends)
 		if !isOwn {
 			count = g.Degree(r, node)
 		}
 		if count > longest {
-			list = nil
+			list = scorer.List{}
 		} else {
 			room -= count
 			if room < 0 {
 				break
 			}
 			if !isOwn {
-				list = append([]uint32{}, g.Friends(r, node)...) // a copy, and never nil
+				list = friendsExcept(r, g, node, nil)
+			}
+			if weighted && list.Weights == nil {
+				list.Weights = slices.Repeat([]uint16{1}, count)
 			}
 		}
-		lists = append(lists, list)
-		counts = append(counts, count)
+		page.Lists = append(page.Lists, list.Friends)
+		page.Counts = append(page.Counts, count)
+		if weighted {
+			page.Weights = append(page.Weights, list.Weights)
+		}
 	}
-	return lists, counts
 }
 
 func tooMany(name string, n, limit int) error {

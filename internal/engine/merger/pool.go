@@ -65,12 +65,13 @@ func (m *Merger) computePool(ctx context.Context, g *generation, graph *shardfmt
 	p := &pool{fromPlugin: g.Scorer != nil}
 	var inGraph bool
 	var degree int
+	var own scorer.List
 	err := shardfmt.Read(ctx, func(r *shardfmt.Reader) {
 		if p.node, inGraph = graph.Find(r, id); !inGraph {
 			return
 		}
 		if degree = graph.Degree(r, p.node); degree <= search.MaxFriends {
-			p.Friends = friendsExcept(r, graph, p.node, blocked)
+			own = friendsExcept(r, graph, p.node, blocked)
 		}
 	})
 	if err != nil || !inGraph {
@@ -79,6 +80,7 @@ func (m *Merger) computePool(ctx context.Context, g *generation, graph *shardfmt
 	if degree > search.MaxFriends {
 		return nil, search.Errorf(search.LimitExceeded, "the viewer has %d friends, and the limit is %d", degree, search.MaxFriends)
 	}
+	p.Friends = own.Friends
 
 	var scored scorer.Pool
 	params := scorer.Params{Alpha: g.Schema.Graph.Alpha, MaxFanout: g.Schema.Graph.MaxFanout, Keep: g.Schema.Graph.Keep}
@@ -88,7 +90,7 @@ func (m *Merger) computePool(ctx context.Context, g *generation, graph *shardfmt
 		// that error name the graph's blob.
 		readErr := shardfmt.Read(ctx, func(r *shardfmt.Reader) {
 			graph.Friends(r, p.node)
-			scored, scorerErr = s.Pool(ctx, friendLists{graph, p}, p.node, params)
+			scored, scorerErr = s.Pool(ctx, friendLists{graph, p.node, own}, p.node, params)
 		})
 		return cmp.Or(readErr, scorerErr)
 	})
@@ -101,6 +103,7 @@ func (m *Merger) computePool(ctx context.Context, g *generation, graph *shardfmt
 	}
 	p.Nodes, p.Scores = scored.Nodes, scored.Scores
 	// Blocks change a pool only through the viewer's friends, so those stand for them.
+	// The weights of those friends are the graph's.
 	friends, _ := binary.Append(nil, binary.LittleEndian, p.Friends) // it fails only for other types
 	p.Key = fmt.Sprintf("%s %x %s", g.graphKey, sha256.Sum256(friends), id)
 	return p, shardfmt.Read(ctx, func(r *shardfmt.Reader) { p.Newcomers = newcomers(r, graph, p.Nodes, p.Friends) })
@@ -108,15 +111,25 @@ func (m *Merger) computePool(ctx context.Context, g *generation, graph *shardfmt
 
 // friendsExcept returns a copy of a viewer's list without the people whom they have
 // blocked or are blocked by. For the viewer, a block ends the friendship.
-func friendsExcept(r *shardfmt.Reader, g *shardfmt.Graph, viewer uint32, blocked []string) []uint32 {
+func friendsExcept(r *shardfmt.Reader, g *shardfmt.Graph, viewer uint32, blocked []string) scorer.List {
 	gone := map[uint32]bool{}
 	for _, id := range blocked {
 		if node, ok := g.Find(r, id); ok {
 			gone[node] = true
 		}
 	}
-	friends := append([]uint32{}, g.Friends(r, viewer)...)
-	return slices.DeleteFunc(friends, func(friend uint32) bool { return gone[friend] })
+	all := g.FriendList(r, viewer)
+	kept := scorer.List{Friends: make([]uint32, 0, len(all.Nodes))}
+	for i, friend := range all.Nodes {
+		if gone[friend] {
+			continue
+		}
+		kept.Friends = append(kept.Friends, friend)
+		if all.Weights != nil {
+			kept.Weights = append(kept.Weights, all.Weights[i])
+		}
+	}
+	return kept
 }
 
 // newcomers returns the ids of the nodes, in some ascending lists, that have joined the
@@ -135,19 +148,21 @@ func newcomers(r *shardfmt.Reader, g *shardfmt.Graph, lists ...[]uint32) map[uin
 // friendLists is the scorer.Graph of one viewer, whose own list lacks those who are blocked.
 type friendLists struct {
 	graph  *shardfmt.Graph
-	viewer *pool
+	viewer uint32
+	own    scorer.List
 }
 
 func (f friendLists) Len() uint32 { return uint32(f.graph.Len()) }
 
-func (f friendLists) Friends(ctx context.Context, nodes []uint32) ([][]uint32, error) {
-	lists := make([][]uint32, len(nodes))
+func (f friendLists) Friends(ctx context.Context, nodes []uint32) ([]scorer.List, error) {
+	lists := make([]scorer.List, len(nodes))
 	return lists, shardfmt.Read(ctx, func(r *shardfmt.Reader) {
 		for i, node := range nodes {
-			if node == f.viewer.node {
-				lists[i] = f.viewer.Friends
+			if node == f.viewer {
+				lists[i] = f.own
 			} else {
-				lists[i] = f.graph.Friends(r, node)
+				list := f.graph.FriendList(r, node)
+				lists[i] = scorer.List{Friends: list.Nodes, Weights: list.Weights}
 			}
 		}
 	})

@@ -23,7 +23,7 @@ type Scorer interface {
 
 // Params are a schema's graph settings.
 type Params struct {
-	// Alpha is added to a member's number of friends before their score is divided among them.
+	// Alpha is added to the sum of a member's weights before their score is divided among them.
 	Alpha uint32
 	// MaxFanout is the most friends that anyone but the viewer can have and still pass score on.
 	MaxFanout uint32
@@ -36,9 +36,17 @@ type Params struct {
 type Graph interface {
 	// Len returns the number of nodes.
 	Len() uint32
-	// Friends returns each node's friends, ascending and distinct. It is called once a round, with
-	// distinct nodes in no particular order. The lists are only read, and not kept.
-	Friends(ctx context.Context, nodes []uint32) ([][]uint32, error)
+	// Friends returns each node's list. It is called once a round, with distinct nodes in no
+	// particular order. The lists are only read, and not kept.
+	Friends(ctx context.Context, nodes []uint32) ([]List, error)
+}
+
+// List is one person's friendships.
+type List struct {
+	// Friends are ascending and distinct.
+	Friends []uint32
+	// Weights are parallel to Friends, and at least 1. Nil means that they are all 1.
+	Weights []uint16
 }
 
 // Pool is the people close to a viewer, who may be among them. Nodes ascend, and Scores[i] is the

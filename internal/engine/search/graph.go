@@ -32,6 +32,8 @@ type FriendsRequest struct {
 type Friends struct {
 	Generation string `json:"generation"`
 	// Lists ascend. One that is too long is nil.
-	Lists  [][]uint32 `json:"friends"`
-	Counts []int      `json:"counts"`
+	Lists [][]uint32 `json:"friends"`
+	// Weights are parallel to Lists. A graph without weights has none.
+	Weights [][]uint16 `json:"weights,omitzero"`
+	Counts  []int      `json:"counts"`
 }

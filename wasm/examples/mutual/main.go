@@ -1,7 +1,8 @@
 //go:build wasip1
 
 // Mutual is a plug-in scorer that ranks people by the friends they share with the viewer, and
-// counts a mutual friend for more the fewer friends they have. Build it with
+// counts a mutual friend for more the fewer friends they have, and the heavier their tie to the
+// person. Build it with
 //
 //	GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -ldflags=-s -o mutual.wasm ./wasm/examples/mutual
 //
@@ -16,6 +17,7 @@ import (
 const (
 	point    = 1 << 22 // a closeness of 1, which is what being a friend is worth
 	maxScore = 100 * point
+	weighted = 1 << 31 // in a list's first word: weights follow the friends
 )
 
 // search is the state of one run.
@@ -46,7 +48,7 @@ func request(longest uint32, nodes ...uint32) *uint32 {
 }
 
 //go:wasmexport tsute_abi
-func abi() uint32 { return 1 }
+func abi() uint32 { return 2 }
 
 //go:wasmexport tsute_start
 func start(viewer, alpha, maxFanout, cuts, keep, _ uint32) *uint32 {
@@ -65,19 +67,32 @@ func buffer(words uint32) *uint32 {
 func feed(lists uint32) {
 	batch := shared
 	for range lists {
-		length := batch[0]
-		batch = batch[1:]
-		switch {
-		case run.round == 0:
-			run.friends = slices.Clone(batch[:length])
-			run.award(run.friends, point)
-		case length > run.maxFanout:
-			continue // the host left the friends out
-		case length > 0:
-			run.award(batch[:length], uint32(point/(uint64(length)+uint64(run.alpha))))
+		if run.round > 0 && batch[0]&^weighted > run.maxFanout {
+			batch = batch[1:] // the host left the friends out
+			continue
 		}
-		batch = batch[length:]
+		var friends, weights []uint32
+		friends, weights, batch = readList(batch)
+		if run.round == 0 {
+			run.befriend(friends)
+		} else {
+			run.spread(friends, weights)
+		}
 	}
+}
+
+// readList takes the first list from a batch.
+func readList(batch []uint32) (friends, weights, rest []uint32) {
+	length := batch[0] &^ weighted
+	friends, rest = batch[1:1+length], batch[1+length:]
+	if batch[0]&weighted == 0 {
+		return friends, slices.Repeat([]uint32{1}, len(friends)), rest
+	}
+	words := (length + 1) / 2
+	for _, pair := range rest[:words] {
+		weights = append(weights, pair&0xffff, pair>>16)
+	}
+	return friends, weights[:length], rest[words:]
 }
 
 //go:wasmexport tsute_step
@@ -100,10 +115,27 @@ func pool() *uint32 {
 	return share([]uint32{uint32(len(nodes))}, nodes, scores)
 }
 
-func (s *search) award(nodes []uint32, points uint32) {
-	for _, node := range nodes {
-		s.scores[node] = min(s.scores[node]+points, maxScore)
+// befriend gives each of the viewer's friends a point.
+func (s *search) befriend(friends []uint32) {
+	s.friends = slices.Clone(friends)
+	for _, friend := range friends {
+		s.award(friend, point)
 	}
+}
+
+// spread shares one point among a friend's friends, by weight.
+func (s *search) spread(friends, weights []uint32) {
+	parts := uint64(s.alpha)
+	for _, weight := range weights {
+		parts += uint64(weight)
+	}
+	for i, friend := range friends {
+		s.award(friend, uint32(point*uint64(weights[i])/parts))
+	}
+}
+
+func (s *search) award(node, points uint32) {
+	s.scores[node] = min(s.scores[node]+points, maxScore)
 }
 
 // cut leaves the viewer, their friends and the best of the others. Those who tie for the last
