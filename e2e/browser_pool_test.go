@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tsute-search/tsute/internal/community"
 	"github.com/tsute-search/tsute/internal/engine/scorer"
 	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
@@ -46,45 +47,87 @@ func TestPagePoolsEqualTheServers(t *testing.T) {
 			must(t, err)
 			comparePools(t, buildCrowd(t, "graph: "+graph+"\n"), compiled, 50)
 		})
+		t.Run(name+" with weights", func(t *testing.T) {
+			compiled, err := wasmhost.New(t.Context())
+			must(t, err)
+			comparePools(t, buildWeightedCrowd(t, "graph: "+graph+"\n"), compiled, 50)
+		})
 	}
-	t.Run("plug-in", func(t *testing.T) {
-		module, path := wasmtest.Example(t), filepath.Join(t.TempDir(), "mutual.wasm")
-		must(t, os.WriteFile(path, module, 0o600))
-		compiled, err := wasmhost.NewPlugin(t.Context(), module)
-		must(t, err)
-		comparePools(t, buildCrowd(t, fmt.Sprintf("graph: {scorer: %q}\n", path)), compiled, 5)
-	})
+	first, err := os.ReadFile("../testdata/frozen/scorer-1/builtin.wasm")
+	must(t, err)
+	for name, module := range map[string][]byte{"plug-in": wasmtest.Example(t), "plug-in of ABI 1": first} {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "plugin.wasm")
+			must(t, os.WriteFile(path, module, 0o600))
+			compiled, err := wasmhost.NewPlugin(t.Context(), module)
+			must(t, err)
+			comparePools(t, buildWeightedCrowd(t, fmt.Sprintf("graph: {scorer: %q}\n", path)), compiled, 5)
+		})
+	}
 }
 
-func TestThePagesPoolHonoursABlock(t *testing.T) {
-	s := buildCrowd(t, "")
-	compiled, err := wasmhost.New(t.Context())
+// buildWeightedCrowd is like buildCrowd, with weights on the friendships.
+func buildWeightedCrowd(t *testing.T, schema string) store {
+	t.Helper()
+	s := store(t.TempDir())
+	files, err := community.Write(t.Context(), t.TempDir(), community.Options{People: crowd, Seed: 1, Weights: true})
 	must(t, err)
-	defer compiled.Close(t.Context())
-	viewers, _ := serverPools(t, s, compiled, 1)
-	server := s.serve(t)
-	b := openTab(t, server.base+"/?q=&viewer="+viewers[0])
-	b.expectVisible(picture, true)
-	// By closeness, the pool of the page and the hits of a search, once the closest friend is blocked.
-	const closenesses = `(async (viewer) => {
-		const { Client } = await import("/web/client.js");
-		const { NetworkSource } = await import("/web/page/network/source.js");
-		const { closeness } = await import("/web/scorer.js");
-		const client = new Client();
-		const friends = { viewer, filter: "_friend", explain: true, limit: 1000 };
-		const [blocked] = (await client.search("people", friends)).hits;
-		await client.apply("people", [{ op: "block", from: blocked.id, to: viewer }]);
-		const { hits } = await client.search("people", friends);
+	usual, err := os.ReadFile(files.Schema)
+	must(t, err)
+	must(t, os.WriteFile(files.Schema, append(usual, schema...), 0o600))
+	run(t, s.args("build", "--schema", files.Schema, "--docs", files.Docs, "--edges", files.Edges, "--edge-weight", community.WeightColumn)...)
+	return s
+}
+
+// changedPools makes changes around a viewer. Before the first and after each, it gives the
+// closeness of the viewer's closest people by a search, and by the page's pool.
+const changedPools = `(async (viewer) => {
+	const { Client } = await import("/web/client.js");
+	const { NetworkSource } = await import("/web/page/network/source.js");
+	const { closeness } = await import("/web/scorer.js");
+	const client = new Client();
+	const signal = new AbortController().signal;
+	const closest = async (filter) => (await client.search("people", { viewer, filter, sort: ["_closeness:desc"], explain: true, limit: 1000 })).hits;
+	const compare = async () => {
+		const hits = await closest("id != " + viewer);
 		const source = new NetworkSource(client, await client.index("people"));
-		const signal = new AbortController().signal;
 		const { people } = await source.layOut(viewer, undefined, { signal, onRound() {} });
 		const nodes = await source.nodes(hits.map((hit) => hit.id), signal);
-		const drawn = (hit) => closeness(people.find(({ node }) => node === nodes.get(hit.id)).scores.at(-1));
+		const drawn = (hit) => closeness(people.find(({ node }) => node === nodes.get(hit.id))?.scores.at(-1) ?? 0);
 		return [hits.map((hit) => hit.explain.closeness), hits.map(drawn)];
-	})(%s)`
-	got := evaluate[[2][]float64](b, script(closenesses, viewers[0]))
-	if diff := cmp.Diff(got[0], got[1]); diff != "" || len(got[0]) == 0 {
-		t.Errorf("of %d friends, -server +page:\n%s", len(got[0]), diff)
+	};
+	const [first, second] = await closest("_friend");
+	const stages = [await compare()];
+	for (const changes of [
+		[{ op: "block", from: first.id, to: viewer }],
+		[{ op: "link", from: viewer, to: second.id, weight: 300 }, { op: "link", from: second.id, to: "newcomer", weight: 65535 }],
+		[{ op: "link", from: second.id, to: "newcomer" }],
+		[{ op: "unblock", from: first.id, to: viewer }],
+	]) {
+		await client.apply("people", changes);
+		stages.push(await compare());
+	}
+	return stages;
+})(%s)`
+
+func TestThePagesPoolFollowsBlocksAndWeights(t *testing.T) {
+	for name, build := range map[string]func(*testing.T, string) store{"built without weights": buildCrowd, "built with them": buildWeightedCrowd} {
+		t.Run(name, func(t *testing.T) {
+			const viewer = "7"
+			b := openTab(t, build(t, "").serve(t).base+"/?q=&viewer="+viewer)
+			b.expectVisible(picture, true)
+			var before []float64
+			for i, stage := range evaluate[[][2][]float64](b, script(changedPools, viewer)) {
+				server, page := stage[0], stage[1]
+				if diff := cmp.Diff(server, page); diff != "" {
+					t.Fatalf("after %d changes, -server +page:\n%s", i, diff)
+				}
+				if slices.Equal(server, before) {
+					t.Errorf("change %d left the pool as it was", i)
+				}
+				before = server
+			}
+		})
 	}
 }
 

@@ -118,7 +118,7 @@
 
 /** @typedef {{index: string, generation: string, changes: number, unchanged: boolean}} Applied */
 /** @typedef {{generation: string, ids: (string | null)[], nodes: (number | null)[]}} Nodes */
-/** @typedef {{generation: string, friends: (number[] | null)[], counts: number[]}} Friends */
+/** @typedef {{generation: string, friends: (number[] | null)[], weights?: (number[] | null)[], counts: number[]}} Friends */
 /** @typedef {{signal?: AbortSignal}} CallOptions */
 
 /** A failed call. One that its signal aborts throws the signal's reason instead. */

@@ -1,6 +1,7 @@
 package merger
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -48,6 +49,33 @@ func TestFriendListsAreTheEdgesOfTheirGeneration(t *testing.T) {
 	}
 	if diff := cmp.Diff(map[string][]string{"5": {"9"}}, f.friendsByID("", []string{"5"})); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestFriendListsHaveWeightsOnlyIfTheGraphHas(t *testing.T) {
+	f := newFixture(t, 1, people(1), "a,b\na,c\na,d\nc,d\nd,e\n")
+	check := func(r search.FriendsRequest, want string) {
+		t.Helper()
+		got := string(must(json.Marshal(must(f.Friends(t.Context(), "people", &r)))))
+		if !strings.HasSuffix(got, `",`+want+"}") {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	const a, b, c, d, e = 0, 1, 2, 3, 4
+	check(search.FriendsRequest{Nodes: []uint32{a}}, `"friends":[[1,2,3]],"counts":[3]`)
+	f.apply(`{"op":"link","from":"a","to":"b","weight":7}`, `{"op":"link","from":"a","to":"c","weight":9}`, `{"op":"block","from":"b","to":"a"}`)
+	check(search.FriendsRequest{Nodes: []uint32{b, c, d, e}, MaxFriends: new(2)},
+		`"friends":[[0],[0,3],null,[3]],"weights":[[7],[9,1],null,[1]],"counts":[1,2,3,1]`)
+	check(search.FriendsRequest{Nodes: []uint32{a}, Viewer: "a"}, `"friends":[[2,3]],"weights":[[9,1]],"counts":[2]`)
+	check(search.FriendsRequest{Nodes: []uint32{b}, Viewer: "b"}, `"friends":[[]],"weights":[[]],"counts":[0]`)
+}
+
+func TestWeightedFriendListsStopAtAFullPage(t *testing.T) {
+	f := newFixture(t, 1, people(1), "!hub,0\n")
+	f.apply(repeat(900, `{"op":"link","from":"!hub","to":"%d","weight":65535}`+"\n"))
+	found := must(f.Friends(t.Context(), "people", &search.FriendsRequest{Nodes: make([]uint32, search.MaxFriendLists)}))
+	if size := jsonSize(found); size > search.MaxPageBytes || size < search.MaxPageBytes*9/10 || len(found.Weights) != len(found.Lists) {
+		t.Errorf("%d lists and %d of weights take %d bytes", len(found.Lists), len(found.Weights), size)
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tsute-search/tsute/internal/engine/scorer"
 	"github.com/tsute-search/tsute/internal/engine/search"
@@ -106,7 +105,7 @@ func (m *Merger) computePool(ctx context.Context, g *generation, graph *shardfmt
 	// The weights of those friends are the graph's.
 	friends, _ := binary.Append(nil, binary.LittleEndian, p.Friends) // it fails only for other types
 	p.Key = fmt.Sprintf("%s %x %s", g.graphKey, sha256.Sum256(friends), id)
-	return p, shardfmt.Read(ctx, func(r *shardfmt.Reader) { p.Newcomers = newcomers(r, graph, p.Nodes, p.Friends) })
+	return p, shardfmt.Read(ctx, func(r *shardfmt.Reader) { p.Newcomers = searcher.Newcomers(r, graph, p.Nodes, p.Friends) })
 }
 
 // friendsExcept returns a copy of a viewer's list without the people whom they have
@@ -130,19 +129,6 @@ func friendsExcept(r *shardfmt.Reader, g *shardfmt.Graph, viewer uint32, blocked
 		}
 	}
 	return kept
-}
-
-// newcomers returns the ids of the nodes, in some ascending lists, that have joined the
-// graph since it was last built or compacted. No segment knows their numbers.
-func newcomers(r *shardfmt.Reader, g *shardfmt.Graph, lists ...[]uint32) map[uint32]string {
-	ids := map[uint32]string{}
-	for _, nodes := range lists {
-		first, _ := slices.BinarySearch(nodes, uint32(g.Ordered()))
-		for _, node := range nodes[first:] {
-			ids[node] = strings.Clone(g.ID(r, node))
-		}
-	}
-	return ids
 }
 
 // friendLists is the scorer.Graph of one viewer, whose own list lacks those who are blocked.

@@ -1,6 +1,8 @@
 // Places a viewer's network in rings. The people form a tree, in which everyone's parent is in
 // the ring inside theirs. Each subtree has a wedge to itself, so its lines never cross another's.
 
+import { unpack } from "../../scorer.js";
+
 /** @import { FriendList, Pool } from "../../scorer.js" */
 
 /**
@@ -39,10 +41,7 @@ const LARGEST_DOT = 0.032;
  */
 export function layOut(viewer, pools, lists) {
   /** @param {number} node */
-  const friendsOf = (node) => {
-    const list = lists.get(node);
-    return typeof list === "object" ? list : [];
-  };
+  const friendsOf = (node) => unpack(lists.get(node) ?? []).friends;
   const people = growTree(viewer, scoresByNode(viewer, pools), friendsOf);
   const rings = Array.from({ length: people[people.length - 1].hop + 1 }, (_, hop) => people.filter((person) => person.hop === hop));
   const bands = shareRadius(rings);
