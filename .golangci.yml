@@ -39,6 +39,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/tsute-search/tsute/internal/engine/docset$
+            - github.com/tsute-search/tsute/internal/engine/geo$
             - github.com/tsute-search/tsute/internal/engine/schema$
           deny:
             - pkg: github.com/tsute-search/tsute

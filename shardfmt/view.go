@@ -2,13 +2,17 @@
 
 package shardfmt
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/tsute-search/tsute/internal/engine/geo"
+)
 
 // Numbers are stored little-endian and used in place, hence the build
 // constraint above. This file holds all of the package's unsafe code.
 
 type fixedWidth interface {
-	~uint8 | ~uint16 | ~uint32 | ~uint64 | ~float64 | Ceiling
+	~uint8 | ~uint16 | ~uint32 | ~uint64 | ~float64 | Ceiling | geo.Vector | geo.Box
 }
 
 func sizeOf[T fixedWidth]() int { return int(unsafe.Sizeof(*new(T))) }

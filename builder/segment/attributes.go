@@ -44,7 +44,11 @@ func writeAttributes(ctx context.Context, out io.Writer, s *schema.Schema, docs 
 			}
 		}
 		for i, field := range some {
-			w.Add(field, columns[i].finish())
+			if s.Fields[field].Type == schema.Place {
+				w.AddPlaces(field, columns[i].finish())
+			} else {
+				w.Add(field, columns[i].finish())
+			}
 		}
 	}
 	return w.Close()

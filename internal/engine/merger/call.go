@@ -79,7 +79,7 @@ func (m *Merger) newCall(ctx context.Context, name string, r *search.Request) (c
 	if err := c.checkWork(); err != nil {
 		return nil, err
 	}
-	if c.page.After != nil && !fitsSort(c.page.After, c.query.Sort) {
+	if c.page.After != nil && !fitsSort(c.Schema, c.page.After, c.query.Sort) {
 		return nil, errBadCursor
 	}
 	if len(r.ViaFields) > 0 {

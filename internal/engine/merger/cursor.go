@@ -148,14 +148,13 @@ func openCursor(sealer cipher.AEAD, r *search.Request, hasOrigin bool) (*cursor,
 
 // fitsSort reports whether a cursor's last hit has a value for each sort key. The seal
 // does not ensure that, since anyone who can read the manifest has the key.
-func fitsSort(last *searcher.Key, sort []query.SortKey) bool {
+func fitsSort(s *schema.Schema, last *searcher.Key, sort []query.SortKey) bool {
 	return slices.EqualFunc(last.Values, sort, func(v schema.Value, key query.SortKey) bool {
 		switch key.Field {
 		case query.ScoreField, query.MutualField, query.ClosenessField:
 			return schema.Float.Valid(v)
-		case query.HopsField:
-			return v == "" || schema.Float.Valid(v)
 		}
-		return true
+		isMeasure := key.Field == query.HopsField || key.IsDistance(s)
+		return !isMeasure || v == "" || schema.Float.Valid(v)
 	})
 }

@@ -32,6 +32,7 @@ func (p *presenter) present(found *searcher.Hit) (search.Hit, error) {
 		return search.Hit{}, fmt.Errorf("the index of %q is %w: a name is in a field that is not searched", found.Key.ID, shardfmt.ErrCorrupt)
 	}
 	hit := search.Hit{ID: found.Key.ID, Score: found.Score, Doc: project(p.Schema, &p.doc, p.fields)}
+	hit.DistanceM = p.query.Near.DistanceTo(&p.doc)
 	if p.request.Highlight {
 		hit.Highlights = p.highlights(found.Names)
 	}

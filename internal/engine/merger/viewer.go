@@ -89,7 +89,7 @@ func (c *call) viewerValues(ctx context.Context, id string) (boostValues, error)
 		}
 		values := make(boostValues, len(boosts))
 		for i, boost := range boosts {
-			values[i] = d.Values[c.Schema.FieldIndex(boost.Same)]
+			values[i] = d.Values[c.Schema.FieldIndex(boost.Field())]
 		}
 		return values, int64(2*len(records[0]) + 16*len(d.Values)), nil
 	})

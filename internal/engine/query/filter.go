@@ -3,10 +3,11 @@ package query
 import (
 	"slices"
 
+	"github.com/tsute-search/tsute/internal/engine/geo"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 )
 
-// Filter is a condition on a document: an And, Or, Not, Match or Friend.
+// Filter is a condition on a document: an And, Or, Not, Match, Within or Friend.
 type Filter interface{ isFilter() }
 
 // And holds when all of its two or more operands do.
@@ -30,11 +31,30 @@ type Match struct {
 	Ranges []Range
 }
 
+// Within holds when a place lies in a circle, and so never when it is missing.
+type Within struct {
+	// Field is a position in the schema.
+	Field  int
+	Circle geo.Circle
+}
+
 func (And) isFilter()    {}
 func (Or) isFilter()     {}
 func (Not) isFilter()    {}
 func (Friend) isFilter() {}
 func (Match) isFilter()  {}
+func (Within) isFilter() {}
+
+// fieldOf returns the position in the schema of the field that a leaf reads, if it reads one.
+func fieldOf(leaf Filter) (position int, ok bool) {
+	switch leaf := leaf.(type) {
+	case Match:
+		return leaf.Field, leaf.Field >= 0
+	case Within:
+		return leaf.Field, true
+	}
+	return 0, false
+}
 
 // eachLeaf visits what a filter's And, Or and Not combine. A leaf is negated if it is
 // under an odd number of Nots, counting from the negated that is passed in.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tsute-search/tsute/internal/engine/geo"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 )
 
@@ -52,8 +53,9 @@ type formula struct {
 	negated bool
 	// field is zero for the id and for _friend.
 	field comparedField
-	// A comparison with constants has ranges, and any other has its text.
+	// A comparison with constants has ranges or a circle, and any other has its text.
 	ranges []Range
+	circle *geo.Circle
 	text   string
 }
 
@@ -100,6 +102,8 @@ func newFormula(s *schema.Schema, f Filter, negated bool) formula {
 		return newFormula(s, f.Filter, !negated)
 	case Match:
 		return formula{negated: negated, field: fieldAt(f.Field), ranges: f.Ranges}
+	case Within:
+		return formula{negated: negated, field: fieldAt(f.Field), circle: &f.Circle}
 	case unbound:
 		return formula{negated: negated, field: fieldAt(f.field), text: f.tokens}
 	default:
@@ -123,13 +127,32 @@ func implies(a, b formula) bool {
 	case a.text != "" || b.text != "":
 		return a.text == b.text && a.negated == b.negated
 	case !a.negated && !b.negated:
-		return covers(b.ranges, a.ranges)
+		return b.acceptsAllOf(a)
 	case a.negated && b.negated:
-		return covers(a.ranges, b.ranges)
+		return a.acceptsAllOf(b)
 	default:
 		// `private = false` implies `private != true`. The reverse fails on a missing value.
-		return b.negated && !a.field.Many && disjoint(a.ranges, b.ranges)
+		return b.negated && !a.field.Many && a.circle == nil && b.circle == nil && disjoint(a.ranges, b.ranges)
 	}
+}
+
+// accepts reports whether a value passes a comparison with constants, before any negation.
+func (f formula) accepts(v schema.Value) bool {
+	if f.circle != nil {
+		return f.circle.Contains(v.Point())
+	}
+	return slices.ContainsFunc(f.ranges, func(r Range) bool { return r.Contains(v) })
+}
+
+// acceptsAllOf reports whether f accepts every value that another comparison does.
+func (f formula) acceptsAllOf(other formula) bool {
+	switch {
+	case f.circle != nil:
+		return other.circle != nil && f.circle.Covers(*other.circle)
+	case other.circle != nil:
+		return slices.Contains(f.ranges, Range{}) // EXISTS
+	}
+	return covers(f.ranges, other.ranges)
 }
 
 func every[T any](items []T, holds func(T) bool) bool {
@@ -185,10 +208,7 @@ func (c Comparer) HidesAsMuch(a, b *schema.Document) bool {
 		if f.text != "" { // a comparison with a variable, which may match any value
 			return every(fewer, func(v schema.Value) bool { return slices.Contains(more, v) })
 		}
-		matches := func(v schema.Value) bool {
-			return slices.ContainsFunc(f.ranges, func(r Range) bool { return r.Contains(v) })
-		}
-		return !slices.ContainsFunc(fewer, matches) || slices.ContainsFunc(more, matches)
+		return !slices.ContainsFunc(fewer, f.accepts) || slices.ContainsFunc(more, f.accepts)
 	}
 	return holds(c.formula)
 }

@@ -39,9 +39,10 @@ func (p *parser) whole() (Filter, error) {
 //	or         = and {"OR" and}
 //	and        = operand {"AND" operand}
 //	operand    = "NOT" operand | "(" or ")" | condition
-//	condition  = name (comparison | "!=" literal | "NOT" "IN" list) | "_friend"
+//	condition  = name (comparison | "!=" literal | "NOT" "IN" list | within) | "_friend"
 //	comparison = ("=" | "<" | "<=" | ">" | ">=") literal | literal "TO" literal | "IN" list | "EXISTS"
 //	list       = "[" [literal {"," literal}] "]"
+//	within     = "WITHIN" distance "OF" "[" latitude "," longitude "]"
 //
 // In a visibility rule, a variable may stand for a literal or a list.
 type parser struct {
@@ -116,6 +117,9 @@ func (p *parser) condition() (Filter, error) {
 	if f.Type.IsText() {
 		return nil, p.errorAt(name, "%q is a %s field, which q searches; filters work on the other types", f.Name, f.Type)
 	}
+	if f.Type == schema.Place && !p.next.is("EXISTS") {
+		return p.within(f)
+	}
 	isFriend := f.Name == friendField.Name
 	if isFriend && (p.next.kind == endToken || slices.ContainsFunc([]string{"AND", "OR", ")"}, p.next.is)) {
 		return Friend{}, nil
@@ -179,6 +183,8 @@ func (p *parser) comparison(f field) ([]Range, error) {
 		p.take()
 		high, err := p.literal(f)
 		return upTo(Range{Min: low, Max: high}), err
+	case p.next.is("WITHIN"):
+		return nil, p.errorAt(p.next, "WITHIN needs a place, and %q is of type %s", f.Name, f.Type)
 	default:
 		return nil, p.expected(fmt.Sprintf("=, !=, <, <=, >, >=, IN, NOT IN, EXISTS or a range with TO after %q", f.Name))
 	}

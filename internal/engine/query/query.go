@@ -31,6 +31,8 @@ type Query struct {
 	Filter Filter
 	// Sort has at least one key, and no field twice.
 	Sort []SortKey
+	// Near is nil unless the request measures distances.
+	Near *Near
 	// Facets holds distinct positions in the schema, HopsField or MutualField.
 	Facets  []int
 	Weights schema.Weights
@@ -75,6 +77,9 @@ func Compile(s *schema.Schema, r *search.Request) (*Query, error) {
 	}
 	if len(q.Sort) > search.MaxSortKeys {
 		return nil, search.Errorf(search.LimitExceeded, "sort has %d keys; the limit is %d", len(q.Sort), search.MaxSortKeys)
+	}
+	if q.Near, err = parseNear(s, r.Near, q.Sort); err != nil {
+		return nil, search.Errorf(search.BadRequest, "near: %w", err)
 	}
 	if q.Facets, err = parseFacets(s, r.Facets); err != nil {
 		return nil, search.Errorf(search.BadRequest, "facets: %w", err)

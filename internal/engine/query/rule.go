@@ -146,8 +146,8 @@ func RuleFields(s *schema.Schema) (fields []int) {
 	rule, err := parseRule(s, &binding{checking: true})
 	read := map[int]bool{}
 	eachLeaf(rule, false, func(leaf Filter, _ bool) {
-		if match, ok := leaf.(Match); ok {
-			read[match.Field] = true
+		if field, ok := fieldOf(leaf); ok {
+			read[field] = true
 		}
 	})
 	for i := range s.Fields {
@@ -164,9 +164,9 @@ func RuleFields(s *schema.Schema) (fields []int) {
 func HidingFields(s *schema.Schema) (names []string) {
 	rule, _ := parseRule(s, &binding{checking: true}) // a faulty one is nil, and so names no field
 	eachLeaf(rule, false, func(leaf Filter, negated bool) {
-		match, ok := leaf.(Match)
-		if ok && negated && match.Field != IDField && !slices.Contains(names, s.Fields[match.Field].Name) {
-			names = append(names, s.Fields[match.Field].Name)
+		field, ok := fieldOf(leaf)
+		if ok && negated && !slices.Contains(names, s.Fields[field].Name) {
+			names = append(names, s.Fields[field].Name)
 		}
 	})
 	return names

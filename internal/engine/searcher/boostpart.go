@@ -4,20 +4,25 @@ import (
 	"math"
 
 	"github.com/tsute-search/tsute/internal/engine/query"
+	"github.com/tsute-search/tsute/internal/engine/rank"
+	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
 // boostPart works out the Boost part of scores, from the values that a document has in
-// common with the viewer.
+// common with the viewer, and from how near to the viewer it is.
 type boostPart struct {
+	// boosts are in the schema's order, so that their sum rounds alike in every segment.
 	boosts  []boost
 	viewer  uint32 // the viewer's own document, which earns none
 	ceiling float64
 }
 
-type boost struct {
-	columnTree
-	weight float64
+// boost is one that some document of the segment can earn.
+type boost interface {
+	of(doc uint32) float64
+	// ceiling is the most that any document earns.
+	ceiling() float64
 }
 
 func newBoostPart(r *shardfmt.Reader, s *scan) boostPart {
@@ -26,16 +31,12 @@ func newBoostPart(r *shardfmt.Reader, s *scan) boostPart {
 		if len(values) == 0 {
 			continue
 		}
-		rule := s.schema.Ranking.Boosts[i]
-		column := s.column(s.schema.FieldIndex(rule.Same))
-		wanted := make([]query.Range, len(values))
-		for j, v := range values {
-			wanted[j] = query.Range{Min: v, Max: v}
-		}
-		codes := column.Codes(r) // read before it is known to be needed, to save a round of fetches
-		if ranges, _ := codeRanges(r, &column.Values, wanted); len(ranges) > 0 {
-			p.boosts = append(p.boosts, boost{columnTree{codes, ranges}, rule.Weight})
-			p.ceiling += rule.Weight
+		rule := &s.schema.Ranking.Boosts[i]
+		field := s.schema.FieldIndex(rule.Field())
+		if rule.Near != "" {
+			p.add(nearBoost{allDistances(r, s, field, values[0].Point()), rule})
+		} else if same := newSameBoost(r, s.column(field), values, rule.Weight); len(same.ranges) > 0 {
+			p.add(same)
 		}
 	}
 	if len(s.viewer.Values) > 0 {
@@ -46,11 +47,57 @@ func newBoostPart(r *shardfmt.Reader, s *scan) boostPart {
 	return p
 }
 
+func (p *boostPart) add(b boost) {
+	p.boosts = append(p.boosts, b)
+	p.ceiling += b.ceiling()
+}
+
 func (p *boostPart) of(doc uint32) (sum float64) {
-	for i := range p.boosts {
-		if b := &p.boosts[i]; doc != p.viewer && b.Has(doc) {
-			sum += b.weight
-		}
+	if doc == p.viewer {
+		return 0
+	}
+	for _, b := range p.boosts {
+		sum += b.of(doc)
 	}
 	return sum
+}
+
+// sameBoost goes to the documents that have one of the viewer's values.
+type sameBoost struct {
+	columnTree
+	weight float64
+}
+
+func newSameBoost(r *shardfmt.Reader, column *shardfmt.Column, values []schema.Value, weight float64) *sameBoost {
+	wanted := make([]query.Range, len(values))
+	for i, v := range values {
+		wanted[i] = query.Range{Min: v, Max: v}
+	}
+	codes := column.Codes(r) // read before it is known to be needed, to save a round of fetches
+	ranges, _ := codeRanges(r, &column.Values, wanted)
+	return &sameBoost{columnTree{codes, ranges}, weight}
+}
+
+func (b *sameBoost) ceiling() float64 { return b.weight }
+
+func (b *sameBoost) of(doc uint32) float64 {
+	if b.Has(doc) {
+		return b.weight
+	}
+	return 0
+}
+
+// nearBoost falls with a document's distance from the viewer.
+type nearBoost struct {
+	distances *distances
+	rule      *schema.Boost
+}
+
+func (b nearBoost) ceiling() float64 { return b.rule.Weight }
+
+func (b nearBoost) of(doc uint32) float64 {
+	if metres, ok := b.distances.of(doc); ok {
+		return rank.NearBoost(b.rule, metres)
+	}
+	return 0
 }

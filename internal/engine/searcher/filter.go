@@ -12,11 +12,16 @@ import (
 
 // filterTree turns a filter into a match tree for the segment.
 func (s *scan) filterTree(r *shardfmt.Reader, f query.Filter) matchTree {
-	return s.buildTree(f, func(m query.Match) matchTree { return s.comparison(r, m) })
+	return s.buildTree(f, func(leaf query.Filter) matchTree {
+		if within, ok := leaf.(query.Within); ok {
+			return s.circleTree(r, within)
+		}
+		return s.comparison(r, leaf.(query.Match))
+	})
 }
 
-// buildTree makes the inner nodes of a filter's tree, and calls leaf for each comparison.
-func (s *scan) buildTree(f query.Filter, leaf func(query.Match) matchTree) matchTree {
+// buildTree makes the inner nodes of a filter's tree, and calls leaf for each Match or Within.
+func (s *scan) buildTree(f query.Filter, leaf func(query.Filter) matchTree) matchTree {
 	children := func(operands []query.Filter) []matchTree {
 		trees := make([]matchTree, len(operands))
 		for i, operand := range operands {
@@ -33,7 +38,7 @@ func (s *scan) buildTree(f query.Filter, leaf func(query.Match) matchTree) match
 		return notTree{s.buildTree(f.Filter, leaf)}
 	case query.Friend:
 		return sparseTree{s.pool.friendDocs}
-	case query.Match:
+	case query.Match, query.Within:
 		return leaf(f)
 	}
 	panic(fmt.Sprintf("unknown filter %T", f))

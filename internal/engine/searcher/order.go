@@ -53,10 +53,12 @@ func newOrder(r *shardfmt.Reader, s *scan) order {
 	o := make(order, len(s.Sort)+1)
 	for i, key := range append(slices.Clip(s.Sort), query.SortKey{Field: query.IDField}) {
 		o[i].descending = key.Descending
-		switch key.Field {
-		case query.ScoreField:
-		case query.HopsField, query.MutualField, query.ClosenessField:
+		switch {
+		case key.Field == query.ScoreField:
+		case key.Field == query.ClosenessField || query.OfSecondDegree(key.Field):
 			o[i].measure = s.graphColumn(key.Field)
+		case key.IsDistance(s.schema):
+			o[i].measure = allDistances(r, s, key.Field, s.Near.Point)
 		default:
 			o[i].column = s.column(key.Field)
 			o[i].codes = o[i].column.Codes(r)

@@ -194,6 +194,7 @@ func (s *scan) reply(r *shardfmt.Reader, page Page) *Reply {
 	if s.ranker == nil {
 		return reply
 	}
+	s.ranker.top.order.useReader(r)
 	winners := s.ranker.top.sorted()
 	winners = winners[min(page.Offset, len(winners)):]
 	reply.Hits = make([]Hit, len(winners))

@@ -7,6 +7,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/tsute-search/tsute/internal/engine/docset"
+	"github.com/tsute-search/tsute/internal/engine/geo"
 	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -34,9 +35,13 @@ func (s *scan) prepareViewer(ctx context.Context, r *shardfmt.Reader) (err error
 		return err
 	}
 	if s.rule != nil {
-		rule := s.buildTree(s.rule, func(m query.Match) (leaf matchTree) {
-			if err == nil {
-				leaf, err = s.cachedComparison(ctx, r, m)
+		rule := s.buildTree(s.rule, func(f query.Filter) (leaf matchTree) {
+			switch within, isWithin := f.(query.Within); {
+			case err != nil:
+			case isWithin:
+				leaf, err = s.cachedCircle(ctx, r, within)
+			default:
+				leaf, err = s.cachedComparison(ctx, r, f.(query.Match))
 			}
 			return leaf
 		})
@@ -73,11 +78,12 @@ func (s *scan) visibleFriends() []uint32 {
 }
 
 // setKey names a cached set of a segment's documents: those that have some codes in a
-// field, or those that have some ids.
+// field, those whose place is in a circle, or those that have some ids.
 type setKey struct {
 	attributes uint64 // the checksum of that blob
 	field      int
 	codes      string
+	circle     geo.Circle
 	ids        digest
 }
 

@@ -55,6 +55,10 @@ func (w *filterWork) add(f query.Filter) {
 	case query.Friend:
 		w.passes++
 		w.perDocument += fastPass
+	case query.Within:
+		w.passes++
+		w.values += maxAreas
+		w.perDocument += slowPass
 	case query.Match:
 		w.passes++
 		w.values += len(f.Ranges)

@@ -27,8 +27,9 @@ type column struct {
 	name string
 	// fields are the positions of those that take their values from here.
 	fields []int
-	// part is what the row numbered lastRow has here for a field that joins columns.
-	part schema.Value
+	// part is what the row numbered lastRow has here for a text that joins columns, and
+	// degrees is what it has for a place that does.
+	part, degrees schema.Value
 	// like is the schema's column of which this is a loose spelling.
 	like *column
 	// lastRow is the number of the last row that had this column, and lastLooseRow that

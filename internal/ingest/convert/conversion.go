@@ -21,6 +21,7 @@ type Conversion struct {
 	// There are several if it joins them.
 	sources [][]int
 	lists   rowfmt.ListParser
+	places  placeParser
 }
 
 // NewConversion gives each new field the values of the old one that has its name,
@@ -71,16 +72,51 @@ func (c *Conversion) Convert(d *schema.Document) (*schema.Document, error) {
 	stored := append(slices.Clip(d.Values), []schema.Value{schema.Value(d.ID)})
 	out := &schema.Document{ID: d.ID, Values: make([][]schema.Value, len(c.to.Fields))}
 	for i, sources := range c.sources {
-		for _, source := range sources {
-			values, err := c.carry(stored[source], &c.old[source], &c.to.Fields[i])
-			if err != nil {
-				return nil, fmt.Errorf("document %q: field %q: %w", d.ID, c.to.Fields[i].Name, err)
+		var err error
+		if f := &c.to.Fields[i]; f.Type == schema.Place && len(sources) > 1 {
+			out.Values[i], err = c.joinPlace(stored, sources)
+		} else {
+			out.Values[i], err = c.gather(stored, sources, f)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("document %q: field %q: %w", d.ID, c.to.Fields[i].Name, err)
+		}
+	}
+	return out, nil
+}
+
+// gather returns the values that some stored fields give a new one.
+func (c *Conversion) gather(stored [][]schema.Value, sources []int, f *schema.Field) (out []schema.Value, err error) {
+	for _, source := range sources {
+		values, err := c.carry(stored[source], &c.old[source], f)
+		if err != nil {
+			return nil, err
+		}
+		out = append(out, values...)
+	}
+	if len(sources) > 1 {
+		out = joinParts(out)
+	}
+	return out, nil
+}
+
+// joinPlace makes a place of two stored fields.
+func (c *Conversion) joinPlace(stored [][]schema.Value, sources []int) ([]schema.Value, error) {
+	var place coordinates
+	for i, source := range sources {
+		texts, err := c.carry(stored[source], &c.old[source], &schema.Field{Type: schema.Text})
+		if err != nil {
+			return nil, err
+		}
+		for _, text := range texts {
+			if place[i], err = readDegrees(&rowfmt.Cell{Text: []byte(text)}); err != nil {
+				return nil, fmt.Errorf("%s is %w", rowfmt.Quote(string(text)), err)
 			}
-			out.Values[i] = append(out.Values[i], values...)
 		}
-		if len(sources) > 1 {
-			out.Values[i] = joinParts(out.Values[i])
-		}
+	}
+	out, err := place.appendTo(nil)
+	if err != nil {
+		return nil, fmt.Errorf("%s is %w", rowfmt.Quote(place.String()), err)
 	}
 	return out, nil
 }
@@ -99,9 +135,12 @@ func (c *Conversion) carry(values []schema.Value, old, f *schema.Field) (out []s
 	if old.Type == schema.Int || old.Type == schema.Float {
 		written.Kind = rowfmt.Number
 	}
-	if f.Many {
+	switch {
+	case f.Many:
 		out, err = appendList(nil, &c.lists, f.Separator, written)
-	} else {
+	case f.Type == schema.Place:
+		out, err = c.places.appendPlace(nil, written, nil)
+	default:
 		out, err = appendScalar(nil, &schema.Notation{Type: f.Type, Format: f.Format}, written)
 	}
 	if err != nil {

@@ -21,6 +21,7 @@ type Converter struct {
 	schema *schema.Schema
 	paths  *rowfmt.Paths
 	lists  rowfmt.ListParser
+	places placeParser
 	// notations say how each field's values are written in rows of this layout.
 	notations []schema.Notation
 	layout    *rowfmt.Layout
@@ -57,12 +58,18 @@ func (c *Converter) useLayout(l *rowfmt.Layout) {
 // AcceptFieldNames lets a field that has a from: come under its own name instead, in a
 // row that lacks the columns of its from:. The document of a change may be written either way.
 func (c *Converter) AcceptFieldNames() {
+	names := ColumnNames(c.schema)
 	for i, f := range c.schema.Fields {
 		if c.byName[f.Name] == nil {
 			c.byName[f.Name] = &column{name: f.Name, ignored: true}
 			c.ownNames = append(c.ownNames, &column{name: f.Name, fields: []int{i}})
 		}
+		// A path such as home.lat would otherwise use up the array that stands under home.
+		if f.Type == schema.Place {
+			names = append(names, f.Name)
+		}
 	}
+	c.paths = rowfmt.NewPaths(names)
 }
 
 // ConvertObject is Convert for the text of a JSON object. The layout may be nil.
@@ -95,7 +102,7 @@ func (c *Converter) Convert(r *rowfmt.Row) (faults *rowfmt.Error) {
 		if col := c.column(i, r.Cells[i].Name); col.like != nil {
 			c.loose = append(c.loose, i)
 		} else {
-			faults = c.set(col, &r.Cells[i], faults)
+			faults = c.set(col, &r.Cells[i], r, faults)
 		}
 	}
 	// A loose spelling counts only where the row lacks the exact one. A second loose
@@ -106,7 +113,7 @@ func (c *Converter) Convert(r *rowfmt.Row) (faults *rowfmt.Error) {
 			col = col.like
 			col.lastLooseRow = c.row
 		}
-		faults = c.set(col, &r.Cells[i], faults)
+		faults = c.set(col, &r.Cells[i], r, faults)
 	}
 	if c.id != nil && c.id.lastRow != c.row {
 		return faults.And(r.LacksID(c.id.name))
@@ -114,11 +121,13 @@ func (c *Converter) Convert(r *rowfmt.Row) (faults *rowfmt.Error) {
 	if faults != nil {
 		return faults
 	}
-	for _, j := range c.joins {
-		c.Document.Values[j.field] = joinParts(j.appendParts(c.Document.Values[j.field], c.row))
-	}
 	for _, own := range c.ownNames {
 		faults = c.setOwnName(own, r, faults)
+	}
+	for _, j := range c.joins {
+		if len(c.Document.Values[j.field]) == 0 { // or else it came under its own name
+			faults = c.setJoined(j, faults)
+		}
 	}
 	return faults
 }
@@ -147,14 +156,14 @@ func (c *Converter) setOwnName(own *column, r *rowfmt.Row, faults *rowfmt.Error)
 	for i := range r.Cells {
 		if cell := &r.Cells[i]; string(cell.Name) == own.name && !cell.Missing() {
 			c.Document.Values[field] = c.Document.Values[field][:0]
-			faults = c.set(own, cell, faults)
+			faults = c.set(own, cell, r, faults)
 		}
 	}
 	return faults
 }
 
-// set stores a cell, and returns the row's faults with those of the cell added.
-func (c *Converter) set(col *column, cell *rowfmt.Cell, faults *rowfmt.Error) *rowfmt.Error {
+// set stores a cell of a row, and returns the row's faults with those of the cell added.
+func (c *Converter) set(col *column, cell *rowfmt.Cell, r *rowfmt.Row, faults *rowfmt.Error) *rowfmt.Error {
 	if len(col.fields) == 0 && col != c.id {
 		c.ignore(col)
 		if !utf8.Valid(cell.Name) || !utf8.Valid(cell.Text) {
@@ -166,7 +175,7 @@ func (c *Converter) set(col *column, cell *rowfmt.Cell, faults *rowfmt.Error) *r
 		return faults.And(cell.Fault(col.name, rowfmt.ErrRepeated))
 	}
 	col.lastRow = c.row
-	col.part = ""
+	col.part, col.degrees = "", ""
 	if col == c.id {
 		id := cell.With(cell.Trimmed())
 		if err := id.CheckID(); err != nil {
@@ -180,11 +189,15 @@ func (c *Converter) set(col *column, cell *rowfmt.Cell, faults *rowfmt.Error) *r
 	for _, i := range col.fields {
 		var err error
 		field, values := &c.schema.Fields[i], &c.Document.Values[i]
-		switch {
+		switch isPart := field.IsJoined() && slices.Contains(field.From, col.name); {
 		case field.Many:
 			*values, err = appendList(*values, &c.lists, field.Separator, cell)
-		case field.IsJoined() && slices.Contains(field.From, col.name):
+		case isPart && field.Type == schema.Place:
+			col.degrees, err = readDegrees(cell)
+		case isPart:
 			col.part, err = readPart(cell)
+		case field.Type == schema.Place:
+			*values, err = c.places.appendPlace(*values, cell, r)
 		default:
 			*values, err = appendScalar(*values, &c.notations[i], cell)
 		}

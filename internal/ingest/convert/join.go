@@ -28,14 +28,29 @@ func (c *columnSet) joinsOf(s *schema.Schema) (joins []join) {
 	return joins
 }
 
-// appendParts appends what the field's columns hold in a row that has been read.
-func (j join) appendParts(parts []schema.Value, row int) []schema.Value {
-	for _, col := range j.columns {
-		if col.lastRow == row {
-			parts = append(parts, col.part)
+// setJoined stores what a field's columns hold in the row that has been read.
+func (c *Converter) setJoined(j join, faults *rowfmt.Error) *rowfmt.Error {
+	field, values := &c.schema.Fields[j.field], &c.Document.Values[j.field]
+	if field.Type != schema.Place {
+		for _, col := range j.columns {
+			if col.lastRow == c.row {
+				*values = append(*values, col.part)
+			}
+		}
+		*values = joinParts(*values)
+		return faults
+	}
+	var place coordinates
+	for i, col := range j.columns {
+		if col.lastRow == c.row {
+			place[i] = col.degrees
 		}
 	}
-	return parts
+	var err error
+	if *values, err = place.appendTo(*values); err != nil {
+		return faults.And(&rowfmt.Error{Field: field.Name, Value: place.String(), Cause: err})
+	}
+	return faults
 }
 
 // readPart returns the text of a cell, or "" if it spells a missing value.
