@@ -193,14 +193,14 @@ func TestHomesAreNearTheirCitiesAndChangeNothingElse(t *testing.T) {
 	plain, housed := generate(t, Options{People: people}), generate(t, Options{People: people, Places: true})
 	var distances []float64
 	for i, p := range housed.people {
-		if p.Lat != 0 && p.Region != "" {
+		if p.Lat != nil && p.Region != "" {
 			city, known := cities[p.Region]
 			if !known {
 				t.Fatalf("the region %s has no city", p.Region)
 			}
-			distances = append(distances, 111*math.Hypot(p.Lat-city.lat, (p.Lng-city.lng)*math.Cos(p.Lat*math.Pi/180)))
+			distances = append(distances, 111*math.Hypot(*p.Lat-city.lat, (*p.Lng-city.lng)*math.Cos(*p.Lat*math.Pi/180)))
 		}
-		housed.people[i].Lat, housed.people[i].Lng = 0, 0
+		housed.people[i].Lat, housed.people[i].Lng = nil, nil
 	}
 	if !reflect.DeepEqual(plain.people, housed.people) || !reflect.DeepEqual(plain.friends, housed.friends) {
 		t.Error("places changed more than the homes")

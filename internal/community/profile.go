@@ -24,8 +24,8 @@ type Profile struct {
 	Age       int       `json:"age,omitempty"`
 	Karma     int       `json:"karma,omitempty"`
 	LastLogin time.Time `json:"last_login,omitzero"`
-	Lat       float64   `json:"lat,omitempty"`
-	Lng       float64   `json:"lng,omitempty"`
+	Lat       *float64  `json:"lat,omitempty"`
+	Lng       *float64  `json:"lng,omitempty"`
 }
 
 // A label is a keyword value and the way a bio says it.
@@ -111,7 +111,7 @@ func (a *author) profile(id int) Profile {
 		d.seek(topicHome, id)
 		if d.chance(homeShare) {
 			home := homeNear(d, cities[region.keyword])
-			p.Lat, p.Lng = home.lat, home.lng
+			p.Lat, p.Lng = &home.lat, &home.lng
 		}
 	}
 	return p
