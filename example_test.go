@@ -51,6 +51,27 @@ func Example() {
 	// viewer 2: Bob Smith, via [6]
 }
 
+// Find out whom to ask for an introduction.
+func ExampleStore_Path() {
+	store, done := openExample()
+	defer done()
+
+	for _, to := range []string{"3", "5"} {
+		path, err := store.Path(context.Background(), "people", tsute.PathRequest{Viewer: "1", To: to, Fields: []string{"name"}})
+		switch {
+		case err != nil:
+			log.Panic(err)
+		case path.Hops == nil:
+			fmt.Println("no path to", to)
+		case *path.Hops > 1:
+			fmt.Println(*path.Hops, "hops to", to, "through", path.People[0].Doc["name"])
+		}
+	}
+	// Output:
+	// 2 hops to 3 through 佐藤 健
+	// no path to 5
+}
+
 func ExampleStore_Search_facets() {
 	store, done := openExample()
 	defer done()

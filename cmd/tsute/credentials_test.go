@@ -68,6 +68,12 @@ var routeTable = map[string][len(callers)]int{
 	"GET " + findPeople + "?cursor=OPERATOR":                   {400, 400, 400, 403, 400, 400, 401},
 	"GET " + findPeople + "?cursor=OPERATOR&unrestricted=true": {403, 403, 200, 403, 403, 403, 401},
 
+	"GET /v1/indexes/open/path?viewer=42&to=7":                     {200, 403, 403, 403, 403, 403, 403},
+	"GET /v1/indexes/people/path?to=7":                             {400, 400, 400, 403, 200, 200, 401},
+	`POST /v1/indexes/people/path {"viewer":42,"to":7}`:            {200, 200, 200, 403, 200, 403, 401},
+	"GET /v1/indexes/people/path?viewer=42&to=7&unrestricted=true": {403, 403, 200, 403, 403, 403, 401},
+	"GET /v1/indexes/teams/path?viewer=42&to=8":                    {403, 403, 403, 403, 200, 403, 403},
+
 	`POST /v1/indexes/open/nodes {"ids":["8"]}`:     {200, 403, 403, 403, 403, 403, 401},
 	`POST /v1/indexes/open/friends {"nodes":[0]}`:   {200, 403, 403, 403, 403, 403, 401},
 	"GET /v1/indexes/open/scorer.wasm":              {200, 403, 403, 403, 403, 403, 401},

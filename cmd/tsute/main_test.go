@@ -206,6 +206,10 @@ func TestEveryParameterIsDocumented(t *testing.T) {
 		wantText(t, string(manual), "| `"+p.Name+"` |")
 		wantText(t, help, "--"+strings.ReplaceAll(p.Name, "_", "-")+" ")
 	}
+	_, aboutPaths, _ := strings.Cut(string(manual), "\n## Path\n")
+	for _, p := range api.PathParams {
+		wantText(t, aboutPaths, "`"+p.Name+"`")
+	}
 }
 
 func TestLifeOfAnIndex(t *testing.T) {

@@ -97,7 +97,12 @@ func wantError(t *testing.T, w *httptest.ResponseRecorder, status int, code sear
 }
 
 func TestParamsAreTheFieldsOfARequest(t *testing.T) {
-	var r search.Request
+	checkParams(t, SearchParams)
+	checkParams(t, PathParams)
+}
+
+func checkParams[R any](t *testing.T, list Params[R]) {
+	var r R
 	fields := map[string]uintptr{}
 	for field, value := range reflect.ValueOf(&r).Elem().Fields() {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" {
@@ -105,7 +110,7 @@ func TestParamsAreTheFieldsOfARequest(t *testing.T) {
 		}
 	}
 	params := map[string]uintptr{}
-	for _, p := range SearchParams {
+	for _, p := range list {
 		params[p.Name] = reflect.ValueOf(p.field(&r)).Pointer()
 	}
 	if diff := cmp.Diff(fields, params); diff != "" {
@@ -120,9 +125,11 @@ func TestGetAndPostMeanTheSame(t *testing.T) {
 		want              search.Request
 	}{
 		{"nothing", "", "", search.Request{}},
-		{"empty and null", "q=&claims=", `{"q":null,"viewer":null,"limit":null,"fields":null}`, search.Request{}},
+		{"empty and null", "q=&claims=&near=", `{"q":null,"near":null,"viewer":null,"limit":null,"fields":null}`, search.Request{}},
 		{"zero is not absent", "limit=0&fields=", `{"limit":0,"fields":[]}`, search.Request{Limit: new(0), Fields: []string{}}},
 		{"a number as the viewer", "viewer=9223372036854775809", `{"viewer":9223372036854775809}`, search.Request{Viewer: "9223372036854775809"}},
+		{"a point", "near=-35.68,+1e2", `{"near":[-35.68,100]}`, search.Request{Near: []float64{-35.68, 100}}},
+		{"fields of friends", "via_fields=name,age", `{"via_fields":["name","age"]}`, search.Request{ViaFields: []string{"name", "age"}}},
 		{"byte order mark", "q=a", "\uFEFF{\"q\":\"a\"}\r\n", search.Request{Query: "a"}},
 		{"longest filter", "filter=" + url.QueryEscape(longFilter), fmt.Sprintf(`{"filter":%q}`, longFilter), search.Request{Filter: longFilter}},
 		{
@@ -169,6 +176,14 @@ func TestBadRequests(t *testing.T) {
 		{"weights=graph", "", "weights must be"},
 		{"weights=graph:NaN", "", "weights must be"},
 		{"weights=graph:1,graph:2", "", "weights must be"},
+		{"near=35.68", "", "near must be a latitude and a longitude"},
+		{"near=1,2,3", "", "near must be"},
+		{"near=1,,2", "", "near must be"},
+		{"near=NaN,2", "", "near must be"},
+		{"", `{"near":"1,2"}`, "near must be an array of a latitude and a longitude"},
+		{"", `{"near":[1]}`, "near must be"},
+		{"", `{"near":[]}`, "near must be"},
+		{"", `{"near":[1,null]}`, "near must be"},
 		{"claims=[1]", "", "claims must be a JSON object"},
 		{"claims={}x", "", "claims must be a JSON object"},
 		{"", `{"limit":"3"}`, `limit must be a whole number, not "3"`},
