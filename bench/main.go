@@ -19,6 +19,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tsute-search/tsute/bench/internal/table"
 	"github.com/tsute-search/tsute/bench/internal/try"
 )
 
@@ -30,7 +31,9 @@ type options struct {
 	scale, batches  int
 	fresh           bool
 	cold, buildOnly bool
-	jobs            bool
+	jobs, graph     bool
+	suggestions     bool
+	pages           string
 	dir, cpuProfile string
 	chart           string
 	reuse, rule     bool
@@ -48,6 +51,9 @@ func parseFlags() (o options, err error) {
 	flag.IntVar(&o.batches, "batches", 1000, "number of batches of changes for -fresh")
 	flag.BoolVar(&o.jobs, "jobs", false, "measure jobs instead of comparing engines, and with -scale their planning")
 	flag.BoolVar(&o.rule, "visibility", false, "measure what a visibility rule costs instead of comparing engines")
+	flag.BoolVar(&o.graph, "graph", false, "measure what _hops, weights, places and paths cost instead of comparing engines")
+	flag.BoolVar(&o.suggestions, "suggestions", false, "measure how many held-out friends are suggested instead of comparing engines")
+	flag.StringVar(&o.pages, "pages", "", "with -suggestions, a `folder` with the pages.csv and edges.csv of MUSAE's Facebook pages, in place of generated people")
 	flag.IntVar(&o.scale, "scale", 0, "build and search this many `people` in 16 shards instead of comparing engines")
 	flag.BoolVar(&o.buildOnly, "build-only", false, "with -scale, stop after the builds, so that they alone can run under a memory cap")
 	flag.IntVar(&o.shards, "shards", 4, "number of shards for -cold")
@@ -63,6 +69,12 @@ func parseFlags() (o options, err error) {
 	}
 	if o.people < minPeople {
 		return o, fmt.Errorf("-people must be at least %d", minPeople)
+	}
+	if o.graph && o.people < minGraphPeople {
+		return o, fmt.Errorf("with -graph, -people must be at least %d, so that every viewer can be new", minGraphPeople)
+	}
+	if o.pages != "" && !o.suggestions {
+		return o, errors.New("-pages goes with -suggestions")
 	}
 	if o.batches < 1 || o.fresh && o.batches*10 > o.people {
 		return o, errors.New("-batches must be from 1 to a tenth of -people")
@@ -100,9 +112,17 @@ func run(ctx context.Context, o options) {
 		o.dir = try.Must(os.MkdirTemp("", "tsute-bench"))
 		defer try.Finish(func() error { return os.RemoveAll(o.dir) })
 	}
+	if o.pages != "" {
+		measureSuggestions(ctx, o.dir, "Facebook pages", pagesIn(o.pages, o.dir))
+		return
+	}
 	dir := filepath.Join(o.dir, strconv.Itoa(o.people))
 	data := prepare(ctx, filepath.Join(dir, "data"), o.people)
 	switch {
+	case o.graph:
+		measureGraph(ctx, dir, data, o)
+	case o.suggestions:
+		measureSuggestions(ctx, dir, table.Sprintf("%d generated people", o.people), data.files)
 	case o.jobs:
 		measureJobs(ctx, dir, data, o)
 	case o.scale > 0:

@@ -31,6 +31,10 @@ type query struct {
 	Viewer string
 	// Total is what a plain scan finds.
 	Total int
+	// Condition is a further filter, Sort a sort key and Near a point, all as tsute takes them.
+	// They are for the measurements of tsute alone.
+	Condition, Sort string
+	Near            []float64
 }
 
 type filter struct {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/tsute-search/tsute"
@@ -63,14 +64,22 @@ func personalRequests(data dataset, kinds []kind) (requests []search.Request) {
 }
 
 func (q query) request(personal bool) tsute.Request {
-	r := tsute.Request{Query: q.Words, Facets: q.Facets, Limit: new(topHits), Weights: staticOnly}
+	r := tsute.Request{Query: q.Words, Facets: q.Facets, Near: q.Near, Limit: new(topHits), Weights: staticOnly}
 	if personal {
 		r.Viewer, r.Weights = q.Viewer, nil
 	}
+	var conditions []string
 	if f := q.Filter; f != nil {
-		r.Filter = fmt.Sprintf("age %d TO %d AND gender = %s", f.MinAge, f.MaxAge, f.Gender)
+		conditions = append(conditions, fmt.Sprintf("age %d TO %d AND gender = %s", f.MinAge, f.MaxAge, f.Gender))
 	}
-	if q.Recent {
+	if q.Condition != "" {
+		conditions = append(conditions, q.Condition)
+	}
+	r.Filter = strings.Join(conditions, " AND ")
+	switch {
+	case q.Sort != "":
+		r.Sort = []string{q.Sort}
+	case q.Recent:
 		r.Sort = []string{"last_login:desc"}
 	}
 	return r

@@ -110,7 +110,9 @@ func costReport(variants []*variant) string {
 	}
 	targets := table.New(table.Sprintf("fields | rightly typed ÷ text, at most %v× | p99 with slips ÷ rightly typed, at most %v× | "+
 		"index ÷ text, at most %v× | build ÷ text, at most %v×", mostRightlyTyped, mostSlipsP99, mostSize, mostBuildTime))
-	judge := func(ratio, most float64) string { return table.Sprintf("%.2f×, %s", ratio, verdict(ratio <= most)) }
+	judge := func(ratio, most float64) string {
+		return table.Sprintf("%.2f×, %s", ratio, table.Verdict(ratio <= most))
+	}
 	for _, v := range variants[1:] {
 		right := mean(v.times[rightlyTyped]).Seconds()
 		targets.Row("%s | %s | %s | %s | %s", v.title,

@@ -3,13 +3,10 @@ package main
 import (
 	"encoding/csv"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -136,30 +133,8 @@ func drawFriends(ties iter.Seq2[string, string], random *rand.Rand) map[string]s
 // readTies reads a CSV file that lists each friendship once. It leaves out loops.
 func readTies(path string) iter.Seq2[string, string] {
 	return func(yield func(a, b string) bool) {
-		for row := range readCSV(path, 2) {
+		for row := range disk.CSV(path, 2) {
 			if row[0] != row[1] && !yield(row[0], row[1]) {
-				return
-			}
-		}
-	}
-}
-
-// readCSV returns the rows after the header.
-func readCSV(path string, columns int) iter.Seq[[]string] {
-	return func(yield func([]string) bool) {
-		f := try.Must(os.Open(path))
-		defer try.Finish(f.Close)
-		r := csv.NewReader(f)
-		r.FieldsPerRecord = columns
-		for header := true; ; header = false {
-			row, err := r.Read()
-			if errors.Is(err, io.EOF) {
-				return
-			}
-			if err != nil {
-				try.Check(fmt.Errorf("%s: %w", path, err))
-			}
-			if !header && !yield(row) {
 				return
 			}
 		}

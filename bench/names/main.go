@@ -104,11 +104,3 @@ func run(ctx context.Context, o options) {
 		}
 	}
 }
-
-// verdict is the cell that says whether a target is met.
-func verdict(met bool) string {
-	if met {
-		return "met"
-	}
-	return "**missed**"
-}

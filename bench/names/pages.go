@@ -40,7 +40,7 @@ func preparePages(dir, source string) dataset {
 		log.Print("reading the pages")
 		d := dataset{Dir: dir, Title: "Facebook pages", Schema: pagesSchema, NameFields: []string{"name"}}
 		records := func(yield func(record) bool) {
-			for row := range readCSV(filepath.Join(source, "pages.csv"), 4) {
+			for row := range disk.CSV(filepath.Join(source, "pages.csv"), 4) {
 				if !yield(pageRecord(row[0], row[2], row[3])) {
 					return
 				}

@@ -142,7 +142,7 @@ func speedReport(races map[string]race) string {
 	}
 	targets := table.New("target | measured | ")
 	speedUp := races[whileTyping.title].speedUp()
-	targets.Row("%d times as fast as Meilisearch, while a viewer types | %.2f× | %s", leastSpeedUp, speedUp, verdict(speedUp >= leastSpeedUp))
+	targets.Row("%d times as fast as Meilisearch, while a viewer types | %.2f× | %s", leastSpeedUp, speedUp, table.Verdict(speedUp >= leastSpeedUp))
 	return t.String() + "\n" + targets.String()
 }
 

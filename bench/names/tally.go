@@ -92,9 +92,9 @@ func targetTable(all formResult, results []formResult) string {
 	worst := slices.MinFunc(results, func(a, b formResult) int { return cmp.Compare(a.ours.rate(), b.ours.rate()) })
 	closest := slices.MinFunc(results, func(a, b formResult) int { return cmp.Compare(a.lead(), b.lead()) })
 	t := table.New("target | measured | ")
-	t.Row("at least %d%% over all forms | %.1f%% | %s", leastOverall, all.ours.rate(), verdict(all.ours.rate() >= leastOverall))
-	t.Row("no form under %d%% | %.1f%% (%s) | %s", leastInAForm, worst.ours.rate(), worst.title, verdict(worst.ours.rate() >= leastInAForm))
-	t.Row("no form more than %d points behind Meilisearch | %+.1f (%s) | %s", mostBehind, closest.lead(), closest.title, verdict(closest.lead() >= -mostBehind))
+	t.Row("at least %d%% over all forms | %.1f%% | %s", leastOverall, all.ours.rate(), table.Verdict(all.ours.rate() >= leastOverall))
+	t.Row("no form under %d%% | %.1f%% (%s) | %s", leastInAForm, worst.ours.rate(), worst.title, table.Verdict(worst.ours.rate() >= leastInAForm))
+	t.Row("no form more than %d points behind Meilisearch | %+.1f (%s) | %s", mostBehind, closest.lead(), closest.title, table.Verdict(closest.lead() >= -mostBehind))
 	return t.String()
 }
 

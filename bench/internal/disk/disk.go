@@ -4,6 +4,7 @@ package disk
 import (
 	"bufio"
 	"context"
+	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -56,6 +57,28 @@ func JSONLines[T any](ctx context.Context, path string) iter.Seq[T] {
 			var value T
 			try.Check(errors.Join(decoder.Decode(&value), ctx.Err()))
 			if !yield(value) {
+				return
+			}
+		}
+	}
+}
+
+// CSV reads the rows of a file that come after the header.
+func CSV(path string, columns int) iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
+		f := try.Must(os.Open(path))
+		defer try.Finish(f.Close)
+		r := csv.NewReader(f)
+		r.FieldsPerRecord = columns
+		for header := true; ; header = false {
+			row, err := r.Read()
+			if errors.Is(err, io.EOF) {
+				return
+			}
+			if err != nil {
+				try.Check(fmt.Errorf("%s: %w", path, err))
+			}
+			if !header && !yield(row) {
 				return
 			}
 		}

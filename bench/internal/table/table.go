@@ -31,6 +31,14 @@ func (t *Table) Row(format string, args ...any) {
 	t.WriteString("| " + Sprintf(format, args...) + " |\n")
 }
 
+// Verdict is the cell that says whether a target is met.
+func Verdict(met bool) string {
+	if met {
+		return "met"
+	}
+	return "**missed**"
+}
+
 // Milliseconds keeps the fraction.
 func Milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
