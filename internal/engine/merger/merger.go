@@ -82,8 +82,8 @@ type Merger struct {
 	plugins *plugins
 	queue   *admission.Queue
 	flights flights
-	// maxPathFriendships is search.MaxPathFriendships, and is lowered by tests.
-	maxPathFriendships int
+	// These are the limits of package search. Tests lower them, to reach them with a small graph.
+	maxSecondDegree, maxPathFriendships int
 
 	// These caches share the memory budget of config.Blobs.
 	targets     *memo.Cache[readKey, *target]
@@ -107,6 +107,7 @@ func New(ctx context.Context, c Config) (*Merger, error) {
 	return &Merger{
 		config:             c,
 		builtIn:            builtIn,
+		maxSecondDegree:    search.MaxSecondDegree,
 		maxPathFriendships: search.MaxPathFriendships,
 		plugins:            &plugins{now: c.Now, bySum: map[uint64]*plugin{}},
 		queue:              admission.New(c.MaxSearches),

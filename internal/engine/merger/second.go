@@ -61,7 +61,7 @@ func (c *call) carriedMutuals(ctx context.Context, walk *searcher.Walk) (*search
 	switch {
 	case err != nil:
 		return nil, err
-	case friendships > search.MaxSecondDegree:
+	case friendships > c.merger.maxSecondDegree:
 		return nil, errSecondDegree
 	case friendships > carriedFriendships:
 		return nil, nil

@@ -27,6 +27,8 @@ type trial struct {
 	// sortValue is nil for the order of scores. It gives 0 for a missing value.
 	sortValue  func(*person) int
 	descending bool
+	// mutual has the number of mutual friends, by node.
+	mutual map[uint32]uint32
 }
 
 type term struct {
@@ -264,10 +266,22 @@ func (tr *trial) expect() (matches []match, friends []uint32) {
 	return matches, friends
 }
 
-func commonest(matches []match, field, limit int) (counts []Count) {
+func (tr *trial) values(p *person, field string) []schema.Value {
+	switch {
+	case field == "_mutual":
+		return []schema.Value{schema.IntValue(int64(tr.mutual[p.node]))}
+	case field != "_hops":
+		return p.values(testSchema.FieldIndex(field))
+	case tr.hops(p) == 0:
+		return nil
+	}
+	return []schema.Value{schema.IntValue(int64(tr.hops(p)))}
+}
+
+func (tr *trial) commonest(matches []match, field string, limit int) (counts []Count) {
 	byValue := map[schema.Value]int{}
 	for _, m := range matches {
-		for _, v := range m.values(field) {
+		for _, v := range tr.values(m.person, field) {
 			byValue[v]++
 		}
 	}
@@ -297,7 +311,7 @@ func (tr *trial) check(ctx context.Context, s *Searcher, matches []match, friend
 			}
 		}
 		for i, name := range tr.Search.Facets {
-			if want := commonest(matches, testSchema.FieldIndex(name), request.Page.FacetLimit); !slices.Equal(reply.Facets[i], want) {
+			if want := tr.commonest(matches, name, request.Page.FacetLimit); !slices.Equal(reply.Facets[i], want) {
 				return fmt.Errorf("facet %s is %v, want %v", name, reply.Facets[i], want)
 			}
 		}
@@ -331,6 +345,8 @@ func TestSearchAgreesWithTryingEveryone(t *testing.T) {
 		{"visibility and blocks", 16, []step{(*trial).addViewer, (*trial).restrict}, []step{(*trial).addText}},
 		{"an older generation", 8, []step{(*trial).addViewer, (*trial).addCurrent}, []step{(*trial).restrict}},
 		{"sorts", 8, []step{(*trial).addSort}, []step{(*trial).addFilter, (*trial).addPaging}},
+		{"graph filters", 12, []step{(*trial).addViewer, (*trial).addSecondDegree, (*trial).addGraphFilter}, []step{(*trial).addText, (*trial).addGraphFacets}},
+		{"graph sorts", 16, []step{(*trial).addViewer, (*trial).addSecondDegree, (*trial).addGraphSort}, []step{(*trial).addGraphFilter, (*trial).addPaging}},
 		{"everything", 16, nil, []step{
 			(*trial).addText, (*trial).addFilter, (*trial).addViewer, (*trial).restrict,
 			(*trial).addSort, (*trial).addFacets, (*trial).addPaging, (*trial).addCurrent,
