@@ -53,6 +53,8 @@ func TestCompileErrors(t *testing.T) {
 		`is asc or desc, not "up"`:                             {Sort: []string{"age:up"}},
 		`facets: unknown field "tag"; did you mean "tags"?`:    {Facets: []string{"tag"}},
 		`facets: "height" is a float field`:                    {Facets: []string{"height"}},
+		`facets: "_closeness" cannot be used here`:             {Facets: []string{"_closeness"}},
+		`sort: unknown field "hops"; did you mean "_hops"?`:    {Sort: []string{"hops"}},
 		`unknown weight "grap"; did you mean "graph"?`:         {Weights: map[string]float64{"grap": 1}},
 		"weights: static is -1":                                {Weights: map[string]float64{"static": -1}},
 		"weights: exact is NaN":                                {Weights: map[string]float64{"exact": math.NaN()}},
@@ -120,5 +122,13 @@ func TestRangeContains(t *testing.T) {
 		if got != want {
 			t.Errorf("%+v contains %q, want %q", r, got, want)
 		}
+	}
+}
+
+func TestAFieldOfTheSchemaHidesABuiltInOne(t *testing.T) {
+	s := &schema.Schema{Fields: []schema.Field{{Name: "_mutual", Type: schema.Int}}}
+	q, err := Compile(s, &search.Request{Filter: "_mutual = 2", Sort: []string{"_mutual", "_closeness"}, Facets: []string{"_mutual"}})
+	if err != nil || q.NeedsSecondDegree() || !slices.Equal(q.Sort, []SortKey{{0, false}, {ClosenessField, true}}) {
+		t.Errorf("got %+v, %v", q, err)
 	}
 }

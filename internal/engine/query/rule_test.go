@@ -88,6 +88,8 @@ func TestFaultyRules(t *testing.T) {
 		"tenant > $viewer":       "$viewer goes after =",
 		"tenant IN $viewer":      "$viewer goes after =",
 		"private = $viewer":      "cannot hold",
+		"_hops = 1":              "a rule cannot use _hops",
+		"NOT _mutual > 0":        "a rule cannot use _mutual",
 		"owner = a":              "does not fit",
 		"tenant = $claims.a and": "in capitals",
 	} {
