@@ -74,8 +74,8 @@ func dropNearBoosts(from, to string) {
 // visitorsOf reads the people who have a home.
 func visitorsOf(ctx context.Context, docs string) (all visitors) {
 	for p := range disk.JSONLines[community.Profile](ctx, docs) {
-		if p.Lat != 0 {
-			all = append(all, visitor{p.ID, []float64{p.Lat, p.Lng}})
+		if p.Lat != nil {
+			all = append(all, visitor{p.ID, []float64{*p.Lat, *p.Lng}})
 		}
 	}
 	return all
