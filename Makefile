@@ -33,7 +33,7 @@ freeze: ## Record what a release promises: its documented names, and a store and
 
 test-arm64: ## Check the vector kernels and the bits of scores on arm64, under emulation
 	@$(INSTALL) qemu-aarch64
-	CGO_ENABLED=0 GOARCH=arm64 go test -trimpath -vet=off -exec qemu-aarch64 ./internal/engine/docset ./internal/engine/rank
+	CGO_ENABLED=0 GOARCH=arm64 go test -trimpath -vet=off -exec qemu-aarch64 ./internal/engine/docset ./internal/engine/geo ./internal/engine/rank
 	CGO_ENABLED=0 GOARCH=arm64 go test -trimpath -vet=off -exec qemu-aarch64 -run Architecture .
 
 FUZZTIME ?= 10m

@@ -75,13 +75,6 @@ func ChordsAround(metres float64) (lower, upper Chord) {
 	return Chord(square(max(2*sin-chordError, 0))), Chord(square(2*sin + chordError))
 }
 
-// LeastMetres returns a distance that no point with this chord, or a longer one, is nearer than.
-func (c Chord) LeastMetres() float64 {
-	// The arc is 2·asin(length/2), whose series has only positive terms. These are its first two.
-	length := max(math.Sqrt(float64(c))-chordError, 0)
-	return earthRadius * length * (1 + length*length/24)
-}
-
 // RoughMetres returns about the distance of a point with this chord.
 func (c Chord) RoughMetres() float64 {
 	return 2 * earthRadius * math.Asin(min(math.Sqrt(float64(c))/2, 1))
