@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -160,8 +161,14 @@ func AppendDocument(object []byte, s *schema.Schema, d *schema.Document) ([]byte
 		if len(values) == 0 || field.Name == s.ID {
 			continue
 		}
-		var value any = values
-		if !field.Many {
+		var value any
+		switch {
+		case field.Many:
+			value = values
+		case field.Type == schema.Place && strings.HasSuffix(field.Name, positionKey):
+			// Beside a type of Point, a pair would be read back with its longitude first.
+			value = map[string]float64{"lat": values[0].Point().Lat, "lng": values[0].Point().Lng}
+		default:
 			value = field.Type.Decode(values[0])
 		}
 		if object, err = appendMember(append(object, ','), field.Name, value); err != nil {

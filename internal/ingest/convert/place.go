@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"sync"
 
 	"github.com/tsute-search/tsute/internal/engine/geo"
@@ -108,14 +109,24 @@ func (p *placeParser) appendPlace(values []schema.Value, cell *rowfmt.Cell, row 
 	return c.appendTo(values)
 }
 
-// isInGeoJSON reports whether a cell is the coordinates of a GeoJSON point, to which a
-// path such as geometry.coordinates has led. Alone, they would pass for [lat, lng].
+// The keys of a GeoJSON geometry.
+const (
+	shapeKey    = "type"
+	positionKey = "coordinates"
+)
+
+// isInGeoJSON reports whether a cell is the coordinates of a GeoJSON point, as a path or
+// a flattened column such as geometry.coordinates may be. Alone, they would pass for [lat, lng].
 func isInGeoJSON(cell *rowfmt.Cell, row *rowfmt.Row) bool {
-	parent, isCoordinates := bytes.CutSuffix(cell.Name, []byte("coordinates"))
-	if !isCoordinates || cell.Kind != rowfmt.Array || row == nil {
+	parent, isCoordinates := bytes.CutSuffix(cell.Name, []byte(positionKey))
+	if !isCoordinates || row == nil || !bytes.HasPrefix(bytes.TrimSpace(cell.Text), []byte("[")) {
 		return false
 	}
-	shapes := rowfmt.ValuesAt(row.Raw, string(parent)+"type")
+	name := string(parent) + shapeKey
+	if row.IsTabular() {
+		return slices.ContainsFunc(row.Cells, func(c rowfmt.Cell) bool { return string(c.Name) == name && isPoint(c.Trimmed()) })
+	}
+	shapes := rowfmt.ValuesAt(row.Raw, name)
 	return len(shapes) == 1 && isPoint(shapes[0].Text)
 }
 
@@ -180,9 +191,9 @@ func (p *placeParser) readObject(text []byte) (coordinates, error) {
 			lng = cell
 		case schema.NamesLatitude(string(cell.Name)), schema.NamesLongitude(string(cell.Name)):
 			return coordinates{}, errTwice
-		case string(cell.Name) == "type":
+		case string(cell.Name) == shapeKey:
 			shape = cell
-		case string(cell.Name) == "coordinates":
+		case string(cell.Name) == positionKey:
 			position = cell
 		}
 	}
