@@ -120,6 +120,8 @@ func valueRange(f inspect.FieldReport) string {
 		return ""
 	case f.ByLength():
 		return number(f.Least.Int()) + " to " + count(f.Most.Int(), "byte", "bytes")
+	case f.Type == schema.Place:
+		return fmt.Sprintf("latitude %v to %v, longitude %v to %v", f.Least.Float(), f.Most.Float(), f.Longitudes.Least.Float(), f.Longitudes.Most.Float())
 	case f.Type == schema.Time:
 		return f.Least.Time().Format(time.RFC3339) + " to " + f.Most.Time().Format(time.RFC3339)
 	}

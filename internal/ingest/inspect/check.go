@@ -23,9 +23,21 @@ type Report struct {
 type FieldReport struct {
 	schema.Field
 	Missing int64
-	// Least and Most bound the values or, for text and keywords, their lengths
-	// in bytes as ints. They are empty if every value is missing.
-	Least, Most schema.Value
+	// Bounds are those of the values or, for text and keywords, of their lengths in bytes
+	// as ints. A place has those of its latitudes here, as floats.
+	Bounds
+	// Longitudes are the other bounds of a place.
+	Longitudes Bounds
+}
+
+// Bounds are the least and the greatest of some values, and are empty if there are none.
+type Bounds struct{ Least, Most schema.Value }
+
+func (b *Bounds) include(v schema.Value) {
+	if b.Least == "" || v < b.Least {
+		b.Least = v
+	}
+	b.Most = max(b.Most, v)
 }
 
 // ByLength reports whether Least and Most are lengths.
@@ -36,13 +48,15 @@ func (f *FieldReport) add(values []schema.Value) {
 		f.Missing++
 	}
 	for _, v := range values {
-		if f.ByLength() {
-			v = schema.IntValue(int64(len(v)))
+		switch {
+		case f.ByLength():
+			f.include(schema.IntValue(int64(len(v))))
+		case f.Type == schema.Place:
+			f.include(schema.FloatValue(v.Point().Lat))
+			f.Longitudes.include(schema.FloatValue(v.Point().Lng))
+		default:
+			f.include(v)
 		}
-		if f.Least == "" || v < f.Least {
-			f.Least = v
-		}
-		f.Most = max(f.Most, v)
 	}
 }
 

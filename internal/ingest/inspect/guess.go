@@ -52,6 +52,7 @@ func Guess(ctx context.Context, locations []string, o source.Options, name strin
 		}
 	}
 	d.joinParts()
+	d.joinPlaces()
 	d.chooseMainName()
 	d.ensureSearched()
 	d.nameFields()
@@ -144,7 +145,10 @@ func (d *draft) nameFields() {
 			continue
 		}
 		base := strings.Join(words(g.column.path), "_")
-		if g.parts != nil {
+		switch {
+		case g.parts != nil && g.field.Type == schema.Place:
+			base = cmp.Or(g.column.placeName(), "place")
+		case g.parts != nil:
 			base = joinedName(g.column.heading, taken)
 		}
 		if !plainName.MatchString(base) {

@@ -169,6 +169,13 @@ type trial struct {
 
 func (t *trial) fits() bool { return t.misfits == 0 && len(t.values) > 0 }
 
+func (t *trial) addMisfit(value string, cause error) {
+	t.misfits++
+	if t.cause == nil {
+		t.example, t.cause = value, cause
+	}
+}
+
 // try converts the column's values as a build would under a field.
 func (c *column) try(f schema.Field) *trial {
 	t := &trial{field: f}
@@ -182,10 +189,7 @@ func (c *column) try(f schema.Field) *trial {
 			t.values = append(t.values, values...)
 			continue
 		}
-		t.misfits++
-		if t.cause == nil {
-			t.example, t.cause = c.texts[i], fault.Cause
-		}
+		t.addMisfit(c.texts[i], fault.Cause)
 	}
 	return t
 }

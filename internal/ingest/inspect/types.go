@@ -70,11 +70,14 @@ func (c *column) isCode() bool {
 		slices.ContainsFunc(c.texts, looksPadded.MatchString)
 }
 
-// chooseType sets g.trial. It tries the scalars, then lists, then a name, then keyword, and then text.
+// chooseType sets g.trial. It tries the scalars, then a place, then lists, then a name, then keyword, and then text.
 func (g *guess) chooseType() {
 	c := g.column
 	mayBeScalar := !c.isCode() && !c.name.is(namedList)
 	if mayBeScalar && g.chooseScalar() {
+		return
+	}
+	if g.note == "" && g.choosePlace() {
 		return
 	}
 	// A note means that the values are nearly numbers or times, which are not for searching.

@@ -89,6 +89,8 @@ func (d *draft) ranking() []string {
 			lines = append(lines, fmt.Sprintf("    - {field: %s, half_life: 30d}", field))
 		case t == schema.Keyword && name.is(namedPlace):
 			boosts = append(boosts, fmt.Sprintf("    - {same: %s, weight: 0.3}", field))
+		case t == schema.Place:
+			boosts = append(boosts, fmt.Sprintf("    - {near: %s, half: 20km, weight: 0.3}", field))
 		}
 	}
 	if boosts != nil {
