@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/schema"
@@ -33,21 +34,36 @@ func hidesValues(s *schema.Schema, f schema.Field) bool {
 	if i := s.FieldIndex(f.Name); i >= 0 && s.Fields[i].Hidden {
 		return true
 	}
-	return slices.ContainsFunc(f.Columns(), func(column string) (hidden bool) {
-		for _, other := range s.Fields {
-			// In a rebuild, a from: may also name a stored field.
-			holdsColumn := slices.Contains(other.Columns(), column) || slices.Contains(f.From, column) && other.Name == column
-			if !holdsColumn {
-				continue
-			}
-			if !other.Hidden {
-				return false
-			}
-			hidden = true
+	return slices.ContainsFunc(f.Columns(), func(column string) bool {
+		// In a rebuild, a from: may also name a stored field.
+		hidden, shown := readersOf(s, func(other schema.Field) bool {
+			return slices.Contains(other.Columns(), column) || slices.Contains(f.From, column) && other.Name == column
+		})
+		if hidden || shown {
+			return !shown
 		}
+		// A place may be read whole from an object, or from the paths inside it.
+		hidden, _ = readersOf(s, func(other schema.Field) bool {
+			return slices.ContainsFunc(other.Columns(), func(held string) bool {
+				return other.Type == schema.Place && isInside(column, held) || f.Type == schema.Place && isInside(held, column)
+			})
+		})
 		return hidden
 	})
 }
+
+// readersOf reports whether a hidden field passes a test, and whether one that is shown does.
+func readersOf(s *schema.Schema, reads func(schema.Field) bool) (hidden, shown bool) {
+	for _, f := range s.Fields {
+		if reads(f) {
+			hidden = hidden || f.Hidden
+			shown = shown || !f.Hidden
+		}
+	}
+	return hidden, shown
+}
+
+func isInside(path, object string) bool { return strings.HasPrefix(path, object+".") }
 
 // CheckSuccessor refuses a build whose schema would show more than its index does. A new
 // index is compared with what its name last stood for, since it inherits those callers.

@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tsute-search/tsute/builder/shuffle"
 	"github.com/tsute-search/tsute/builder/workspace"
@@ -59,6 +60,10 @@ func (s Spec) Compile(stored *schema.Schema) (f query.Filter, order query.SortKe
 	open := schema.Schema{ID: stored.ID, Fields: slices.Clone(stored.Fields)}
 	for i := range open.Fields {
 		open.Fields[i].Hidden = false
+	}
+	name, _, _ := strings.Cut(s.OrderBy, ":")
+	if i := open.FieldIndex(name); i >= 0 && open.Fields[i].Type == schema.Place {
+		return nil, order, fmt.Errorf("documents cannot be ordered by %q, since places have no order", name)
 	}
 	q, err := query.Compile(&open, &search.Request{Filter: s.Where, Sort: []string{cmp.Or(s.OrderBy, "_id")}})
 	if err != nil {
