@@ -40,6 +40,9 @@ const changeBytes = 64
 // Size is about how many bytes the change takes to hold, without its Line.
 func (c *Change) Size() int { return changeBytes + len(c.ID) + len(c.To) + len(c.Record) }
 
+// EdgeWeight returns the weight that a Link gives its edge.
+func (c *Change) EdgeWeight() uint16 { return max(c.Weight, 1) }
+
 // Subject is what a change is about: a document, an edge or a block.
 type Subject struct {
 	// Pair is Link for an edge, Block for a block, and 0 for a document.

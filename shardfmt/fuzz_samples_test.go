@@ -98,6 +98,9 @@ func sampleDocuments(out io.Writer) (BlobRef, error) {
 func sampleGraph(directed bool) func(io.Writer) (BlobRef, error) {
 	return func(out io.Writer) (BlobRef, error) {
 		w := NewGraphWriter(out, sampleSize, sampleID)
+		if directed {
+			w.KeepWeights()
+		}
 		for i := range 2 * sampleSize {
 			if i == sampleSize && !directed {
 				break
@@ -111,8 +114,9 @@ func sampleGraph(directed bool) func(io.Writer) (BlobRef, error) {
 }
 
 func sampleLayer(out io.Writer) (BlobRef, error) {
-	lists := map[uint32]Adjacency{1: {Nodes: []uint32{0, sampleSize}}, sampleSize: {Nodes: []uint32{1}}, sampleSize + 1: {}}
-	return WriteLayer(out, &LayerData{IDs: []string{"new", "early"}, Friends: lists, Followers: lists})
+	lists := map[uint32]Adjacency{1: {Nodes: []uint32{0, sampleSize}, Weights: []uint16{1, 7}}, sampleSize: {Nodes: []uint32{1}}, sampleSize + 1: {}}
+	followers := map[uint32]Adjacency{1: {Nodes: []uint32{sampleSize}}, sampleSize: {Nodes: []uint32{1}}, sampleSize + 1: {}}
+	return WriteLayer(out, &LayerData{IDs: []string{"new", "early"}, Friends: lists, Followers: followers})
 }
 
 func sampleDeletions(out io.Writer) (BlobRef, error) {

@@ -80,7 +80,7 @@ func (d *delta) listEdits(changes []shardfmt.Change) (edits []listEdit) {
 		}
 		edit := listEdit{from, to, absent}
 		if adds {
-			edit.weight = max(c.Weight, 1)
+			edit.weight = c.EdgeWeight()
 		}
 		edits = append(edits, edit)
 	}
@@ -158,6 +158,23 @@ func edited(old shardfmt.Adjacency, edits []listEdit) shardfmt.Adjacency {
 	}
 	keepUpTo(len(old.Nodes))
 	return list
+}
+
+// reweighed counts the edges that stay, with another weight.
+func (d *delta) reweighed(rel Relation) (n int) {
+	for owner, list := range d.Friends {
+		if int(owner) >= d.graph.Len() {
+			continue
+		}
+		old := d.graph.FriendList(d.r, owner)
+		for i, friend := range list.Nodes {
+			at, found := slices.BinarySearch(old.Nodes, friend)
+			if found && old.Weight(at) != list.Weight(i) && (rel.Directed || owner < friend) {
+				n++
+			}
+		}
+	}
+	return n
 }
 
 func equalLists(a, b shardfmt.Adjacency) bool {

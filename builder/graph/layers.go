@@ -37,11 +37,14 @@ func Change(ctx context.Context, w *workspace.Workspace, rel Relation, ref *shar
 	return mergeLayers(ctx, w, rel, next, tiers.LayersToAbsorb(next.Layers, d.bytes), d.LayerData)
 }
 
-// CountEffective returns how many edges some changes would add to a graph, or remove from it.
-// They must all do the same of the two. The graph may be nil.
+// CountEffective returns how many edges some changes would add to a graph or give another
+// weight, or else remove from it. They must not both add and remove. The graph may be nil.
 func CountEffective(ctx context.Context, b workspace.Blobs, rel Relation, ref *shardfmt.GraphRef, changes []shardfmt.Change) (n int, err error) {
-	err = b.ReadGraph(ctx, ref, func(r *shardfmt.Reader, g *shardfmt.Graph) { n = int(newDelta(r, g, rel, changes).edges) })
-	return max(n, -n), err
+	err = b.ReadGraph(ctx, ref, func(r *shardfmt.Reader, g *shardfmt.Graph) {
+		d := newDelta(r, g, rel, changes)
+		n = int(max(d.edges, -d.edges)) + d.reweighed(rel)
+	})
+	return n, err
 }
 
 // MergeLayers returns a graph with one layer in place of its last n.

@@ -36,6 +36,7 @@ func (p *plan) finish(ctx context.Context, w *workspace.Workspace, jobID string,
 	if scored := p.has(indexing) || p.Rewrite.Scores; scored && !anyLinked && m.Count() > 0 && m.Graph != nil && m.Graph.Nodes > 0 {
 		w.Noticef("warning: no id in the edges is in the documents' column %q, so no search will be personalised", m.Schema.ID)
 	}
+	p.noticeLostWeights(ctx, w)
 	if p.PaddedBlocks {
 		if err := p.trimBlocks(ctx, w, m); err != nil {
 			return nil, fmt.Errorf("trimming the ids of the blocks: %w", err)

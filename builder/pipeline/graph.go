@@ -1,10 +1,14 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/tsute-search/tsute/builder/graph"
+	"github.com/tsute-search/tsute/builder/guard"
 	"github.com/tsute-search/tsute/builder/shuffle"
+	"github.com/tsute-search/tsute/builder/workspace"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 	"github.com/tsute-search/tsute/shardfmt"
 )
@@ -58,7 +62,40 @@ func (t *task) readEdgeRows(ctx context.Context, add source.EmitEdge) error {
 	if err != nil {
 		return err
 	}
-	return source.ReadEdges(ctx, locations, options, isDocument, add)
+	err = source.ReadEdges(ctx, locations, options, isDocument, add)
+	if errors.Is(err, source.ErrNoWeights) && t.readingTasks(t.Input.EdgeFiles) > 1 {
+		t.out.LacksWeights = err.Error()
+		return nil
+	}
+	return err
+}
+
+// checkWeightsFound fails if no task has found the column of the weights. One that has read
+// a single file cannot tell, since JSON may leave out the keys that have no value.
+func (p *plan) checkWeightsFound() error {
+	var lack string
+	for _, r := range p.Results[readingEdges] {
+		if r.LacksWeights == "" && r.Edges+r.SelfLoops > 0 {
+			return nil
+		}
+		lack = cmp.Or(lack, r.LacksWeights)
+	}
+	if lack == "" {
+		return nil
+	}
+	return guard.Refuse("%s", lack)
+}
+
+// noticeLostWeights warns if edges that were read without weights replace some that had them.
+func (p *plan) noticeLostWeights(ctx context.Context, w *workspace.Workspace) {
+	base := w.Draft.Base()
+	if len(p.Input.Edges) == 0 || p.Input.EdgeWeight != "" || p.total(readingEdges).Weighted || base == nil {
+		return
+	}
+	// A damaged graph must not hold up the build that replaces it.
+	if weighted, _ := w.Cache.IsWeighted(ctx, w.IndexName, base.Graph); weighted {
+		w.Noticef("warning: the index's edges had weights, and without the option EdgeWeight the new ones all weigh 1")
+	}
 }
 
 func (p *plan) batches() []shuffle.Output { return p.total(readingEdges).Batches }

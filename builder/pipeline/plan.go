@@ -130,8 +130,10 @@ type result struct {
 	Piece      *shardfmt.BlobRef     `json:"piece,omitempty"`
 	Segments   []shardfmt.SegmentRef `json:"segments,omitempty"`
 	// Unlinked says that the task scored no document that is a node of the graph.
-	Unlinked bool     `json:"unlinked,omitempty"`
-	Notices  []string `json:"notices,omitempty"`
+	Unlinked bool `json:"unlinked,omitempty"`
+	// LacksWeights is the error of a file in which no row has the column of the weights.
+	LacksWeights string   `json:"lacks_weights,omitempty"`
+	Notices      []string `json:"notices,omitempty"`
 
 	// rejected has the ids whose last row was rejected. Only a direct build rejects rows.
 	rejected map[string]bool
@@ -179,6 +181,8 @@ func (p *plan) end(stage string) error {
 	switch stage {
 	case readingDocuments, shufflingDocuments:
 		return p.checkPartitions(stage)
+	case readingEdges:
+		return p.checkWeightsFound()
 	case linking:
 		p.joinPieces()
 	}

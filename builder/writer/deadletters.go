@@ -30,7 +30,7 @@ func checkDeadLetters(ctx context.Context, index *catalog.Index, m *shardfmt.Man
 	isDeleted := func(id string) bool { return last[shardfmt.Subject{ID: id}].Op == shardfmt.Delete }
 	for _, letter := range letters {
 		later, changed := last[letter.Subject()]
-		isRepeat := later.Op == letter.Op && bytes.Equal(later.Record, letter.Record)
+		isRepeat := later.Op == letter.Op && bytes.Equal(later.Record, letter.Record) && later.EdgeWeight() == letter.EdgeWeight()
 		// The person of a dead letter is withheld until it is corrected, so that is no later change.
 		overtaken := changed && later.Op != shardfmt.Withhold && !isRepeat
 		// A letter's time is in whole seconds.
@@ -69,7 +69,7 @@ func lastChanges(ctx context.Context, index *catalog.Index, m *shardfmt.Manifest
 					continue
 				}
 				last[c.Subject()] = c
-				if c.Op == shardfmt.Unlink && !m.Schema.Graph.Directed {
+				if c.Subject().Pair == shardfmt.Link && !m.Schema.Graph.Directed {
 					c.ID, c.To = c.To, c.ID
 					last[c.Subject()] = c
 				}

@@ -73,6 +73,7 @@ A build that fails or is interrupted publishes nothing.`,
 	j.addRunnerFlags(cmd)
 	cmd.Flag("workers").Usage = "build as a job that can be resumed, `N` tasks at once (default: no job, unless with --on)"
 	require(cmd, "schema")
+	refuseEmpty(cmd, "edge-weight")
 	return cmd
 }
 

@@ -55,6 +55,7 @@ FROM is whatever build takes. To resume an export that was stopped, run the same
 	flags.Var(between(&f.Workers, 1, maxExportWorkers), "workers", "read `N` ranges of a key at once")
 	flags.Var(atLeast(&f.ChunkRows, 1), "chunk-rows", "put at most `N` rows in a chunk")
 	require(cmd, "to")
+	refuseEmpty(cmd, "edge-weight")
 	apart(cmd, "store", "docs", "docs-query", "docs-key", "columns", "edges", "edges-query", "edges-key", "edge-columns", "edge-weight", "encoding")
 	must(cmd.MarkFlagDirname("to"))
 	return cmd

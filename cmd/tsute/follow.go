@@ -44,6 +44,7 @@ PostgreSQL, MySQL, MariaDB or MongoDB. The index remembers how far it has come, 
 	flags.StringVar(&o.Tables.Docs, "docs-table", "", "the `TABLE` or collection of the documents")
 	flags.StringVar(&o.Tables.Edges, "edges-table", "", "the `TABLE` or collection of the friendships")
 	edgeColumnsFlag(flags, &o.Tables.EdgeColumns, "")
+	edgeWeightFlag(flags, &o.Tables.EdgeWeight)
 	flags.StringVar(&o.Tables.Blocks, "blocks-table", "", "the `TABLE` or collection of the blocks")
 	blockColumnsFlag(flags, &o.Tables.BlockColumns)
 	schemaFlag(cmd, &o.Schema, ", for --snapshot or an index that does not exist yet")
@@ -61,7 +62,7 @@ PostgreSQL, MySQL, MariaDB or MongoDB. The index remembers how far it has come, 
 	require(cmd, "store", "changes")
 	apart(cmd, "snapshot", "from-start", "from-now")
 	apart(cmd, "from-start", "from-now")
-	refuseEmpty(cmd, "docs-table", "edges-table", "blocks-table", "schema")
+	refuseEmpty(cmd, "docs-table", "edges-table", "blocks-table", "edge-weight", "schema")
 	return cmd
 }
 
@@ -71,13 +72,15 @@ func checkFollowFlags(o *bootstrap.Options) error {
 	switch {
 	case isDatabase && !hasTables:
 		return misusef("a database needs --docs-table, --edges-table or --blocks-table")
+	case isDatabase && o.Tables.EdgeWeight != "" && o.Tables.Edges == "":
+		return misusef("--edge-weight needs --edges-table")
 	case isDatabase && o.Snapshot && o.Schema == "":
 		return misusef("--snapshot builds the index, and so needs --schema")
 	case isDatabase:
 		return nil
 	case o.Changes == "-" || strings.Contains(o.Changes, "://") || files.LooksLikeDSN(o.Changes):
 		return misusef("--changes must be a file on this machine, or a URL that starts with postgres://, mysql:// or mongodb://; tsute apply reads pipes and S3")
-	case hasTables || o.Tables.EdgeColumns != nil || o.Tables.BlockColumns != nil:
+	case hasTables || o.Tables.EdgeColumns != nil || o.Tables.EdgeWeight != "" || o.Tables.BlockColumns != nil:
 		return misusef("tables and columns are for a database, and --changes names a file")
 	case o.Snapshot:
 		return misusef("--snapshot is for a database; with a file, run tsute build and then follow the file from its start")

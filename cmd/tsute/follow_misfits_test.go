@@ -175,12 +175,14 @@ func TestACorrectedDeadLetterUndoesNothingLater(t *testing.T) {
 		exit        int
 		found       string
 	}{
-		"nothing":        {put, putZed("3"), 0, "1 2 3"},
-		"a delete":       {put, `{"op":"delete","id":2}`, 1, "1"},
-		"a put":          {put, putZed("2"), 1, "1 2"},
-		"a block":        {put, `{"op":"block","from":2,"to":9}`, 0, "1 2"},
-		"an unlink":      {link, `{"op":"unlink","from":20,"to":1}`, 1, "1 2"},
-		"an end deleted": {link, `{"op":"delete","id":1}`, 1, "2"},
+		"nothing":         {put, putZed("3"), 0, "1 2 3"},
+		"a delete":        {put, `{"op":"delete","id":2}`, 1, "1"},
+		"a put":           {put, putZed("2"), 1, "1 2"},
+		"a block":         {put, `{"op":"block","from":2,"to":9}`, 0, "1 2"},
+		"an unlink":       {link, `{"op":"unlink","from":20,"to":1}`, 1, "1 2"},
+		"an end deleted":  {link, `{"op":"delete","id":1}`, 1, "2"},
+		"another weight":  {link, `{"op":"link","from":20,"to":1,"weight":5}`, 1, "1 2"},
+		"the same weight": {link, `{"op":"link","from":20,"to":1,"weight":1}`, 0, "1 2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFollowed(t, "name: people\nfields: {name: {type: text}, age: {type: int}}")

@@ -69,3 +69,19 @@ func TestAFollowerHidesWhomFilesOfUnknownAgeBringBack(t *testing.T) {
 	execute(t, 0, follow...)
 	r.expect("after a delete from elsewhere", "1")
 }
+
+func TestAFollowerSaysThatFilesDisagreeWithAWeight(t *testing.T) {
+	for weight, code := range map[string]int{"5": 0, "6": 1} {
+		f := newFollowed(t, "name: people\nfields: {name: {type: text}}")
+		f.add(`{"op":"link","from":1,"to":2,"weight":9}`, `{"op":"link","from":2,"to":1,"weight":5}`)
+		edges := filepath.Join(t.TempDir(), "edges.csv")
+		appendLines(t, edges, "a,b,w", "1,2,"+weight)
+		written := time.Now().Add(time.Hour)
+		if err := os.Chtimes(edges, written, written); err != nil {
+			t.Fatal(err)
+		}
+		execute(t, 0, "build", "--store", f.store, "--schema", f.schema, "--edges", edges, "--edge-weight", "w")
+		_, errs := execute(t, code, "follow", "--store", f.store, "--changes", f.log, "--dead-letters", f.letters, "--until-caught-up")
+		wantText(t, errs, []string{"checked it against the whole log", "disagree with 1 change"}[code])
+	}
+}

@@ -74,8 +74,7 @@ func (g generation) eachDocument(ctx context.Context, use func([]byte) error) er
 
 func (g generation) edges(graph *shardfmt.GraphRef, directed bool, origin *manifest.Origin) stream {
 	return stream{graph.Edges, func(ctx context.Context, use func([]byte) error) error {
-		var weighted bool
-		err := g.cache.ReadGraph(ctx, g.Schema.Name, graph, func(_ *shardfmt.Reader, opened *shardfmt.Graph) { weighted = opened.Weighted() })
+		weighted, err := g.cache.IsWeighted(ctx, g.Schema.Name, graph)
 		if err != nil {
 			return err
 		}

@@ -165,7 +165,7 @@ func (l *lastChanges) subjectOf(c shardfmt.Change) uint64 {
 }
 
 func (l *lastChanges) sumOf(c shardfmt.Change) uint64 {
-	return maphash.Bytes(l.seed, c.Record) + uint64(c.Op)
+	return maphash.Bytes(l.seed, c.Record) + uint64(c.Op) + uint64(c.EdgeWeight())<<8
 }
 
 // take reports whether a change says the same as the last one to its subject, and then

@@ -113,7 +113,7 @@ func (l *logReader) awaitMajority(ctx context.Context) error {
 	}).Err()
 }
 
-func (m *logServer) Open(ctx context.Context, position string) (changelog.Log, error) {
+func (m *logServer) Open(ctx context.Context, position string) (cdc.Log, error) {
 	l, err := m.connect(ctx)
 	if err != nil {
 		return nil, err

@@ -169,18 +169,19 @@ func (l *logReader) writeRow(t cdc.Table, e *event) error {
 	return nil
 }
 
-// rowOf encodes the keys of a document and, if whole is set, all of it.
+// rowOf encodes the keys of a document, any weight and, if whole is set, all of it.
 func rowOf(t cdc.Table, document bson.Raw, whole bool) (r *cdc.Row, err error) {
 	if document == nil {
 		return nil, nil
 	}
 	r = new(cdc.Row)
 	for i, key := range t.Keys {
-		value := bsoncore.Document(document).Lookup(strings.Split(key, ".")...)
-		if isAbsent := value.Type == 0; isAbsent {
-			value.Type = bsoncore.TypeNull
+		if r.Key[i], err = valueAt(document, key); err != nil {
+			return nil, err
 		}
-		if r.Key[i], err = appendValue(nil, value); err != nil {
+	}
+	if t.Weight != "" {
+		if r.Weight, err = valueAt(document, t.Weight); err != nil {
 			return nil, err
 		}
 	}
@@ -188,6 +189,15 @@ func rowOf(t cdc.Table, document bson.Raw, whole bool) (r *cdc.Row, err error) {
 		r.Object, err = appendDocument(nil, document, false)
 	}
 	return r, err
+}
+
+// valueAt returns the JSON of what a dotted path leads to, which is null if it is absent.
+func valueAt(document bson.Raw, path string) ([]byte, error) {
+	value := bsoncore.Document(document).Lookup(strings.Split(path, ".")...)
+	if isAbsent := value.Type == 0; isAbsent {
+		value.Type = bsoncore.TypeNull
+	}
+	return appendValue(nil, value)
 }
 
 // Acknowledge has nothing to do, as the oplog is kept by size and age alone.

@@ -121,7 +121,7 @@ func (c *catalog) visibleEnd() (binlogPosition, error) {
 	return c.end, nil
 }
 
-func (m *logServer) Open(ctx context.Context, position string) (_ changelog.Log, err error) {
+func (m *logServer) Open(ctx context.Context, position string) (_ cdc.Log, err error) {
 	const firstEvent = 4
 	at := binlogPosition{offset: firstEvent}
 	if position != "" {

@@ -15,6 +15,7 @@ import (
 type catalog struct {
 	conn   *logConn
 	tables []followedTable
+	edges  edgeTable
 	// end is where the binlog ended when the server was inspected.
 	end binlogPosition
 	// uuid is the server's. MariaDB has none.

@@ -129,6 +129,9 @@ func (c *catalog) checkColumns(t followedTable) (cdc.Layout, error) {
 	if err != nil {
 		return cdc.Layout{}, err
 	}
+	if t.Add == shardfmt.Link {
+		c.edges = edgeTable{l, t.full, cdc.Column(columns, columnType)}
+	}
 	for i, column := range columns {
 		// The binlog has an invisible column, but a snapshot's SELECT * does not.
 		hidden := strings.Contains(column[columnExtra], "INVISIBLE") && l.Needs(i)

@@ -71,8 +71,10 @@ func (m *snapshot) Close() error { return m.conn.Close() }
 
 func (*snapshot) QuoteName(name string) string { return Quote(name) }
 
-// Literal is in hexadecimal, which means the same in every sql_mode.
-func (*snapshot) Literal(bound string) string {
+func (*snapshot) Literal(bound string) string { return literal(bound) }
+
+// literal is in hexadecimal, which means the same in every sql_mode.
+func literal(bound string) string {
 	if digits, ok := strings.CutPrefix(bound, database.BytesBound); ok {
 		if data, err := hex.DecodeString(digits); err == nil {
 			return fmt.Sprintf("_binary X'%x'", data)

@@ -113,7 +113,7 @@ func (p *logServer) End(ctx context.Context) (string, error) {
 	return walPosition{start, system.SystemID, system.Timeline, shapes}.String(), err
 }
 
-func (p *logServer) Open(ctx context.Context, position string) (changelog.Log, error) {
+func (p *logServer) Open(ctx context.Context, position string) (cdc.Log, error) {
 	found, err := p.inspect(ctx)
 	if err != nil {
 		return nil, err

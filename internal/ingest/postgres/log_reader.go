@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jackc/pglogrepl"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
@@ -17,6 +18,8 @@ import (
 type logReader struct {
 	server *logServer
 	stream *logConn
+	// queries is nil until FindEdges needs it.
+	queries *pgconn.PgConn
 	// read is the position reached so far. endAtOpen is where the WAL ended when the log
 	// was opened, and the reader is not caught up before that.
 	read      walPosition
@@ -87,10 +90,10 @@ func (l *logReader) readCatalog(ctx context.Context) error {
 	return err
 }
 
-// presentColumns returns a table's columns as of the last check.
-func (l *logReader) presentColumns(t cdc.Table) []string {
+// presentShape returns a table's shape as of the last check.
+func (l *logReader) presentShape(t cdc.Table) tableShape {
 	i := slices.IndexFunc(l.server.tables, func(other cdc.Table) bool { return other.Name == t.Name })
-	return l.shapes[i].columns()
+	return l.shapes[i]
 }
 
 func (l *logReader) advance(to pglogrepl.LSN) (position string) {
@@ -158,6 +161,9 @@ func (l *logReader) Acknowledge(_ context.Context, position string) error {
 
 func (l *logReader) Close() error {
 	l.stream.close()
+	if l.queries != nil {
+		disconnect(l.queries)
+	}
 	return nil
 }
 
@@ -183,7 +189,7 @@ func (l *logReader) describe(ctx context.Context, m *pglogrepl.RelationMessage) 
 		r.encoders = append(r.encoders, l.types.encoder(column.DataType))
 	}
 	for _, t := range l.uses[m.RelationID] {
-		columns, err := cdc.LoggedLayout(t, names, l.presentColumns(t))
+		columns, err := cdc.LoggedLayout(t, names, l.presentShape(t).columns())
 		if err != nil {
 			return err
 		}

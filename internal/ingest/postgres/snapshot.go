@@ -90,8 +90,10 @@ var escapes = strings.NewReplacer(`\`, `\\`, `'`, `''`)
 
 // Literal gives no type, so the server reads the text as a value of the key's type.
 func (*snapshot) Literal(bound string) string {
-	return "E'" + escapes.Replace(strings.TrimPrefix(bound, database.TextBound)) + "'"
+	return literal(strings.TrimPrefix(bound, database.TextBound))
 }
+
+func literal(text string) string { return "E'" + escapes.Replace(text) + "'" }
 
 func (p *snapshot) Prepare(ctx context.Context, sql string) error {
 	conn, err := p.take(ctx)

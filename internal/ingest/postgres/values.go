@@ -32,6 +32,14 @@ func (t derivedTypes) read(ctx context.Context, conn *pgconn.PgConn) error {
 	return err
 }
 
+// baseOf returns the type under a domain, and any other as it is.
+func (t derivedTypes) baseOf(oid uint32) uint32 {
+	if derived, ok := t[oid]; ok && !derived.isArray {
+		return t.baseOf(derived.base)
+	}
+	return oid
+}
+
 // parseOID reads an OID that the server wrote.
 func parseOID(text string) uint32 {
 	oid, _ := strconv.ParseUint(text, 10, 32)

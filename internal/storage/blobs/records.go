@@ -83,6 +83,15 @@ func (c *Cache) EachEdge(ctx context.Context, index string, ref *shardfmt.GraphR
 	return ctx.Err()
 }
 
+// IsWeighted reports whether an edge of a graph, which may be nil, may weigh more than 1.
+func (c *Cache) IsWeighted(ctx context.Context, index string, ref *shardfmt.GraphRef) (weighted bool, err error) {
+	if ref == nil {
+		return false, nil
+	}
+	err = c.ReadGraph(ctx, index, ref, func(_ *shardfmt.Reader, g *shardfmt.Graph) { weighted = g.Weighted() })
+	return weighted, err
+}
+
 // Neighbours returns the ids at the other end of someone's edges, in either
 // direction and in order. A nil graph has none.
 func (c *Cache) Neighbours(ctx context.Context, index string, ref *shardfmt.GraphRef, id string) (ids []string, err error) {

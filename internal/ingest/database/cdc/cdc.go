@@ -26,10 +26,18 @@ func IsRecent(commit time.Time) bool { return time.Since(commit) < 2*time.Second
 // Server is the change log of one kind of database. End and Open are as in changelog.Source.
 type Server interface {
 	End(ctx context.Context) (string, error)
-	Open(ctx context.Context, position string) (changelog.Log, error)
+	Open(ctx context.Context, position string) (Log, error)
 	// Explain rewrites a driver's error for the user, and marks it as fatal if reconnecting
 	// cannot mend it.
 	Explain(error) error
+}
+
+// Log is a Server's open log.
+type Log interface {
+	changelog.Log
+	// FindEdges returns the rows with some ends that a table of weighted edges has at present. It
+	// may return others too. It must not be called while Next runs.
+	FindEdges(ctx context.Context, t Table, wanted []Ends) ([]FoundEdge, error)
 }
 
 // ForeignPositionError reports a position that another kind of log must have written.

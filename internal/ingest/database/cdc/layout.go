@@ -10,21 +10,28 @@ import (
 // Layout says where the columns that matter lie in the rows of an SQL table.
 type Layout struct {
 	Table
-	// Names are those of all the columns. The other two fields are indexes into it.
+	// Names are those of all the columns. The other fields are indexes into it.
 	Names      []string
 	KeyColumns []int
 	// GuardedColumns are the keys, and those that decide who is shown.
 	GuardedColumns []int
+	// WeightColumn is -1 unless the rows are edges with weights.
+	WeightColumn int
 }
 
 // NewLayout finds a table's keys and guarded columns among names. It fails if one is missing.
 func NewLayout(t Table, names []string) (Layout, error) {
-	l := Layout{Table: t, Names: names}
-	if t.IsPositional() {
-		if len(names) < 2 {
-			return l, changelog.Fatalf("an edge needs two columns, but %s has one", t.Name)
+	l := Layout{Table: t, Names: names, WeightColumn: slices.Index(names, t.Weight)}
+	if t.Weight != "" && l.WeightColumn < 0 {
+		return l, changelog.Fatalf("%s has no column %q, which the option EdgeWeight names, only %q", t.Name, t.Weight, names)
+	}
+	for i := 0; t.IsPositional() && len(l.KeyColumns) < 2; i++ {
+		if i == len(names) {
+			return l, changelog.Fatalf("an edge needs two columns for its ends, but %s has only %q", t.Name, names)
 		}
-		l.KeyColumns = []int{0, 1}
+		if i != l.WeightColumn {
+			l.KeyColumns = append(l.KeyColumns, i)
+		}
 	}
 	for _, key := range t.Keys {
 		i := slices.Index(names, key)
@@ -63,7 +70,7 @@ func LoggedLayout(t Table, logged, present []string) (Layout, error) {
 		}
 	}
 	if len(logged) != len(present) || differences != 1 {
-		return l, changelog.Fatalf("the log has rows of %s from when its columns were %q, which lack an id or what the visibility rule "+
+		return l, changelog.Fatalf("the log has rows of %s from when its columns were %q, which lack an id, the weight, or what the visibility rule "+
 			"or the retention reads; start again from a snapshot", t.Name, logged)
 	}
 	return l, nil
@@ -89,11 +96,11 @@ type RowVersion func(dst []byte, column int) ([]byte, error)
 // Write adds a row's change to a transaction. An insert has no version before, and a delete
 // none after.
 func (l Layout) Write(x *Transaction, before, after RowVersion) error {
-	old, err := l.row(before, false)
+	old, err := l.keys(before)
 	if err != nil {
 		return err
 	}
-	current, err := l.row(after, l.HoldsDocuments())
+	current, err := l.row(after)
 	if err != nil {
 		return err
 	}
@@ -101,8 +108,8 @@ func (l Layout) Write(x *Transaction, before, after RowVersion) error {
 	return nil
 }
 
-// row encodes the keys of a version and, if whole is set, the object of all its columns.
-func (l Layout) row(value RowVersion, whole bool) (r *Row, err error) {
+// keys encodes those of a version, which may be all that the log has of an old one.
+func (l Layout) keys(value RowVersion) (r *Row, err error) {
 	if value == nil {
 		return nil, nil
 	}
@@ -112,8 +119,17 @@ func (l Layout) row(value RowVersion, whole bool) (r *Row, err error) {
 			return nil, err
 		}
 	}
-	if !whole {
-		return r, nil
+	return r, nil
+}
+
+// row encodes the keys of a version, and an edge's weight or the object of a document's columns.
+func (l Layout) row(value RowVersion) (*Row, error) {
+	r, err := l.keys(value)
+	if r != nil && l.WeightColumn >= 0 {
+		r.Weight, err = value(nil, l.WeightColumn)
+	}
+	if r == nil || !l.HoldsDocuments() {
+		return r, err
 	}
 	object := append(make([]byte, 0, 32*len(l.Names)), '{')
 	for column, name := range l.Names {

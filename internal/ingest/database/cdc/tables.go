@@ -27,6 +27,10 @@ type Tables struct {
 	Edges string
 	// EdgeColumns are an edge's ends. In SQL they default to the first two.
 	EdgeColumns []string
+	// EdgeWeight is the column of an edge's weight, if it has one. It is not one of the first two.
+	EdgeWeight string
+	// Directed is set if the rows (a, b) and (b, a) are two edges.
+	Directed bool
 
 	Blocks string
 	// BlockColumns are who blocks, and whom. They default to from and to.
@@ -36,9 +40,10 @@ type Tables struct {
 	Notice func(string)
 }
 
-// WithSchema returns t with the columns that a schema reads.
+// WithSchema returns t with the columns that a schema reads, and its kind of graph.
 func (t Tables) WithSchema(s *schema.Schema) Tables {
 	t.ID = s.ID
+	t.Directed = s.Graph.Directed
 	t.Columns = nil
 	t.Guarded = nil
 	ruled := query.RuleFields(s)
@@ -58,6 +63,8 @@ type Table struct {
 	Add, remove shardfmt.Op
 	// Keys are the id's column, or the columns of the two ends. None means the first two.
 	Keys []string
+	// Weight is the column of an edge's weight, if it has one.
+	Weight string
 	// paths are the columns, or paths into them, that the schema reads. guarded are those
 	// of them that decide who is shown.
 	paths, guarded []string
@@ -79,8 +86,8 @@ func anyLeadsTo(paths []string, column string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool { return FindColumn([]string{column}, path) >= 0 })
 }
 
-// Reads reports whether the schema reads a column, or something inside it.
-func (t Table) Reads(column string) bool { return anyLeadsTo(t.paths, column) }
+// Reads reports whether a column has the weights, or the schema reads it or something inside it.
+func (t Table) Reads(column string) bool { return column == t.Weight || anyLeadsTo(t.paths, column) }
 
 // Guards reports whether a column is a key by name, or decides who is shown.
 func (t Table) Guards(column string) bool {
@@ -103,9 +110,9 @@ func (t Tables) blockColumns() []string {
 // List returns the tables that are named, and checks their columns.
 func (t Tables) List() (all []Table, err error) {
 	for _, one := range []Table{
-		{t.Docs, shardfmt.Put, shardfmt.Delete, []string{t.ID}, t.Columns, t.Guarded},
-		{t.Edges, shardfmt.Link, shardfmt.Unlink, t.EdgeColumns, nil, nil},
-		{t.Blocks, shardfmt.Block, shardfmt.Unblock, t.blockColumns(), nil, nil},
+		{t.Docs, shardfmt.Put, shardfmt.Delete, []string{t.ID}, "", t.Columns, t.Guarded},
+		{t.Edges, shardfmt.Link, shardfmt.Unlink, t.EdgeColumns, t.EdgeWeight, nil, nil},
+		{t.Blocks, shardfmt.Block, shardfmt.Unblock, t.blockColumns(), "", nil, nil},
 	} {
 		if one.Name == "" {
 			continue
@@ -113,6 +120,9 @@ func (t Tables) List() (all []Table, err error) {
 		hasTwoEnds := len(one.Keys) == 2 && one.Keys[0] != one.Keys[1]
 		if !one.HoldsDocuments() && !one.IsPositional() && !hasTwoEnds {
 			return nil, fmt.Errorf("%s needs two different columns for its ends, not %q", one.Name, one.Keys)
+		}
+		if one.Weight != "" && slices.Contains(one.Keys, one.Weight) {
+			return nil, fmt.Errorf("%q cannot be both the weight and an end of the edges in %s", one.Weight, one.Name)
 		}
 		all = append(all, one)
 	}
@@ -132,15 +142,18 @@ func QuoteTable(name string, quote func(string) string) string {
 
 // Queries returns the SQL that reads each table whole, or "" for one that is left out.
 func (t Tables) Queries(quote func(string) string) (docs, edges, blocks string) {
-	selectFrom := func(name string, ends []string) string {
+	selectFrom := func(name string, ends []string, weight string) string {
 		if name == "" {
 			return ""
 		}
 		columns := "*"
 		if len(ends) == 2 {
 			columns = quote(ends[0]) + ", " + quote(ends[1])
+			if weight != "" {
+				columns += ", " + quote(weight)
+			}
 		}
 		return "SELECT " + columns + " FROM " + QuoteTable(name, quote)
 	}
-	return selectFrom(t.Docs, nil), selectFrom(t.Edges, t.EdgeColumns), selectFrom(t.Blocks, t.blockColumns())
+	return selectFrom(t.Docs, nil, ""), selectFrom(t.Edges, t.EdgeColumns, t.EdgeWeight), selectFrom(t.Blocks, t.blockColumns(), "")
 }

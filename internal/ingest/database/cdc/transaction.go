@@ -18,6 +18,8 @@ type Row struct {
 	Key [2][]byte
 	// Object is needed only of a document's new version.
 	Object []byte
+	// Weight is that of an edge's new version, if its table has weights.
+	Weight []byte
 }
 
 type change struct {
@@ -48,18 +50,24 @@ func (x *Transaction) Write(t Table, before, after *Row) {
 }
 
 func (x *Transaction) add(op shardfmt.Op, r *Row) {
-	start, end := []byte(`{"op":"`+op.String()+`",`), []byte("}")
-	c := change{op: op, id: r.Key[0]}
-	switch op {
-	case shardfmt.Put:
-		c.line = slices.Concat(start, []byte(`"doc":`), r.Object, end)
-	case shardfmt.Delete:
-		c.line = slices.Concat(start, []byte(`"id":`), r.Key[0], end)
-	default:
-		c.line = slices.Concat(start, []byte(`"from":`), r.Key[0], []byte(`,"to":`), r.Key[1], end)
-	}
+	c := change{op: op, id: r.Key[0], line: lineOf(op, r)}
 	x.changes = append(x.changes, c)
 	x.held += len(c.line)
+}
+
+func lineStart(op shardfmt.Op) []byte { return []byte(`{"op":"` + op.String() + `",`) }
+
+func lineOf(op shardfmt.Op, r *Row) []byte {
+	start, end := lineStart(op), []byte("}")
+	switch {
+	case op == shardfmt.Put:
+		return slices.Concat(start, []byte(`"doc":`), r.Object, end)
+	case op == shardfmt.Delete:
+		return slices.Concat(start, []byte(`"id":`), r.Key[0], end)
+	case op == shardfmt.Link && r.Weight != nil:
+		end = slices.Concat([]byte(`,"weight":`), r.Weight, end)
+	}
+	return slices.Concat(start, []byte(`"from":`), r.Key[0], []byte(`,"to":`), r.Key[1], end)
 }
 
 // Len returns the number of changes held.

@@ -9,6 +9,7 @@ package connect
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
@@ -76,7 +77,11 @@ func newSource(a database.Address, t cdc.Tables) (changelog.Source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", a, err)
 	}
-	return source{address: a, tables: t, server: server}, nil
+	s := source{address: a, tables: t, server: server}
+	if i := slices.IndexFunc(tables, func(table cdc.Table) bool { return table.Weight != "" }); i >= 0 && !t.Directed {
+		s.twoRowEdges = &tables[i]
+	}
+	return s, nil
 }
 
 // source makes a changelog.Source of a database's log, and explains all its errors.
@@ -84,12 +89,15 @@ type source struct {
 	address database.Address
 	tables  cdc.Tables
 	server  cdc.Server
+	// twoRowEdges is the table of edges, if an edge's weight may come from either of two rows.
+	twoRowEdges *cdc.Table
 }
 
 // Name includes the tables. A position says nothing of a table that was not followed,
-// so each choice of tables is a log of its own.
+// so each choice of tables is a log of its own. The same goes for a column of weights.
 func (s source) Name() string {
-	return s.address.String() + "#" + strings.TrimRight(s.tables.Docs+","+s.tables.Edges+","+s.tables.Blocks, ",")
+	parts := []string{s.tables.Docs, s.tables.Edges, s.tables.Blocks, s.tables.EdgeWeight}
+	return s.address.String() + "#" + strings.TrimRight(strings.Join(parts, ","), ",")
 }
 
 func (s source) For(index *schema.Schema) (changelog.Source, error) {
@@ -105,6 +113,9 @@ func (s source) Open(ctx context.Context, position string) (changelog.Log, error
 	log, err := s.server.Open(ctx, position)
 	if err != nil {
 		return nil, s.failure(ctx, err)
+	}
+	if s.twoRowEdges != nil {
+		return explainedLog{cdc.JoinOpposites(log, *s.twoRowEdges), s}, nil
 	}
 	return explainedLog{log, s}, nil
 }

@@ -92,11 +92,30 @@ func NewFollower(ctx context.Context, writers *writer.Writers, o *Options) (*fol
 		// A batch without changes only moves the position.
 		_, err = w.Commit(ctx, writer.Batch{Schema: head.Schema, Source: log.Name(), From: stored, To: position, Repairs: head.Built})
 	}
+	if err == nil {
+		err = o.noticeUnfollowedWeights(ctx, w)
+	}
 	f := &follow.Follower{Index: w, Source: log, Feeds: o.feeds(), DeadLetters: o.DeadLetters, Interval: o.Interval, UntilCaughtUp: o.UntilCaughtUp, Notice: o.Notice}
 	if database.Is(o.Changes) {
 		f.Repair = func(ctx context.Context) error { return o.snapshotAgain(ctx, log) }
 	}
 	return f, err
+}
+
+// noticeUnfollowedWeights warns if the rows of a table would wear away the index's weights.
+func (o *Options) noticeUnfollowedWeights(ctx context.Context, w *writer.Writer) error {
+	if o.Tables.Edges == "" || o.Tables.EdgeWeight != "" {
+		return nil
+	}
+	head, err := w.Head(ctx)
+	if err != nil {
+		return err
+	}
+	weighted, err := w.Blobs().Cache.IsWeighted(ctx, o.Index, head.Graph)
+	if weighted {
+		o.Notice("warning: the index's edges have weights, and without the option EdgeWeight each row that is written will weigh 1")
+	}
+	return err
 }
 
 // findIndex returns the index's manifest or, if it is yet to be made, one with
@@ -178,7 +197,7 @@ func (o *Options) buildSnapshot(ctx context.Context, log changelog.Source, posit
 	build := pipeline.Options{
 		Store: o.Store, Schema: o.Schema, Shards: o.Shards,
 		AllowEmpty: o.AllowEmpty, AllowShrink: o.AllowShrink, AllowExposure: o.AllowExposure,
-		EdgeColumns: o.Tables.EdgeColumns, BlockColumns: o.Tables.BlockColumns,
+		EdgeColumns: o.Tables.EdgeColumns, EdgeWeight: o.Tables.EdgeWeight, BlockColumns: o.Tables.BlockColumns,
 		Rejects: o.DeadLetters + ".snapshot", MaxRejects: math.MaxInt,
 	}
 	build.DocsQuery, build.EdgesQuery, build.BlocksQuery = connect.Queries(o.Changes, o.Tables)
