@@ -219,6 +219,7 @@ variable "build_schedules" {
     edges        = optional(list(string), [])
     columns      = optional(list(string))
     edge_columns = optional(list(string))
+    edge_weight  = optional(string)
     encoding     = optional(string)
     shards       = optional(number)
     workers      = optional(number)

@@ -157,6 +157,7 @@ run "every_option" {
         docs         = ["s3://exports/people/people.csv"]
         edges        = ["s3://exports/people/fr*.csv"]
         edge_columns = ["from", "to"]
+        edge_weight  = "messages"
         columns      = []
         encoding     = "utf-8"
         shards       = 2

@@ -23,6 +23,8 @@ import (
 	"github.com/tsute-search/tsute/internal/jobs/job"
 	"github.com/tsute-search/tsute/internal/jobs/lambdaenv"
 	"github.com/tsute-search/tsute/internal/storage"
+	"github.com/tsute-search/tsute/internal/storage/blobs"
+	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/testkit/storetest"
 )
 
@@ -174,5 +176,32 @@ func TestScheduledBuilds(t *testing.T) {
 	}
 	if _, err := f.build(t.Context(), again); !strings.Contains(fmt.Sprint(err), "further apart") {
 		t.Errorf("a fourth try gave %v", err)
+	}
+}
+
+func TestAScheduledBuildReadsWeights(t *testing.T) {
+	f := deployed(t, map[string]string{
+		"input/in/schema.yaml": "name: people\nfields: {name: {type: text}}\n",
+		"input/in/ties.csv":    "messages,a,b\n7,ann,bo\n",
+	})
+	const event = `{"build": {"build": {"schema": "s3://input/in/schema.yaml", "edges": ["s3://input/in/ties.csv"], "edge_weight": "messages"}}}`
+	var begun scheduled
+	if err := json.Unmarshal(must(f.Invoke(t.Context(), []byte(event))), &begun); err != nil {
+		t.Fatal(err)
+	}
+	if ended := must(f.jobs.RunLocally(t.Context(), begun.Job)); ended.State != job.Done {
+		t.Fatalf("the build ended as %+v", ended)
+	}
+	store := f.writers.Store()
+	head := must(must(catalog.Pick(t.Context(), store, "people")).Head(t.Context()))
+	cache := blobs.NewCache(store, blobs.Options{Dir: t.TempDir()})
+	defer cache.Close()
+	var edges []string
+	err := cache.EachEdge(t.Context(), "people", head.Graph, false, 0, head.Graph.Nodes, func(from, to []byte, weight uint16) error {
+		edges = append(edges, fmt.Sprintf("%s %s %d", from, to, weight))
+		return nil
+	})
+	if got := strings.Join(edges, ", "); err != nil || got != "ann bo 7" {
+		t.Errorf("the edges are %q: %v", got, err)
 	}
 }
