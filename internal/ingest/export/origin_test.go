@@ -1,11 +1,14 @@
 package export
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tsute-search/tsute/builder"
 	"github.com/tsute-search/tsute/builder/pipeline"
+	"github.com/tsute-search/tsute/internal/ingest/source"
+	"github.com/tsute-search/tsute/internal/storage/catalog"
 )
 
 const renaming = `name: people
@@ -44,6 +47,43 @@ func TestExportsBuildAsTheirSource(t *testing.T) {
 		check(t, exporting(o)(t.Context(), to))
 		_, got := build(t, newFolder(t), schema, to.String(), to.String())
 		wantSame(t, got, want)
+	}
+}
+
+func TestExportsKeepWeights(t *testing.T) {
+	schema := writeFile(t, "schema.yaml", "name: people", "fields: {name: {type: text}}")
+	documents := writeFile(t, "a.csv", "id,name", "1,Ann")
+	// The first chunk has only weights of 1, and the heavier of the repeats is in another.
+	friendships := writeFile(t, "edges.csv", "n;a;b", ";1;2", "1;2;3", "1 200;3;4", "7;2;1", "3;4;3")
+	_, plain := build(t, newFolder(t), schema, documents, writeFile(t, "plain.csv", "1,2", "2,3", "3,4"))
+	direct := newFolder(t)
+	_, err := builder.Build(t.Context(), builder.Options{
+		Store: direct.String(), Schema: schema, Docs: []string{documents}, Edges: []string{friendships}, EdgeWeight: "n", Shards: 2,
+	})
+	check(t, err)
+	index, err := catalog.Pick(t.Context(), direct, "")
+	check(t, err)
+	head, err := index.Head(t.Context())
+	check(t, err)
+	want := head.Blobs()
+	if slices.Equal(want, plain) {
+		t.Fatal("the weights left no trace in the blobs")
+	}
+
+	files := Input{Locations: []string{friendships}}
+	for seed, o := range []Options{
+		{Edges: files, Files: source.Options{EdgeWeight: "n"}},
+		{Edges: files, Files: source.Options{EdgeWeight: "n", EdgeColumns: []string{"b", "a"}}},
+		{Index: index},
+	} {
+		o.ChunkRows = 2
+		first, copied := newFolder(t), newFolder(t)
+		resumeUntilDone(t, uint64(seed), first, exporting(o))
+		check(t, exporting(Options{Edges: Input{Locations: []string{first.String()}}, ChunkRows: 2})(t.Context(), copied))
+		for _, export := range []string{first.String(), copied.String()} {
+			_, got := build(t, newFolder(t), schema, documents, export)
+			wantSame(t, got, want)
+		}
 	}
 }
 
