@@ -113,7 +113,8 @@
 /**
  * @typedef {{op: "put", doc: Record<string, unknown>}
  *   | {op: "delete", id: string}
- *   | {op: "link" | "unlink" | "block" | "unblock", from: string, to: string}} Change
+ *   | {op: "link", from: string, to: string, weight?: number}
+ *   | {op: "unlink" | "block" | "unblock", from: string, to: string}} Change
  */
 
 /** @typedef {{index: string, generation: string, changes: number, unchanged: boolean}} Applied */

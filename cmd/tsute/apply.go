@@ -43,7 +43,8 @@ func (a *app) applyCommand() *cobra.Command {
 	cmd.Long = `Apply a batch of changes, in order, all or nothing. Each is a line of JSON:
   {"op":"put","doc":{"id":"7","name":"Ann"}}   replaces the whole document
   {"op":"delete","id":"7"}                     removes it, and every edge of that id
-  {"op":"link","from":"7","to":"9"}            likewise unlink, block and unblock`
+  {"op":"link","from":"7","to":"9"}            likewise unlink, block and unblock
+A link may have a "weight", a whole number, which replaces the one that its edge had. Without it the edge weighs 1.`
 	cmd.Example = "  tsute apply --store data --changes changes.jsonl"
 	indexFlag(cmd, &name)
 	cmd.Flags().StringArrayVar(&files.Locations, "changes", nil, "read changes `FROM` a file, a pattern, a folder, s3://bucket/key, or - for standard input (repeatable)")
