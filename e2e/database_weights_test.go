@@ -84,6 +84,13 @@ func (w *weightedTable) writeSome(n int) {
 	w.write(statements...)
 }
 
+// inMySQL runs statements there and in MariaDB.
+func (w *weightedTable) inMySQL(statements ...string) {
+	if w.Kind == servers.MySQL || w.Kind == servers.MariaDB {
+		w.write(statements...)
+	}
+}
+
 func (w *weightedTable) key(from, to string) string {
 	if !w.directed && to < from {
 		from, to = to, from
@@ -158,10 +165,14 @@ func (w *weightedTable) test() {
 		follow("--until-caught-up", "--edge-weight", "w").wantExit(0)
 		w.check(s, "after catching up")
 	}
+	w.inMySQL("SET GLOBAL autocommit = 0")
 	follower := follow("--edge-weight", "w")
 	eventually(t, "it has caught up", func() bool { return strings.Contains(follower.stderr.String(), "caught up") || !follower.running() })
+	w.inMySQL("SET GLOBAL autocommit = 1")
 	w.writeSome(60)
 	eventually(t, "the index has the changes", func() bool { return cmp.Equal(w.wanted(), w.edgesIn(s)) || !follower.running() })
+	// A look-up that had left its transaction open would hold this up.
+	w.inMySQL("SET lock_wait_timeout = 10", "ALTER TABLE "+w.name+" ADD INDEX (b)")
 	follower.signal(syscall.SIGTERM).wantExit(0)
 
 	built := store(t.TempDir())

@@ -25,9 +25,10 @@ import (
 
 // settings is a statement that fixes the format of values. Without it the server would
 // also hang up on a reader that is slow or busy, and a site's default for sql_select_limit
-// would silently shorten a result.
+// would silently shorten a result. Without autocommit, a follower's look-up of a row would
+// begin a transaction that never ends.
 const settings = "SET NAMES utf8mb4, SESSION time_zone = '+00:00', net_write_timeout = 86400, wait_timeout = 604800, " +
-	"sql_select_limit = 18446744073709551615" +
+	"sql_select_limit = 18446744073709551615, autocommit = 1" +
 	// Each of MariaDB and MySQL takes the other's timeouts for a comment.
 	" /*M!100101 , max_statement_time = 0 */ /*M!100303 , idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0 */" +
 	" /*!50708 , max_execution_time = 0 */"
