@@ -59,6 +59,9 @@ func TestAFlagIsTheSameInEveryCommand(t *testing.T) {
 			if allowed, ok := ofType[f.Value.Type()]; placeholder != strings.ToUpper(placeholder) || ok && !slices.Contains(allowed, placeholder) {
 				t.Errorf("%s calls its %s %q", flag, f.Value.Type(), placeholder)
 			}
+			if flag == "tsute path --to" { // it is named after the HTTP parameter, and export's is a folder
+				return
+			}
 			if elsewhere, ok := placeholders[f.Name]; ok && elsewhere != placeholder {
 				t.Errorf("%s takes %s, and elsewhere %s", flag, placeholder, elsewhere)
 			}
