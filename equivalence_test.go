@@ -2,10 +2,12 @@ package tsute_test
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"flag"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -40,7 +42,7 @@ func buildCorpus(t testing.TB, folder string, c *plainscan.Corpus, shards int, f
 	if err != nil {
 		t.Fatal(err)
 	}
-	o := builder.Options{Store: folder, Schema: files.Schema, Shards: shards, AllowShrink: true}
+	o := builder.Options{Store: folder, Schema: files.Schema, Shards: shards, AllowShrink: true, AllowExposure: true}
 	if from&docsPart != 0 {
 		o.Docs = []string{files.Docs}
 	}
@@ -48,17 +50,16 @@ func buildCorpus(t testing.TB, folder string, c *plainscan.Corpus, shards int, f
 		o.Blocks = []string{files.Blocks}
 	}
 	if from&edgesPart != 0 {
-		o.Edges, o.EdgeColumns = []string{files.Edges}, []string{"from", "to"}
+		o.Edges, o.EdgeColumns, o.EdgeWeight = []string{files.Edges}, []string{"from", "to"}, files.EdgeWeight
 	}
 	if _, err := builder.Build(t.Context(), o); err != nil {
 		t.Fatal(err)
 	}
 }
 
-func openEngine(t testing.TB, folder string) engine {
+func openStore(t testing.TB, folder string) *tsute.Store {
 	t.Helper()
-	ctx := t.Context() // which a fuzz target may not ask its testing.F for
-	s, err := tsute.Open(ctx, folder)
+	s, err := tsute.Open(t.Context(), folder)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -67,6 +68,16 @@ func openEngine(t testing.TB, folder string) engine {
 			t.Error(err)
 		}
 	})
+	return s
+}
+
+func openEngine(t testing.TB, folder string) engine {
+	t.Helper()
+	return engineOf(t, openStore(t, folder))
+}
+
+func engineOf(t testing.TB, s *tsute.Store) engine {
+	ctx := t.Context() // which a fuzz target may not ask its testing.F for
 	return func(r search.Request) (*search.Result, error) {
 		result, err := s.Search(ctx, "", copyAs[tsute.Request](r))
 		return copyAs[*search.Result](result), err
@@ -125,10 +136,29 @@ func randomCorpus(t *testing.T, g plainscan.Generator, size plainscan.Size) *pla
 	return c
 }
 
+func withRule(t *testing.T, c *plainscan.Corpus, rule plainscan.Filter) *plainscan.Corpus {
+	t.Helper()
+	c, err := c.WithRule(rule)
+	check(t, err)
+	return c
+}
+
 // layout is one way to arrive at an index of a corpus.
 type layout struct {
 	name   string
+	store  *tsute.Store
 	search engine
+}
+
+func openLayout(t *testing.T, name, folder string) layout {
+	t.Helper()
+	s := openStore(t, folder)
+	return layout{name, s, engineOf(t, s)}
+}
+
+func (l layout) path(ctx context.Context, r search.PathRequest) (*search.Path, error) {
+	path, err := l.store.Path(ctx, "", copyAs[tsute.PathRequest](r))
+	return copyAs[*search.Path](path), err
 }
 
 // newLayout builds c by one of four routes. All but the first replace part of
@@ -154,7 +184,7 @@ func newLayout(t *testing.T, c, other *plainscan.Corpus, shards int, route uint6
 		buildCorpus(t, folder, &mixed, 3, bothParts)
 		buildCorpus(t, folder, c, shards, docsPart)
 	}
-	return layout{fmt.Sprintf("%d shards, %s", shards, name), openEngine(t, folder)}
+	return openLayout(t, fmt.Sprintf("%d shards, %s", shards, name), folder)
 }
 
 func partitionedLayout(t *testing.T, g plainscan.Generator, c *plainscan.Corpus) layout {
@@ -163,22 +193,27 @@ func partitionedLayout(t *testing.T, g plainscan.Generator, c *plainscan.Corpus)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return layout{fmt.Sprint("partitioned ", *c.Schema.Partition), newEngine(t, c, 1+g.IntN(2))}
+	folder := t.TempDir()
+	buildCorpus(t, folder, c, 1+g.IntN(2), bothParts)
+	return openLayout(t, fmt.Sprint("partitioned ", *c.Schema.Partition), folder)
 }
 
 // compareLayouts holds the first layout against a plain scan, and the others
-// against the first, bit for bit.
-func compareLayouts(t *testing.T, g plainscan.Generator, c *plainscan.Corpus, layouts []layout, requests int, saw func(way string)) {
+// against the first, bit for bit. Every layout's paths are held against a plain walk.
+func compareLayouts(t *testing.T, g plainscan.Generator, c *plainscan.Corpus, layouts []layout, requests int, saw func(string)) {
 	t.Helper()
 	scanner := plainscan.New(c)
 	scanner.Saw = saw
+	withToken := newBrowser(t, layouts[len(layouts)-1], c)
 	for n := range requests {
 		r := g.Request(c)
+		r.Claims = fitClaims(g, c, scanner)
+		var asked any = r
 		check := func(l layout, err error) {
 			t.Helper()
 			if err != nil {
 				t.Fatalf("%s: %v\nrequest %d: %s\nschema: %s\nreplay: go test -run '^%s$' -seeds %d .",
-					l.name, err, n, plainscan.JSON(r), c.SchemaFile, t.Name(), *seeds)
+					l.name, err, n, plainscan.JSON(asked), c.SchemaFile, t.Name(), *seeds)
 			}
 		}
 		first, err := layouts[0].search(r.Text())
@@ -189,11 +224,37 @@ func compareLayouts(t *testing.T, g plainscan.Generator, c *plainscan.Corpus, la
 			check(l, err)
 			check(l, plainscan.Same(got, first))
 		}
-		if n%5 == 0 {
+		switch n % 5 {
+		case 0:
 			l := layouts[g.IntN(len(layouts))]
 			check(l, scanner.CheckPaging(r, 1+g.IntN(12), 6, l.search))
+		case 1:
+			check(withToken.layout, withToken.checkSearch(r.Text()))
+		case 2, 3:
+			path := g.PathRequest(c, scanner)
+			path.Claims = r.Claims
+			asked = path
+			want, err := scanner.Path(path)
+			check(layouts[0], err)
+			for _, l := range layouts {
+				got, err := l.path(t.Context(), path)
+				check(l, err)
+				check(l, plainscan.SamePath(got, want))
+			}
+			check(withToken.layout, withToken.checkPath(path, want))
 		}
 	}
+}
+
+// fitClaims makes up claims that the corpus's rule accepts, if it has one.
+func fitClaims(g plainscan.Generator, c *plainscan.Corpus, scanner *plainscan.Scanner) map[string]any {
+	for c.Rule.Op != "" {
+		claims := g.Claims(c)
+		if scanner.Accepts(claims) {
+			return claims
+		}
+	}
+	return nil
 }
 
 func TestEqualsPlainScan(t *testing.T) {
@@ -205,13 +266,19 @@ func TestEqualsPlainScan(t *testing.T) {
 		{Documents: 2500, Words: 3},
 	}
 	var finished atomic.Uint64
-	saw := plainscan.Tally(t, plainscan.NameCases(), func() bool { return finished.Load() >= defaultSeeds })
+	saw := plainscan.Tally(t, slices.Concat(plainscan.NameCases(), plainscan.GraphCases()), func() bool { return finished.Load() >= defaultSeeds })
 	for seed := range *seeds {
 		t.Run(fmt.Sprintf("seed=%d", seed), func(t *testing.T) {
 			t.Parallel()
 			g, size := plainscan.NewGenerator(seed), sizes[seed%uint64(len(sizes))]
 			size.TextOnly = seed%4 == 3
 			c := randomCorpus(t, g, size)
+			if seed%3 > 0 {
+				c.Blocks = g.Blocks(c)
+			}
+			if seed%3 > 1 {
+				c = withRule(t, c, g.Rule(c))
+			}
 			size.Documents = 1 + g.IntN(2*size.Documents)
 			other := g.Refill(c, size)
 			var layouts []layout
@@ -263,17 +330,23 @@ func TestPruningChangesNoAnswer(t *testing.T) {
 
 // The digests were taken on amd64, and `make test-arm64` runs this on arm64. They change
 // with the generator, and that of names also with their rules and data, but they must
-// never differ between the two.
+// never differ between the two. The plain scan vouches for what goes into them.
 func TestScoresAreTheSameOnEveryArchitecture(t *testing.T) {
-	for textOnly, want := range map[bool]string{true: "1543 scores, 11ab6583c9ee382356ad2396", false: "1374 scores, 841030a7b8d66230772df6ee"} {
+	t.Parallel()
+	for textOnly, want := range map[bool]string{true: "2167 scores, 2ba6271d0103370e3a2f03be", false: "1981 scores, 7a0e2838296ebb5a8e56f56e"} {
 		digest, scores := sha256.New(), map[float64]bool{}
+		saw := plainscan.Tally(t, []string{plainscan.WeightedPool, plainscan.NearBoost, plainscan.DistanceSort}, func() bool { return true })
 		for seed := range uint64(8) {
 			g := plainscan.NewGenerator(seed)
 			c := randomCorpus(t, g, plainscan.Size{Documents: 300, Words: 4, TextOnly: textOnly})
-			ask := newEngine(t, c, 2)
+			ask, scanner := newEngine(t, c, 2), plainscan.New(c)
+			scanner.Saw = saw
 			for range 60 {
-				for _, hit := range mustSearch(t, ask, g.Request(c).Text()).Hits {
-					fmt.Fprintf(digest, "%s %x\n", hit.ID, hit.Score)
+				r := g.Request(c)
+				got := mustSearch(t, ask, r.Text())
+				check(t, scanner.Check(r, got))
+				for _, hit := range got.Hits {
+					fmt.Fprintf(digest, "%s %x %s\n", hit.ID, hit.Score, plainscan.JSON(hit.DistanceM))
 					scores[hit.Score] = true
 				}
 			}

@@ -17,6 +17,7 @@ import (
 	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/engine/merger"
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
@@ -29,7 +30,9 @@ import (
 	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
 
-var seeds = flag.Uint64("seeds", 6, "how many lives of an index TestLifeEqualsPlainScan follows")
+const defaultSeeds = 6
+
+var seeds = flag.Uint64("seeds", defaultSeeds, "how many lives of an index TestLifeEqualsPlainScan follows")
 
 // life takes an index through random events, and keeps beside it what it should hold.
 type life struct {
@@ -49,6 +52,8 @@ type life struct {
 	lastInput []plainscan.Document
 	// guarded brings blocks and rules into changes and builds.
 	guarded bool
+	// saw, if set, is told of the cases that the checks meet.
+	saw func(string)
 }
 
 func newLife(t *testing.T, seed uint64, size plainscan.Size) *life {
@@ -82,7 +87,7 @@ func (l *life) input(c *plainscan.Corpus, docs, edges bool) Options {
 		o.Docs, o.Shards = []string{files.Docs}, 1+l.g.IntN(3)
 	}
 	if edges {
-		o.Edges, o.EdgeColumns = []string{files.Edges}, []string{"from", "to"}
+		o.Edges, o.EdgeColumns, o.EdgeWeight = []string{files.Edges}, []string{"from", "to"}, files.EdgeWeight
 	}
 	return o
 }
@@ -224,11 +229,27 @@ func (l *life) collect() {
 	l.outcome(err, true)
 }
 
+// newScanner also tells which event a weight or a place has come through.
+func (l *life) newScanner(event string) *plainscan.Scanner {
+	scanner := plainscan.New(l.corpus())
+	if l.saw != nil {
+		scanner.Saw = func(name string) {
+			l.saw(name)
+			if name == plainscan.WeightedPool || name == plainscan.NearBoost {
+				l.saw(after(event, name))
+			}
+		}
+	}
+	return scanner
+}
+
+func after(event, name string) string { return name + ", after " + event }
+
 func (l *life) check(event string, requests int) {
 	l.Helper()
 	time.Sleep(time.Second) // until the merger looks again
 	c, m := l.corpus(), l.head()
-	scanner := plainscan.New(c)
+	scanner := l.newScanner(event)
 	for range requests {
 		r := l.g.Request(c)
 		got, err := l.merger.Search(l.Context(), "people", new(r.Text()))
@@ -239,15 +260,39 @@ func (l *life) check(event string, requests int) {
 			l.Fatalf("after %s, in generation %d: %v\nrequest: %s\nschema: %s", event, m.Generation, err, plainscan.JSON(r), c.SchemaFile)
 		}
 	}
+	for range requests / 3 {
+		l.checkPath(event, "people", scanner, l.g.PathRequest(c, scanner))
+	}
+}
+
+func (l *life) checkPath(event, name string, scanner *plainscan.Scanner, r search.PathRequest) {
+	l.Helper()
+	got, err := l.merger.Path(l.Context(), name, &r)
+	if search.HasCode(err, search.Forbidden) && !r.Unrestricted && !scanner.Accepts(r.Claims) {
+		return
+	}
+	if err == nil {
+		err = scanner.CheckPath(r, got)
+	}
+	if err != nil {
+		l.Fatalf("after %s: %v\nrequest: %s\nschema: %s", event, err, plainscan.JSON(r), l.corpus().SchemaFile)
+	}
 }
 
 func TestLifeEqualsPlainScan(t *testing.T) {
 	sizes := []plainscan.Size{{Documents: 30, Words: 3}, {Documents: 6, Words: 2}, {Documents: 900, Words: 2}, {Documents: 80, Words: 4}}
+	wanted := slices.Concat(plainscan.GraphFeatures(), plainscan.LinkCases())
+	for _, event := range []string{"changes", "a merge", "a compaction", "a build", "a rollback", "a build as a job", "a rebuild"} {
+		wanted = append(wanted, after(event, plainscan.WeightedPool), after(event, plainscan.NearBoost))
+	}
+	var finished atomic.Uint64
+	saw := plainscan.Tally(t, wanted, func() bool { return finished.Load() >= defaultSeeds })
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {
 				l := newLife(t, seed, sizes[seed%uint64(len(sizes))])
+				l.saw = saw
 				commit := func() { l.commit(l.faulty()) }
 				events := []struct {
 					name string
@@ -264,6 +309,7 @@ func TestLifeEqualsPlainScan(t *testing.T) {
 					event.run()
 					l.check(event.name, 12)
 				}
+				finished.Add(1)
 			})
 		})
 	}

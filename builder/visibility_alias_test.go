@@ -26,7 +26,7 @@ func (l *guardedLife) changeThroughAlias() {
 func (l *guardedLife) cutOver() {
 	files := must(must(l.corpus().With("name", "copy")).Write(l.TempDir()))
 	o := Options{Schema: files.Schema, Docs: []string{files.Docs}, Edges: []string{files.Edges}, Blocks: []string{files.Blocks}, AllowEmpty: true}
-	o.EdgeColumns = []string{"from", "to"}
+	o.EdgeColumns, o.EdgeWeight = []string{"from", "to"}, files.EdgeWeight
 	must(buildIn(l.Context(), l.store, o))
 
 	l.builds = []*plainscan.Corpus{l.corpus().Compacted()}

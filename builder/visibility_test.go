@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -102,7 +103,7 @@ func (l *guardedLife) ask(event string, r plainscan.Request, check func(*search.
 func (l *guardedLife) check(event string) {
 	time.Sleep(time.Second) // until the merger looks again
 	c := l.corpus()
-	now := plainscan.New(c)
+	now := l.newScanner(event)
 	l.readers = slices.DeleteFunc(l.readers, func(old reader) bool {
 		r := old.request
 		r.Cursor = old.page.Next
@@ -130,6 +131,11 @@ func (l *guardedLife) check(event string) {
 			l.readers = append(l.readers, reader{r, got, now, len(l.history)})
 		}
 	}
+	for i := range 8 {
+		r := l.g.PathRequest(c, now)
+		r.Claims, r.Unrestricted = l.g.Claims(c), i == 7
+		l.checkPath(event, l.name, now, r)
+	}
 }
 
 // coolDown has the next searches fetch every block, as they would from S3.
@@ -143,12 +149,14 @@ func (l *guardedLife) coolDown() {
 
 func TestViewersFindWhatAPlainScanLetsThemSee(t *testing.T) {
 	sizes := []plainscan.Size{{Documents: 40, Words: 2}, {Documents: 80, Words: 2}, {Documents: 12, Words: 2}, {Documents: 600, Words: 1}}
+	var finished atomic.Uint64
+	saw := plainscan.Tally(t, slices.Concat(plainscan.GraphFeatures(), plainscan.GuardedCases()), func() bool { return finished.Load() >= defaultSeeds })
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {
 				l := &guardedLife{life: newLife(t, 99+seed, sizes[seed%uint64(len(sizes))]), name: "live"}
-				l.guarded = true
+				l.guarded, l.saw = true, saw
 				l.point(shardfmt.Share{Index: "people", Percent: shardfmt.AllViewers})
 				commit := func() { l.commit(l.store) }
 				events := map[string]func(){
@@ -175,6 +183,7 @@ func TestViewersFindWhatAPlainScanLetsThemSee(t *testing.T) {
 				if l.shrunken == 0 {
 					t.Error("no cursor lost a match, so too little was tried")
 				}
+				finished.Add(1)
 			})
 		})
 	}

@@ -72,7 +72,7 @@ func (s store) upload(t *testing.T, file string) (location string) {
 }
 
 func (j *jobsOnAWS) build(s store, docs string, more ...string) *process {
-	return start(j.t, append(s.args("build", "--schema", j.local.Schema, "--docs", docs, "--edges", j.remote.Edges, "--edge-columns", "from,to"), more...)...)
+	return start(j.t, append(s.args("build", "--schema", j.local.Schema, "--docs", docs, "--edges", j.remote.Edges, "--edge-columns", "from,to", "--edge-weight", j.local.EdgeWeight), more...)...)
 }
 
 func (j *jobsOnAWS) startTransform(more ...string) (p *process, id string) {
@@ -191,7 +191,7 @@ func (j *jobsOnAWS) schedulesThatCoincide() {
 	j.machine.holding.Store(true)
 	executions := []string{
 		j.machine.start(fmt.Sprintf(`{"build": {"schema": %q, "docs": [%q]}}`, j.remote.Schema, j.remote.Docs)),
-		j.machine.start(fmt.Sprintf(`{"build": {"schema": %q, "edges": [%q], "edge_columns": ["from", "to"]}}`, j.remote.Schema, j.remote.Edges)),
+		j.machine.start(fmt.Sprintf(`{"build": {"schema": %q, "edges": [%q], "edge_columns": ["from", "to"], "edge_weight": %q}}`, j.remote.Schema, j.remote.Edges, j.local.EdgeWeight)),
 	}
 	builds := func(state string) (n int) {
 		for line := range strings.Lines(run(j.t, append([]string{"jobs"}, j.bucket.args("list")...)...)) {

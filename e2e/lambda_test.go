@@ -31,7 +31,7 @@ func (w *twins) publish() {
 	files, err := w.corpus.Write(w.t.TempDir())
 	must(w.t, err)
 	for s, shards := range map[store]string{w.bucket: "5", w.folder: "1"} {
-		run(w.t, s.args("build", "--schema", files.Schema, "--docs", files.Docs, "--edges", files.Edges, "--edge-columns", "from,to", "--shards", shards)...)
+		run(w.t, s.args("build", "--schema", files.Schema, "--docs", files.Docs, "--edges", files.Edges, "--edge-columns", "from,to", "--edge-weight", files.EdgeWeight, "--shards", shards)...)
 	}
 }
 

@@ -34,9 +34,9 @@ func (s *soakSite) buildArgs(b privacy.Build) []string {
 		command = "rebuild"
 	}
 	args := s.args(command, "--schema", b.Schema)
-	for flag, path := range map[string]string{"--docs": b.Docs, "--edges": b.Edges, "--blocks": b.Blocks} {
-		if path != "" {
-			args = append(args, flag, path)
+	for flag, value := range map[string]string{"--docs": b.Docs, "--edges": b.Edges, "--edge-weight": b.EdgeWeight, "--blocks": b.Blocks} {
+		if value != "" {
+			args = append(args, flag, value)
 		}
 	}
 	if b.Shards != 0 {

@@ -131,17 +131,29 @@ func (s *soakSite) Tidy(index string) error {
 }
 
 func (s *soakSite) Search(name string, r search.Request, c *plainscan.Corpus) (*search.Result, error) {
-	o := s.ask(name, r)
-	if o.status == http.StatusOK {
-		return c.DecodeResult([]byte(o.output))
+	o := s.ask(name+"/search", r, r.Cursor != "")
+	if o.status != http.StatusOK {
+		return nil, s.errorIn(o)
 	}
-	var answer struct{ Error *search.Error }
-	must(s.T, json.Unmarshal([]byte(o.output), &answer))
-	return nil, answer.Error
+	return c.DecodeResult([]byte(o.output))
 }
 
-// ask searches until no fault gets in the way.
-func (s *soakSite) ask(name string, r search.Request) outcome {
+func (s *soakSite) Path(name string, r search.PathRequest, c *plainscan.Corpus) (*search.Path, error) {
+	o := s.ask(name+"/path", r, false)
+	if o.status != http.StatusOK {
+		return nil, s.errorIn(o)
+	}
+	return c.DecodePath([]byte(o.output))
+}
+
+func (s *soakSite) errorIn(o outcome) error {
+	var answer struct{ Error *search.Error }
+	must(s.T, json.Unmarshal([]byte(o.output), &answer))
+	return answer.Error
+}
+
+// ask posts a request until no fault gets in the way.
+func (s *soakSite) ask(route string, r any, hasCursor bool) outcome {
 	if s.server == nil {
 		p, end := s.launch(nil, s.args("serve", "--listen", "127.0.0.1:0", "--quiet", "--read-only"))
 		s.endServer = end
@@ -150,9 +162,9 @@ func (s *soakSite) ask(name string, r search.Request) outcome {
 	body, err := json.Marshal(r)
 	must(s.T, err)
 	for {
-		o := s.send(s.server, name+"/search", body)
+		o := s.send(s.server, route, body)
 		// For a second, the server may still look for a generation that gc has removed.
-		mayBeCollected := r.Cursor != "" && o.began.Sub(s.lastCommand) < freshness
+		mayBeCollected := hasCursor && o.began.Sub(s.lastCommand) < freshness
 		if o.status != http.StatusServiceUnavailable || !mayBeCollected && s.succeeded(o, storeReadFaults...) {
 			return o
 		}

@@ -100,7 +100,7 @@ func soakPeople(t *testing.T) *plainscan.Corpus {
 	must(t, err)
 	c, err = c.With("ranking", object{
 		"signals": []object{{"field": "karma", "half": 500}, {"field": "seen", "half_life": "30d"}},
-		"boosts":  []object{{"same": "region", "weight": 0.3}},
+		"boosts":  []object{{"same": "region", "weight": 0.3}, {"near": "home", "half": "20km", "weight": 0.3}},
 	})
 	must(t, err)
 	c, err = c.WithRule(plainscan.Or(plainscan.Not(plainscan.Where("active", "=", false)), plainscan.IsFriend, plainscan.IsViewer))

@@ -153,7 +153,7 @@ func (s *soak) build(a actor, c *plainscan.Corpus, begun func(), f fate) outcome
 	must(a.T, err)
 	defer docs.Close()
 	return a.command(f, io.MultiReader(docs, onRead(begun)),
-		s.args("build", "--schema", files.Schema, "--docs", "-", "--edges", files.Edges, "--blocks", files.Blocks, "--shards", "2"))
+		s.args("build", "--schema", files.Schema, "--docs", "-", "--edges", files.Edges, "--edge-weight", files.EdgeWeight, "--blocks", files.Blocks, "--shards", "2"))
 }
 
 // onRead is an empty reader that tells when it is reached.

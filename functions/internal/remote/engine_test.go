@@ -35,7 +35,7 @@ func deploy(t *testing.T, seed uint64, shards int) *deployment {
 	d.store = folder.String()
 	o := builder.Options{Store: d.store, Schema: files.Schema, Docs: []string{files.Docs}, Shards: shards}
 	if len(d.corpus.Edges) > 0 {
-		o.Edges, o.EdgeColumns = []string{files.Edges}, []string{"from", "to"}
+		o.Edges, o.EdgeColumns, o.EdgeWeight = []string{files.Edges}, []string{"from", "to"}, files.EdgeWeight
 	}
 	must(builder.Build(t.Context(), o))
 	cache := blobs.NewCache(folder, blobs.Options{})
@@ -72,12 +72,31 @@ func (d *deployment) compare(t *testing.T, r search.Request) string {
 	return "right"
 }
 
+// comparePath is compare for a path, which is never partial.
+func (d *deployment) comparePath(t *testing.T, scanner *plainscan.Scanner, r search.PathRequest) string {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), deadline)
+	defer cancel()
+	got, err := d.remote.Path(ctx, d.corpus.Schema.Name, &r)
+	if search.HasCode(err, search.Unavailable) && ctx.Err() == nil {
+		return "unavailable"
+	}
+	if err == nil {
+		err = scanner.CheckPath(r, got)
+	}
+	if err != nil {
+		t.Fatalf("%s: %v", plainscan.JSON(r), err)
+	}
+	return "right"
+}
+
 func TestEveryAnswerIsRightOrSaysItIsNot(t *testing.T) {
 	kinds := slices.Sorted(maps.Keys(faults))
 	outcomes := map[string]int{}
 	for seed, shards := range []int{1, 3, 13} {
 		synctest.Test(t, func(t *testing.T) {
 			d := deploy(t, uint64(seed), shards)
+			scanner := plainscan.New(d.corpus)
 			dice := rand.New(rand.NewPCG(uint64(seed), 1))
 			for _, rate := range []float64{0, 0.2, 0.7} {
 				d.lambda.fault = func(int, int) fault {
@@ -94,6 +113,12 @@ func TestEveryAnswerIsRightOrSaysItIsNot(t *testing.T) {
 					r.AllowPartial = i%2 == 0
 					outcome := d.compare(t, r)
 					if outcomes[outcome]++; rate == 0 && outcome != "right" {
+						t.Errorf("%s is %s with no fault", plainscan.JSON(r), outcome)
+					}
+				}
+				for range 10 {
+					r := d.PathRequest(d.corpus, scanner)
+					if outcome := d.comparePath(t, scanner, r); rate == 0 && outcome != "right" {
 						t.Errorf("%s is %s with no fault", plainscan.JSON(r), outcome)
 					}
 				}

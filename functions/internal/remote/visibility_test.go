@@ -24,7 +24,8 @@ func TestRuleBlocksAndOldCursorsReachTheFunctions(t *testing.T) {
 			return plainscan.New(c)
 		}
 		before := publish()
-		r := search.Request{Viewer: c.Edges[0].From, Claims: map[string]any{"regions": []string{"tokyo", "a"}, "age": 30}, Facets: []string{"region"}}
+		r := search.Request{Viewer: c.Edges[0].From, Claims: map[string]any{"regions": []string{"tokyo", "a"}, "age": 30}, Facets: []string{"region", "_hops", "_mutual"}}
+		r.ViaFields = []string{"age"}
 		first := must(d.remote.Search(t.Context(), "people", &r))
 
 		// These ids alone are more than a payload holds.
@@ -48,6 +49,18 @@ func TestRuleBlocksAndOldCursorsReachTheFunctions(t *testing.T) {
 		}
 		if second.Generation != first.Generation || second.Total == 0 || second.Total >= first.Total {
 			t.Errorf("generation %s has %d matches, and then %s has %d", first.Generation, first.Total, second.Generation, second.Total)
+		}
+		for range 30 {
+			asked := d.Request(c)
+			asked.Claims = r.Claims
+			if err := now.Check(asked, must(d.remote.Search(t.Context(), "people", new(asked.Text())))); err != nil {
+				t.Fatalf("%s: %v", plainscan.JSON(asked), err)
+			}
+			path := d.PathRequest(c, now)
+			path.Claims = r.Claims
+			if outcome := d.comparePath(t, now, path); outcome != "right" {
+				t.Errorf("%s is %s with no fault", plainscan.JSON(path), outcome)
+			}
 		}
 	})
 }

@@ -87,7 +87,7 @@ func TestEveryFieldSurvives(t *testing.T) {
 		fill(rand.New(rand.NewPCG(seed, 0)), reflect.ValueOf(&both).Elem())
 		// A field hidden from JSON travels only with a cbor tag. No searcher reads these.
 		both.Question.Shard.Schema.Graph.Scorer, both.Question.Request.Current.Schema.Graph.Scorer = "", ""
-		both.Question.Request.Search.Shallow = false
+		both.Question.Request.Search.Shallow, both.Question.Candidates.Search.Shallow = false, false
 		checkRoundTrip(t, both)
 	}
 }

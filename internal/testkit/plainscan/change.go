@@ -98,7 +98,7 @@ func (g Generator) Changes(c *Corpus, n int) []Change {
 			edge, first := g.edge(c), pick(g, 0, 0, 1)
 			change.ID, change.To = edge[first], edge[1-first]
 		}
-		if change.Op == "link" && weighted && onWeights {
+		if change.Op == "link" && weighted {
 			change.Weight = g.weight()
 		}
 		changes[i] = change

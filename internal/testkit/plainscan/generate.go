@@ -52,9 +52,7 @@ func (g Generator) Corpus(size Size) (*Corpus, error) {
 	if !size.TextOnly {
 		g.addNames(s)
 	}
-	if onPlaces && !g.oneIn(3) {
-		g.addPlaces(s)
-	}
+	g.addPlaces(s)
 	c, err := NewCorpus(s)
 	if err != nil {
 		return nil, err

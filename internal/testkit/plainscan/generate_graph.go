@@ -15,7 +15,7 @@ func (g Generator) edges(people int) (edges []Edge) {
 		from := g.IntN(people)
 		to := pick(g, (from+g.IntN(9))%people, (from+g.IntN(9))%people, g.IntN(people), g.IntN(1+g.IntN(people)/20))
 		edge := Edge{From: personID(from), To: personID(to)}
-		if weighted && onWeights {
+		if weighted {
 			edge.Weight = g.weight()
 		}
 		edges = append(edges, edge)
@@ -37,10 +37,10 @@ func (g Generator) viewer(c *Corpus) string {
 
 // askTheGraph has some requests filter, sort or count by the graph.
 func (g Generator) askTheGraph(c *Corpus, r *Request) {
-	if g.oneIn(4) && onViaFields {
+	if g.oneIn(4) {
 		r.ViaFields = g.few(fieldNames(c, func(schema.Field) bool { return true }))
 	}
-	if !g.oneIn(4) || !onHops {
+	if !g.oneIn(4) {
 		return
 	}
 	// Few of a viewer's second degree would match a query, and without a viewer there is none.

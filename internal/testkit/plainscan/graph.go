@@ -18,22 +18,34 @@ type graph map[string]map[string]int64
 
 func (g graph) has(from, to string) bool { return g[from][to] > 0 }
 
-// newGraph keeps the heaviest of repeated edges.
+func (g graph) isWeighted() bool {
+	for _, friends := range g {
+		for _, weight := range friends {
+			if weight > 1 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// link keeps the heaviest of repeated edges.
+func (g graph) link(from, to string, weight int64) {
+	if from == to {
+		return
+	}
+	if g[from] == nil {
+		g[from] = map[string]int64{}
+	}
+	g[from][to] = max(g[from][to], min(weight, maxWeight), 1)
+}
+
 func newGraph(edges []Edge, directed bool) graph {
 	g := graph{}
-	link := func(from, to string, weight int64) {
-		if from == to {
-			return
-		}
-		if g[from] == nil {
-			g[from] = map[string]int64{}
-		}
-		g[from][to] = max(g[from][to], min(weight, maxWeight), 1)
-	}
 	for _, edge := range edges {
-		link(edge.From, edge.To, edge.Weight)
+		g.link(edge.From, edge.To, edge.Weight)
 		if !directed {
-			link(edge.To, edge.From, edge.Weight)
+			g.link(edge.To, edge.From, edge.Weight)
 		}
 	}
 	return g

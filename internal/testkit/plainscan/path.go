@@ -1,7 +1,7 @@
 package plainscan
 
 import (
-	"fmt"
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -29,40 +29,68 @@ func (g graph) walk(from string, goesThrough func(id string) bool) map[string]in
 	return hops
 }
 
-// CheckPath returns an error unless got is one of the shortest chains that the viewer may be told of.
-func (s *Scanner) CheckPath(r search.PathRequest, got *search.Path) error {
-	v, err := s.newViewer(Request{Request: search.Request{Viewer: r.Viewer, Claims: r.Claims, Unrestricted: r.Unrestricted}})
+func (g graph) reversed() graph {
+	reversed := graph{}
+	for from, friends := range g {
+		for to, weight := range friends {
+			reversed.link(to, from, weight)
+		}
+	}
+	return reversed
+}
+
+// Path returns the right answer to a request for a path.
+func (s *Scanner) Path(r search.PathRequest) (*search.Path, error) {
+	v, err := s.newViewer(Request{Request: *r.AsSearch()})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	hops, reached := s.friends.walk(v.id, v.goesThrough)[r.To]
 	s.sawPath(v, r.To, hops, reached)
 	if !reached || hops > maxPathHops || !v.visible[r.To] {
-		// To the byte, so that nothing tells one reason from another.
-		if none := (search.Path{People: []search.Person{}}); JSON(got) != JSON(none) {
-			return differ("the path", got, none)
+		return &search.Path{People: []search.Person{}}, nil
+	}
+	return &search.Path{Hops: &hops, People: s.people(s.between(v, r.To), r.Fields)}, nil
+}
+
+// between picks one of the shortest chains, a step at a time. Each step prefers someone who
+// has a document. The first then goes to the closest friend, and ties go by id.
+func (s *Scanner) between(v viewer, to string) (ids []string) {
+	hopsLeft := s.friends.reversed().walk(to, v.goesThrough)
+	closeness := v.pool
+	for at := v.id; hopsLeft[at] > 1; {
+		var next []string
+		for friend := range s.friends[at] {
+			if hopsLeft[friend] == hopsLeft[at]-1 && v.goesThrough(friend) {
+				next = append(next, friend)
+			}
 		}
-		return nil
+		at = slices.MinFunc(next, func(a, b string) int {
+			return cmp.Or(compare(s.docs[a] == nil, s.docs[b] == nil), cmp.Compare(closeness[b], closeness[a]), cmp.Compare(a, b))
+		})
+		s.sawIf(len(next) > 1 && len(ids) == 0, pathChoiceOfFriend)
+		s.sawIf(len(next) > 1 && len(ids) > 0, pathChoiceFurtherOn)
+		s.sawIf(s.docs[at] == nil, pathThroughNoDocument)
+		ids = append(ids, at)
+		closeness = nil
 	}
-	if got.Hops == nil || *got.Hops != hops || len(got.People) != max(0, hops-1) {
-		return fmt.Errorf("the path is %s, want %d hops", JSON(got), hops)
+	return ids
+}
+
+// CheckPath returns an error unless got is the right answer.
+func (s *Scanner) CheckPath(r search.PathRequest, got *search.Path) error {
+	want, err := s.Path(r)
+	if err != nil {
+		return err
 	}
-	var between []string
-	for _, person := range got.People {
-		if !v.goesThrough(person.ID) {
-			return fmt.Errorf("the path %s goes through %q, who is hidden", JSON(got), person.ID)
-		}
-		between = append(between, person.ID)
-		s.sawIf(s.docs[person.ID] == nil, pathThroughNoDocument)
-	}
-	chain := slices.Concat([]string{v.id}, between, []string{r.To})
-	for i := range hops {
-		if !s.friends.has(chain[i], chain[i+1]) {
-			return fmt.Errorf("in the path %s, %q is no friend of %q", JSON(got), chain[i+1], chain[i])
-		}
-	}
-	if want := s.people(between, r.Fields); !reflect.DeepEqual(got.People, want) {
-		return differ("people", got.People, want)
+	return SamePath(got, want)
+}
+
+// SamePath allows no difference at all, so that nothing can tell a hidden target from an
+// unknown one, or one layout from another.
+func SamePath(got, want *search.Path) error {
+	if !reflect.DeepEqual(got, want) {
+		return differ("the path", got, want)
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ import (
 
 // Scanner searches a corpus.
 type Scanner struct {
-	// Saw, if set, is told which of NameCases, GraphCases and CursorCases come up in what is checked.
+	// Saw, if set, is told which of NameCases, and of the cases in seen.go, come up in what is checked.
 	Saw func(way string)
 
 	schema  *schema.Schema

@@ -11,19 +11,37 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
-// These are the cases of the graph and the map that Scanner.Saw is told of.
+// These are the features of the graph and the map that Scanner.Saw is told of.
 const (
-	weightedPool     = "graph: a viewer's friendships differ in weight"
+	WeightedPool  = "graph: a viewer's friendships differ in weight"
+	hopsFilter    = "graph: a hit of the second degree, filtered by _hops"
+	mutualFilter  = "graph: a hit of the second degree, filtered by _mutual"
+	hopsSort      = "graph: a hit of the second degree, sorted by _hops"
+	mutualSort    = "graph: a hit of the second degree, sorted by _mutual"
+	closenessSort = "graph: a hit in the pool, sorted by _closeness"
+	hopsFacet     = "graph: a facet of _hops has both values"
+	mutualFacet   = "graph: a facet of _mutual has three values"
+	viaPeople     = "graph: via_fields shows someone"
+	insideCircle  = "place: someone in a circle"
+	DistanceSort  = "place: a hit sorted by distance"
+	NearBoost     = "place: a boost"
+)
+
+// These are the cases that only changes bring about.
+const (
+	weightChanged = "changes: a viewer's friendship has another weight than in the last build"
+	firstWeight   = "changes: a viewer has a weight, and the last build had none"
+	graphCursor   = "changes: a later generation changes _hops or _mutual under a cursor"
+)
+
+// These are the corners of the features.
+const (
 	cappedWeight     = "graph: a viewer has the heaviest weight"
 	shareOfNothing   = "graph: a friendship is too light to pass anything on"
 	viaByCloseness   = "graph: via is not the smallest ids"
 	viaTie           = "graph: a tie decides who is in via"
-	viaPeople        = "graph: via_fields shows someone"
 	outsidePool      = "graph: a hit of the second degree outside the pool, by _hops or _mutual"
 	hiddenMutual     = "graph: a hidden friend is left out of _hops or _mutual"
-	graphFacet       = "graph: a facet of _mutual has three values"
-	closenessSort    = "graph: a hit in the pool, sorted by _closeness"
-	graphCursor      = "graph: a later generation changes _hops or _mutual under a cursor"
 	insideEdge       = "place: a centimetre or less inside a circle"
 	outsideEdge      = "place: a centimetre or less outside a circle"
 	acrossMeridian   = "place: in a circle across the 180th meridian"
@@ -32,7 +50,6 @@ const (
 	equalPlaces      = "place: equal places, sorted by distance"
 	equalDistances   = "place: other places at one distance, sorted by it"
 	missingPlace     = "place: a missing one, sorted by distance"
-	nearBoost        = "place: a boost"
 	hiddenPlaceBoost = "place: a boost by a hidden one"
 
 	pathTooLong           = "path: none, for five hops"
@@ -40,24 +57,40 @@ const (
 	pathToNoDocument      = "path: none, to an id that has no document"
 	pathAroundHidden      = "path: longer, around someone who is hidden"
 	pathCutByHidden       = "path: none, but through someone who is hidden"
+	pathChoiceOfFriend    = "path: a choice of the viewer's friends"
+	pathChoiceFurtherOn   = "path: a choice further on"
 	pathThroughNoDocument = "path: through an id that has no document"
 )
 
-// GraphCases lists what Scanner.Saw can be told of the graph and the map in one generation.
-func GraphCases() []string {
-	cases := []string{
-		weightedPool, cappedWeight, shareOfNothing, viaByCloseness, viaTie, viaPeople, outsidePool, hiddenMutual, graphFacet, closenessSort,
-		insideEdge, outsideEdge, acrossMeridian, acrossPole, antipode, equalPlaces, equalDistances, missingPlace, nearBoost, hiddenPlaceBoost,
-		pathTooLong, pathToHidden, pathToNoDocument, pathAroundHidden, pathCutByHidden, pathThroughNoDocument,
+// GraphFeatures lists each way to ask the graph and the map, as Scanner.Saw is told of it.
+func GraphFeatures() []string {
+	features := []string{
+		WeightedPool, hopsFilter, mutualFilter, hopsSort, mutualSort, closenessSort, hopsFacet, mutualFacet, viaPeople,
+		insideCircle, DistanceSort, NearBoost,
 	}
 	for hops := range maxPathHops + 1 {
-		cases = append(cases, pathOf(hops))
+		features = append(features, pathOf(hops))
 	}
-	return cases
+	return features
 }
 
-// CursorCases lists what Scanner.Saw can be told of a cursor's older generation.
-func CursorCases() []string { return []string{graphCursor} }
+// GraphCases lists GraphFeatures and their corners, all of which can come up in one generation.
+func GraphCases() []string {
+	return append(GraphFeatures(),
+		cappedWeight, shareOfNothing, viaByCloseness, viaTie, outsidePool, hiddenMutual,
+		insideEdge, outsideEdge, acrossMeridian, acrossPole, antipode, equalPlaces, equalDistances, missingPlace, hiddenPlaceBoost,
+		pathTooLong, pathToHidden, pathToNoDocument, pathAroundHidden, pathCutByHidden,
+		pathChoiceOfFriend, pathChoiceFurtherOn, pathThroughNoDocument,
+	)
+}
+
+// LinkCases lists what Scanner.Saw can be told of the weights that links have given.
+func LinkCases() []string { return []string{weightChanged, firstWeight} }
+
+// GuardedCases lists what Scanner.Saw can be told of people who are hidden, from a cursor too.
+func GuardedCases() []string {
+	return []string{hiddenMutual, pathToHidden, pathAroundHidden, pathCutByHidden, graphCursor}
+}
 
 func pathOf(hops int) string { return fmt.Sprintf("path: %d hops", hops) }
 
@@ -96,7 +129,8 @@ func (s *Scanner) sawAnswer(r Request, a *answer, page []*match, got *search.Res
 	}
 	s.sawWeights(a.viewer)
 	s.sawCircles(r.Filter, a.viewer)
-	s.sawIf(len(got.Facets[mutualField]) >= 3, graphFacet)
+	s.sawIf(len(got.Facets[hopsField]) == 2, hopsFacet)
+	s.sawIf(len(got.Facets[mutualField]) >= 3, mutualFacet)
 	for i, m := range page {
 		for _, way := range m.grade.ways() {
 			s.Saw(way)
@@ -108,8 +142,12 @@ func (s *Scanner) sawAnswer(r Request, a *answer, page []*match, got *search.Res
 
 func (s *Scanner) sawWeights(v viewer) {
 	weights := slices.Compact(slices.Sorted(maps.Values(v.friends)))
-	s.sawIf(len(weights) > 1, weightedPool)
+	s.sawIf(len(weights) > 1, WeightedPool)
 	s.sawIf(slices.Contains(weights, maxWeight), cappedWeight)
+	s.sawIf(len(weights) > 1 && !s.degrees.isWeighted(), firstWeight)
+	for friend, weight := range v.friends {
+		s.sawIf(s.degrees.has(v.id, friend) && s.degrees[v.id][friend] != weight, weightChanged)
+	}
 	if p := s.schema.Graph; len(p.Keep) == 0 || len(v.friends) > int(p.MaxFanout) {
 		return
 	}
@@ -127,6 +165,12 @@ func (s *Scanner) sawConnection(r Request, v viewer, id string) {
 	}
 	s.sawIf(len(named) > 0 && len(r.ViaFields) > 0, viaPeople)
 	s.sawIf(r.sortsBy(closenessField) && v.closeness(id) > 0, closenessSort)
+	if v.hops(id) == 2 {
+		s.sawIf(r.Filter.reads(hopsField), hopsFilter)
+		s.sawIf(r.Filter.reads(mutualField), mutualFilter)
+		s.sawIf(r.sortsBy(hopsField), hopsSort)
+		s.sawIf(r.sortsBy(mutualField), mutualSort)
+	}
 	if r.readsSecondDegree() {
 		s.sawIf(v.hops(id) == 2 && v.pool[id] == 0, outsidePool)
 		for friend := range v.friends {
@@ -147,6 +191,7 @@ func (s *Scanner) sawCircles(f Filter, v viewer) {
 	for _, d := range s.docs {
 		if p, found := s.place(d, f.Field); found && v.visible[d.ID] {
 			margin, apart := f.Circle.margin(p), math.Abs(p[1]-centre[1])
+			s.sawIf(0 <= margin, insideCircle)
 			s.sawIf(0 <= margin && margin < centimetre, insideEdge)
 			s.sawIf(-centimetre < margin && margin < 0, outsideEdge)
 			s.sawIf(isSmall && margin >= 0 && apart > 350, acrossMeridian)
@@ -160,13 +205,14 @@ func (s *Scanner) sawPlaces(r Request, a *answer, m, previous *match) {
 		_, hitHas := s.place(m.document, boost.Near)
 		_, viewerHas := s.place(s.docs[a.viewer.id], boost.Near)
 		if hitHas && viewerHas && m.ID != a.viewer.id {
-			s.Saw(nearBoost)
+			s.Saw(NearBoost)
 			s.sawIf(s.schema.Fields[s.schema.FieldIndex(boost.Near)].Hidden, hiddenPlaceBoost)
 		}
 	}
 	distance := s.distanceM(r, m.document)
 	s.sawIf(distance != nil && *distance > math.Pi*earthRadius-1, antipode)
 	if first := a.sort[0].Field; s.isPlace(first) {
+		s.sawIf(distance != nil, DistanceSort)
 		s.sawIf(distance == nil, missingPlace)
 		if distance != nil && m != previous && nearKeys(m.keys[0], previous.keys[0]) {
 			s.sawIf(m.keys[0].from == previous.keys[0].from, equalPlaces)

@@ -22,7 +22,7 @@ func (l *life) cutOver() {
 	dump := l.database.clone()
 	dump.take(from.content, kinds{blocks: true})
 	if l.oneIn(4) {
-		delete(dump.blocks, l.oneOf(dump.blocks))
+		delete(dump.blocks, l.oneOf(sortedPairs(dump.blocks)))
 	}
 	l.buildFrom(to, files{dump: dump, kinds: allKinds}, to.design.hidingAlso(from.design), nil)
 	l.check()

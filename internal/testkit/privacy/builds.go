@@ -202,11 +202,11 @@ func (l *life) buildFrom(x *index, in files, d design, meanwhile func()) {
 		w.objections = append(w.objections, lostColumns(x.content, dump, d, in.lacking, strings.HasSuffix(w.Docs, ".csv"))...)
 	}
 	if in.kinds.edges {
-		w.Edges = l.writePairs(dump.edges)
+		w.Edges, w.EdgeWeight = l.writeEdges(dump.edges)
 		w.next.builds.edges = number
 	}
 	if in.kinds.blocks {
-		w.Blocks = l.writePairs(dump.blocks)
+		w.Blocks = l.writeBlocks(dump.blocks)
 		w.next.builds.blocks = number
 	}
 	l.setFileTimes(w, in.showsAge)

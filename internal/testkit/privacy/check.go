@@ -17,7 +17,13 @@ type view struct {
 
 func (l *life) newView(c *content) view {
 	corpus := l.corpus(c)
-	return view{c.clone(), corpus, plainscan.New(corpus)}
+	scanner := plainscan.New(corpus)
+	scanner.Saw = func(name string) {
+		if name == plainscan.WeightedPool || name == plainscan.NearBoost {
+			l.count(name)
+		}
+	}
+	return view{c.clone(), corpus, scanner}
 }
 
 // check fails unless searches give exactly the model's answers, so it finds someone
@@ -35,7 +41,9 @@ func (l *life) check() {
 		someone := l.newRequest(v, l.anyID())
 		l.compare(x.name, v, someone)
 		l.checkNames(x, v, someone)
+		l.checkGraph(x.name, v, someone)
 		l.checkHiddenFields(x, v)
+		l.checkHiddenHome(x.name, v, someone.Text())
 	}
 	for _, viewer := range []string{"", l.anyID(), l.anyID(), l.anyID()} {
 		v := views[l.serving(viewer)]
@@ -65,13 +73,14 @@ func (l *life) resolveChoices(x *index) {
 	}
 }
 
-// newRequest asks for everyone, and for every facet.
+// newRequest asks for everyone, for every facet, and for the fields of mutual friends.
 func (l *life) newRequest(v view, viewer string) plainscan.Request {
 	teams := pick(l, []any{"red", "blue"}, []any{"red", "green"})
-	r := search.Request{Viewer: viewer, Claims: object{"teams": teams}, Limit: new(100)}
+	r := search.Request{Viewer: viewer, Claims: object{"teams": teams}, Limit: new(100), Facets: []string{"_hops", "_mutual"}, ViaFields: []string{"name"}}
 	for _, c := range columns {
 		if f, found := v.design.fields[c.name]; found && !f.hidden && f.kind != "time" {
 			r.Facets = append(r.Facets, c.name)
+			r.ViaFields = append(r.ViaFields, c.name)
 		}
 	}
 	return plainscan.Request{Request: r}
@@ -112,19 +121,23 @@ func (l *life) checkHiddenFields(x *index, v view) {
 		return
 	}
 	r := l.newRequest(v, l.anyID()).Text()
-	switch l.IntN(4) {
-	case 0:
+	switch pick(l, "fields", "facets", "sort", "filter") {
+	case "fields":
 		r.Fields = []string{name}
-	case 1:
+	case "facets":
 		r.Facets = []string{name}
-	case 2:
+	case "sort":
 		r.Sort = []string{name}
 	default:
 		r.Filter = name + " EXISTS"
 	}
-	_, err := l.site.Search(x.name, r, v.corpus)
-	if !search.HasCode(err, search.BadRequest) && !search.HasCode(err, search.BadFilter) {
-		l.Fatalf("%s hides %s, and %s gave the error %v", x.name, name, plainscan.JSON(r), err)
-	}
+	l.wantRefusal(x.name, v, name, r)
 	l.count("requests refused that name a hidden field")
+}
+
+func (l *life) wantRefusal(name string, v view, hidden string, r search.Request) {
+	_, err := l.site.Search(name, r, v.corpus)
+	if !search.HasCode(err, search.BadRequest) && !search.HasCode(err, search.BadFilter) {
+		l.Fatalf("%s hides %s, and %s gave the error %v", name, hidden, plainscan.JSON(r), err)
+	}
 }

@@ -27,8 +27,10 @@ type content struct {
 	people map[string]row
 	// choices has, for some people, all the rows that the manual allows them. The next
 	// check finds out which they have.
-	choices       map[string][]row
-	edges, blocks map[pair]bool
+	choices map[string][]row
+	// edges has the weight of each friendship, which is 0 if none was given.
+	edges  map[pair]int64
+	blocks map[pair]bool
 	// builds numbers the builds that last replaced each kind of row.
 	builds struct{ docs, edges, blocks int }
 	// stale says what was built from files, and has not been checked by a follower yet.
@@ -38,7 +40,7 @@ type content struct {
 }
 
 func newContent(d design) *content {
-	return &content{design: d, people: map[string]row{}, choices: map[string][]row{}, edges: map[pair]bool{}, blocks: map[pair]bool{}}
+	return &content{design: d, people: map[string]row{}, choices: map[string][]row{}, edges: map[pair]int64{}, blocks: map[pair]bool{}}
 }
 
 func (c *content) clone() *content {
@@ -75,6 +77,7 @@ func (c *content) alsoAllow(id string, r row) {
 type change struct {
 	op, id, to string
 	row        row
+	weight     int64
 }
 
 // apply makes a change, as far as it concerns the kinds of row in k.
@@ -85,7 +88,7 @@ func (c *content) apply(ch change, k kinds) {
 	case k.docs && (ch.op == "delete" || ch.op == "withhold"):
 		c.set(ch.id, nil)
 	case k.edges && ch.op == "link":
-		c.edges[friendship(ch.id, ch.to)] = true
+		c.edges[friendship(ch.id, ch.to)] = ch.weight
 	case k.edges && ch.op == "unlink":
 		delete(c.edges, friendship(ch.id, ch.to))
 	case k.blocks && ch.op == "block":
@@ -94,7 +97,7 @@ func (c *content) apply(ch change, k kinds) {
 		delete(c.blocks, pair{ch.id, ch.to})
 	}
 	if k.edges && ch.op == "delete" {
-		maps.DeleteFunc(c.edges, func(p pair, _ bool) bool { return p[0] == ch.id || p[1] == ch.id })
+		maps.DeleteFunc(c.edges, func(p pair, _ int64) bool { return p[0] == ch.id || p[1] == ch.id })
 	}
 }
 
@@ -138,18 +141,20 @@ func (l *life) corpus(c *content) *plainscan.Corpus {
 	l.must(err)
 	corpus.Rule = c.design.rule()
 	for _, id := range c.ids() {
-		values := object{}
+		values := object{homeField: homeOf(c.people[id])}
 		for name, text := range c.people[id] {
 			values[name], err = plainscan.ParseValue(corpus.Schema.Fields[corpus.Schema.FieldIndex(name)].Type, text)
 			l.must(err)
 		}
 		corpus.Add(id, values)
 	}
-	corpus.Edges = plainscan.Unweighted(sortedPairs(c.edges))
+	for _, p := range sortedPairs(c.edges) {
+		corpus.Edges = append(corpus.Edges, plainscan.Edge{From: p[0], To: p[1], Weight: c.edges[p]})
+	}
 	corpus.Blocks = sortedPairs(c.blocks)
 	return corpus
 }
 
-func sortedPairs(set map[pair]bool) []pair {
+func sortedPairs[V any](set map[pair]V) []pair {
 	return slices.SortedFunc(maps.Keys(set), func(a, b pair) int { return slices.Compare(a[:], b[:]) })
 }

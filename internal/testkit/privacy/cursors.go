@@ -24,6 +24,8 @@ func (l *life) openCursor(x *index, v view, viewer string) {
 	r.Limit = new(1)
 	if l.typist.IntN(3) == 0 {
 		r.Query = l.typist.NameQuery(namesakes...)
+	} else if l.typist.IntN(2) == 0 {
+		r = l.bySecondDegree(r)
 	}
 	if first := l.compare(Alias, v, r); first.Next != "" {
 		l.cursors = append(l.cursors, &cursor{request: r, first: first, index: x, then: v, deletes: len(x.deleted)})

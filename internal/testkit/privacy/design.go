@@ -34,7 +34,7 @@ var columns = []column{
 	{"team", []string{"keyword"}, []condition{{plainscan.Where("team", "IN", plainscan.Claim("teams")), false}}},
 }
 
-// design is the model of a schema. Besides its fields it always has name and seen.
+// design is the model of a schema. Besides its fields it always has name, seen and home.
 type design struct {
 	fields map[string]field
 	// retention drops those who were last seen over 100 days ago.
@@ -133,14 +133,14 @@ func (d design) fits(r row) bool {
 type object = map[string]any
 
 func (d design) schema(index string) object {
-	fields := object{"name": object{"type": "name"}, "seen": object{"type": "time"}}
+	fields := object{"name": object{"type": "name"}, "seen": object{"type": "time"}, homeField: object{"type": "place", "hidden": true}}
 	for name, f := range d.fields {
 		fields[name] = object{"type": f.kind, "hidden": f.hidden}
 	}
 	if d.copyOf != "" {
 		fields["copy"] = object{"type": "keyword", "from": d.copyOf}
 	}
-	schema := object{"name": index, "fields": fields}
+	schema := object{"name": index, "fields": fields, "ranking": object{"boosts": []object{{"near": homeField, "half": "20km"}}}}
 	if rule := d.rule().String(); rule != "" {
 		schema["visibility"] = rule
 	}

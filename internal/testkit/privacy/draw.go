@@ -21,16 +21,18 @@ func (l *life) anyPair() pair {
 	}
 }
 
+func (l *life) anyWeight() int64 { return []int64{0, 0, 0, 1, 7, 70_000}[l.typist.IntN(6)] }
+
 func (l *life) newDatabase() *content {
 	c := newContent(design{})
 	// No change touches these, so no input is ever empty.
 	c.people["founder"] = row{"name": "founder"}
-	c.edges[friendship("founder", "stranger")] = true
+	c.edges[friendship("founder", "stranger")] = 0
 	c.blocks[pair{"founder", "troll"}] = true
 	for range 2 * population {
 		c.people[l.anyID()] = l.newRow()
 		p := l.anyPair()
-		c.edges[friendship(p[0], p[1])] = true
+		c.edges[friendship(p[0], p[1])] = l.anyWeight()
 	}
 	for range population / 4 {
 		c.blocks[l.anyPair()] = true
@@ -67,10 +69,12 @@ func (l *life) newChange() change {
 		return change{op: op, id: p[0], row: l.newRow()}
 	case "delete":
 		return change{op: op, id: p[0]}
+	case "link":
+		return change{op: op, id: p[0], to: p[1], weight: l.anyWeight()}
 	case "unlink":
-		p = l.oneOf(l.database.edges)
+		p = l.oneOf(sortedPairs(l.database.edges))
 	case "unblock":
-		p = l.oneOf(l.database.blocks)
+		p = l.oneOf(sortedPairs(l.database.blocks))
 	}
 	if op == "unlink" && l.oneIn(2) {
 		return change{op: op, id: p[1], to: p[0]}
@@ -78,8 +82,8 @@ func (l *life) newChange() change {
 	return change{op: op, id: p[0], to: p[1]}
 }
 
-func (l *life) oneOf(pairs map[pair]bool) pair {
-	if p := pick(l, sortedPairs(pairs)...); p[0] != "founder" {
+func (l *life) oneOf(pairs []pair) pair {
+	if p := pick(l, pairs...); p[0] != "founder" {
 		return p
 	}
 	return l.anyPair()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -54,9 +55,9 @@ func (l *life) writeDocs(c *content, lacking string) string {
 			header = append(header, column.name)
 		}
 	}
-	fmt.Fprintln(&text, "id,"+strings.Join(header, ","))
+	fmt.Fprintln(&text, "id,"+homeField+","+strings.Join(header, ","))
 	for _, id := range c.ids() {
-		cells := []string{id}
+		cells := []string{id, strconv.Quote(homeText(c.people[id]))}
 		for _, name := range header {
 			cells = append(cells, c.people[id][name])
 		}
@@ -65,17 +66,25 @@ func (l *life) writeDocs(c *content, lacking string) string {
 	return l.writeFile("docs.csv", text.String())
 }
 
-func (l *life) writePairs(pairs map[pair]bool) string {
+func (l *life) writeEdges(edges map[pair]int64) (path, weightColumn string) {
+	text := "from,to,messages\n"
+	for _, p := range sortedPairs(edges) {
+		text += fmt.Sprintf("%s,%s,%d\n", p[0], p[1], edges[p])
+	}
+	return l.writeFile("edges.csv", text), "messages"
+}
+
+func (l *life) writeBlocks(pairs map[pair]bool) string {
 	text := "from,to\n"
 	for _, p := range sortedPairs(pairs) {
 		text += p[0] + "," + p[1] + "\n"
 	}
-	return l.writeFile("pairs.csv", text)
+	return l.writeFile("blocks.csv", text)
 }
 
 // documentJSON has the id first, so that a line that is cut short mostly has it.
 func documentJSON(id string, r row) string {
-	text := fmt.Sprintf(`{"id":%q`, id)
+	text := fmt.Sprintf(`{"id":%q,%q:[%s]`, id, homeField, homeText(r))
 	for _, name := range slices.Sorted(maps.Keys(r)) {
 		text += fmt.Sprintf(",%q:%q", name, r[name])
 	}
@@ -89,10 +98,13 @@ func (c change) line() string {
 	case "delete":
 		return fmt.Sprintf(`{"op":"delete","id":%q}`+"\n", c.id)
 	}
+	if c.weight != 0 {
+		return fmt.Sprintf(`{"op":%q,"from":%q,"to":%q,"weight":%d}`+"\n", c.op, c.id, c.to, c.weight)
+	}
 	return fmt.Sprintf(`{"op":%q,"from":%q,"to":%q}`+"\n", c.op, c.id, c.to)
 }
 
-// stored returns the rows that an index really holds, by id, hidden fields included.
+// stored returns the rows that an index really holds, by id, with their hidden fields but for the home.
 func (l *life) stored(x *index) map[string]row {
 	dir := l.newFolder()
 	l.must(l.site.Export(x.name, dir))
@@ -117,6 +129,7 @@ func (l *life) stored(x *index) map[string]row {
 			}
 			people[r["id"]] = r
 			delete(r, "id")
+			delete(r, homeField)
 		}
 	}
 	return people

@@ -67,7 +67,7 @@ type life struct {
 	cursors      []*cursor
 	// names counts the names that have been made up.
 	names int
-	// typist makes up queries. It has its own random numbers, so that its choices change no event.
+	// typist makes up requests and weights. It has its own random numbers, so that its choices change no event.
 	typist plainscan.Generator
 }
 

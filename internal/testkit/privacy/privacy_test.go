@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/builder/pipeline"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 )
 
 var seeds = flag.Uint64("seeds", 12, "how many lives TestNobodyHiddenOrDeletedIsShown follows")
@@ -57,7 +58,11 @@ var wanted = []string{
 
 	"answers checked that show some people and hide others",
 	"answers checked whose best name is hidden",
+	"graph: a hidden friend would add to someone's _mutual",
+	"path: checked", "path: someone hidden would shorten it", "path: to someone hidden",
+	plainscan.WeightedPool, plainscan.NearBoost,
 	"requests refused that name a hidden field",
+	"requests refused that would locate someone",
 	"cursor: goes on without someone",
 	"cursor: ends because a field was hidden or dropped",
 	"cursor: ends because a stricter index took over",

@@ -40,6 +40,8 @@ type Site interface {
 
 	// Search gives the values of its answer the types that they have in a corpus.
 	Search(name string, r search.Request, c *plainscan.Corpus) (*search.Result, error)
+	// Path does likewise.
+	Path(name string, r search.PathRequest, c *plainscan.Corpus) (*search.Path, error)
 }
 
 // Build is a build or, if it has no input, a rebuild.
@@ -47,6 +49,8 @@ type Build struct {
 	Index string
 	// These are paths.
 	Schema, Docs, Edges, Blocks string
+	// EdgeWeight is the column of Edges that has the weights, if one is to be named.
+	EdgeWeight string
 	// Shards is 0 to keep as many as there are.
 	Shards int
 	AsJob  bool

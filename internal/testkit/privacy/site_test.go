@@ -126,6 +126,7 @@ func (s *site) Build(b Build, meanwhile func()) error {
 		meanwhile = func() {}
 	}
 	o := pipeline.Options{Store: s.store.String(), Schema: b.Schema, Docs: paths(b.Docs), Edges: paths(b.Edges), Blocks: paths(b.Blocks), Shards: b.Shards}
+	o.EdgeWeight = b.EdgeWeight
 	var proposal *pipeline.Proposal
 	var err error
 	switch {
@@ -232,4 +233,8 @@ func (s *site) tidyAfter(wait time.Duration, index string) error {
 
 func (s *site) Search(name string, r search.Request, _ *plainscan.Corpus) (*search.Result, error) {
 	return s.merger.Search(s.Context(), name, &r)
+}
+
+func (s *site) Path(name string, r search.PathRequest, _ *plainscan.Corpus) (*search.Path, error) {
+	return s.merger.Path(s.Context(), name, &r)
 }

@@ -77,7 +77,7 @@ func freezeFormat(s *site) map[string][]byte {
 func (s *site) live(name string, h history) {
 	must(s.T, os.MkdirAll(s.source(name, ""), 0o755))
 	files := sure(h.first.Write(s.source(name, "")))
-	o := builder.Options{Store: s.store, Schema: files.Schema, Docs: []string{files.Docs}, Edges: []string{files.Edges}, Shards: h.shards}
+	o := builder.Options{Store: s.store, Schema: files.Schema, Docs: []string{files.Docs}, Edges: []string{files.Edges}, EdgeWeight: files.EdgeWeight, Shards: h.shards}
 	if h.first.Blocks != nil {
 		o.Blocks = []string{files.Blocks}
 	}

@@ -46,6 +46,10 @@ func histories() map[string]history {
 	follows := varied(g, object{
 		"name": "follows", "graph": object{"directed": true, "alpha": 3, "scorer": "scorer.wasm"}, "partition": object{"by": "active"},
 	}, plainscan.Size{Documents: 30, Words: 3})
+	// The generator may leave a field empty, and this one has to make three partitions.
+	for i, active := range [][]any{{true}, {false}, nil} {
+		follows.first.Documents[10+i].Values[follows.first.Schema.FieldIndex("active")] = active
+	}
 	return map[string]history{"people": people, "follows": follows, "crowd": crowd(g)}
 }
 
@@ -57,13 +61,14 @@ func varied(g plainscan.Generator, schema object, size plainscan.Size) history {
 		"region": object{"type": "keyword"}, "tags": object{"type": "keyword", "many": true},
 		"age": object{"type": "int"}, "karma": object{"type": "int", "hidden": true},
 		"rating": object{"type": "float"}, "active": object{"type": "bool"}, "seen": object{"type": "time"},
+		"home": object{"type": "place"},
 	}
 	schema["ranking"] = object{
 		"signals": []object{
 			{"field": "karma", "half": 500}, {"field": "_degree", "half": 4}, {"field": "seen", "half_life": "30d"},
 			{"field": "region", "values": object{"tokyo": 1, "大阪": 0.5}, "weight": 2},
 		},
-		"boosts": []object{{"same": "region", "weight": 0.3}},
+		"boosts": []object{{"same": "region", "weight": 0.3}, {"near": "home", "half": "20km"}},
 	}
 	c := g.Refill(sure(plainscan.NewCorpus(schema)), size)
 	// The deletes come alone, since a put would have its small segment rewritten.

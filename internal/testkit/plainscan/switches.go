@@ -1,3 +1,0 @@
-package plainscan
-
-const onWeights, onViaFields, onHops, onPlaces = false, true, true, false
