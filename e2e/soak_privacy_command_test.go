@@ -121,7 +121,7 @@ func (s *soakSite) refresh() {
 			continue
 		}
 		r := search.Request{Unrestricted: true, Limit: new(0), MinGeneration: fmt.Sprint(generation)}
-		if o := s.ask(index, r); o.status != http.StatusOK {
+		if o := s.ask(index+"/search", r, false); o.status != http.StatusOK {
 			s.Fatalf("generation %d of %s gave %d: %s", generation, index, o.status, o.output)
 		}
 	}
