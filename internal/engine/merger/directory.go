@@ -8,18 +8,22 @@ import (
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/engine/search"
+	"github.com/tsute-search/tsute/internal/engine/searcher"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// directory reads the documents of people whom an answer names by id. It does not check
-// that the viewer may see them.
+// directory reads the documents of people whom an answer names by id. The caller must
+// have checked that the viewer may see them.
 //
 // It is told all the ids beforehand, so that one call to each shard usually fetches them
 // all. Large documents come a few at a time, so a page that is cut short spares the rest.
 type directory struct {
 	*call
 	fields []int
-	// unread has the ids that are yet to be fetched, by the hash of their shard.
+	// byHash has where to look for the ids of each hash. It leaves out the partitions that
+	// the rule cannot match, so one tenant's request does not open every other's segments.
+	byHash []searcher.Shard
+	// unread has the ids that are yet to be fetched, by their hash.
 	unread map[int][]string
 	// docs has nil for someone whose shard failed, in a partial answer.
 	docs map[string]map[string]any
@@ -28,6 +32,7 @@ type directory struct {
 // newDirectory takes the fields to show, and the ids in the order that they will be wanted.
 func (c *call) newDirectory(fields []int, ids []string) *directory {
 	d := &directory{call: c, fields: fields, unread: map[int][]string{}, docs: map[string]map[string]any{}}
+	d.byHash = c.joinByHash(c.matching(c.rule))
 	listed := map[string]bool{}
 	for _, id := range ids {
 		if !listed[id] {
@@ -66,8 +71,8 @@ func (d *directory) fetch(ctx context.Context) error {
 	g, ctx := errgroup.WithContext(ctx)
 	for hash, ids := range d.unread {
 		g.Go(func() (err error) {
-			records[hash], err = d.fetchByID(ctx, ids)
-			return d.tolerateShard(ctx, d.shardFor(ids[0]), err)
+			records[hash], err = d.fetchByID(ctx, d.byHash[hash], ids)
+			return d.tolerateShard(ctx, d.byHash[hash], err)
 		})
 	}
 	if err := g.Wait(); err != nil {
@@ -107,10 +112,9 @@ func (d *directory) keep(ids []string, records []shardfmt.Record) error {
 	return nil
 }
 
-// fetchByID returns the records of the first of some ids that hash to one shard, at least
-// one. An id that has no document gets an empty record.
-func (c *call) fetchByID(ctx context.Context, ids []string) ([]shardfmt.Record, error) {
-	shard := c.shardFor(ids[0])
+// fetchByID returns the records of the first of some ids, at least one. An id that has no
+// document in the shard gets an empty record.
+func (c *call) fetchByID(ctx context.Context, shard searcher.Shard, ids []string) ([]shardfmt.Record, error) {
 	if len(shard.Segments) == 0 {
 		return make([]shardfmt.Record, len(ids)), nil
 	}

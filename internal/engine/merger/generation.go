@@ -3,6 +3,7 @@ package merger
 import (
 	"crypto/cipher"
 	"fmt"
+	"slices"
 
 	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/schema"
@@ -84,6 +85,23 @@ func (g *generation) matching(f query.Filter) []int {
 func (g *generation) shardFor(id string) searcher.Shard {
 	hash := shardfmt.ShardOf(id, len(g.Shards))
 	return searcher.Shard{Index: g.index, Number: hash, Schema: g.Schema, Segments: g.Shards[hash].Segments}
+}
+
+// joinByHash returns, for each hash, one shard with the segments of all the shards at some
+// positions that have it. A lone shard keeps its number, and so the searcher that has it cached.
+func (g *generation) joinByHash(positions []int) []searcher.Shard {
+	joined := make([]searcher.Shard, len(g.Shards))
+	for _, position := range positions {
+		s := g.shards[position].Shard
+		if into := &joined[s.Hash]; into.Segments == nil {
+			*into = s
+			into.Segments = slices.Clone(s.Segments)
+		} else {
+			into.Number = s.Hash
+			into.Segments = append(into.Segments, s.Segments...)
+		}
+	}
+	return joined
 }
 
 func shardName(s searcher.Shard) string { return fmt.Sprintf("shard %d", s.Number) }

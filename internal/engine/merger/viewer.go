@@ -79,7 +79,7 @@ func (c *call) viewerValues(ctx context.Context, id string) (boostValues, error)
 		if len(boosts) == 0 {
 			return nil, int64(len(id)), nil
 		}
-		records, err := c.fetchByID(ctx, []string{id})
+		records, err := c.fetchByID(ctx, c.shardFor(id), []string{id})
 		if err != nil || len(records[0]) == 0 {
 			return nil, int64(len(id)), err
 		}

@@ -1,6 +1,7 @@
 package merger
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -157,5 +158,24 @@ func TestABlockEndsTheFriendshipForTheViewer(t *testing.T) {
 		if c := f.search(r).Hits[0].Graph; c == nil || c.Hops != 2 {
 			t.Errorf("an operator got %+v", c)
 		}
+	}
+}
+
+func TestPeopleAreReadOnlyFromPartitionsThatTheRuleCanMatch(t *testing.T) {
+	f := newTenants(t, tenantRule+"partition: {by: tenant}")
+	other := must(f.current(t.Context(), "people")).shards[0]
+	if other.least != "other" {
+		t.Fatalf("the first shard is that of %q", other.least)
+	}
+	if err := os.Remove(filepath.Join(f.folder.String(), "people", "blobs", other.Segments[0].Attributes.Name)); err != nil {
+		t.Fatal(err)
+	}
+	r := asAnn("id = zed")
+	r.ViaFields = []string{"year"}
+	if got := fmt.Sprint(f.search(r).Hits[0].Graph.People); got != "[{d map[year:2]} {e map[year:1]} {f map[year:1]}]" {
+		t.Errorf("the mutual friends are %s", got)
+	}
+	if got := f.answer(search.PathRequest{Viewer: "ann", To: "zed", Claims: r.Claims}); got != "2 [{d map[year:2]}]" {
+		t.Errorf("the path is %s", got)
 	}
 }
