@@ -11,10 +11,13 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// carriedFriendships bounds the second degree that the merger works out and sends. It has
-// just read most of those lists for the pool, which spares each searcher from fetching
-// them. A larger one might not fit a Lambda payload, and is left to the searchers.
-const carriedFriendships = 100_000
+// The merger counts a second degree itself and sends it, because it has just read most of
+// those lists for the pool. One that might not fit a Lambda payload is left for each searcher
+// to count. Its friendships show that beforehand, unless it has many newcomers, whose ids go too.
+const (
+	maxSentFriendships = 100_000
+	maxSentBytes       = 2 << 20
+)
 
 var errSecondDegree = search.Errorf(search.LimitExceeded,
 	"the viewer's friends have more than the limit of %d friendships between them that _hops and _mutual may read; search without those", search.MaxSecondDegree)
@@ -37,7 +40,7 @@ func (c *call) secondDegree(ctx context.Context, v viewer) (*searcher.SecondDegr
 	}
 	walk := &searcher.Walk{Graph: c.Graph, Viewer: v.pool.node, Through: through}
 	mutuals, err := c.merger.mutuals.Get(ctx, key, func() (*searcher.Mutuals, int64, error) {
-		mutuals, err := c.carriedMutuals(ctx, walk)
+		mutuals, err := c.mutualsToSend(ctx, walk)
 		return mutuals, int64(len(key)) + mutuals.Bytes(), err
 	})
 	switch {
@@ -49,8 +52,9 @@ func (c *call) secondDegree(ctx context.Context, v viewer) (*searcher.SecondDegr
 	return &searcher.SecondDegree{Key: key, Mutuals: mutuals}, nil
 }
 
-// carriedMutuals holds a walk to the limit, and makes it unless it is left to the searchers.
-func (c *call) carriedMutuals(ctx context.Context, walk *searcher.Walk) (*searcher.Mutuals, error) {
+// mutualsToSend counts a walk's mutuals, or returns nil if they are too many to send.
+// It refuses a walk that is over the limit, whoever would make it.
+func (c *call) mutualsToSend(ctx context.Context, walk *searcher.Walk) (*searcher.Mutuals, error) {
 	var friendships int
 	err := c.merger.config.Blobs.ReadGraph(ctx, c.index, c.Graph, func(r *shardfmt.Reader, g *shardfmt.Graph) {
 		friendships = 0
@@ -63,8 +67,12 @@ func (c *call) carriedMutuals(ctx context.Context, walk *searcher.Walk) (*search
 		return nil, err
 	case friendships > c.merger.maxSecondDegree:
 		return nil, errSecondDegree
-	case friendships > carriedFriendships:
+	case friendships > maxSentFriendships:
 		return nil, nil
 	}
-	return walk.Count(ctx, c.merger.config.Blobs, c.index)
+	mutuals, err := walk.Count(ctx, c.merger.config.Blobs, c.index)
+	if err != nil || mutuals.Bytes() > maxSentBytes {
+		return nil, err
+	}
+	return mutuals, nil
 }

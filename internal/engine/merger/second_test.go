@@ -117,3 +117,26 @@ func TestViaFieldsCountTowardsAPagesSize(t *testing.T) {
 		}
 	}
 }
+
+func TestASecondDegreeOfManyNewcomersIsNotSent(t *testing.T) {
+	f := newFixture(t, 1, people(1), "me,hub\n")
+	longID := strings.Repeat("x", 245) + "%d"
+	links := repeat(8000, `{"op":"link","from":"hub","to":"`+longID+"\"}\n")
+	f.apply(links + `{"op":"link","from":"hub","to":"000"}`)
+	if got := f.search(search.Request{Viewer: "me", Filter: "_hops = 2"}); ids(got) != "000 " {
+		t.Errorf("got %s", ids(got))
+	}
+	if sent := f.secondDegreeSent(); sent.Mutuals != nil {
+		t.Errorf("the searchers were sent the ids of %d newcomers", len(sent.Mutuals.Newcomers))
+	}
+}
+
+func TestNobodyIsTheirOwnFriend(t *testing.T) {
+	f := newFixture(t, 1, people(3), "000,000\n000,001\n001,001\n001,002\n")
+	f.apply(`{"op":"link","from":"000","to":"000"}`, `{"op":"link","from":"001","to":"001"}`)
+	for filter, want := range map[string]string{"_hops = 1": "001 ", "_hops EXISTS": "001 002 ", "_mutual > 0": "002 "} {
+		if got := f.search(search.Request{Viewer: "000", Filter: filter, Sort: []string{"id"}}); ids(got) != want {
+			t.Errorf("%s: got %s, want %s", filter, ids(got), want)
+		}
+	}
+}
