@@ -58,15 +58,20 @@ func (c *call) path(ctx context.Context, r *search.PathRequest) (*search.Path, e
 	}
 	c.begin(tally.Mutual)
 	w := &walk{sight: sight, budget: c.merger.maxPathFriendships}
-	between, found, err := w.shortestChain(ctx, r.To)
-	if err != nil || !found {
+	hops, meeting, err := w.meet(ctx, r.To)
+	if err != nil || hops == noChain {
 		return none, err
 	}
-	c.begin(tally.Documents)
-	path := &search.Path{Hops: new(len(between) + 1)}
+	shown := hops - 1
 	if r.FirstOnly {
-		between = between[:min(1, len(between))]
+		shown = min(shown, 1)
 	}
+	between, err := w.choose(ctx, meeting, shown)
+	if err != nil {
+		return nil, err
+	}
+	c.begin(tally.Documents)
+	path := &search.Path{Hops: &hops}
 	if path.People, err = c.newDirectory(c.fields, between).people(ctx, between); err != nil {
 		return nil, err
 	}

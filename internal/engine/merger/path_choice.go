@@ -9,14 +9,14 @@ import (
 )
 
 // choose picks one of the shortest chains, a person at a time from the viewer's end, and
-// returns the ids between the ends. It reads no list that the walk has not read.
-func (w *walk) choose(ctx context.Context, meeting []uint32) (between []string, err error) {
+// returns the first count ids between the ends. It reads no list that the walk has not read.
+func (w *walk) choose(ctx context.Context, meeting []uint32, count int) (between []string, err error) {
 	steps, err := w.stepsThrough(ctx, meeting)
 	if err != nil {
 		return nil, err
 	}
 	var previous uint32
-	for hop := 1; hop < len(steps)-1; hop++ {
+	for hop := 1; hop <= count; hop++ {
 		candidates, closeness := steps[hop], w.viewer
 		if hop > 1 {
 			closeness = new(pool) // only ids count beyond the viewer's own friend

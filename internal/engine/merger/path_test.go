@@ -411,3 +411,12 @@ func TestAPathTooLargeForAPageIsRefused(t *testing.T) {
 		t.Errorf("with fewer fields, got %.60s", got)
 	}
 }
+
+func TestOnlyThePeopleWhoAreShownAreChosen(t *testing.T) {
+	f := newFixture(t, 1, "a,a,a\nb,b,a\nc1,c,a\nc2,c,a\nd,d,a\n", "a,b\nb,c1\nb,c2\nc1,d\nc2,d\n")
+	watcher := f.watch()
+	got := f.answer(search.PathRequest{Viewer: "a", To: "d", Fields: []string{}, FirstOnly: true})
+	if got != "3 [{b map[]}]" || len(watcher.questions) != 1 {
+		t.Errorf("got %s after %d questions", got, len(watcher.questions))
+	}
+}

@@ -46,31 +46,30 @@ func (w *walk) mayHide(s *side) bool { return w.rule != nil && len(s.levels) > 1
 var errPathBudget = search.Errorf(search.LimitExceeded,
 	"finding a path between these two people would read more than the limit of %d friendships", search.MaxPathFriendships)
 
-// shortestChain returns the ids of the people between the viewer and a visible target.
-func (w *walk) shortestChain(ctx context.Context, target string) (between []string, found bool, err error) {
+// noChain stands for the hops to someone whom no chain of at most MaxPathHops reaches.
+const noChain = -1
+
+// meet walks from the viewer and from a visible target until the sides meet. It returns the
+// length of the shortest chains, and the people at whom the sides met.
+func (w *walk) meet(ctx context.Context, target string) (hops int, meeting []uint32, err error) {
 	if inGraph, err := w.start(ctx, target); err != nil || !inGraph {
-		return nil, false, err
+		return noChain, nil, err
 	}
-	if has(w.viewer.Friends, w.backward.last()[0]) {
-		return nil, true, nil
-	}
-	for hops := 2; hops <= search.MaxPathHops; hops++ {
-		if err := w.step(ctx); err != nil {
-			return nil, false, err
-		}
-		if len(w.forward.last()) == 0 || len(w.backward.last()) == 0 {
-			break
-		}
-		meeting, err := w.meeting(ctx)
-		if err != nil {
-			return nil, false, err
+	for hops = 1; len(w.forward.last()) > 0 && len(w.backward.last()) > 0; hops++ {
+		if meeting, err = w.inBothSides(ctx); err != nil {
+			return noChain, nil, err
 		}
 		if len(meeting) > 0 {
-			between, err = w.choose(ctx, meeting)
-			return between, true, err
+			return hops, meeting, nil
+		}
+		if hops == search.MaxPathHops {
+			break
+		}
+		if err := w.step(ctx); err != nil {
+			return noChain, nil, err
 		}
 	}
-	return nil, false, nil
+	return noChain, nil, nil
 }
 
 // start puts the viewer's friends on one side, and the target on the other.
@@ -122,7 +121,8 @@ func (w *walk) step(ctx context.Context) error {
 	if err := w.measure(ctx, s); err != nil {
 		return err
 	}
-	if w.budget -= s.cost; w.budget < 0 {
+	w.budget -= s.cost
+	if w.budget < 0 {
 		return errPathBudget
 	}
 	var next *bitset.BitSet
@@ -193,8 +193,8 @@ func (s *side) addLevel(nodes *bitset.BitSet) {
 	s.cost = unmeasured
 }
 
-// meeting returns the people in both last levels through whom a chain may pass.
-func (w *walk) meeting(ctx context.Context) ([]uint32, error) {
+// inBothSides returns the people in both last levels through whom a chain may pass.
+func (w *walk) inBothSides(ctx context.Context) ([]uint32, error) {
 	both := common(w.forward.last(), w.backward.last())
 	if len(both) > 0 && w.mayHide(&w.forward) && w.mayHide(&w.backward) {
 		return w.visibleAmong(ctx, both)
