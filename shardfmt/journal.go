@@ -68,11 +68,11 @@ func appendChanges(b []byte, batch *Batch) ([]byte, error) {
 		b = append(b, byte(c.Op))
 		b = appendString(b, c.ID)
 		b = appendString(b, c.To)
+		record := c.Record
 		if c.Op == Link && c.Weight > 1 {
-			b = binary.LittleEndian.AppendUint16(append(b, weightBytes), c.Weight)
-		} else {
-			b = appendString(b, c.Record)
+			record = binary.LittleEndian.AppendUint16(nil, c.Weight)
 		}
+		b = appendString(b, record)
 	}
 	return b, nil
 }

@@ -11,13 +11,18 @@ import (
 
 // answerInTurn waits in the queue, and then answers the call.
 func (c *call) answerInTurn(ctx context.Context) (result *search.Result, err error) {
-	defer c.begin(tally.Documents) // ends the last phase, whichever that was
-	c.begin(tally.Queue)
-	err = c.merger.inTurn(ctx, c.viewerID, func() (err error) {
+	err = c.inTurn(ctx, func() (err error) {
 		result, err = c.answer(ctx)
 		return err
 	})
 	return result, err
+}
+
+// inTurn runs a call's phases when the queue admits it, and times the wait as a phase too.
+func (c *call) inTurn(ctx context.Context, phases func() error) error {
+	defer c.begin(tally.Documents) // ends the last phase, whichever that was
+	c.begin(tally.Queue)
+	return c.merger.inTurn(ctx, c.viewerID, phases)
 }
 
 // answer runs the phases of a search.

@@ -105,13 +105,8 @@ func (v *connector) connection(r *shardfmt.Reader, g *shardfmt.Graph, node uint3
 }
 
 // mutualFriends returns the viewer's friends who have a node as a friend, closest first.
-func (p *pool) mutualFriends(r *shardfmt.Reader, g *shardfmt.Graph, node uint32) (mutual []uint32) {
-	few, many := shorterFirst(p.Friends, g.Followers(r, node))
-	for _, friend := range few {
-		if has(many, friend) {
-			mutual = append(mutual, friend)
-		}
-	}
+func (p *pool) mutualFriends(r *shardfmt.Reader, g *shardfmt.Graph, node uint32) []uint32 {
+	mutual := common(p.Friends, g.Followers(r, node))
 	p.sortByCloseness(r, g, mutual)
 	return mutual
 }
@@ -151,19 +146,6 @@ func (v *connector) sees(friend uint32) bool {
 // reachesInThree reports whether one of the viewer's friends has a friend who has node as a friend.
 func (v *connector) reachesInThree(r *shardfmt.Reader, g *shardfmt.Graph, node uint32) bool {
 	return slices.ContainsFunc(g.Followers(r, node), func(between uint32) bool {
-		few, many := shorterFirst(v.Friends, g.Followers(r, between))
-		return slices.ContainsFunc(few, func(friend uint32) bool { return has(many, friend) })
+		return overlap(v.Friends, g.Followers(r, between))
 	})
-}
-
-func shorterFirst(a, b []uint32) (few, many []uint32) {
-	if len(a) > len(b) {
-		return b, a
-	}
-	return a, b
-}
-
-func has(ascending []uint32, node uint32) bool {
-	_, found := slices.BinarySearch(ascending, node)
-	return found
 }

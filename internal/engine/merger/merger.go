@@ -12,12 +12,18 @@
 //	share.go              it joins an identical search, if one is under way
 //	answer.go             it waits for its turn, and the steps below are run
 //	viewer.go, pool.go    the viewer's pool and boost values are found
-//	second.go             so is their second degree, if the query asks about it
+//	seconddegree.go       so is their second degree, if the query asks about it
 //	scatter.go            the searchers are asked, and their replies merged
 //	connection.go         each hit is related to the viewer
+//	visible.go            more shards are asked which friends may be named, if need be
 //	page.go, present.go   documents are fetched, and turned into hits
+//	directory.go          those of mutual friends are added, for via_fields
 //
-// A request for a path shares the first two, and goes on in path.go.
+// A request for a path is routed and checked likewise, and goes on in path.go:
+//
+//	path_sight.go         the searchers say whom the viewer may see
+//	path_walk.go          the graph is searched from both ends
+//	path_choice.go        one of the shortest chains is chosen
 //
 // resolve.go begins with the rules that keep a search right while the store changes.
 package merger

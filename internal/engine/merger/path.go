@@ -21,9 +21,7 @@ func (m *Merger) Path(ctx context.Context, name string, r *search.PathRequest) (
 		return nil, classify(err)
 	}
 	tally.From(ctx).Search = &c.timing
-	defer c.begin(tally.Documents) // ends the last phase, whichever that was
-	c.begin(tally.Queue)
-	err = m.inTurn(ctx, c.viewerID, func() (err error) {
+	err = c.inTurn(ctx, func() (err error) {
 		path, err = c.path(ctx, r)
 		return err
 	})
@@ -57,7 +55,7 @@ func (c *call) path(ctx context.Context, r *search.PathRequest) (*search.Path, e
 		return none, nil
 	}
 	c.begin(tally.Mutual)
-	w := &walk{sight: sight, budget: c.merger.maxPathFriendships}
+	w := &pathWalk{sight: sight, budget: c.merger.maxPathFriendships}
 	hops, meeting, err := w.meet(ctx, r.To)
 	if err != nil || hops == noChain {
 		return none, err

@@ -10,7 +10,7 @@ import (
 
 // choose picks one of the shortest chains, a person at a time from the viewer's end, and
 // returns the first count ids between the ends. It reads no list that the walk has not read.
-func (w *walk) choose(ctx context.Context, meeting []uint32, count int) (between []string, err error) {
+func (w *pathWalk) choose(ctx context.Context, meeting []uint32, count int) (between []string, err error) {
 	steps, err := w.stepsThrough(ctx, meeting)
 	if err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func (w *walk) choose(ctx context.Context, meeting []uint32, count int) (between
 // stepsThrough lists, for each hop from the viewer to the target, the people from whom the
 // rest of a shortest chain goes on. Those of the backward side all lead to the target. Those
 // of the forward side are narrowed to the ones who lead to the meeting.
-func (w *walk) stepsThrough(ctx context.Context, meeting []uint32) (steps [][]uint32, err error) {
+func (w *pathWalk) stepsThrough(ctx context.Context, meeting []uint32) (steps [][]uint32, err error) {
 	met := len(w.forward.levels) - 1
 	steps = slices.Concat(w.forward.levels[:met], w.backward.levels)
 	slices.Reverse(steps[met:])
@@ -55,7 +55,7 @@ func (w *walk) stepsThrough(ctx context.Context, meeting []uint32) (steps [][]ui
 }
 
 // friendsAmong returns those of the candidates for a hop whom the person before has as friends.
-func (w *walk) friendsAmong(ctx context.Context, before uint32, candidates []uint32, hop int) (friends []uint32, err error) {
+func (w *pathWalk) friendsAmong(ctx context.Context, before uint32, candidates []uint32, hop int) (friends []uint32, err error) {
 	err = w.readGraph(ctx, func(r *shardfmt.Reader, g *shardfmt.Graph) {
 		if hop < len(w.forward.levels) {
 			friends = common(g.Friends(r, before), candidates)
@@ -68,7 +68,7 @@ func (w *walk) friendsAmong(ctx context.Context, before uint32, candidates []uin
 
 // preferDocuments leaves out those who have no document, unless nobody has one. Under a
 // rule there are none to leave out.
-func (w *walk) preferDocuments(ctx context.Context, candidates []uint32) ([]uint32, error) {
+func (w *pathWalk) preferDocuments(ctx context.Context, candidates []uint32) ([]uint32, error) {
 	if w.rule != nil || len(candidates) == 1 {
 		return candidates, nil
 	}
@@ -80,7 +80,7 @@ func (w *walk) preferDocuments(ctx context.Context, candidates []uint32) ([]uint
 }
 
 // best returns the candidate who is closest in a pool. Ties go by id.
-func (w *walk) best(ctx context.Context, p *pool, candidates []uint32) (node uint32, id string, err error) {
+func (w *pathWalk) best(ctx context.Context, p *pool, candidates []uint32) (node uint32, id string, err error) {
 	err = w.readGraph(ctx, func(r *shardfmt.Reader, g *shardfmt.Graph) {
 		ranked := slices.Clone(candidates)
 		p.sortByCloseness(r, g, ranked)

@@ -2,7 +2,6 @@ package merger
 
 import (
 	"context"
-	"slices"
 
 	"github.com/bits-and-blooms/bitset"
 
@@ -10,13 +9,13 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// walk is a breadth-first search from both ends of a path. Each step adds a level to the
+// pathWalk is a breadth-first search from both ends of a path. Each step adds a level to the
 // side whose last level has fewer friendships to read, until the two last levels meet.
 //
 // Under a visibility rule, the searchers are asked about a level just before it is expanded,
 // and about the people at whom the sides meet. The last levels, which are the largest, are
 // thus seldom sent whole.
-type walk struct {
+type pathWalk struct {
 	sight
 	// budget is how many more friendships may be read.
 	budget            int
@@ -41,7 +40,7 @@ func (s *side) last() []uint32 { return s.levels[len(s.levels)-1] }
 
 // mayHide reports whether the rule may hide someone in a side's last level. The ends and
 // the levels that have been expanded have nobody hidden.
-func (w *walk) mayHide(s *side) bool { return w.rule != nil && len(s.levels) > 1 }
+func (w *pathWalk) mayHide(s *side) bool { return w.rule != nil && len(s.levels) > 1 }
 
 var errPathBudget = search.Errorf(search.LimitExceeded,
 	"finding a path between these two people would read more than the limit of %d friendships", search.MaxPathFriendships)
@@ -51,7 +50,7 @@ const noChain = -1
 
 // meet walks from the viewer and from a visible target until the sides meet. It returns the
 // length of the shortest chains, and the people at whom the sides met.
-func (w *walk) meet(ctx context.Context, target string) (hops int, meeting []uint32, err error) {
+func (w *pathWalk) meet(ctx context.Context, target string) (hops int, meeting []uint32, err error) {
 	if inGraph, err := w.start(ctx, target); err != nil || !inGraph {
 		return noChain, nil, err
 	}
@@ -73,7 +72,7 @@ func (w *walk) meet(ctx context.Context, target string) (hops int, meeting []uin
 }
 
 // start puts the viewer's friends on one side, and the target on the other.
-func (w *walk) start(ctx context.Context, id string) (inGraph bool, err error) {
+func (w *pathWalk) start(ctx context.Context, id string) (inGraph bool, err error) {
 	var blocked []string
 	if !w.request.Unrestricted {
 		if blocked, err = w.merger.config.Blobs.Neighbours(ctx, w.index, w.Blocks, w.viewerID); err != nil {
@@ -107,7 +106,7 @@ func (w *walk) start(ctx context.Context, id string) (inGraph bool, err error) {
 }
 
 // step adds a level to the cheaper side.
-func (w *walk) step(ctx context.Context) error {
+func (w *pathWalk) step(ctx context.Context) error {
 	s, err := w.cheaperSide(ctx)
 	if err != nil {
 		return err
@@ -144,7 +143,7 @@ func (w *walk) step(ctx context.Context) error {
 
 // cheaperSide measures the shorter level first. That often settles it, since reading a
 // list costs something even if it is empty.
-func (w *walk) cheaperSide(ctx context.Context) (*side, error) {
+func (w *pathWalk) cheaperSide(ctx context.Context) (*side, error) {
 	short, long := &w.backward, &w.forward
 	if len(short.last()) > len(long.last()) {
 		short, long = long, short
@@ -159,7 +158,7 @@ func (w *walk) cheaperSide(ctx context.Context) (*side, error) {
 }
 
 // measure counts the friendships of a side's last level, without reading them.
-func (w *walk) measure(ctx context.Context, s *side) error {
+func (w *pathWalk) measure(ctx context.Context, s *side) error {
 	if s.cost != unmeasured {
 		return nil
 	}
@@ -194,22 +193,10 @@ func (s *side) addLevel(nodes *bitset.BitSet) {
 }
 
 // inBothSides returns the people in both last levels through whom a chain may pass.
-func (w *walk) inBothSides(ctx context.Context) ([]uint32, error) {
+func (w *pathWalk) inBothSides(ctx context.Context) ([]uint32, error) {
 	both := common(w.forward.last(), w.backward.last())
 	if len(both) > 0 && w.mayHide(&w.forward) && w.mayHide(&w.backward) {
 		return w.visibleAmong(ctx, both)
 	}
 	return both, nil
-}
-
-// common returns the nodes that are in both of two ascending lists.
-func common(a, b []uint32) []uint32 {
-	few, many := shorterFirst(a, b)
-	return slices.DeleteFunc(slices.Clone(few), func(node uint32) bool { return !has(many, node) })
-}
-
-// overlap reports whether two ascending lists have a node in common.
-func overlap(a, b []uint32) bool {
-	few, many := shorterFirst(a, b)
-	return slices.ContainsFunc(few, func(node uint32) bool { return has(many, node) })
 }

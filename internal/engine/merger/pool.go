@@ -3,8 +3,6 @@ package merger
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -101,10 +99,9 @@ func (m *Merger) computePool(ctx context.Context, g *generation, graph *shardfmt
 		scored.Scores = slices.Delete(scored.Scores, self, self+1)
 	}
 	p.Nodes, p.Scores = scored.Nodes, scored.Scores
-	// Blocks change a pool only through the viewer's friends, so those stand for them.
-	// The weights of those friends are the graph's.
-	friends, _ := binary.Append(nil, binary.LittleEndian, p.Friends) // it fails only for other types
-	p.Key = fmt.Sprintf("%s %x %s", g.graphKey, sha256.Sum256(friends), id)
+	// Blocks change a pool only by removing some of the viewer's friends, so the key has
+	// the friends who remain in place of the blocks.
+	p.Key = fmt.Sprintf("%s %x %s", g.graphKey, digestNodes(p.Friends), id)
 	return p, shardfmt.Read(ctx, func(r *shardfmt.Reader) { p.Newcomers = searcher.Newcomers(r, graph, p.Nodes, p.Friends) })
 }
 

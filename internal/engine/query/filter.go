@@ -87,8 +87,8 @@ func FriendUse(f Filter) (helps, hurts bool) {
 	return helps, hurts
 }
 
-// FiltersBySecondDegree reports whether a filter, which may be nil, compares _hops or _mutual.
-func FiltersBySecondDegree(f Filter) (compares bool) {
+// filtersBySecondDegree reports whether a filter, which may be nil, compares _hops or _mutual.
+func filtersBySecondDegree(f Filter) (compares bool) {
 	eachLeaf(f, false, func(leaf Filter, _ bool) {
 		if match, ok := leaf.(Match); ok && OfSecondDegree(match.Field) {
 			compares = true

@@ -40,7 +40,7 @@ type Query struct {
 
 // NeedsSecondDegree reports whether the filter, the sort or a facet reads _hops or _mutual.
 func (q *Query) NeedsSecondDegree() bool {
-	return FiltersBySecondDegree(q.Filter) ||
+	return filtersBySecondDegree(q.Filter) ||
 		slices.ContainsFunc(q.Facets, OfSecondDegree) ||
 		slices.ContainsFunc(q.Sort, func(key SortKey) bool { return OfSecondDegree(key.Field) })
 }

@@ -2,8 +2,6 @@ package merger
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
 	"fmt"
 
 	"github.com/tsute-search/tsute/internal/engine/search"
@@ -35,8 +33,7 @@ func (c *call) secondDegree(ctx context.Context, v viewer) (*searcher.SecondDegr
 			return nil, err
 		}
 		through = visible.among(through)
-		nodes, _ := binary.Append(nil, binary.LittleEndian, through) // it fails only for other types
-		key = fmt.Sprintf("%x %s", sha256.Sum256(nodes), key)
+		key = fmt.Sprintf("%x %s", digestNodes(through), key)
 	}
 	walk := &searcher.Walk{Graph: c.Graph, Viewer: v.pool.node, Through: through}
 	mutuals, err := c.merger.mutuals.Get(ctx, key, func() (*searcher.Mutuals, int64, error) {
