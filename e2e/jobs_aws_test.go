@@ -38,7 +38,7 @@ type jobsOnAWS struct {
 func testJobsOnAWS(t *testing.T) {
 	j := &jobsOnAWS{t: t, generator: plainscan.NewGenerator(3), bucket: inBucket(t)}
 	var err error
-	j.corpus, err = j.generator.Corpus(plainscan.Size{Documents: 600, Words: 4})
+	j.corpus, err = j.generator.Corpus(plainscan.Size{Documents: 600, Words: 4, Weighted: true})
 	must(t, err)
 	for i, d := range j.corpus.Documents {
 		d.Values[j.corpus.Schema.FieldIndex("region")] = []any{[]string{"tokyo", "tokyo", "new york", "大阪"}[i%4]}

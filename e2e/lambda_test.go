@@ -70,7 +70,7 @@ func testLambda(t *testing.T) {
 	const slots = 3
 	w := &twins{t: t, generator: plainscan.NewGenerator(2), bucket: inBucket(t), folder: store(t.TempDir())}
 	var err error
-	w.corpus, err = w.generator.Corpus(plainscan.Size{Documents: 2500, Words: 4, LongTexts: 2})
+	w.corpus, err = w.generator.Corpus(plainscan.Size{Documents: 2500, Words: 4, LongTexts: 2, Weighted: true})
 	must(t, err)
 	w.publish()
 	key := strings.TrimSpace(run(t, w.bucket.args("keys", "create")...))
@@ -90,7 +90,7 @@ func testLambda(t *testing.T) {
 	// A cursor stays with the generation that gave it, but for those who have left.
 	everyone := w.local.search("limit", "500").ids()
 	page := w.remote.search("limit", "200")
-	w.corpus = w.generator.Refill(w.corpus, plainscan.Size{Documents: 1500, Words: 3})
+	w.corpus = w.generator.Refill(w.corpus, plainscan.Size{Documents: 1500, Words: 3, Weighted: true})
 	w.publish()
 	w.remote.awaitGeneration(2)
 	w.local.awaitGeneration(2)

@@ -96,7 +96,7 @@ func soakPeople(t *testing.T) *plainscan.Corpus {
 	t.Helper()
 	type object = map[string]any
 	g := plainscan.NewGenerator(*soakSeed)
-	c, err := g.Corpus(plainscan.Size{Documents: 2000, Words: 4, LongTexts: 2})
+	c, err := g.Corpus(plainscan.Size{Documents: 2000, Words: 4, LongTexts: 2, Weighted: true})
 	must(t, err)
 	c, err = c.With("ranking", object{
 		"signals": []object{{"field": "karma", "half": 500}, {"field": "seen", "half_life": "30d"}},

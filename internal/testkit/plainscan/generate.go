@@ -35,6 +35,8 @@ type Size struct {
 	Words, LongTexts int
 	// TextOnly leaves name fields and searchable keywords out of the schema.
 	TextOnly bool
+	// Weighted gives the edges weights, which is otherwise left to chance.
+	Weighted bool
 }
 
 // NewGenerator returns the generator for a seed.
@@ -152,7 +154,7 @@ func (g Generator) Refill(c *Corpus, size Size) *Corpus {
 		}
 		c.Documents = append(c.Documents, d)
 	}
-	c.Edges = g.edges(people)
+	c.Edges = g.edges(people, !g.oneIn(3) || size.Weighted)
 	return c
 }
 

@@ -8,9 +8,8 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
-// edges makes up friendships among so many people. Some graphs have no weights.
-func (g Generator) edges(people int) (edges []Edge) {
-	weighted := !g.oneIn(3)
+// edges makes up friendships among so many people.
+func (g Generator) edges(people int, weighted bool) (edges []Edge) {
 	for range min(people*pick(g, 1, 3, 6), 50_000) {
 		from := g.IntN(people)
 		to := pick(g, (from+g.IntN(9))%people, (from+g.IntN(9))%people, g.IntN(people), g.IntN(1+g.IntN(people)/20))
