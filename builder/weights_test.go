@@ -31,7 +31,7 @@ func (s *site) storedTies() ties {
 	s.ok(cache.ReadGraph(s.Context(), "people", s.head().Graph, func(r *shardfmt.Reader, g *shardfmt.Graph) {
 		all = ties{}
 		for node := range uint32(g.Len()) {
-			friends, weights := g.Friends(r, node), g.Weights(r, node)
+			friends, weights := g.Friends(r, node), g.FriendList(r, node).Weights
 			if g.Degree(r, node) != len(friends) || weights != nil && (len(weights) != len(friends) || !g.Weighted()) {
 				s.Errorf("node %d has the degree %d, the friends %v and the weights %v", node, g.Degree(r, node), friends, weights)
 			}

@@ -144,13 +144,10 @@ func (g *Graph) ID(r *Reader, node uint32) string {
 // Friends returns the ascending nodes that a node points to.
 func (g *Graph) Friends(r *Reader, node uint32) []uint32 { return g.list(r, friends, node).Nodes }
 
-// Weights returns the weight of the edge to each of a node's Friends. Nil means that they are all 1.
-func (g *Graph) Weights(r *Reader, node uint32) []uint16 { return g.list(r, friends, node).Weights }
-
-// FriendList returns a node's Friends and Weights in one lookup.
+// FriendList returns a node's Friends with their weights.
 func (g *Graph) FriendList(r *Reader, node uint32) Adjacency { return g.list(r, friends, node) }
 
-// Weighted reports whether an edge may weigh more than 1. If not, Weights is always nil.
+// Weighted reports whether an edge may weigh more than 1. If not, no FriendList has Weights.
 func (g *Graph) Weighted() bool {
 	return slices.ContainsFunc(g.pieces, func(p *Piece) bool { return p.lists[friends].weighted }) ||
 		slices.ContainsFunc(g.layers, func(l *Layer) bool { return l.lists[friends].weighted })

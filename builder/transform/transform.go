@@ -8,6 +8,7 @@ package transform
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -68,6 +69,9 @@ func (s Spec) Compile(stored *schema.Schema) (f query.Filter, order query.SortKe
 	q, err := query.Compile(&open, &search.Request{Filter: s.Where, Sort: []string{cmp.Or(s.OrderBy, "_id")}})
 	if err != nil {
 		return nil, order, err
+	}
+	if query.NeedsViewer(q.Filter) {
+		return nil, order, errors.New("documents cannot be chosen by _friend, _hops or _mutual without a viewer")
 	}
 	if field := q.Sort[0].Field; field < 0 && field != query.IDField {
 		return nil, order, fmt.Errorf("documents cannot be ordered by %s without a search", s.OrderBy)

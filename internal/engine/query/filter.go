@@ -87,6 +87,12 @@ func FriendUse(f Filter) (helps, hurts bool) {
 	return helps, hurts
 }
 
+// NeedsViewer reports whether a filter, which may be nil, asks about the viewer's network.
+func NeedsViewer(f Filter) bool {
+	helps, hurts := FriendUse(f)
+	return helps || hurts || filtersBySecondDegree(f)
+}
+
 // filtersBySecondDegree reports whether a filter, which may be nil, compares _hops or _mutual.
 func filtersBySecondDegree(f Filter) (compares bool) {
 	eachLeaf(f, false, func(leaf Filter, _ bool) {

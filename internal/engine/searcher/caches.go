@@ -11,22 +11,22 @@ import (
 // caches keep what searches work out from blobs. Every key has the checksums of those
 // blobs in it, so nothing goes stale.
 type caches struct {
-	pools   *memo.Cache[locatedKey, *segmentPool]
-	mutuals *memo.Cache[string, *Mutuals]
-	ties    *memo.Cache[locatedKey, *segmentTies]
-	blocks  *memo.Cache[blockedKey, blocked]
-	sets    *memo.Cache[setKey, matchTree]
-	moves   *memo.Cache[movesKey, []move]
+	pools         *memo.Cache[locatedKey, *segmentPool]
+	mutuals       *memo.Cache[string, *Mutuals]
+	secondDegrees *memo.Cache[locatedKey, *secondDegreeColumns]
+	blocks        *memo.Cache[blockedKey, blocked]
+	sets          *memo.Cache[setKey, matchTree]
+	moves         *memo.Cache[movesKey, []move]
 }
 
 func newCaches(memory *memo.Budget) *caches {
 	return &caches{
-		pools:   memo.New[locatedKey, *segmentPool](memory),
-		mutuals: memo.New[string, *Mutuals](memory),
-		ties:    memo.New[locatedKey, *segmentTies](memory),
-		blocks:  memo.New[blockedKey, blocked](memory),
-		sets:    memo.New[setKey, matchTree](memory),
-		moves:   memo.New[movesKey, []move](memory),
+		pools:         memo.New[locatedKey, *segmentPool](memory),
+		mutuals:       memo.New[string, *Mutuals](memory),
+		secondDegrees: memo.New[locatedKey, *secondDegreeColumns](memory),
+		blocks:        memo.New[blockedKey, blocked](memory),
+		sets:          memo.New[setKey, matchTree](memory),
+		moves:         memo.New[movesKey, []move](memory),
 	}
 }
 

@@ -27,18 +27,18 @@ type cell struct{ doc, value uint32 }
 
 func byDoc(a, b cell) int { return cmp.Compare(a.doc, b.doc) }
 
-// segmentTies is the part of a SecondDegree that has documents in one segment.
-type segmentTies struct{ hops, mutual graphColumn }
+// secondDegreeColumns holds the part of a SecondDegree that has documents in one segment.
+type secondDegreeColumns struct{ hops, mutual graphColumn }
 
-var noTies = &segmentTies{hops: graphColumn{othersMissing: true}}
+var noSecondDegree = &secondDegreeColumns{hops: graphColumn{othersMissing: true}}
 
-// locateTies finds the documents of the viewer's second degree in the segment.
-func (s *scan) locateTies(ctx context.Context, r *shardfmt.Reader) (*segmentTies, error) {
+// locateSecondDegree finds the documents of the viewer's second degree in the segment.
+func (s *scan) locateSecondDegree(ctx context.Context, r *shardfmt.Reader) (*secondDegreeColumns, error) {
 	if s.mutuals == nil {
-		return noTies, nil
+		return noSecondDegree, nil
 	}
 	key := s.viewer.SecondDegree.Key
-	return cached(ctx, r, s.caches.ties, s.locatedKey(key), func() (*segmentTies, int64) {
+	return cached(ctx, r, s.caches.secondDegrees, s.locatedKey(key), func() (*secondDegreeColumns, int64) {
 		var mutual graphColumn
 		s.locate(r, s.mutuals.Nodes, s.mutuals.Newcomers, func(i int, doc uint32) {
 			mutual.cells = append(mutual.cells, cell{doc, s.mutuals.Counts[i]})
@@ -46,7 +46,7 @@ func (s *scan) locateTies(ctx context.Context, r *shardfmt.Reader) (*segmentTies
 		})
 		slices.SortFunc(mutual.cells, byDoc)
 		hops := hopsColumn(s.pool.friends, mutual.cells)
-		return &segmentTies{hops, mutual}, int64(8*cap(hops.cells) + 8*cap(mutual.cells) + len(key))
+		return &secondDegreeColumns{hops, mutual}, int64(8*cap(hops.cells) + 8*cap(mutual.cells) + len(key))
 	})
 }
 
@@ -74,9 +74,9 @@ func hopsColumn(friends []friend, mutual []cell) graphColumn {
 func (s *scan) graphColumn(field int) *graphColumn {
 	switch field {
 	case query.HopsField:
-		return &s.ties.hops
+		return &s.secondDegree.hops
 	case query.MutualField:
-		return &s.ties.mutual
+		return &s.secondDegree.mutual
 	}
 	closeness := &graphColumn{cells: make([]cell, len(s.pool.members))}
 	for i, m := range s.pool.members {

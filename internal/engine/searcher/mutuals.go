@@ -3,8 +3,6 @@ package searcher
 import (
 	"context"
 	"math"
-	"slices"
-	"strings"
 
 	"github.com/tsute-search/tsute/internal/engine/docset"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -81,19 +79,6 @@ func (m *Mutuals) Bytes() int64 {
 		size += 32 + len(id)
 	}
 	return int64(size)
-}
-
-// Newcomers returns the ids of the nodes, in some ascending lists, that have joined the
-// graph since it was last built or compacted. No segment knows their numbers.
-func Newcomers(r *shardfmt.Reader, g *shardfmt.Graph, lists ...[]uint32) map[uint32]string {
-	ids := map[uint32]string{}
-	for _, nodes := range lists {
-		first, _ := slices.BinarySearch(nodes, uint32(g.Ordered()))
-		for _, node := range nodes[first:] {
-			ids[node] = strings.Clone(g.ID(r, node))
-		}
-	}
-	return ids
 }
 
 // mutualsOf returns the mutuals that came with a request, or else reads them from the graph.

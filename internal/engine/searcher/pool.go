@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/tsute-search/tsute/internal/engine/docset"
 	"github.com/tsute-search/tsute/internal/engine/rank"
@@ -75,4 +76,17 @@ func (s *scan) locate(r *shardfmt.Reader, nodes []uint32, newcomers map[uint32]s
 			found(i, doc)
 		}
 	}
+}
+
+// Newcomers returns the ids of the nodes, in some ascending lists, that have joined the
+// graph since it was last built or compacted. No segment knows their numbers.
+func Newcomers(r *shardfmt.Reader, g *shardfmt.Graph, lists ...[]uint32) map[uint32]string {
+	ids := map[uint32]string{}
+	for _, nodes := range lists {
+		first, _ := slices.BinarySearch(nodes, uint32(g.Ordered()))
+		for _, node := range nodes[first:] {
+			ids[node] = strings.Clone(g.ID(r, node))
+		}
+	}
+	return ids
 }

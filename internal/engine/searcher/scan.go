@@ -21,10 +21,10 @@ const (
 // scan is one search's pass over one segment.
 type scan struct {
 	*shardSearch
-	segment   *shardfmt.Segment
-	workspace *workspace
-	pool      *segmentPool
-	ties      *segmentTies
+	segment      *shardfmt.Segment
+	workspace    *workspace
+	pool         *segmentPool
+	secondDegree *secondDegreeColumns
 
 	// visible matches what the viewer may see, and tree matches the whole search,
 	// visible included. Neither knows of deletions.
@@ -70,7 +70,7 @@ func (s *scan) prepare(ctx context.Context, r *shardfmt.Reader, page Page) (err 
 	if err := s.prepareViewer(ctx, r); err != nil {
 		return err
 	}
-	if s.ties, err = s.locateTies(ctx, r); err != nil {
+	if s.secondDegree, err = s.locateSecondDegree(ctx, r); err != nil {
 		return err
 	}
 	s.prepareText(r)

@@ -143,7 +143,7 @@ func Select(ctx context.Context, segment *shardfmt.Segment, f query.Filter) (doc
 	defer w.pop()
 	err = shardfmt.Read(ctx, func(r *shardfmt.Reader) {
 		docs = docs[:0]
-		s := &scan{segment: segment, workspace: w, pool: emptyPool, ties: noTies}
+		s := &scan{segment: segment, workspace: w, pool: emptyPool, secondDegree: noSecondDegree}
 		if f != nil {
 			s.tree = andTree{s.filterTree(r, f)}
 		}
