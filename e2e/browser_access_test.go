@@ -76,7 +76,7 @@ func TestMarkupInDataStaysText(t *testing.T) {
 	s.buildFrom(t, "id: id\nfields: {name: {type: text}, tag: {type: keyword}}\n", string(docs), fmt.Sprintf("ann,%s\nbo,%[1]s\n", quoted))
 	c := s.serve(t)
 
-	b := openPage(t, c.base+"/?q=&viewer=ann")
+	b := openPage(t, c.base+"/?q=&viewer=ann&everyone=1")
 	shows := func(selector, text string) {
 		t.Helper()
 		expect(b, each(selector, script(`textContent.includes(%s)`, text))+".includes(true)", true)
@@ -85,9 +85,12 @@ func TestMarkupInDataStaysText(t *testing.T) {
 	for _, place := range []string{"#hits h3", "#hits .connection", ".network-label"} {
 		shows(place, name)
 	}
+	b.click(".chain-toggle")
+	shows(".chain .steps", name)
+	shows(".network-label.in-chain", name)
 	shows("#hits .facts", tag)
 	shows("#filters label", tag)
-	b.click("#filters [type=checkbox]")
+	b.click(`#filters [data-key^="=<"]`)
 	b.expectHits(c.page(search.Request{Viewer: "ann", Filter: "tag != plain"}))
 	b.press("#q", "<img")
 	shows("#hits mark", "<img")

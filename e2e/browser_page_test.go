@@ -25,14 +25,24 @@ const (
 // buildCrowd builds the same community each time, with more lines in its schema.
 func buildCrowd(t *testing.T, schema string) store {
 	t.Helper()
-	files, err := community.Write(t.Context(), t.TempDir(), community.Options{People: crowd, Seed: 1})
+	s, _ := buildCommunity(t, community.Options{People: crowd, Seed: 1}, schema)
+	return s
+}
+
+func buildCommunity(t *testing.T, o community.Options, schema string) (store, community.Files) {
+	t.Helper()
+	files, err := community.Write(t.Context(), t.TempDir(), o)
 	must(t, err)
 	usual, err := os.ReadFile(files.Schema)
 	must(t, err)
 	must(t, os.WriteFile(files.Schema, append(usual, schema...), 0o600))
 	s := store(t.TempDir())
-	run(t, s.args("build", "--schema", files.Schema, "--docs", files.Docs, "--edges", files.Edges, "--shards", "2")...)
-	return s
+	args := s.args("build", "--schema", files.Schema, "--docs", files.Docs, "--edges", files.Edges, "--shards", "2")
+	if o.Weights {
+		args = append(args, "--edge-weight", community.WeightColumn)
+	}
+	run(t, args...)
+	return s, files
 }
 
 // openPage waits for the suggestions, which come last and could move what a click is aimed at.
@@ -158,10 +168,10 @@ func testViewers(t *testing.T, c client) {
 	var hops []string
 	for _, hit := range second.Hits {
 		if hit.Graph != nil {
-			hops = append(hops, fmt.Sprint(hit.Graph.Hops))
+			hops = append(hops, []string{1: "1st", 2: "2nd", 3: "Wider circle"}[hit.Graph.Hops])
 		}
 	}
-	expect(b, each("#hits .hops:is(.hop1, .hop2, .hop3)", "textContent[0]"), hops)
+	expect(b, each("#hits .hops:is(.hop1, .hop2, .hop3)", "textContent"), hops)
 
 	b.click("#compare")
 	b.expectVisible("#baseline", true)
@@ -208,7 +218,7 @@ func testSliders(t *testing.T, c client) {
 }
 
 func testHistory(t *testing.T, c client) {
-	b := openPage(t, c.base+"/?q=&viewer=7")
+	b := openPage(t, c.base+"/?q=&viewer=7&everyone=1")
 	start := c.page(search.Request{Viewer: "7"})
 	b.expectHits(start)
 	b.press("#q", "an")

@@ -38,7 +38,7 @@ func TestPageFollowsARebuild(t *testing.T) {
 	s.buildFrom(t, schema, fmt.Sprintf(docs, "Bo Hale"), edges)
 	c := s.serve(t)
 	// With alpha set, the scores shown come from the scorer in the page.
-	b := openPage(t, c.base+"/?q=&viewer=a&alpha=1")
+	b := openPage(t, c.base+"/?q=&viewer=a&everyone=1&alpha=1")
 	b.expectScores(c.page(search.Request{Viewer: "a"}))
 	mutualFriend := each(`[data-id="c"] .connection`, `textContent.split(": ")[1]`)
 	expect(b, mutualFriend, []string{"Bo Hale"})
@@ -57,7 +57,7 @@ func TestPageFollowsARebuild(t *testing.T) {
 	s.buildFrom(t, "id: id\nfields: {name: {type: text}, town: {type: keyword}}\n", fmt.Sprintf(docs, "Bo Hale"), edges)
 	c.awaitGeneration(3)
 	b.click("#compare")
-	expect(b, each("#filters bdi", "textContent"), []string{"Ely"})
+	expect(b, each("#filters bdi", "textContent"), []string{"1st", "2nd", "Ely"})
 	b.expectScores(c.page(search.Request{Query: "hale", Viewer: "a"}))
 }
 

@@ -26,29 +26,36 @@ type relay struct {
 	asked, abandoned sync.Map
 }
 
-// newRelay holds back a search for slowWords for as long as the browser waits for it.
-func newRelay(t *testing.T, server client, slowWords string) *relay {
+// proxyTo returns the URL of a proxy that passes a request on to the server unless answers has answered it.
+func proxyTo(t *testing.T, server client, answers func(http.ResponseWriter, *http.Request, search.Request) bool) string {
 	target, err := url.Parse(server.base)
 	must(t, err)
 	// It sends no X-Forwarded-For, with which the server would ask for credentials.
 	proxy := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }}
-	seen := new(relay)
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // fails only if the browser has left
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		var asked search.Request
-		if json.Unmarshal(body, &asked) == nil && asked.Query != "" {
-			seen.asked.Store(asked.Query, true)
-			if asked.Query == slowWords {
-				<-r.Context().Done()
-				seen.abandoned.Store(asked.Query, true)
-			}
+		if json.Unmarshal(body, &asked) != nil || !answers(w, r, asked) {
+			proxy.ServeHTTP(w, r)
 		}
-		proxy.ServeHTTP(w, r)
 	}))
 	t.Cleanup(front.Close)
-	seen.url = front.URL
+	return front.URL
+}
+
+// newRelay holds back a search for slowWords for as long as the browser waits for it.
+func newRelay(t *testing.T, server client, slowWords string) *relay {
+	seen := new(relay)
+	seen.url = proxyTo(t, server, func(_ http.ResponseWriter, r *http.Request, asked search.Request) bool {
+		seen.asked.Store(asked.Query, true)
+		if asked.Query == slowWords {
+			<-r.Context().Done()
+			seen.abandoned.Store(asked.Query, true)
+		}
+		return false
+	})
 	return seen
 }
 

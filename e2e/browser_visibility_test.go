@@ -40,6 +40,8 @@ func TestPageNamesOnlyWhomTheViewerMaySee(t *testing.T) {
 
 	// Ann sees her private friend, but not Di, who has blocked her and so leads to nobody.
 	b.press("#viewer", "ann"+kb.Enter)
+	b.expectIDs("c")
+	b.click("#everyone")
 	b.expectIDs("a", "b", "c", "e")
 	b.expectVisible(picture, true)
 	expect(b, `summary.textContent.includes("4 results · 1 hidden")`, true)

@@ -26,9 +26,10 @@ type client struct {
 	token string
 }
 
-// answer is a response: a result or an error.
+// answer is a response: a result, a path or an error.
 type answer struct {
 	search.Result
+	search.Path
 	Error  tsute.Error
 	status int
 }

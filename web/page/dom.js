@@ -52,6 +52,16 @@ export function refill(parent, children) {
 }
 
 /**
+ * Replaces a select's options if their values differ, since replacing them closes its open list.
+ * @param {HTMLSelectElement} select
+ * @param {HTMLOptionElement[]} options
+ */
+export function refillOptions(select, options) {
+  const same = options.length === select.length && options.every(({ value }, i) => value === select.options[i].value);
+  if (!same) select.replaceChildren(...options);
+}
+
+/**
  * Whether a key belongs to an IME. Safari ends the composition before the Enter that confirms it,
  * and marks that key only by its code.
  * @param {KeyboardEvent} event

@@ -1,7 +1,7 @@
 // The visitor's language: texts, and how values are written in it.
 
 import { messages } from "./messages.js";
-import { setting } from "./state.js";
+import { HOPS, setting } from "./state.js";
 
 /** @import { Value } from "../client.js" */
 
@@ -44,10 +44,27 @@ export const formatCount = (count) => numbers.format(count);
  * @param {string} type
  */
 export function formatValue(value, type) {
+  if (Array.isArray(value) && type === "place") return formatPlace(value.map(Number));
   if (Array.isArray(value)) return value.join(t("comma"));
   if (type === "bool") return t(String(String(value) === "true"));
   return type === "time" ? dates.format(new Date(String(value))) : String(value);
 }
 
+/**
+ * Two decimals of a degree tell a neighbourhood, and are short enough to read.
+ * @param {number[]} place
+ */
+function formatPlace([lat, lng]) {
+  /** @type {(key: string, angle: number) => string} */
+  const part = (key, angle) => t(key, { degrees: Math.abs(angle).toFixed(2) });
+  return `${part(lat < 0 ? "place.south" : "place.north", lat)} ${part(lng < 0 ? "place.west" : "place.east", lng)}`;
+}
+
+/** @param {number} metres */
+export function formatDistance(metres) {
+  if (Math.round(metres) < 1000) return `${numbers.format(Math.round(metres))} m`;
+  return `${numbers.format(metres < 10_000 ? Math.round(metres / 100) / 10 : Math.round(metres / 1000))} km`;
+}
+
 /** @param {string} field */
-export const fieldLabel = (field) => field.replaceAll("_", " ");
+export const fieldLabel = (field) => (field === HOPS ? t("hops") : field.replaceAll("_", " "));

@@ -5,6 +5,7 @@ import { t } from "./i18n.js";
 import { fetchAnswer } from "./requests/answer.js";
 import { Latest, TYPING_PAUSE } from "./requests/latest.js";
 import { queryString } from "./state.js";
+import { ChainView } from "./views/chain.js";
 import { clearNotice, showFailure, showNotice } from "./views/failure.js";
 import { FiltersView } from "./views/filters.js";
 import { QueryView } from "./views/query.js";
@@ -27,8 +28,9 @@ export function startPage(session, refinements, store, suggestions) {
   /** The query string of the last search. It leaves out the sliders, which need no new search. */
   let asked = "";
   const query = new QueryView(session, store);
-  const filters = new FiltersView(refinements, store);
-  const results = new ResultsView(session, refinements, store);
+  const filters = new FiltersView(session, refinements, store);
+  const chain = new ChainView(session, (people) => why.markChain(people));
+  const results = new ResultsView(session, refinements, store, chain);
   const why = new WhyView(session, store, {
     onRanked: (answer, entries) => results.showHits(answer, entries),
     onGone: () => search(),
@@ -67,6 +69,8 @@ export function startPage(session, refinements, store, suggestions) {
     }
     query.show();
     filters.show(answer.facets);
+    chain.close();
+    results.showControls();
     results.showTotals(answer);
     why.show(answer);
     byId("results").ariaBusy = "false";
@@ -75,6 +79,7 @@ export function startPage(session, refinements, store, suggestions) {
   /** @param {unknown} error */
   function fail(error) {
     byId("results").ariaBusy = "false";
+    chain.close();
     results.clear();
     filters.show(new Map());
     why.show(undefined);

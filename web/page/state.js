@@ -7,6 +7,8 @@
  * @property {[string, string][]} picks the ticked facet values, as field and value
  * @property {[string, string][]} min the lower bounds, as field and value
  * @property {[string, string][]} max
+ * @property {number} [near] a radius in kilometres around the viewer's own place
+ * @property {boolean} everyone whether an empty search lists everyone, and not the people whom the viewer may know
  * @property {string} sort such as "age:asc", or "" for the best first
  * @property {number} page from 1
  * @property {boolean} compare
@@ -16,6 +18,11 @@
 
 export const PAGE_SIZE = 20;
 export const LAST_PAGE = 10_000 / PAGE_SIZE;
+
+/** The field that is 1 for the viewer's friends and 2 for theirs. */
+export const HOPS = "_hops";
+export const CLOSEST_FIRST = "_closeness:desc";
+export const MOST_MUTUAL_FIRST = "_mutual:desc";
 
 /** Parameters that are not part of the state. A change to one reloads the page. */
 const SETTINGS = ["index", "lang", "claims"];
@@ -82,6 +89,8 @@ export function readState() {
     picks,
     min,
     max,
+    near: Math.ceil(number("near") ?? 0) || undefined,
+    everyone: params.get("everyone") === "1",
     sort: params.get("sort") ?? "",
     page: Math.min(Math.floor(number("page") ?? 1) || 1, LAST_PAGE),
     compare: params.get("compare") === "1",
@@ -101,6 +110,8 @@ export function queryString(state) {
   for (const [key, prefix] of PREFIXES) {
     for (const [field, value] of state[key]) params.append(prefix + field, value);
   }
+  if (state.near) params.set("near", String(state.near));
+  if (state.everyone) params.set("everyone", "1");
   if (state.sort) params.set("sort", state.sort);
   if (state.page > 1) params.set("page", String(state.page));
   if (state.compare) params.set("compare", "1");
@@ -110,7 +121,24 @@ export function queryString(state) {
 }
 
 /** @param {State} state */
-export const countFilters = (state) => state.picks.length + state.min.length + state.max.length;
+export const countFilters = (state) => state.picks.length + state.min.length + state.max.length + (state.near ? 1 : 0);
 
 /** @type {Partial<State>} */
-export const NO_FILTERS = { picks: [], min: [], max: [] };
+export const NO_FILTERS = { picks: [], min: [], max: [], near: undefined };
+
+/**
+ * Whether nothing has been asked for, which leaves room for suggesting people.
+ * @param {State} state
+ */
+export const asksNothing = (state) => !state.q.trim() && countFilters(state) === 0 && !state.sort && !state.everyone;
+
+/**
+ * A state without the ticks and the order that only a viewer in a graph can have.
+ * @param {State} state
+ * @returns {State}
+ */
+export const withoutGraph = (state) => ({
+  ...state,
+  picks: state.picks.filter(([field]) => field !== HOPS),
+  sort: [CLOSEST_FIRST, MOST_MUTUAL_FIRST].includes(state.sort) ? "" : state.sort,
+});

@@ -1,5 +1,7 @@
 // Paints a layout at one moment of the scorer's rounds: the rings, the ties and everyone's dot.
 
+import { strengthOf } from "./layout.js";
+
 /** @import { Layout, Person } from "./layout.js" */
 
 /** @typedef {{x: number, y: number}} Point */
@@ -11,6 +13,10 @@ const REACH = 0.495;
 const PADDING = 0.014;
 /** The share of a round over which departures are staggered, clockwise from the top. */
 const SWEEP = 0.45;
+/** Ties are painted in so many widths, since each width takes a stroke of its own. */
+const WIDTHS = 8;
+/** By hop, the width in pixels of the weakest tie and of the strongest. The outer rings have less room. */
+const TIE_WIDTHS = [[0, 0], [0.9, 7], [0.6, 3], [0.6, 2]];
 
 /**
  * @param {Place} place
@@ -41,13 +47,17 @@ export function tie(from, to, size) {
  * @param {{size: number, moment: number, colours: string[]}} view `moment` counts rounds, with a
  *   fraction during one. There is a colour for each hop from 0.
  */
-export function paint(canvas, { people, bands, counts }, { size, moment, colours }) {
+export function paint(canvas, layout, { size, moment, colours }) {
+  const { people, bands, counts } = layout;
   const context = canvas.getContext("2d");
   if (!context) return;
   canvas.width = canvas.height = Math.round(size * devicePixelRatio);
   context.scale(canvas.width / size, canvas.width / size);
 
-  const hops = bands.map(() => ({ ties: new Path2D(), dots: /** @type {(Point & {r: number})[]} */ ([]) }));
+  const hops = bands.map(() => ({
+    tiesByWidth: Array.from({ length: WIDTHS }, () => new Path2D()),
+    dots: /** @type {(Point & {r: number})[]} */ ([]),
+  }));
   const step = Math.min(Math.floor(moment), counts.length - 2);
   for (const person of people.slice(1)) {
     const [before, after] = [person.dots[step], person.dots[step + 1]];
@@ -56,8 +66,10 @@ export function paint(canvas, { people, bands, counts }, { size, moment, colours
     const r = mix(before, after, done) * (size / 2);
     if (r === 0) continue;
 
-    const { ties, dots } = hops[person.hop];
-    const [a, b, c, d] = firstPart(tie(people[person.parent], person, size), before > 0 ? 1 : done);
+    const { tiesByWidth, dots } = hops[person.hop];
+    const parent = people[person.parent];
+    const ties = tiesByWidth[Math.round(strengthOf(layout, parent.node, person.node) * (WIDTHS - 1))];
+    const [a, b, c, d] = firstPart(tie(parent, person, size), before > 0 ? 1 : done);
     ties.moveTo(a.x, a.y);
     ties.bezierCurveTo(b.x, b.y, c.x, c.y, d.x, d.y);
     dots.push({ x: d.x, y: d.y, r });
@@ -67,8 +79,11 @@ export function paint(canvas, { people, bands, counts }, { size, moment, colours
     context.strokeStyle = colours[hop];
     paintBand(context, bands[hop], size);
     context.globalAlpha = clamp(4 / Math.sqrt(counts[counts.length - 1][hop]), 0.1, 0.45);
-    context.lineWidth = hop === 1 ? 0.9 : 0.6;
-    context.stroke(hops[hop].ties);
+    const [thinnest, thickest] = TIE_WIDTHS[hop];
+    hops[hop].tiesByWidth.forEach((ties, i) => {
+      context.lineWidth = mix(thinnest, thickest, i / (WIDTHS - 1));
+      context.stroke(ties);
+    });
   }
   // A dot too small to see is drawn larger, and fainter to make up for it.
   const smallest = clamp(25 / Math.sqrt(people.length), 0.9, 2.5);

@@ -1,10 +1,15 @@
 // Finds a search's hits in a layout, and the paths that lead to them from the viewer.
 
+import { strengthOf } from "./layout.js";
+
 /** @import { Connection } from "../../client.js" */
+/** @import { Chain } from "../views/chain.js" */
 /** @import { Place } from "./canvas.js" */
 /** @import { Layout, Person } from "./layout.js" */
 
 /** @typedef {{id: string, label: string, graph?: Connection}} Hit */
+/** @typedef {Place & {node: number}} Stop Someone on a path, whom the layout may lack. */
+/** @typedef {Place & {strength: number}} Step A place on a path, with the strength of the tie that leads to it. */
 
 /**
  * @typedef {object} Mark
@@ -14,41 +19,110 @@
  * @property {number} round The scorer's round that first reaches the hit.
  * @property {number} score In the final pool, or 0.
  * @property {Place} place
- * @property {Place[][]} paths The most direct first.
+ * @property {Step[][]} paths The most direct first.
  */
 
-/**
- * Leaves out the viewer, and hits that have no connection to them.
- * @param {Hit[]} hits
- * @param {Layout} layout
- * @param {ReadonlyMap<string, number | null>} nodes By id.
- * @returns {Mark[]}
- */
-export function markHits(hits, { people, bands }, nodes) {
-  const [viewer] = people;
-  const rounds = viewer.scores.length - 1;
-  const byNode = new Map(people.map((person) => [person.node, person]));
+/** How far round from the person before them someone is put whom the layout lacks, in radians. */
+const ASIDE = 0.3;
+
+/** Makes the marks of one layout. */
+export class Marker {
+  #layout;
+  #nodes;
+  #viewer;
+  #byNode;
+
+  /**
+   * @param {Layout} layout
+   * @param {ReadonlyMap<string, number | null>} nodes By id.
+   */
+  constructor(layout, nodes) {
+    this.#layout = layout;
+    this.#nodes = nodes;
+    this.#viewer = layout.people[0];
+    this.#byNode = new Map(layout.people.map((person) => [person.node, person]));
+  }
+
+  /**
+   * Leaves out the viewer, and hits that have no connection to them.
+   * @param {Hit[]} hits
+   * @returns {Mark[]}
+   */
+  hits(hits) {
+    const { people, bands } = this.#layout;
+    const viewer = this.#viewer;
+    /** @type {(person: Person) => Person[]} */
+    const pathTo = (person) => (person === viewer ? [viewer] : [...pathTo(people[person.parent]), person]);
+
+    return hits.flatMap(({ id, label, graph }, rank) => {
+      const person = this.#find(id);
+      if (person === viewer) return [];
+      const via = graph?.hops === 2 ? graph.via.flatMap((friend) => this.#find(friend) ?? []) : [];
+      const mark = this.#mark(id, label);
+
+      if (via.length > 0) {
+        // The scorer may have cut a friend's friend, or never read the list that names them.
+        const [inner, outer] = bands[2] ?? [0.97, 1];
+        const spare = { node: this.#node(id), angle: via[0].angle + 0.02 * (rank % 10), radius: outer - ((outer - inner) * (rank % 4)) / 4 };
+        const place = person?.hop === 2 ? person : spare;
+        const friends = new Set(person?.hop === 2 ? [people[person.parent], ...via] : via);
+        return { ...mark, hop: 2, place, paths: [...friends].map((friend) => this.#steps([viewer, friend, place])) };
+      }
+      if (!person) return [];
+      const path = pathTo(person);
+      return { ...mark, hop: person.hop, place: person, paths: path.length === person.hop + 1 ? [this.#steps(path)] : [] };
+    });
+  }
+
+  /**
+   * Marks everyone in a chain, each with the tie that leads to them. A chain may leave the pool.
+   * @param {Chain} chain
+   * @param {Mark[]} hits which keep their places
+   * @returns {Mark[]}
+   */
+  chain(chain, hits) {
+    /** @type {Stop} */
+    let before = this.#viewer;
+    return chain.map(({ id, label }, i) => {
+      const hop = i + 1;
+      const spare = { angle: before.angle + ASIDE, radius: this.#layout.bands[hop]?.[1] ?? 1 };
+      const { angle, radius } = hits.find((hit) => hit.id === id)?.place ?? this.#find(id) ?? spare;
+      const place = { node: this.#node(id), angle, radius };
+      const path = this.#steps([before, place]);
+      before = place;
+      return { ...this.#mark(id, label), hop: Math.min(hop, 3), place, paths: [path] };
+    });
+  }
+
+  /**
+   * @param {string} id
+   * @param {string} label
+   */
+  #mark(id, label) {
+    const rounds = this.#viewer.scores.length - 1;
+    const scores = this.#find(id)?.scores ?? [];
+    const first = scores.findIndex((score) => score > 0);
+    return { id, label, round: first < 0 ? rounds : first, score: scores[rounds] ?? 0 };
+  }
+
+  /**
+   * @param {Stop[]} stops
+   * @returns {Step[]}
+   */
+  #steps(stops) {
+    return stops.map(({ node, angle, radius }, i) => {
+      const strength = i === 0 ? 0 : strengthOf(this.#layout, stops[i - 1].node, node);
+      return { angle, radius, strength };
+    });
+  }
+
   /** @param {string} id */
-  const find = (id) => byNode.get(nodes.get(id) ?? -1);
-  /** @type {(person: Person) => Person[]} */
-  const pathTo = (person) => (person === viewer ? [viewer] : [...pathTo(people[person.parent]), person]);
+  #node(id) {
+    return this.#nodes.get(id) ?? -1;
+  }
 
-  return hits.flatMap(({ id, label, graph }, rank) => {
-    const person = find(id);
-    if (person === viewer) return [];
-    const via = graph?.hops === 2 ? graph.via.flatMap((friend) => find(friend) ?? []) : [];
-    const first = person?.scores.findIndex((score) => score > 0) ?? -1;
-    const mark = { id, label, round: first < 0 ? rounds : first, score: person?.scores[rounds] ?? 0 };
-
-    if (via.length > 0) {
-      // The scorer may have cut a friend's friend, or never read the list that names them.
-      const [inner, outer] = bands[2] ?? [0.97, 1];
-      const place = person?.hop === 2 ? person : { angle: via[0].angle + 0.02 * (rank % 10), radius: outer - ((outer - inner) * (rank % 4)) / 4 };
-      const friends = new Set(person?.hop === 2 ? [people[person.parent], ...via] : via);
-      return { ...mark, hop: 2, place, paths: [...friends].map((friend) => [viewer, friend, place]) };
-    }
-    if (!person) return [];
-    const path = pathTo(person);
-    return { ...mark, hop: person.hop, place: person, paths: path.length === person.hop + 1 ? [path] : [] };
-  });
+  /** @param {string} id */
+  #find(id) {
+    return this.#byNode.get(this.#node(id));
+  }
 }

@@ -3,7 +3,7 @@
 
 import { unpack } from "../../scorer.js";
 
-/** @import { FriendList, Pool } from "../../scorer.js" */
+/** @import { FriendList, Pool, WeightedFriends } from "../../scorer.js" */
 
 /**
  * @typedef {object} Person
@@ -21,6 +21,8 @@ import { unpack } from "../../scorer.js";
  * @property {Person[]} people The viewer first, and a parent before their children.
  * @property {[number, number][]} bands The inner and outer radius of each hop's ring.
  * @property {number[][]} counts At each step of `scores`, how many of the pool are at each hop.
+ * @property {Map<number, WeightedFriends>} ties By node, the lists that were read and have weights.
+ * @property {number} heaviest The largest weight of a tie in the tree.
  */
 
 const TURN = 2 * Math.PI;
@@ -49,7 +51,30 @@ export function layOut(viewer, pools, lists) {
   rings.forEach((ring, hop) => fillBand(ring, bands[hop]));
   sizeDots(rings, bands);
   const counts = people[0].scores.map((_, step) => rings.map((ring) => sum(ring, (person) => Math.sign(person.scores[step]))));
-  return { people, bands, counts };
+  const ties = new Map([...lists].map(([node, list]) => /** @type {const} */ ([node, unpack(list)])).filter(([, { weights }]) => weights.length > 0));
+  const heaviest = people.reduce((most, { node, parent }) => Math.max(most, weightOf(ties, people[parent].node, node)), 1);
+  return { people, bands, counts, ties, heaviest };
+}
+
+/**
+ * How strong the tie between two nodes is, from 0 for a weight of 1 or an unknown one, to 1 for the
+ * tree's heaviest. Weights span several orders of magnitude, hence the logarithm.
+ * @param {Layout} layout
+ * @param {number} from
+ * @param {number} to
+ */
+export function strengthOf({ ties, heaviest }, from, to) {
+  return heaviest === 1 ? 0 : Math.min(1, Math.log(weightOf(ties, from, to)) / Math.log(heaviest));
+}
+
+/**
+ * @param {Layout["ties"]} ties
+ * @param {number} from
+ * @param {number} to
+ */
+function weightOf(ties, from, to) {
+  const list = ties.get(from);
+  return list?.weights[list.friends.indexOf(to)] ?? 1;
 }
 
 /**

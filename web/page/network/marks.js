@@ -4,8 +4,8 @@ import { h } from "../dom.js";
 import { t } from "../i18n.js";
 import { clamp, pointAt, tie } from "./canvas.js";
 
-/** @import { Place, Point } from "./canvas.js" */
-/** @import { Mark } from "./hits.js" */
+/** @import { Point } from "./canvas.js" */
+/** @import { Mark, Step } from "./hits.js" */
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Box */
 
@@ -32,11 +32,13 @@ export class Marks {
   }
 
   /**
-   * @param {Mark[]} marks The best hit first.
+   * @param {Mark[]} hits The best first.
+   * @param {Mark[]} chain Those in the open chain, who stand out and get their labels first.
    * @param {number} size
    * @param {string} viewerName
    */
-  draw(marks, size, viewerName) {
+  draw(hits, chain, size, viewerName) {
+    const marks = [...chain, ...hits.filter((hit) => !chain.some(({ id }) => id === hit.id))];
     const focused = this.#shown.find(({ parts }) => parts.some((part) => part === document.activeElement))?.mark.id;
     const drawn = marks.map((mark, rank) => {
       const { x, y } = pointAt(mark.place, size);
@@ -48,13 +50,16 @@ export class Marks {
       this.#listen(dot, mark.id);
       this.#listen(label, mark.id);
       paths.classList.toggle("is-crowded", rank >= size / WIDTH_PER_LABEL);
-      return { mark, point: { x, y }, paths, dot, leader, label, parts: [paths, dot, leader, label] };
+      const parts = [paths, dot, leader, label];
+      for (const part of parts) part.classList.toggle("in-chain", rank < chain.length);
+      return { mark, point: { x, y }, paths, dot, leader, label, parts };
     });
 
     const centre = { x: size / 2, y: size / 2 };
     const viewerDot = svg("circle", { class: "network-centre", cx: centre.x, cy: centre.y, r: VIEWER_DOT });
     this.#drawing.replaceChildren(...drawn.flatMap((d) => [d.paths, d.leader]), ...drawn.map((d) => d.dot), viewerDot);
     this.#labels.replaceChildren(...drawn.map((d) => h("li", {}, d.label)));
+    this.element.classList.toggle("has-chain", chain.length > 0);
     this.#viewer.textContent = viewerName;
     placeLabels({ point: centre, label: this.#viewer }, drawn, size);
 
@@ -91,19 +96,21 @@ export class Marks {
 }
 
 /**
- * @param {Place[]} path From the viewer to a hit.
+ * @param {Step[]} path
  * @param {number} size
  */
 function drawPath(path, size) {
   const curves = path.slice(1).map((to, i) => {
     const [start, ...rest] = tie(path[i], to, size).map(({ x, y }) => `${x},${y}`);
-    return `M${start}C${rest.join(" ")}`;
+    const curve = svg("path", { d: `M${start}C${rest.join(" ")}` });
+    curve.style.setProperty("--strength", String(to.strength));
+    return curve;
   });
   const stops = path.slice(1, -1).map((place) => {
     const { x, y } = pointAt(place, size);
     return svg("circle", { cx: x, cy: y, r: DOT / 2 });
   });
-  return svg("g", {}, svg("path", { d: curves.join("") }), ...stops);
+  return svg("g", {}, ...curves, ...stops);
 }
 
 /**

@@ -9,11 +9,12 @@ import { Player } from "./player.js";
 /** @import { Mark } from "./hits.js" */
 /** @import { Layout } from "./layout.js" */
 
-/** @typedef {{layout: Layout, marks: Mark[], viewerName: string}} Scene */
+/** @typedef {{layout: Layout, marks: Mark[], chain: Mark[], viewerName: string}} Scene */
 
 export class Picture {
   #canvas = h("canvas", { role: "img" });
   #caption = h("span", { class: "network-caption" });
+  #widthsHint = h("p", { class: "network-hint" }, t("network.widths"));
   /** The entries of the legend. Their swatches also give the canvas its colours. */
   #keys = ["hop1", "hop2", "hop3", "hits"].map((name) => {
     const swatch = h("i", { class: `network-${name}` });
@@ -34,7 +35,7 @@ export class Picture {
     const legend = h("ul", { class: "network-legend" }, ...this.#keys.map(({ item }) => item));
     const controls = h("div", { class: "network-controls" }, this.#player.element, this.#caption);
     const hint = h("p", { class: "network-hint" }, t("network.sizes"));
-    this.element = h("div", { class: "network-picture" }, stage, legend, hint, controls);
+    this.element = h("div", { class: "network-picture" }, stage, legend, hint, this.#widthsHint, controls);
 
     new ResizeObserver(([{ contentRect }]) => {
       this.#size = contentRect.width;
@@ -57,10 +58,11 @@ export class Picture {
 
   #draw() {
     if (!this.#scene || this.#size === 0) return;
-    const { layout, marks, viewerName } = this.#scene;
+    const { layout, marks, chain, viewerName } = this.#scene;
     const [, hop1, hop2 = 0, hop3 = 0] = layout.counts[layout.counts.length - 1];
     this.#canvas.ariaLabel = t("network.summary", { name: viewerName, hop1, hop2, hop3, hits: marks.length });
-    this.marks.draw(marks, this.#size, viewerName);
+    this.#widthsHint.hidden = layout.heaviest === 1;
+    this.marks.draw(marks, chain, this.#size, viewerName);
     this.#drawMoment();
   }
 

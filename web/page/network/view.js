@@ -4,16 +4,17 @@ import { ApiError } from "../../client.js";
 import { closeness, ScorerError } from "../../scorer.js";
 import { button, h } from "../dom.js";
 import { t } from "../i18n.js";
-import { markHits } from "./hits.js";
+import { Marker } from "./hits.js";
 import { Picture } from "./picture.js";
 import { NetworkSource, TIME_LIMIT_SECONDS } from "./source.js";
 
 /** @import { Description } from "../../client.js" */
 /** @import { Answer } from "../requests/answer.js" */
 /** @import { Session } from "../requests/session.js" */
+/** @import { Chain } from "../views/chain.js" */
 /** @import { Layout } from "./layout.js" */
 
-/** @typedef {Answer & {alpha: number}} Subject What to show. */
+/** @typedef {Answer & {alpha: number, chain: Chain}} Subject What to show. */
 
 /**
  * @typedef {object} Options
@@ -38,6 +39,8 @@ export class NetworkView {
   #task;
   /** The index and the viewer whose network the picture holds, or "" if it holds none. */
   #pictured = "";
+  /** @type {Chain} */
+  #chain = [];
 
   /**
    * @param {HTMLElement} container
@@ -48,7 +51,7 @@ export class NetworkView {
     this.#picture = new Picture(options.onSelect);
     const again = () => {
       this.#dropTask();
-      if (this.#subject) void this.show(this.#subject, this.#subject.alpha);
+      this.#showAgain();
     };
     const retry = button(t("retry"), again, { class: "network-retry" });
     this.#root = h("div", { class: "network" }, this.#picture.element, h("div", { class: "network-notice" }, this.#status, retry));
@@ -63,7 +66,7 @@ export class NetworkView {
    */
   async show(answer, alpha) {
     // Each call has an object of its own, by which it can tell that a later one has begun.
-    const subject = { ...answer, alpha };
+    const subject = { ...answer, alpha, chain: this.#chain };
     this.#subject = subject;
     try {
       await this.#present(subject);
@@ -82,6 +85,17 @@ export class NetworkView {
     this.#picture.marks.highlight(id);
   }
 
+  /** @param {Chain} chain */
+  markChain(chain) {
+    const changed = chain.length > 0 || this.#chain.length > 0;
+    this.#chain = chain;
+    if (changed) this.#showAgain();
+  }
+
+  #showAgain() {
+    if (this.#subject) void this.show(this.#subject, this.#subject.alpha);
+  }
+
   /** Drops all work, when there is no network to show. */
   stop() {
     this.#subject = undefined;
@@ -93,7 +107,7 @@ export class NetworkView {
   /** @param {Subject} subject */
   async #present(subject) {
     const { session } = this.#options;
-    const { index, viewer, result } = subject;
+    const { index, viewer, result, chain } = subject;
     const name = session.nameOf(viewer) || viewer;
     const hits = result.hits.map((hit) => ({ ...hit, label: session.titleOf(hit) }));
     const source = this.#opened?.key === keyOf(index) ? this.#opened.source : this.#open(index);
@@ -101,16 +115,17 @@ export class NetworkView {
     if (whose !== this.#pictured) this.#setStatus("loading", t("network.loading"));
 
     const task = this.#taskFor(source, subject);
-    const ids = hits.flatMap((hit) => [hit.id, ...(hit.graph?.via ?? [])]);
+    const ids = [...hits.flatMap((hit) => [hit.id, ...(hit.graph?.via ?? [])]), ...chain.map(({ id }) => id)];
     const [layout, nodes] = await Promise.all([task.layout, source.nodes(ids, task.abort.signal)]);
     if (subject !== this.#subject) return;
 
-    const marks = layout ? markHits(hits, layout, nodes) : [];
-    if (layout && layout.people.length > 1) {
+    const marker = layout && new Marker(layout, nodes);
+    const marks = marker?.hits(hits) ?? [];
+    if (marker && layout.people.length > 1) {
       const replay = whose !== this.#pictured;
       this.#setStatus("ready", "");
       this.#pictured = whose;
-      this.#picture.show({ layout, marks, viewerName: name }, replay);
+      this.#picture.show({ layout, marks, chain: marker.chain(chain, marks), viewerName: name }, replay);
     } else {
       this.#setStatus("empty", t(layout ? "network.alone" : "network.unknown", { name }));
     }

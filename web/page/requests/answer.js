@@ -1,6 +1,6 @@
 // Fetches all that one state of the page shows.
 
-import { PAGE_SIZE } from "../state.js";
+import { asksNothing, CLOSEST_FIRST, HOPS, PAGE_SIZE, withoutGraph } from "../state.js";
 import { hasCode } from "../views/failure.js";
 import { filterOf, pickedFields } from "./filter.js";
 import { FACET_VALUES } from "./survey.js";
@@ -19,10 +19,12 @@ const COMPARED_PLACES = 1000;
  * @property {boolean} whole whether that is every match
  *
  * @typedef {object} Answer
- * @property {State} state what was asked
+ * @property {State} state what was asked, as far as this viewer can ask it
  * @property {Description} index the generation that answered
  * @property {string} viewer
  * @property {SearchResult} result
+ * @property {"shown" | "none" | "refused"} [mayKnow] If the people whom the viewer may know were sought, the outcome.
+ *   Unless they are shown, the result has everyone.
  * @property {number} hidden the matches that the viewer may not see, if the caller may count them
  * @property {string[]} missing the parts of the index that any of the searches had to do without
  * @property {Map<string, FacetCount[]>} facets
@@ -32,19 +34,24 @@ const COMPARED_PLACES = 1000;
 /**
  * @param {Session} session
  * @param {Refinement[]} refinements
- * @param {State} state
+ * @param {State} wanted
  * @param {AbortSignal} signal
  * @param {boolean} [refreshed] whether this is the second try, after the index changed under the first
  * @returns {Promise<Answer>}
  */
-export async function fetchAnswer(session, refinements, state, signal, refreshed = false) {
-  const { fields } = session.index;
-  const viewer = session.viewer(state.viewer);
-  const index = await session.indexFor(viewer, signal);
-  const base = { q: state.q, viewer, filter: filterOf(state, fields), sort: state.sort ? [state.sort] : undefined };
+export async function fetchAnswer(session, refinements, wanted, signal, refreshed = false) {
+  const viewer = session.viewer(wanted.viewer);
+  const [index] = await Promise.all([session.indexFor(viewer, signal), session.learnViewer(viewer, signal)]);
+  const state = session.usable(wanted);
+  const hasNetwork = session.hasNetwork(viewer);
+  const suggesting = hasNetwork && asksNothing(state);
+  const base = paramsOf(state, session);
   const page = { limit: PAGE_SIZE, offset: (state.page - 1) * PAGE_SIZE, highlight: true, explain: true };
+  const ownPage = hasNetwork && session.title ? { ...page, via_fields: session.titleFields } : page;
+  const offered = refinements.filter(({ facet }) => facet).map(({ name }) => name);
+  if (hasNetwork) offered.push(HOPS);
   const ticked = pickedFields(state);
-  const unticked = refinements.filter(({ name, facet }) => facet && !ticked.includes(name)).map(({ name }) => name);
+  const unticked = offered.filter((name) => !ticked.includes(name));
 
   /** @type {Set<string>} */
   const missing = new Set();
@@ -59,45 +66,77 @@ export async function fetchAnswer(session, refinements, state, signal, refreshed
   };
 
   /**
-   * Searches with facets. If one has too many values among these matches, it searches without them.
+   * Searches with facets. Past a limit it does without the viewer's second degree, which may be too
+   * large, and then without the rest, of which one may have too many values among these matches.
    * @param {string[]} facets
    * @param {SearchParams} params
+   * @returns {Promise<SearchResult>}
    */
   const searchWithFacets = (facets, params) =>
     search({ ...params, facets, facet_limit: FACET_VALUES }).catch((error) => {
-      if (facets.length > 0 && hasCode(error, "limit_exceeded")) return search(params);
+      if (facets.length === 0 || !hasCode(error, "limit_exceeded")) throw error;
+      return searchWithFacets(facets.includes(HOPS) ? facets.filter((name) => name !== HOPS) : [], params);
+    });
+
+  /** Gives undefined for a viewer whose second degree is past its limit. */
+  const suggest = () =>
+    search({ ...ownPage, filter: `${HOPS} = 2`, sort: [CLOSEST_FIRST] }).catch((error) => {
+      if (hasCode(error, "limit_exceeded")) return undefined;
       throw error;
     });
 
-  /** @param {string} viewer */
-  const ranking = async (viewer) => {
-    const { hits, total } = await search({ viewer, limit: COMPARED_PLACES, fields: [] });
+  /** @param {SearchParams} params */
+  const ranking = async (params) => {
+    const { hits, total } = await search({ ...params, limit: COMPARED_PLACES, fields: [] });
     return { places: new Map(hits.map((hit, i) => [hit.id, i + 1])), whole: hits.length === total };
   };
 
   const compare = async () => {
+    const asNobody = { ...paramsOf(withoutGraph(state), session), viewer: "" };
     const [{ hits }, withViewer, without] = await Promise.all([
-      search({ ...page, viewer: "" }),
-      ranking(viewer),
-      ranking(""),
+      search({ ...asNobody, ...page }),
+      ranking(base),
+      ranking(asNobody),
     ]);
     return { hits, withViewer, without };
   };
 
-  const [result, everyone, comparison, ...alternatives] = await Promise.all([
-    searchWithFacets(unticked, page),
+  const [matches, suggested, everyone, comparison, ...alternatives] = await Promise.all([
+    // Beside suggestions too, the facets count all matches, since that is what a tick narrows.
+    searchWithFacets(unticked, ownPage),
+    suggesting ? suggest() : undefined,
     index.visibility && index.caller.unrestricted ? search({ unrestricted: true, limit: 0 }) : undefined,
-    state.compare && session.hasKey && viewer ? compare() : undefined,
+    state.compare && session.hasKey && viewer && !suggesting ? compare() : undefined,
     // A field with ticks is counted without them, so that its other values stay on offer.
-    ...ticked.map((field) => searchWithFacets([field], { filter: filterOf(state, fields, field), limit: 0 })),
+    ...ticked.map((field) => searchWithFacets([field], { filter: filterOf(state, session, field), limit: 0 })),
   ]);
   // The searches saw different generations, so ask again. Only once, since an index may change all the time.
   if (generations.size > 1 && !refreshed) {
     await session.refresh(signal);
-    return fetchAnswer(session, refinements, state, signal, true);
+    return fetchAnswer(session, refinements, wanted, signal, true);
   }
-  await session.learnNames([viewer, ...result.hits.flatMap((hit) => hit.graph?.via ?? [])], viewer, signal);
-  const facets = new Map([result, ...alternatives].flatMap((each) => Object.entries(each.facets ?? {})));
-  const hidden = everyone && missing.size === 0 ? everyone.total - result.total : 0;
-  return { state, index, viewer, result, hidden, facets, comparison, missing: [...missing] };
+  const facets = new Map([matches, ...alternatives].flatMap((each) => Object.entries(each.facets ?? {})));
+  const hidden = everyone && missing.size === 0 ? everyone.total - matches.total : 0;
+  const answer = { state, index, viewer, result: matches, hidden, facets, comparison, missing: [...missing] };
+  if (!suggesting) return answer;
+  if (!suggested?.total) return { ...answer, mayKnow: suggested ? "none" : "refused" };
+  return { ...answer, result: suggested, hidden: 0, mayKnow: "shown" };
+}
+
+/**
+ * What all the searches for one state have in common.
+ * @param {State} state
+ * @param {Session} session
+ * @returns {SearchParams}
+ */
+function paramsOf(state, session) {
+  const { q, viewer, near, sort } = state;
+  const measured = near || sort === session.nearestFirst;
+  return {
+    q,
+    viewer,
+    filter: filterOf(state, session),
+    sort: sort ? [sort] : undefined,
+    near: measured ? session.placeOf(viewer) : undefined,
+  };
 }

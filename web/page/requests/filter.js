@@ -1,7 +1,7 @@
 // Writes the filter language. Every name and value is quoted, whatever it holds.
 
-/** @import { Field } from "../../client.js" */
 /** @import { State } from "../state.js" */
+/** @import { Session } from "./session.js" */
 
 /** @param {string} text */
 const quote = (text) => `"${text.replace(/["\\]/g, "\\$&")}"`;
@@ -13,20 +13,21 @@ const quote = (text) => `"${text.replace(/["\\]/g, "\\$&")}"`;
 export const oneOf = (field, values) => `${quote(field)} IN [${values.map(quote).join(", ")}]`;
 
 /**
- * The filter that a state's facets and ranges amount to.
- * @param {State} state
- * @param {Field[]} fields
+ * The filter that a state's facets, ranges and radius amount to.
+ * @param {State} state as the session can use it
+ * @param {Session} session
  * @param {string} [except] a field whose ticked values are left out
  */
-export function filterOf(state, fields, except) {
+export function filterOf(state, session, except) {
   /** @param {string} name */
-  const typeOf = (name) => fields.find((field) => field.name === name)?.type;
+  const typeOf = (name) => session.index.fields.find((field) => field.name === name)?.type;
   return [
     ...pickedFields(state)
       .filter((field) => field !== except)
       .map((field) => oneOf(field, picked(state, field))),
     ...state.min.map(([field, value]) => bound(field, typeOf(field), ">=", value)),
     ...state.max.map(([field, value]) => bound(field, typeOf(field), "<=", value)),
+    ...(state.near ? [`${quote(session.place)} WITHIN ${state.near}km OF [${session.placeOf(state.viewer)}]`] : []),
   ].join(" AND ");
 }
 

@@ -1,14 +1,18 @@
 // Sends the page's searches to one index, with only the parameters that this caller may use.
 
+import { withoutGraph } from "../state.js";
 import { oneOf } from "./filter.js";
 
 /** @import { Client, Description, Hit, SearchResult, SearchParams } from "../../client.js" */
+/** @import { State } from "../state.js" */
 
 /** @typedef {{id: string, name: string, detail: string}} Person */
 
 export class Session {
   /** @type {Map<string, string>} */
   #names = new Map();
+  /** The documents of the viewers so far, by id. @type {Map<string, Hit["doc"]>} */
+  #viewers = new Map();
   #claims;
 
   /**
@@ -24,7 +28,11 @@ export class Session {
     texts.sort((a, b) => (b.weight ?? 0) - (a.weight ?? 0));
     /** The name or text field with the highest weight, which serves as a document's title. */
     this.title = texts.at(0)?.name;
+    this.titleFields = this.title ? [this.title] : [];
     this.otherTexts = texts.slice(1).map((field) => field.name);
+    /** The place field that "near me" measures to, or "". */
+    this.place = index.fields.find(({ type }) => type === "place")?.name ?? "";
+    this.nearestFirst = `${this.place}:asc`;
     this.hasKey = index.caller.kind === "key";
   }
 
@@ -39,6 +47,7 @@ export class Session {
     if (before !== after) location.reload();
     this.index = index;
     this.#names.clear();
+    this.#viewers.clear();
   }
 
   /** Whether the viewers that this caller may name are served by different indexes. */
@@ -64,23 +73,60 @@ export class Session {
   }
 
   /**
+   * Whether there may be friends to ask about. A token under a rule is not told whether the index has a graph.
+   * @param {string} viewer
+   */
+  hasNetwork(viewer) {
+    return Boolean(viewer) && this.index.nodes !== 0;
+  }
+
+  /**
+   * A state with its real viewer, and without what that viewer cannot ask. The URL keeps that for the next one.
+   * @param {State} state
+   * @returns {State}
+   */
+  usable(state) {
+    const viewer = this.viewer(state.viewer);
+    const usable = { ...(this.hasNetwork(viewer) ? state : withoutGraph(state)), viewer };
+    if (this.placeOf(viewer)) return usable;
+    return { ...usable, near: undefined, sort: usable.sort === this.nearestFirst ? "" : usable.sort };
+  }
+
+  /**
    * Searches, accepting a partial answer and leaving out what this caller may not ask for.
    * @param {SearchParams} params
    * @param {AbortSignal} [signal]
    * @returns {Promise<SearchResult>}
    */
   search({ viewer, explain, ...params }, signal) {
-    const privileged = this.hasKey ? { viewer: viewer || undefined, explain, claims: this.#claims } : {};
+    const privileged = this.hasKey ? { ...this.#as(viewer), explain } : {};
     return this.client.search(this.index.name, { ...params, ...privileged, allow_partial: true }, { signal });
   }
 
-  /** @param {Hit} hit */
-  titleOf(hit) {
-    return String((this.title && hit.doc[this.title]) ?? hit.id);
+  /**
+   * @param {string} viewer
+   * @param {string} to
+   * @param {AbortSignal} signal
+   */
+  path(viewer, to, signal) {
+    return this.client.path(this.index.name, { ...this.#as(viewer), to, fields: this.titleFields }, { signal });
   }
 
   /**
-   * The name of someone whom learnNames was given, or else their id.
+   * The parameters with which a key acts for a viewer. A token brings its own.
+   * @param {string | undefined} viewer
+   */
+  #as(viewer) {
+    return this.hasKey ? { viewer: viewer || undefined, claims: this.#claims } : {};
+  }
+
+  /** @param {Pick<Hit, "id" | "doc">} person */
+  titleOf({ id, doc }) {
+    return String((this.title && doc[this.title]) ?? id);
+  }
+
+  /**
+   * The name of a viewer or of someone offered as one, or else their id.
    * @param {string} id
    */
   nameOf(id) {
@@ -88,13 +134,25 @@ export class Session {
   }
 
   /**
-   * @param {string[]} ids
+   * The latitude and longitude of someone whom learnViewer was given, if their document has them.
+   * @param {string} viewer
+   */
+  placeOf(viewer) {
+    const place = this.#viewers.get(viewer)?.[this.place];
+    return Array.isArray(place) ? place.map(Number) : undefined;
+  }
+
+  /**
+   * Reads a viewer's own document, for their name and place.
    * @param {string} viewer
    * @param {AbortSignal} signal
    */
-  async learnNames(ids, viewer, signal) {
-    const unknown = [...new Set(ids)].filter((id) => id && !this.#names.has(id));
-    for (const hit of await this.byId(unknown, viewer, signal)) this.#names.set(hit.id, this.titleOf(hit));
+  async learnViewer(viewer, signal) {
+    if (!viewer || this.#viewers.has(viewer)) return;
+    for (const own of await this.byId([viewer], viewer, signal)) {
+      this.#viewers.set(viewer, own.doc);
+      this.#names.set(viewer, this.titleOf(own));
+    }
   }
 
   /**

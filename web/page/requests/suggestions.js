@@ -22,7 +22,7 @@ const segmenter = new Intl.Segmenter("ja", { granularity: "word" });
  * @returns {Promise<{viewers: Person[], words: string[]}>}
  */
 export async function suggest(session) {
-  const fields = session.title ? [session.title] : [];
+  const fields = session.titleFields;
   const { hits } = await session.search({ limit: PROMINENT, fields });
   const pools = session.index.graph ? await distinctPools(session, hits, fields) : [];
   /** @param {Hit[]} people */

@@ -1,7 +1,7 @@
 // One hit in a list.
 
 import { button, h } from "../dom.js";
-import { fieldLabel, formatCount, formatValue, t } from "../i18n.js";
+import { fieldLabel, formatCount, formatDistance, formatValue, t } from "../i18n.js";
 import { PARTS } from "../score.js";
 
 /** @import { Connection, Hit } from "../../client.js" */
@@ -41,7 +41,9 @@ export function hitItem({ hit, score, parts }, place, move, { session, viewer, f
   const searchAsButton =
     session.hasKey &&
     hit.id !== viewer &&
-    button(t("hit.adopt"), () => searchAs(hit.id), { class: "plain adopt", "aria-label": label, "data-key": hit.id });
+    button(t("hit.adopt"), () => searchAs(hit.id), { class: "plain adopt", "aria-label": label, "data-key": `adopt:${hit.id}` });
+  const distance =
+    hit.distance_m !== undefined && h("span", { class: "distance" }, t("away", { distance: formatDistance(hit.distance_m) }));
   return h(
     "li",
     { class: "hit", "data-id": hit.id },
@@ -49,13 +51,18 @@ export function hitItem({ hit, score, parts }, place, move, { session, viewer, f
     h(
       "div",
       { class: "body" },
-      h("div", { class: "heading" }, title, move && moveBadge(move)),
+      h("div", { class: "heading" }, title, distance, move && moveBadge(move)),
       hit.id === viewer && h("p", { class: "connection" }, h("b", { class: "hops" }, t("hops.self"))),
       hit.graph && connection(hit.graph, session),
       ...texts.map((field) => h("p", { class: "text", dir: "auto" }, ...marked(hit, field))),
       factList(hit, facts),
     ),
-    h("div", { class: "side" }, parts && score !== undefined && scoreBar(score, parts, topScore), searchAsButton),
+    h(
+      "div",
+      { class: "side" },
+      parts && score !== undefined && scoreBar(score, parts, topScore),
+      h("div", { class: "actions" }, searchAsButton),
+    ),
   );
 }
 
@@ -78,10 +85,11 @@ function marked(hit, field) {
  * @param {Connection} graph
  * @param {Session} session
  */
-function connection({ hops, mutual, via }, session) {
+function connection({ hops, mutual, via, people }, session) {
   let text = t(hops === 1 ? "friend" : "further");
   if (mutual > 0) {
-    const names = via.map((id) => session.nameOf(id)).join(t("comma")) + (mutual > via.length ? "…" : "");
+    const titles = people?.map((person) => session.titleOf(person)) ?? via;
+    const names = titles.join(t("comma")) + (mutual > via.length ? "…" : "");
     text = t("mutual", { count: mutual });
     if (via.length > 0) text = t("mutual.names", { mutual: text, names });
   }

@@ -1,16 +1,18 @@
 // The lists of hits, with what stands above and below them.
 
-import { button, byId, h, refill } from "../dom.js";
+import { button, byId, h, refill, refillOptions } from "../dom.js";
 import { fieldLabel, t } from "../i18n.js";
 import { scored } from "../score.js";
-import { countFilters, LAST_PAGE, NO_FILTERS, PAGE_SIZE } from "../state.js";
+import { asksNothing, CLOSEST_FIRST, countFilters, LAST_PAGE, MOST_MUTUAL_FIRST, NO_FILTERS, PAGE_SIZE } from "../state.js";
 import { hitItem } from "./hit.js";
 
 /** @import { Answer, Ranking } from "../requests/answer.js" */
 /** @import { Session } from "../requests/session.js" */
 /** @import { Refinement } from "../requests/survey.js" */
 /** @import { Scored } from "../score.js" */
+/** @import { State } from "../state.js" */
 /** @import { Store } from "../store.js" */
+/** @import { ChainView } from "./chain.js" */
 /** @import { Move } from "./hit.js" */
 
 export class ResultsView {
@@ -18,24 +20,25 @@ export class ResultsView {
   #compare = byId("compare", HTMLInputElement);
   #session;
   #facts;
+  #sortable;
   #store;
+  #chain;
 
   /**
    * @param {Session} session
    * @param {Refinement[]} refinements
    * @param {Store} store
+   * @param {ChainView} chain
    */
-  constructor(session, refinements, store) {
+  constructor(session, refinements, store, chain) {
     this.#session = session;
-    this.#facts = refinements;
+    this.#facts = [...refinements, ...session.index.fields.filter(({ type }) => type === "place")];
+    this.#sortable = refinements.filter(({ type, many }) => !many && type !== "bool");
     this.#store = store;
+    this.#chain = chain;
 
-    const sortable = refinements.filter(({ type, many }) => !many && type !== "bool");
-    const orders = sortable.flatMap(({ name }) =>
-      ["asc", "desc"].map((way) => new Option(t(`sort.${way}`, { field: fieldLabel(name) }), `${name}:${way}`)),
-    );
-    this.#sort.replaceChildren(new Option(t("sort.best"), ""), ...orders);
-    this.#sort.hidden = orders.length === 0;
+    byId("may-know").addEventListener("click", () => store.change({ ...NO_FILTERS, sort: "", everyone: false }));
+    byId("everyone").addEventListener("click", () => store.change({ everyone: true }));
     this.#sort.addEventListener("change", () => store.change({ sort: this.#sort.value }));
     this.#compare.addEventListener("change", () =>
       store.change({ compare: this.#compare.checked, page: store.state.page }),
@@ -47,15 +50,37 @@ export class ResultsView {
 
   /** Sets the controls from the state, ahead of its answer. */
   showControls() {
-    const { sort, compare, viewer } = this.#store.state;
-    this.#sort.value = sort;
-    this.#compare.checked = compare;
-    byId("compare-label").hidden = !this.#session.hasKey || !viewer;
+    const state = this.#session.usable(this.#store.state);
+    const hasNetwork = this.#session.hasNetwork(state.viewer);
+    const suggesting = hasNetwork && asksNothing(state);
+    byId("audience").hidden = !hasNetwork || state.q.trim() !== "";
+    byId("may-know").ariaPressed = String(suggesting);
+    byId("everyone").ariaPressed = String(!suggesting);
+    refillOptions(this.#sort, this.#orders(state));
+    this.#sort.value = state.sort;
+    this.#sort.hidden = suggesting || this.#sort.length === 1;
+    this.#compare.checked = state.compare;
+    byId("compare-label").hidden = suggesting || !this.#session.hasKey || !state.viewer;
+  }
+
+  /** @param {State} state */
+  #orders({ viewer }) {
+    const session = this.#session;
+    const orders = [new Option(t("sort.best"), "")];
+    if (session.hasNetwork(viewer)) {
+      orders.push(new Option(t("sort.closest"), CLOSEST_FIRST), new Option(t("sort.mutual"), MOST_MUTUAL_FIRST));
+    }
+    if (session.placeOf(viewer)) orders.push(new Option(t("sort.nearest"), session.nearestFirst));
+    for (const { name } of this.#sortable) {
+      for (const way of ["asc", "desc"]) orders.push(new Option(t(`sort.${way}`, { field: fieldLabel(name) }), `${name}:${way}`));
+    }
+    return orders;
   }
 
   /** @param {Answer} answer */
   showTotals(answer) {
-    const { state, result } = answer;
+    const { state, result, mayKnow } = answer;
+    byId("no-suggestions").textContent = mayKnow && mayKnow !== "shown" ? t(`mayKnow.${mayKnow}`) : "";
     const took = h("span", { "aria-hidden": "true" }, t("took", { ms: result.took_ms.toFixed(1) }));
     const served = answer.index.alias_of ? ` · ${result.index}` : "";
     const hidden = answer.hidden > 0 ? t("hidden", { count: answer.hidden }) : "";
@@ -77,7 +102,7 @@ export class ResultsView {
    * @param {Answer} answer
    * @param {Scored[]} entries the answer's hits, in the order to show
    */
-  showHits({ state, index, viewer, result, comparison }, entries) {
+  showHits({ state, index, viewer, result, comparison, mayKnow }, entries) {
     const session = this.#session;
     const first = (state.page - 1) * PAGE_SIZE + 1;
     const baseline = comparison?.hits.map((hit) => scored(hit, index.weights)) ?? [];
@@ -95,7 +120,10 @@ export class ResultsView {
     const hits = entries.map((entry, i) => {
       const bySliders = result.hits.indexOf(entry.hit) - i;
       const move = comparison ? gain(entry.hit.id, first + i, comparison.without) : bySliders ? { by: bySliders } : undefined;
-      return hitItem(entry, first + i, move, context);
+      const item = hitItem(entry, first + i, move, context);
+      const stranger = entry.hit.id !== viewer && entry.hit.graph?.hops !== 1;
+      if (stranger && session.hasNetwork(viewer)) this.#chain.attach(item, entry.hit, viewer);
+      return item;
     });
     const others = baseline.map((entry, i) => {
       const move = comparison && gain(entry.hit.id, first + i, comparison.withViewer);
@@ -104,7 +132,8 @@ export class ResultsView {
     });
     refill(byId("hits"), hits);
     refill(byId("baseline"), others);
-    byId("hits-title").textContent = viewer ? t("ranked.viewer", { name: session.nameOf(viewer) }) : t("results");
+    const title = mayKnow === "shown" ? "ranked.mayKnow" : "ranked.viewer";
+    byId("hits-title").textContent = viewer ? t(title, { name: session.nameOf(viewer) }) : t("results");
     byId("baseline-column").hidden = !comparison;
     byId("lists").classList.toggle("compared", Boolean(comparison));
   }
@@ -112,7 +141,7 @@ export class ResultsView {
   /** Takes away results that no longer answer the search. */
   clear() {
     for (const id of ["lists", "pager", "empty"]) byId(id).hidden = true;
-    for (const id of ["summary", "hits", "baseline"]) byId(id).replaceChildren();
+    for (const id of ["summary", "no-suggestions", "hits", "baseline"]) byId(id).replaceChildren();
   }
 
   /** @param {Answer} answer */

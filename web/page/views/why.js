@@ -10,6 +10,7 @@ import { PARTS, scored } from "../score.js";
 /** @import { Session } from "../requests/session.js" */
 /** @import { Scored } from "../score.js" */
 /** @import { Store } from "../store.js" */
+/** @import { Chain } from "./chain.js" */
 
 export class WhyView {
   /** @type {Answer | undefined} */
@@ -75,6 +76,11 @@ export class WhyView {
     this.tune();
   }
 
+  /** @param {Chain} chain */
+  markChain(chain) {
+    this.#network.markChain(chain);
+  }
+
   /** The generation on show, which the session may have left behind. */
   get #index() {
     return (this.#answer ?? this.#session).index;
@@ -119,9 +125,10 @@ export class WhyView {
       scored(hit, tuned, hit.id === answer.viewer ? undefined : closenessOf?.(hit.id)),
     );
     const changed = graph && answer.viewer && entries.length > 0 && (closenessOf || weight !== undefined);
-    if (changed && !answer.state.sort) entries.sort((a, b) => (b.score ?? 0) - (a.score ?? 0));
+    const sorted = answer.state.sort || answer.mayKnow === "shown";
+    if (changed && !sorted) entries.sort((a, b) => (b.score ?? 0) - (a.score ?? 0));
 
-    const text = changed ? t(answer.state.sort ? "reranked.sorted" : "reranked", { count: entries.length }) : "";
+    const text = changed ? t(sorted ? "reranked.sorted" : "reranked", { count: entries.length }) : "";
     if (note.textContent !== text) note.textContent = text;
     for (const { part, item } of this.#legend) item.hidden = !entries.some(({ parts }) => parts?.[part]);
     this.#onRanked(answer, entries);
