@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/internal/community"
 	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
@@ -51,6 +52,48 @@ func TestDemo(t *testing.T) {
 	demo.signal(os.Interrupt).wantExit(0)
 	if left, err := os.ReadDir(demo.temp); err != nil || len(left) > 0 {
 		t.Errorf("left behind: %v, %v", left, err)
+	}
+}
+
+func TestDemoAsksTheGraph(t *testing.T) {
+	dir := t.TempDir()
+	demo := start(t, "demo", "--listen", "127.0.0.1:0", "--out", dir)
+	demo.client()
+	r := readRoll(t, community.Files{Docs: filepath.Join(dir, "people.jsonl"), Edges: filepath.Join(dir, "friends.csv")})
+	viewer, blocked := demo.await(&demo.stdout, `"from":"(\d+)"`), demo.await(&demo.stdout, `"to":"(\d+)"`)
+	delete(r.ties[viewer], blocked)
+	// idsUnder finds ids in the paragraph that begins with a heading.
+	idsUnder := func(heading, pattern string) (ids []string) {
+		paragraph := demo.await(&demo.stdout, `(?s)`+heading+`, for viewer `+viewer+`:(.*?)\n\n`)
+		for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(paragraph, -1) {
+			ids = append(ids, match[1])
+		}
+		return ids
+	}
+	const row = `\n(\d+) `
+
+	hops := r.hopsFrom(viewer)
+	suggested := idsUnder("People you may know", row)
+	if len(suggested) != 5 || slices.ContainsFunc(suggested, func(id string) bool { return hops[id] != 2 }) {
+		t.Errorf("want five friends of friends of %s, got %q", viewer, suggested)
+	}
+
+	chain := append([]string{viewer}, idsUnder("An introduction to a stranger", `\(id (\d+)\)`)...)
+	if len(chain) < 4 {
+		t.Errorf("%q does not lead to a stranger", chain)
+	}
+	for i, id := range chain[1:] {
+		if r.ties[chain[i]][id] == 0 {
+			t.Errorf("in the chain %q, %s and %s are not friends", chain, chain[i], id)
+		}
+	}
+
+	neighbours := slices.DeleteFunc(r.within(viewer, 25), func(id string) bool {
+		return id == viewer || id == blocked || *r.people[id].Private && hops[id] != 1
+	})
+	nearest := neighbours[:min(len(neighbours), 5)]
+	if got := idsUnder("Near me", row); !slices.Equal(got, nearest) {
+		t.Errorf("nearest to %s: got %q, want %q", viewer, got, nearest)
 	}
 }
 

@@ -23,7 +23,7 @@ import (
 )
 
 func (a *app) demoCommand() *cobra.Command {
-	o := community.Options{People: 20_000, Seed: 1, Privacy: true}
+	o := community.Options{People: 20_000, Seed: 1, Privacy: true, Weights: true, Places: true}
 	var dir, address string
 	cmd := &cobra.Command{
 		Use:   "demo",
@@ -68,7 +68,9 @@ func (a *app) demo(ctx context.Context, dir string, o community.Options, listene
 		return err
 	}
 	location := filepath.Join(dir, "store")
-	err = a.build(ctx, pipeline.Options{Store: location, Schema: files.Schema, Docs: []string{files.Docs}, Edges: []string{files.Edges}}, nil)
+	err = a.build(ctx, pipeline.Options{
+		Store: location, Schema: files.Schema, Docs: []string{files.Docs}, Edges: []string{files.Edges}, EdgeWeight: community.WeightColumn,
+	}, nil)
 	if err != nil {
 		return err
 	}
@@ -83,6 +85,15 @@ func (a *app) demo(ctx context.Context, dir string, o community.Options, listene
 		return err
 	}
 	if err := a.showBlock(ctx, store, location, shown); err != nil {
+		return err
+	}
+	if err := a.showSuggestions(ctx, store, shown.viewer); err != nil {
+		return err
+	}
+	if err := a.showIntroduction(ctx, store, shown); err != nil {
+		return err
+	}
+	if err := a.showNeighbours(ctx, store, shown.viewer); err != nil {
 		return err
 	}
 	if err := a.showForgivenNames(ctx, store, o.People); err != nil {
@@ -152,8 +163,8 @@ func (a *app) showForgivenNames(ctx context.Context, store *tsute.Store, people 
 	return nil
 }
 
-// bestExample picks the viewer whose hits are the best connected to them, and preferably
-// include a private profile and none of the family that the search before found.
+// bestExample picks the viewer whose hits are the best connected to them. Preferably the viewer has
+// a home, and the hits include a private profile and none of the family that the search before found.
 func bestExample(ctx context.Context, store *tsute.Store, query string, people int, before demoSearch) (demoSearch, error) {
 	var best demoSearch
 	most := math.MinInt
@@ -166,7 +177,14 @@ func bestExample(ctx context.Context, store *tsute.Store, query string, people i
 		if err != nil {
 			return demoSearch{}, err
 		}
+		own, err := ownProfile(ctx, store, viewer)
+		if err != nil {
+			return demoSearch{}, err
+		}
 		merit := 0
+		if own["home"] != nil {
+			merit += demoHits
+		}
 		if slices.ContainsFunc(result.Hits, func(h tsute.Hit) bool { return h.Doc["private"] == true }) {
 			merit += demoHits
 		}
@@ -191,8 +209,17 @@ func isSmith(hit tsute.Hit) bool {
 	return strings.Contains(strings.ToLower(name), "smith")
 }
 
+// ownProfile returns a viewer's document, which the rule always lets them see.
+func ownProfile(ctx context.Context, store *tsute.Store, viewer string) (map[string]any, error) {
+	own, err := store.Search(ctx, "", tsute.Request{Viewer: viewer, Filter: "id = " + viewer})
+	if err != nil || len(own.Hits) == 0 {
+		return nil, err
+	}
+	return own.Hits[0].Doc, nil
+}
+
 func (a *app) printDemoSearch(ctx context.Context, store *tsute.Store, s demoSearch) error {
-	own, err := store.Search(ctx, "", tsute.Request{Viewer: s.viewer, Filter: "id = " + s.viewer})
+	own, err := ownProfile(ctx, store, s.viewer)
 	if err != nil {
 		return err
 	}
@@ -200,10 +227,8 @@ func (a *app) printDemoSearch(ctx context.Context, store *tsute.Store, s demoSea
 	if err != nil {
 		return err
 	}
-	for _, self := range own.Hits {
-		heading := fmt.Sprintf("%s (viewer %s) searches for %q", self.Doc["name"], s.viewer, s.query)
-		a.out.printf("\n%s: %s, and %s hidden\n", a.out.styled(bold, heading), count(s.Total, "match", "matches"), number(everyone.Total-s.Total))
-	}
+	heading := fmt.Sprintf("%s (viewer %s) searches for %q", own["name"], s.viewer, s.query)
+	a.out.printf("\n%s: %s, and %s hidden\n", a.out.styled(bold, heading), count(s.Total, "match", "matches"), number(everyone.Total-s.Total))
 	resultView{fields: demoFields, viewer: s.viewer}.printHits(a.out, s.Hits)
 	return nil
 }
