@@ -72,7 +72,7 @@ func TestPageAsksTheGraph(t *testing.T) {
 }
 
 func testDegrees(b *tab, c client, r roll) {
-	first, second := len(r.at(asker, 1, "")), len(r.at(asker, 2, ""))
+	first, second := len(r.at(1, "")), len(r.at(2, ""))
 	b.expectDegrees(first, second)
 	b.press(firstDegree, " ")
 	b.expectTotal(first)
@@ -84,7 +84,7 @@ func testDegrees(b *tab, c client, r roll) {
 	b.click(firstDegree)
 	b.expectTotal(second)
 	b.click(`#filters [data-key="=f"]`)
-	first, second = len(r.at(asker, 1, "f")), len(r.at(asker, 2, "f"))
+	first, second = len(r.at(1, "f")), len(r.at(2, "f"))
 	b.expectTotal(second)
 	b.expectDegrees(first, second)
 	expect(b, `new URLSearchParams(location.search).getAll("is._hops")`, []string{"2"})
@@ -97,7 +97,7 @@ func testDegrees(b *tab, c client, r roll) {
 }
 
 func testSuggestions(b *tab, c client, r roll) {
-	request := search.Request{Viewer: asker, Filter: "id IN [" + strings.Join(r.at(asker, 2, ""), ", ") + "]", Sort: []string{"_closeness:desc"}}
+	request := search.Request{Viewer: asker, Filter: "id IN [" + strings.Join(r.at(2, ""), ", ") + "]", Sort: []string{"_closeness:desc"}}
 	suggested := c.page(request)
 	b.expectHits(suggested)
 	b.expectTotal(suggested.Total)
@@ -133,7 +133,7 @@ func testSuggestions(b *tab, c client, r roll) {
 func testChains(b *tab, c client, r roll) {
 	hasKey := evaluate[bool](b, `!viewer.disabled`)
 	for hops := 2; hops <= 4; hops++ {
-		to := r.people[r.at(asker, hops, "")[0]]
+		to := r.people[r.at(hops, "")[0]]
 		path := c.get("/v1/indexes/people/path?viewer=" + asker + "&to=" + to.ID).Path
 		if len(path.People) != hops-1 {
 			b.t.Fatalf("%s is %d hops away, and the path is %+v", to.ID, hops, path)
@@ -190,7 +190,7 @@ func testNearMe(b *tab, c client, r roll) {
 	b.choose("#sort", "Best first")
 	b.expectHits(c.page(search.Request{Viewer: asker, Filter: "id IN [" + strings.Join(neighbours, ", ") + "]"}))
 	b.choose("#near", "Anywhere")
-	b.expectTotal(len(r.at(asker, 2, "")))
+	b.expectTotal(len(r.at(2, "")))
 	b.expectVisible("#hits .distance", false)
 }
 

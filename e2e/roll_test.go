@@ -58,9 +58,9 @@ func (r roll) hopsFrom(viewer string) map[string]int {
 	return hops
 }
 
-// at lists those so many hops from the viewer, of one gender or of any.
-func (r roll) at(viewer string, hops int, gender string) (ids []string) {
-	for id, h := range r.hopsFrom(viewer) {
+// at lists those so many hops from the asker, of one gender or of any.
+func (r roll) at(hops int, gender string) (ids []string) {
+	for id, h := range r.hopsFrom(asker) {
 		if h == hops && (gender == "" || r.people[id].Gender == gender) {
 			ids = append(ids, id)
 		}

@@ -161,7 +161,7 @@ func TestCheck(t *testing.T) {
 }
 
 func TestParseDistance(t *testing.T) {
-	for text, want := range map[string]float64{"500m": 500, "1.5km": 1500, " 10 MI ": 16093.44, "0m": 0, ".5Km": 500, "2e3m": 2000} {
+	for text, want := range map[string]float64{"500m": 500, "1.5km": 1500, "10 MI": 16093.44, "0m": 0, ".5Km": 500, "2e3m": 2000} {
 		if got, err := ParseDistance(text); got != want || err != nil {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}

@@ -38,7 +38,7 @@ func (s *scan) locateSecondDegree(ctx context.Context, r *shardfmt.Reader) (*sec
 		return noSecondDegree, nil
 	}
 	key := s.viewer.SecondDegree.Key
-	return cached(ctx, r, s.caches.secondDegrees, s.locatedKey(key), func() (*secondDegreeColumns, int64) {
+	return cached(ctx, r, s.secondDegrees, s.locatedKey(key), func() (*secondDegreeColumns, int64) {
 		var mutual graphColumn
 		s.locate(r, s.mutuals.Nodes, s.mutuals.Newcomers, func(i int, doc uint32) {
 			mutual.cells = append(mutual.cells, cell{doc, s.mutuals.Counts[i]})

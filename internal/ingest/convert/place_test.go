@@ -59,7 +59,7 @@ func readHome(t *testing.T, from, name, text string) (got string) {
 // wantPlace takes a want that begins with … for the part of an error.
 func wantPlace(t *testing.T, input, got, want string) {
 	t.Helper()
-	if part, isError := strings.CutPrefix(want, "…"); got != want && !(isError && strings.Contains(got, part)) {
+	if part, isError := strings.CutPrefix(want, "…"); got != want && (!isError || !strings.Contains(got, part)) {
 		t.Errorf("%q: got %s, want %s", input, got, want)
 	}
 }

@@ -43,7 +43,8 @@ func TestWeightsAsWritten(t *testing.T) {
 	} {
 		for text, weight := range weights {
 			got, said := weightedEdges(t, Options{EdgeWeight: "w"}, write(t, "edges", fmt.Sprintf(format, text)))
-			if weight == misfit && !(strings.Contains(said, `field "w": `) && strings.Contains(said, "is not a weight")) {
+			refused := strings.Contains(said, `field "w": `) && strings.Contains(said, "is not a weight")
+			if weight == misfit && !refused {
 				t.Errorf("%s in %q gave %q, %s", text, format, got, said)
 			} else if weight != misfit && got != fmt.Sprint("1>2:", weight) {
 				t.Errorf("%s in %q gave %q, want %d; %s", text, format, got, weight, said)

@@ -87,7 +87,10 @@ func TestEachCallerGetsItsShareOfAPath(t *testing.T) {
 		if c.kind != "none" {
 			request.Header.Set("Authorization", s.headers[c.kind])
 		}
-		response := must(server.Client().Do(request))
+		response, err := server.Client().Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
 		body := string(must(io.ReadAll(response.Body)))
 		_ = response.Body.Close()
 		if response.StatusCode != c.status || !strings.Contains(body, c.want) {

@@ -135,12 +135,14 @@ func writeEdges(path string, edges []Edge, weightColumn string) error {
 func (c *Corpus) row(d Document) map[string]any {
 	row := map[string]any{c.Schema.ID: d.ID}
 	for i, f := range c.Schema.Fields {
-		if f.Many {
+		switch {
+		case f.Many:
 			row[f.Name] = d.Values[i]
-		} else if len(d.Values[i]) > 0 && f.Type == schema.Place && len(f.From) == 2 {
+		case len(d.Values[i]) == 0: // a missing value has no key
+		case f.Type == schema.Place && len(f.From) == 2:
 			place := d.Values[i][0].(Place)
 			row[f.From[0]], row[f.From[1]] = place[0], place[1]
-		} else if len(d.Values[i]) > 0 {
+		default:
 			row[f.Name] = d.Values[i][0]
 		}
 	}
