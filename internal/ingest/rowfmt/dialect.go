@@ -110,6 +110,13 @@ func (t *Table) chooseDelimiter(score func([]Row) int) ([]Row, error) {
 	return chosen, nil
 }
 
+// splitAtSpaces makes runs of spaces the delimiter of lines without a tab, and returns a new sample.
+func (t *Table) splitAtSpaces() []Row {
+	t.spaced = true
+	t.delimiter = '\t'
+	return t.sample(t.delimiter)
+}
+
 // splitRows counts the rows of several cells. It returns 0 if they are fewer than half.
 func splitRows(rows []Row) int {
 	if n := count(rows, isSplit); 2*n >= len(rows) {

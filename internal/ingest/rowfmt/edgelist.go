@@ -40,9 +40,7 @@ func (t *Table) AsEdgeList(isDocument func(id string) (bool, error)) (*EdgeList,
 	// NetworkX writes "1 2 {'a': 1, 'b': 2}", whose commas are not delimiters.
 	attributes := slices.ContainsFunc(rows, func(r Row) bool { return r.Fault == nil && bytes.Contains(r.Cells[0].Text, []byte(" {'")) })
 	if !t.declared && (attributes || splitRows(rows) == 0 || t.delimiter == '\t' && t.extension != ".tsv") {
-		t.spaced = true
-		t.delimiter = '\t'
-		rows = t.sample(t.delimiter)
+		rows = t.splitAtSpaces()
 	}
 	l.usualWidth = max(2, usualWidth(rows))
 	first, err := l.belowTitle(rows)

@@ -20,7 +20,12 @@ func (t *Table) Columns() []string { return t.layout.Columns }
 
 // ReadHeader works out the table's dialect and reads the names of its columns. There may
 // be a title above the header, which is the first row with the most of the names wanted.
-func (t *Table) ReadHeader(wanted []string) error {
+func (t *Table) ReadHeader(wanted []string) error { return t.readHeader(wanted, false) }
+
+// ReadEdgeHeader is ReadHeader for a table of edges, which spaces may delimit as they may an EdgeList.
+func (t *Table) ReadEdgeHeader(wanted []string) error { return t.readHeader(wanted, true) }
+
+func (t *Table) readHeader(wanted []string, mayBeSpaced bool) error {
 	loose := map[string]bool{}
 	for _, name := range wanted {
 		loose[schema.LooseName(name)] = true
@@ -31,6 +36,10 @@ func (t *Table) ReadHeader(wanted []string) error {
 	})
 	if err != nil {
 		return err
+	}
+	// A comment's words are not the names of columns, even if there are as many of them.
+	if mayBeSpaced && !t.declared && splitRows(rows) == 0 && bytes.IndexAny(rows[0].Raw, "#%") != 0 {
+		rows = t.splitAtSpaces()
 	}
 	first, found := rowWithMostNames(rows, loose)
 	if found == 0 {

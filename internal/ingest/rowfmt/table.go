@@ -14,7 +14,7 @@ var (
 
 // Table reads CSV and its kin. Unlike encoding/csv it keeps a CR inside quotes,
 // bounds a row's size, and allocates nothing per row. Before the first Read, one of
-// ReadHeader, UseColumns and AsEdgeList must be called, to work out the dialect.
+// ReadHeader, ReadEdgeHeader, UseColumns and AsEdgeList must be called, to work out the dialect.
 type Table struct {
 	*window
 	extension string

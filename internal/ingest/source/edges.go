@@ -309,7 +309,7 @@ func (e *edgeReader) findColumns(table *rowfmt.Table) error {
 	if e.weightName != "" {
 		wanted = append(slices.Clip(wanted), e.weightName)
 	}
-	if err := table.ReadHeader(wanted); err != nil {
+	if err := table.ReadEdgeHeader(wanted); err != nil {
 		return err
 	}
 	if e.weightName != "" {

@@ -68,6 +68,8 @@ func TestColumnOfWeights(t *testing.T) {
 		{name: "first.tsv", content: "w\ta\tb\n5\t1\t2\n", weight: "w", want: "1>2:5"},
 		{name: "between.csv", content: "Our friends\na;Sent Messages;b;c\n1;5;2;3\n", weight: "sent_messages", want: "1>2:5"},
 		{name: "named.csv", content: "id,w,b,a\n9,5,2,1\n", ends: "a b", weight: "w", want: "1>2:5"},
+		{name: "spaced.txt", content: "a b w\n1 2 5\n 2   \"3 4\"  7 \n", weight: "w", want: "1>2:5 2>3 4:7"},
+		{name: "spaced.csv", content: "w b a\r\n5 2 1\r\n", ends: "a b", weight: "w", want: "1>2:5"},
 		{name: "first.jsonl", content: `{"w":5,"a":1,"b":2}` + "\n" + `{"b":3,"a":2}`, weight: "w", want: "1>2:5 2>3:1"},
 		{name: "late.json", content: `[{"_id":9,"a":1,"b":2},{"w":5,"b":3,"a":2}]`, weight: "w", want: "1>2:1 2>3:5"},
 		{name: "nested.jsonl", content: `{"tie":{"w":5},"a":1,"b":2}`, weight: "tie.w", want: "1>2:5"},
@@ -79,6 +81,9 @@ func TestColumnOfWeights(t *testing.T) {
 		{name: "a.csv", content: "a,b,w\n1,2,5\n", weight: "v", said: `the header has no column "v", only "a", "b", "w"`},
 		{name: "a.csv", content: "1,2,5\n2,3,5\n", weight: "w", said: "so the file needs one"},
 		{name: "a.csv", content: "1,2,5\n2,1,3\n4,5,6\n", weight: "3", said: "so the file needs one"},
+		{name: "a.txt", content: "1 2 5\n2 3 5\n", weight: "w", said: "so the file needs one"},
+		{name: "a.txt", content: "# weight graph\n1 2 5\n", weight: "weight", said: "so the file needs one"},
+		{name: "a.txt", content: "a b w\nAnn Lee 2 5\n", weight: "w", said: "a.txt:2: the row has more cells"},
 		{name: "a.csv", content: "a,w\n1,2\n", weight: "w", said: "two columns beside its weight"},
 		{name: "a.csv", content: ",a,b,w\n0,1,2,5\n", weight: "w", said: "has no name"},
 		{name: "a.csv", content: "a,b,w,w\n1,2,5,6\n", weight: "w", said: `two columns called "w"`},
@@ -111,7 +116,7 @@ func TestWeightsInSeveralFiles(t *testing.T) {
 }
 
 func TestCorrectedWeightsAreReadAsBefore(t *testing.T) {
-	for _, content := range []string{"w,a,b\nbad,1,2\n", `{"w":"bad","a":1,"b":2}`} {
+	for _, content := range []string{"w,a,b\nbad,1,2\n", "w a b\nbad 1 2\n", `{"w":"bad","a":1,"b":2}`} {
 		path := write(t, "rejects.jsonl", "")
 		rejects := NewRejects(path, 1)
 		got, said := weightedEdges(t, Options{EdgeWeight: "w", Reject: rejects.Add}, write(t, "edges", content))
