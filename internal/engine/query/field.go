@@ -37,6 +37,17 @@ var (
 	builtInFields = []field{idField, ownIDField, scoreField, friendField, hopsField, mutualField, closenessField}
 )
 
+// builtInUses says where each of builtInFields may stand, for the message to someone who has put it elsewhere.
+var builtInUses = map[string]string{
+	idField.Name:        "filters and sorts",
+	ownIDField.Name:     "filters and sorts",
+	scoreField.Name:     "sorts",
+	friendField.Name:    "filters; a sort or a facet can use _hops, which is 1 for a friend",
+	hopsField.Name:      "filters, sorts and facets",
+	mutualField.Name:    "filters, sorts and facets",
+	closenessField.Name: "sorts",
+}
+
 // FieldAt describes the field at a position, which may be that of a built-in one.
 func FieldAt(s *schema.Schema, position int) *schema.Field {
 	if position >= 0 {
@@ -62,8 +73,8 @@ func resolve(s *schema.Schema, name string, builtIn ...field) (field, error) {
 
 	switch {
 	case s.FieldIndex(name) >= 0: // hidden
-	case slices.ContainsFunc(builtInFields, func(f field) bool { return f.Name == name }):
-		return field{}, fmt.Errorf("%q cannot be used here", name)
+	case builtInUses[name] != "":
+		return field{}, fmt.Errorf("%q cannot be used here; it is for %s", name, builtInUses[name])
 	case name == s.ID && s.FieldIndex(idField.Name) < 0:
 		return field{}, fmt.Errorf("unknown field %q; in a request, the id column is called %q", name, idField.Name)
 	}
