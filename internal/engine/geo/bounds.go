@@ -52,7 +52,7 @@ type Chord float64
 // Chord returns the chord to a vector.
 func (o *Origin) Chord(v *Vector) Chord {
 	x, y, z := float64(v[0])-o.x, float64(v[1])-o.y, float64(v[2])-o.z
-	return Chord(x*x + y*y + z*z)
+	return Chord(square(x) + square(y) + square(z))
 }
 
 // Chords returns the shortest and the longest chord to anything in a box.
@@ -61,8 +61,8 @@ func (o *Origin) Chords(b *Box) (shortest, longest Chord) {
 		// Of these two, at most one is positive: the gap between the origin and the box.
 		below, above := float64(b.Min[axis])-at, at-float64(b.Max[axis])
 		gap, span := max(below, above, 0), min(below, above)
-		shortest += Chord(gap * gap)
-		longest += Chord(span * span)
+		shortest += Chord(square(gap))
+		longest += Chord(square(span))
 	}
 	return shortest, longest
 }

@@ -5,6 +5,7 @@ import "math"
 // math.Sin and math.Atan2 differ in the last bit between architectures. These use only
 // operations that IEEE 754 defines exactly, and are good to 1e-15.
 
+// square rounds its product. Otherwise arm64 would fuse that with a following sum, and round once.
 func square(x float64) float64 { return float64(x * x) }
 
 // sinCos returns the sine and cosine of an angle in degrees. They are exact at every
