@@ -2,7 +2,6 @@ package shardfmt
 
 import (
 	"encoding/binary"
-	"math"
 	"slices"
 )
 
@@ -15,9 +14,6 @@ const (
 	nodeBytes   = 4
 	weightBytes = 2
 )
-
-// MaxWeight is the weight of the heaviest edge. The lightest has 1.
-const MaxWeight = math.MaxUint16
 
 // Adjacency is the list of someone's friends or followers.
 type Adjacency struct {

@@ -32,7 +32,7 @@ type sight struct {
 
 func (c *call) sightOf(viewer *pool) sight {
 	s := sight{call: c, viewer: viewer, question: searcher.Candidates{Search: c.request}}
-	if helps, hurts := query.FriendUse(c.rule); viewer != nil && (helps || hurts) {
+	if viewer != nil && query.NeedsViewer(c.rule) {
 		s.question.Pool = viewer.onlyFriends()
 	}
 	return s

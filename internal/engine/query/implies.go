@@ -141,7 +141,7 @@ func (f formula) accepts(v schema.Value) bool {
 	if f.circle != nil {
 		return f.circle.Contains(v.Point())
 	}
-	return slices.ContainsFunc(f.ranges, func(r Range) bool { return r.Contains(v) })
+	return accepts(f.ranges, v)
 }
 
 // acceptsAllOf reports whether f accepts every value that another comparison does.

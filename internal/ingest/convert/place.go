@@ -135,7 +135,7 @@ func isPoint(shape []byte) bool { return bytes.EqualFold(shape, []byte("Point"))
 // read goes by the text alone, since a table has its arrays and objects as text.
 func (p *placeParser) read(text []byte) (coordinates, error) {
 	switch {
-	case spellsNull(text):
+	case rowfmt.SpellsNull(text):
 		return coordinates{}, nil
 	case text[0] == '(':
 		return coordinates{}, errParentheses

@@ -26,7 +26,7 @@ func appendScalar(values []schema.Value, n *schema.Notation, c *rowfmt.Cell) ([]
 		}
 	case !n.Type.IsText():
 		text = bytes.TrimSpace(text)
-		if spellsNull(text) {
+		if rowfmt.SpellsNull(text) {
 			return values, nil
 		}
 	}
@@ -41,11 +41,6 @@ func appendScalar(values []schema.Value, n *schema.Notation, c *rowfmt.Cell) ([]
 		return values, err
 	}
 	return append(values, v), nil
-}
-
-// spellsNull reports whether a trimmed cell is missing, in a field that is neither text nor keyword.
-func spellsNull(text []byte) bool {
-	return len(text) == 0 || string(text) == "NULL" || string(text) == `\N`
 }
 
 // appendList appends the distinct keywords of a cell, in their order.

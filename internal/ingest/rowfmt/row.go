@@ -127,6 +127,11 @@ func (c *Cell) Missing() bool {
 	}
 }
 
+// SpellsNull reports whether a trimmed cell is missing, in a column that is neither text nor keyword.
+func SpellsNull(text []byte) bool {
+	return len(text) == 0 || string(text) == "NULL" || string(text) == `\N`
+}
+
 // Trimmed returns the text without the space around it, unless quotes protect that.
 func (c *Cell) Trimmed() []byte {
 	if c.Kind != Plain || c.quoted {

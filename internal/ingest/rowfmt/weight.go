@@ -15,10 +15,10 @@ func (c *Cell) Weight(l *Layout) (uint16, error) {
 	if n, err := strconv.ParseUint(string(c.Text), 10, 32); err == nil {
 		return uint16(min(max(n, 1), math.MaxUint16)), nil
 	}
-	text := string(bytes.TrimSpace(c.Text))
-	if c.Missing() || text == "" || text == "NULL" || text == `\N` {
+	text := bytes.TrimSpace(c.Text)
+	if c.Missing() || SpellsNull(text) {
 		return 1, nil
 	}
 	// A JSON number never has a decimal comma.
-	return schema.ParseWeight(text, c.Kind != Number && l.SuggestsDecimalComma())
+	return schema.ParseWeight(string(text), c.Kind != Number && l.SuggestsDecimalComma())
 }
