@@ -14,9 +14,12 @@ const (
 	// Withhold takes a document out of search until its next Put, and keeps its
 	// edges. No change line asks for it: it stands in for a Put that cannot be used.
 	Withhold
+	// Remove is a Delete that keeps the id's edges. No change line asks for it: it is
+	// for a document that has left the result of a followed query.
+	Remove
 )
 
-var opNames = [...]string{"", "put", "delete", "link", "unlink", "block", "unblock", "withhold"}
+var opNames = [...]string{"", "put", "delete", "link", "unlink", "block", "unblock", "withhold", "remove"}
 
 func (op Op) String() string { return opNames[op] }
 

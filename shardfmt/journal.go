@@ -126,7 +126,7 @@ func cutChanges(name string, data []byte) (batch Batch, rest []byte, err error) 
 			c.Record = nil
 		}
 		batch.Changes = append(batch.Changes, c)
-		if !whole || op > Withhold {
+		if !whole || int(op) >= len(opNames) {
 			return Batch{}, nil, corrupt(name, "change %d cannot be read", len(batch.Changes))
 		}
 	}

@@ -22,6 +22,9 @@ const idHashBytes = 8
 type RecentDeletes struct {
 	// OldestCursor is the first generation that a cursor may still read.
 	OldestCursor uint64 `json:"oldest_cursor,omitempty"`
+	// Dropped is when documents last went without being listed here: by a build, by
+	// retention or by being withheld. It is zero once no cursor from before can last.
+	Dropped time.Time `json:"dropped,omitzero"`
 	// Batches are in order of generation.
 	Batches []DeletedIDs `json:"batches,omitempty"`
 }
@@ -77,6 +80,9 @@ func (d *RecentDeletes) EndCursorsBefore(generation uint64) {
 // ForgetBefore forgets the deletes that are older than a time. Their cursors should
 // have expired, and are ended in case a clock is wrong.
 func (d *RecentDeletes) ForgetBefore(t time.Time) {
+	if d.Dropped.Before(t) {
+		d.Dropped = time.Time{}
+	}
 	for _, b := range slices.Backward(d.Batches) {
 		if b.At.Before(t) {
 			d.EndCursorsBefore(b.Generation)

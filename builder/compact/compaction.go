@@ -71,6 +71,9 @@ func (c *compaction) run(ctx context.Context, index *catalog.Index) (_ *shardfmt
 		if overtaken(base, c.Draft.Base()) {
 			return errors.New("a full compaction was published first")
 		}
+		if c.report.Expired > 0 {
+			m.Deletes.Dropped = time.Now().UTC()
+		}
 		return c.Draft.Continue(ctx, m)
 	})
 }

@@ -34,6 +34,16 @@ func OfKind(kind source.Kind, changes []shardfmt.Change) []shardfmt.Change {
 	return slices.DeleteFunc(slices.Clone(changes), func(c shardfmt.Change) bool { return KindOf(c) != kind })
 }
 
+// withOp returns the changes that have one op.
+func withOp(op shardfmt.Op, changes []shardfmt.Change) (matching []shardfmt.Change) {
+	for _, c := range changes {
+		if c.Op == op {
+			matching = append(matching, c)
+		}
+	}
+	return matching
+}
+
 // Apply writes the blobs for some changes, and names them in m. It touches only the given
 // kinds of row. It reports whether any answer can differ afterwards.
 func Apply(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifest, changes []shardfmt.Change, kinds ...source.Kind) (changed bool, err error) {
@@ -47,7 +57,7 @@ func Apply(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifest, ch
 			latest[c.ID] = nil
 			edges = append(edges, c)
 			m.Unerased = true
-		case shardfmt.Withhold:
+		case shardfmt.Withhold, shardfmt.Remove:
 			latest[c.ID] = nil
 			m.Unerased = true
 		case shardfmt.Link, shardfmt.Unlink:

@@ -16,10 +16,19 @@ import (
 // If a deleted id gets a document again, its old document must not come back with it. The
 // cursors from before that delete are ended instead.
 
-// NoteDeletes adds a batch to a manifest's recent deletes. The batch will be published as the given generation.
-func NoteDeletes(d *shardfmt.RecentDeletes, generation uint64, changes []shardfmt.Change) {
+// NoteDeletes adds a batch to a manifest's recent deletes. The batch will be published over the
+// draft's base, as the given generation.
+//
+// A delete of someone who has no document is noted too, since a cursor may be reading a generation
+// that has them. A follower removes many ids that never had a document, though, and noting those
+// would end cursors for nothing. They are left out unless documents have lately been dropped.
+func NoteDeletes(ctx context.Context, w *workspace.Workspace, d *shardfmt.RecentDeletes, generation uint64, changes []shardfmt.Change) error {
 	now := time.Now().UTC()
 	d.ForgetBefore(now.Add(-catalog.CursorGrace))
+	stored, err := w.Records(ctx, w.Draft.Base(), withOp(shardfmt.Remove, changes))
+	if err != nil {
+		return err
+	}
 	deleted, present := map[string]bool{}, map[string]bool{}
 	for _, c := range changes {
 		switch c.Op {
@@ -28,16 +37,24 @@ func NoteDeletes(d *shardfmt.RecentDeletes, generation uint64, changes []shardfm
 		case shardfmt.Delete:
 			deleted[c.ID] = true
 			delete(present, c.ID)
+		case shardfmt.Remove:
+			if stored[c.ID] != nil || !d.Dropped.IsZero() {
+				deleted[c.ID] = true
+			}
+			delete(present, c.ID)
+		case shardfmt.Withhold:
+			d.Dropped = now
 		}
 	}
 	d.Add(generation, now, slices.Sorted(maps.Keys(deleted)))
 	if len(present) == 0 {
-		return
+		return nil
 	}
 	deletedIn := d.Finder()
 	for id := range present {
 		d.EndCursorsBefore(deletedIn(id))
 	}
+	return nil
 }
 
 // lastUndoneDelete returns the generation of the last recent delete whose id has a document in m, or 0.

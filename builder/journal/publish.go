@@ -99,6 +99,9 @@ func (r *Replayer) PublishBuild(ctx context.Context, m *shardfmt.Manifest, amend
 	err = r.Publish(ctx, m, func() error {
 		// A cursor from before a delete that this undoes could show that person's old document.
 		m.Deletes.EndCursorsBefore(undone)
+		if r.Draft.Base() != nil {
+			m.Deletes.Dropped = time.Now().UTC()
+		}
 		amend()
 		return r.Draft.Publish(ctx, m)
 	})

@@ -232,10 +232,7 @@ func writeGroup(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifes
 	if changed {
 		generation = w.Draft.Generation()
 	}
-	// A delete of someone who has no document is noted too. A cursor may still be reading
-	// a generation that has them.
-	journal.NoteDeletes(&m.Deletes, generation, batch.Changes)
-	return changed, nil
+	return changed, journal.NoteDeletes(ctx, w, &m.Deletes, generation, batch.Changes)
 }
 
 // changesOf returns the changes of a group as one list, as the schema of m reads them.

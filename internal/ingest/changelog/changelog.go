@@ -45,8 +45,11 @@ type Log interface {
 
 // Entry is a stretch of a log, such as a transaction.
 type Entry struct {
-	// Lines are JSON change lines, which the caller may keep. An entry without any is
-	// a heartbeat, which only moves the position or reports CaughtUp.
+	// Removed has the ids whose documents are gone while their edges stay. They are
+	// applied before Lines.
+	Removed []string
+	// Lines are JSON change lines, which the caller may keep. An entry with neither these nor
+	// Removed is a heartbeat, which only moves the position or reports CaughtUp.
 	Lines [][]byte
 	// Position is where to resume after this entry. It is empty where reading could
 	// not resume, as in the middle of a transaction too large to hold in memory.

@@ -19,7 +19,7 @@ type batch struct {
 	complete, completeBytes int
 	// partial is set while the last transaction is unfinished.
 	partial bool
-	// at is when the source committed the last entry that had lines.
+	// at is when the source committed the last entry that had changes.
 	at time.Time
 	// caughtUp and behind are as of the last entry.
 	caughtUp bool
@@ -39,7 +39,7 @@ func (b *batch) add(e changelog.Entry, steps []step) {
 	for i := range steps {
 		b.bytes += steps[i].size()
 	}
-	if len(e.Lines) > 0 {
+	if len(e.Removed)+len(e.Lines) > 0 {
 		b.at = e.At
 		b.partial = true
 	}

@@ -95,7 +95,10 @@ func newLineParser(s *schema.Schema, logName string, maxBytes int) *lineParser {
 }
 
 func (p *lineParser) steps(e changelog.Entry) []step {
-	steps := make([]step, 0, len(e.Lines))
+	steps := make([]step, 0, len(e.Removed)+len(e.Lines))
+	for _, id := range e.Removed {
+		steps = append(steps, step{change: shardfmt.Change{Op: shardfmt.Remove, ID: id}})
+	}
 	for i, text := range e.Lines {
 		l := line{text: text, file: cmp.Or(e.File, p.logName)}
 		if e.Line > 0 {
