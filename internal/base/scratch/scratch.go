@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -58,6 +59,15 @@ func (f *File) Map() ([]byte, error) {
 	f.file = nil
 	f.Writer = nil
 	return f.mapped, err
+}
+
+// Reader ends the writing and reads the contents from the start, in place of Map.
+func (f *File) Reader() (io.Reader, error) {
+	if err := f.Flush(); err != nil {
+		return nil, err
+	}
+	_, err := f.file.Seek(0, io.SeekStart)
+	return f.file, err
 }
 
 // Close deletes the file. It does nothing to a nil or closed File.

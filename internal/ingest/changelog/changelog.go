@@ -71,6 +71,10 @@ type Entry struct {
 // still needed. It is never retried.
 var ErrPositionLost = errors.New("the change log no longer reaches back to the index's position")
 
+// ErrUnlogged is wrapped when rows have changed and the log cannot tell which. Only a new
+// snapshot mends that.
+var ErrUnlogged = errors.New("the log does not say which rows that changed")
+
 // Fatal marks an error that reconnecting cannot mend. Any other is retried.
 func Fatal(err error) error {
 	if err == nil {
@@ -85,7 +89,7 @@ func (f fatal) Unwrap() error { return f.error }
 
 // IsFatal reports whether an error ends following.
 func IsFatal(err error) bool {
-	return errors.Is(err, ErrPositionLost) || errors.As(err, new(fatal))
+	return errors.Is(err, ErrPositionLost) || errors.Is(err, ErrUnlogged) || errors.As(err, new(fatal))
 }
 
 // Fatalf formats an error that reconnecting cannot mend.
@@ -94,4 +98,9 @@ func Fatalf(format string, a ...any) error { return Fatal(fmt.Errorf(format, a..
 // Lostf formats the reason for an ErrPositionLost.
 func Lostf(format string, a ...any) error {
 	return fmt.Errorf("%w: %w", ErrPositionLost, fmt.Errorf(format, a...))
+}
+
+// Unloggedf formats what caused an ErrUnlogged, such as "members was truncated".
+func Unloggedf(format string, a ...any) error {
+	return fmt.Errorf("%w, and %w", fmt.Errorf(format, a...), ErrUnlogged)
 }

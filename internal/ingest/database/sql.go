@@ -24,6 +24,8 @@ type Dialect interface {
 // SQLCursor is a Cursor that also tells of its first column.
 type SQLCursor interface {
 	Cursor
+	// Columns returns the names of the columns.
+	Columns() []string
 	// Bound returns the first value of the current row, which is not NULL.
 	Bound() string
 	// StartsWithTime reports whether the first column is a date or a timestamp.
@@ -59,9 +61,14 @@ func (s SQL) conditions(r Range) (all []string) {
 	return all
 }
 
-func selectFrom(what, query string, conditions []string) string {
+// Subquery returns a user's query as a table named q, to follow FROM.
+func Subquery(query string) string {
 	// The line break ends a comment at the end of the query.
-	sql := "SELECT " + what + " FROM (" + strings.TrimRight(query, "; \t\r\n") + "\n) AS q"
+	return "(" + strings.TrimRight(query, "; \t\r\n") + "\n) AS q"
+}
+
+func selectFrom(what, query string, conditions []string) string {
+	sql := "SELECT " + what + " FROM " + Subquery(query)
 	if len(conditions) > 0 {
 		sql += " WHERE " + strings.Join(conditions, " AND ")
 	}

@@ -159,6 +159,8 @@ func (c *cursor) AppendNext(dst []byte) ([]byte, error) {
 	return append(dst, '}'), nil
 }
 
+func (c *cursor) Columns() []string { return c.rows.Columns() }
+
 func (c *cursor) Bound() string {
 	data, ok := c.values[0].([]byte)
 	switch {

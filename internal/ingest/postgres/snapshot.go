@@ -143,6 +143,7 @@ func (p *snapshot) Query(ctx context.Context, sql string) (database.SQLCursor, e
 		c.Close()
 		return nil, err
 	}
+	c.names = names
 	c.firstType = c.result.FieldDescriptions()[0].DataTypeOID
 	return c, nil
 }
@@ -152,6 +153,7 @@ type cursor struct {
 	conn      *pgconn.PgConn
 	cancel    context.CancelFunc
 	result    *pgconn.ResultReader
+	names     []string
 	firstType uint32
 	prefixes  [][]byte
 	encoders  []rowjson.Encoder
@@ -176,6 +178,8 @@ func (c *cursor) AppendNext(dst []byte) ([]byte, error) {
 	}
 	return append(dst, '}'), nil
 }
+
+func (c *cursor) Columns() []string { return c.names }
 
 func (c *cursor) Bound() string { return database.TextBound + string(c.result.Values()[0]) }
 

@@ -17,8 +17,8 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database"
-	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
 	"github.com/tsute-search/tsute/internal/ingest/database/connect"
+	"github.com/tsute-search/tsute/internal/ingest/database/sourcefile"
 	"github.com/tsute-search/tsute/internal/ingest/follow"
 	"github.com/tsute-search/tsute/internal/ingest/follow/logfile"
 	"github.com/tsute-search/tsute/internal/ingest/source"
@@ -33,7 +33,7 @@ type Options struct {
 	Store, Index string
 	// Changes is the log: a file of changes, or the URL of a database that has the Tables.
 	Changes string
-	Tables  cdc.Tables
+	Tables  sourcefile.Tables
 	// Schema is a file. It is needed for a snapshot, and for an index that does not exist yet.
 	Schema string
 
@@ -156,9 +156,11 @@ func (o *Options) openLog() (changelog.Source, error) {
 	if !database.Is(o.Changes) {
 		return logfile.New(o.Changes, o.Notice)
 	}
-	tables := o.Tables
-	tables.Notice = o.Notice
-	return connect.Log(o.Changes, tables)
+	source, err := o.Tables.Source()
+	if err != nil {
+		return nil, err
+	}
+	return connect.Log(o.Changes, source, connect.LogOptions{Interval: o.Interval, Notice: o.Notice})
 }
 
 // beginning returns the position that the options ask to begin at. The start of a log is "".
@@ -200,7 +202,11 @@ func (o *Options) buildSnapshot(ctx context.Context, log changelog.Source, posit
 		EdgeColumns: o.Tables.EdgeColumns, EdgeWeight: o.Tables.EdgeWeight, BlockColumns: o.Tables.BlockColumns,
 		Rejects: o.DeadLetters + ".snapshot", MaxRejects: math.MaxInt,
 	}
-	build.DocsQuery, build.EdgesQuery, build.BlocksQuery = connect.Queries(o.Changes, o.Tables)
+	source, err := o.Tables.Source()
+	if err != nil {
+		return err
+	}
+	build.DocsQuery, build.EdgesQuery, build.BlocksQuery = connect.Queries(o.Changes, source)
 	if build.DocsQuery != "" {
 		build.Docs = []string{o.Changes}
 	}
@@ -210,7 +216,7 @@ func (o *Options) buildSnapshot(ctx context.Context, log changelog.Source, posit
 	if build.BlocksQuery != "" {
 		build.Blocks = []string{o.Changes}
 	}
-	err := o.Build(ctx, build, map[string]string{log.Name(): position})
+	err = o.Build(ctx, build, map[string]string{log.Name(): position})
 	if rejects, statErr := os.Stat(build.Rejects); statErr == nil && rejects.Size() == 0 {
 		_ = os.Remove(build.Rejects) // an empty file does no harm
 	}

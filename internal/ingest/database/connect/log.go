@@ -1,0 +1,100 @@
+package connect
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
+	"github.com/tsute-search/tsute/internal/ingest/database"
+	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
+	"github.com/tsute-search/tsute/internal/ingest/database/requery"
+	"github.com/tsute-search/tsute/internal/ingest/database/sourcefile"
+)
+
+// LogOptions adjust a change log.
+type LogOptions struct {
+	// Interval is the least time between two rounds of queries, unless the log is far behind.
+	Interval time.Duration
+	// Notice is told of what the user should know, such as a slot that was made. It may be nil.
+	Notice func(string)
+}
+
+// Log returns the change log of a source in the database at a URL. It does not yet connect, and
+// can be read only once For has given it a schema.
+func Log(location string, s sourcefile.Source, o LogOptions) (changelog.Source, error) {
+	a, err := database.ParseAddress(location)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", database.Redact(location), err)
+	}
+	if o.Notice == nil {
+		o.Notice = func(string) {}
+	}
+	return databaseLog{LogOptions: o, address: a, source: s}, nil
+}
+
+// databaseLog makes a changelog.Source of a database's log, and explains all its errors.
+type databaseLog struct {
+	LogOptions
+	address database.Address
+	source  sourcefile.Source
+	// For sets these.
+	plan   cdc.Plan
+	server cdc.Server
+}
+
+// Name is the same for every source file, so that an edited one keeps its place. A position says
+// nothing of a table that was not followed, so each choice of whole tables is a log of its own.
+func (l databaseLog) Name() string {
+	if !l.source.WholeTables {
+		return l.address.String() + "#(source)"
+	}
+	s := l.source
+	parts := []string{s.Docs.Table, s.Edges.Table, s.Blocks.Table, s.Edges.Weight}
+	return l.address.String() + "#" + strings.TrimRight(strings.Join(parts, ","), ",")
+}
+
+func (l databaseLog) For(index *schema.Schema) (_ changelog.Source, err error) {
+	l.plan = cdc.NewPlan(l.address.Protocol(), l.source, index, l.Notice)
+	if l.server, err = newServer(l.address, l.plan); err != nil {
+		return nil, fmt.Errorf("%s: %w", l.address, err)
+	}
+	return l, nil
+}
+
+func (l databaseLog) End(ctx context.Context) (string, error) {
+	position, err := l.server.End(ctx)
+	return position, l.failure(ctx, err)
+}
+
+func (l databaseLog) Open(ctx context.Context, position string) (changelog.Log, error) {
+	log, err := l.server.Open(ctx, position)
+	if err != nil {
+		return nil, l.failure(ctx, err)
+	}
+	return explainedLog{requery.New(ctx, log, &l.plan, l.Interval), l}, nil
+}
+
+func (l databaseLog) failure(ctx context.Context, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case changelog.IsFatal(err):
+		return err
+	}
+	return l.address.ExplainRefusal(l.server.Explain(err))
+}
+
+type explainedLog struct {
+	changelog.Log
+	source databaseLog
+}
+
+func (l explainedLog) Next(ctx context.Context) (changelog.Entry, error) {
+	entry, err := l.Log.Next(ctx)
+	return entry, l.source.failure(ctx, err)
+}
