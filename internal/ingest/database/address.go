@@ -49,6 +49,8 @@ type Address struct {
 	Parameters        []string
 	// Password is decoded.
 	Password string
+	// passwordFile, if set, has the password in place of Password.
+	passwordFile string
 }
 
 var (
@@ -64,7 +66,8 @@ var (
 		"percent-encode any other @ / ? # or %, and give the password in the environment")
 )
 
-// ParseAddress parses a URL. If that has no password, it takes one from the environment.
+// ParseAddress parses a URL. If that has no password, it takes one from the environment:
+// from a variable such as PGPASSWORD, or else from the file that PGPASSWORD_FILE names.
 func ParseAddress(location string) (Address, error) {
 	m := urlPattern.FindStringSubmatch(location)
 	if m == nil || !Is(location) || !hostsPattern.MatchString(m[4]) {
@@ -84,7 +87,27 @@ func ParseAddress(location string) (Address, error) {
 			return Address{}, errURL
 		}
 	}
-	a.Password = cmp.Or(Unescape(password), os.Getenv(passwordVariables[a.Protocol()]))
+	variable := passwordVariables[a.Protocol()]
+	a.Password = cmp.Or(Unescape(password), os.Getenv(variable))
+	if a.Password == "" {
+		a.passwordFile = os.Getenv(variable + fileSuffix)
+	}
+	return a, nil
+}
+
+const fileSuffix = "_FILE"
+
+// WithPasswordFile returns the address with the password that its file has now, if it has a file.
+func (a Address) WithPasswordFile() (Address, error) {
+	if a.passwordFile == "" {
+		return a, nil
+	}
+	text, err := os.ReadFile(a.passwordFile)
+	if err != nil {
+		// The path is left out, since the password itself may have been given by mistake.
+		return a, fmt.Errorf("reading the file that %s names: %w", passwordVariables[a.Protocol()]+fileSuffix, errors.Unwrap(err))
+	}
+	a.Password = strings.TrimRight(strings.TrimPrefix(string(text), "\ufeff"), "\r\n")
 	return a, nil
 }
 
@@ -116,7 +139,7 @@ func (a Address) ExplainRefusal(err error) error {
 	if !refusalPattern.MatchString(err.Error()) {
 		return err
 	}
-	advice := "the password is read from " + passwordVariables[a.Protocol()]
+	advice := fmt.Sprintf("the password is read from %[1]s, or else from the file that %[1]s%[2]s names", passwordVariables[a.Protocol()], fileSuffix)
 	if a.Protocol() == MongoDB && a.Parameter("authSource") == "" {
 		advice += ", and a user of the admin database needs ?authSource=admin"
 	}

@@ -81,6 +81,9 @@ func NewSession(ctx context.Context, location string, o Options, open func(conte
 		o.Notice = func(string) {}
 	}
 	a, err := ParseAddress(location)
+	if err == nil {
+		a, err = a.WithPasswordFile()
+	}
 	if err != nil {
 		return nil, s.failure(ctx, err)
 	}

@@ -26,9 +26,15 @@ type Server interface {
 	End(ctx context.Context) (string, error)
 	Open(ctx context.Context, position string) (Log, error)
 	// Explain rewrites a driver's error for the user, and marks it as fatal if reconnecting
-	// cannot mend it.
+	// cannot mend it. It wraps a refusal of the user or the password in a LoginError instead.
 	Explain(error) error
 }
+
+// LoginError is a refusal to let the user in. It ends a first attempt, but a follower that has
+// been let in before waits, since its password may be in the middle of being rotated.
+type LoginError struct{ Err error }
+
+func (e LoginError) Error() string { return e.Err.Error() }
 
 // Log is a Server's open log.
 type Log interface {

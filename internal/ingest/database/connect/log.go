@@ -2,8 +2,10 @@ package connect
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
@@ -32,7 +34,7 @@ func Log(location string, s sourcefile.Source, o LogOptions) (changelog.Source, 
 	if o.Notice == nil {
 		o.Notice = func(string) {}
 	}
-	return databaseLog{LogOptions: o, address: a, source: s}, nil
+	return databaseLog{LogOptions: o, address: a, source: s, loggedIn: new(atomic.Bool)}, nil
 }
 
 // databaseLog makes a changelog.Source of a database's log, and explains all its errors.
@@ -40,7 +42,9 @@ type databaseLog struct {
 	LogOptions
 	address database.Address
 	source  sourcefile.Source
-	// For sets these.
+	// loggedIn is set once the server has let the user in. All copies share it.
+	loggedIn *atomic.Bool
+	// For sets plan, and setUp sets server.
 	plan   cdc.Plan
 	server cdc.Server
 }
@@ -56,24 +60,44 @@ func (l databaseLog) Name() string {
 	return l.address.String() + "#" + strings.TrimRight(strings.Join(parts, ","), ",")
 }
 
-func (l databaseLog) For(index *schema.Schema) (_ changelog.Source, err error) {
+func (l databaseLog) For(index *schema.Schema) (changelog.Source, error) {
 	l.plan = cdc.NewPlan(l.address.Protocol(), l.source, index, l.Notice)
-	if l.server, err = newServer(l.address, l.plan); err != nil {
-		return nil, fmt.Errorf("%s: %w", l.address, err)
-	}
 	return l, nil
 }
 
+// setUp comes before each attempt, so that a file with a new password or certificate is read again.
+func (l *databaseLog) setUp() error {
+	a, err := l.address.WithPasswordFile()
+	if err == nil {
+		l.server, err = newServer(a, l.plan)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", l.address, err)
+	}
+	return nil
+}
+
 func (l databaseLog) End(ctx context.Context) (string, error) {
+	if err := l.setUp(); err != nil {
+		return "", l.fatalAtFirst(err)
+	}
 	position, err := l.server.End(ctx)
-	return position, l.failure(ctx, err)
+	if err != nil {
+		return "", l.failure(ctx, err)
+	}
+	l.loggedIn.Store(true)
+	return position, nil
 }
 
 func (l databaseLog) Open(ctx context.Context, position string) (changelog.Log, error) {
+	if err := l.setUp(); err != nil {
+		return nil, l.fatalAtFirst(err)
+	}
 	log, err := l.server.Open(ctx, position)
 	if err != nil {
 		return nil, l.failure(ctx, err)
 	}
+	l.loggedIn.Store(true)
 	return explainedLog{requery.New(ctx, log, &l.plan, l.Interval), l}, nil
 }
 
@@ -86,7 +110,20 @@ func (l databaseLog) failure(ctx context.Context, err error) error {
 	case changelog.IsFatal(err):
 		return err
 	}
-	return l.address.ExplainRefusal(l.server.Explain(err))
+	err = l.server.Explain(err)
+	if errors.As(err, new(cdc.LoginError)) {
+		return l.fatalAtFirst(l.address.ExplainRefusal(err))
+	}
+	return err
+}
+
+// fatalAtFirst takes a fault of the credentials or the settings. Once those have worked, it is
+// more likely a rotation that is under way than a mistake.
+func (l databaseLog) fatalAtFirst(err error) error {
+	if l.loggedIn.Load() {
+		return err
+	}
+	return changelog.Fatal(err)
 }
 
 type explainedLog struct {
