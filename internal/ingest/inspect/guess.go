@@ -3,11 +3,9 @@ package inspect
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -23,18 +21,9 @@ func Guess(ctx context.Context, locations []string, o source.Options, name strin
 	if err != nil {
 		return nil, err
 	}
-	if len(s.columns) > 0 && looksWhole.MatchString(s.columns[0].path) && o.Notice != nil {
-		o.Notice("the first column is named by a number; if the file has no header, name its columns with the option Columns")
-	}
 	d := draft{sample: s, name: cmp.Or(name, indexName(locations[0]))}
-	best := 0
-	for _, c := range s.columns {
-		if rank, doubt := s.rankAsID(c); rank > best {
-			best, d.id, d.idNote = rank, c, doubt
-		}
-	}
-	if d.id == nil {
-		return nil, errors.New("no column can be the id, which needs a value in every row and a different one for each document")
+	if d.id, d.idNote, err = s.chooseID(); err != nil {
+		return nil, err
 	}
 	s.pairParts()
 	for _, c := range s.columns {
@@ -79,51 +68,6 @@ func indexName(location string) string {
 		return "people"
 	}
 	return name
-}
-
-// rankAsID rates a column as the id, from 0 for one that cannot be it. A name such as id
-// or user_id counts for most, and then having a different value in every row.
-func (s *sample) rankAsID(c *column) (rank int, doubt string) {
-	// The JSON of an array or of a bool starts with one of these bytes.
-	unfit := func(cell []byte) bool {
-		return len(cell) > schema.MaxIDBytes || strings.IndexByte("[tf", cell[0]) >= 0
-	}
-	different := distinct(c.texts)
-	if c.nested || strings.TrimSpace(c.path) == "" || 2*different <= s.rows || slices.ContainsFunc(c.cells, unfit) || c.secret() {
-		return 0, ""
-	}
-	missing := s.rows - len(c.cells)
-	repeated := len(c.cells) - different
-	perfect := missing <= 0 && repeated == 0
-	switch {
-	case missing > 0:
-		doubt = fmt.Sprintf("missing in %d of the rows, which a build will refuse", missing)
-	case repeated > 0:
-		doubt = fmt.Sprintf("repeated in %d of the rows; the last row with an id is the one kept", repeated)
-	}
-	// The ids of other things, such as company.id, are unique only by chance.
-	topLevel := c.name.leaf == c.name.path
-	switch n := c.name; {
-	case topLevel && n.is(namedID) && perfect:
-		return 9, ""
-	case namedPersonID.MatchString(n.path) && perfect:
-		return 8, ""
-	case topLevel && n.is(namedID), namedPersonID.MatchString(n.path):
-		return 7, doubt
-	case c.contact() && perfect:
-		return 1, "looks like contact details, and whoever searches sees the id"
-	case c.contact():
-		return 0, ""
-	case n.is(namedCode) && !n.is(namedPostcode) && perfect:
-		return 6, ""
-	case n.is(namedHandle) && perfect:
-		return 5, ""
-	case n.is(namedCode) && !n.is(namedPostcode), n.is(namedHandle):
-		return 4, doubt
-	case perfect:
-		return 2, "unique in the sample, but is it what the edges call a document?"
-	}
-	return 0, ""
 }
 
 // plainName needs no quotes in a filter, a URL or a list of facets.

@@ -132,10 +132,33 @@ func TestGuessID(t *testing.T) {
 		text, _ := guessed(t, write(t, "Our Members (2).csv", file))
 		wantText(t, text, want, "name: our-members-2\n")
 	}
-	for file, want := range map[string]string{"a,token\n1,x\n1,y": "no column can be the id", "a,b\n": "no rows"} {
+	for file, want := range map[string]string{
+		"a,b,token\n1,1,w\n1,1,x\n1,2,y\n1,,z": `the nearest is "b", which is missing in 1 of the rows and repeated in 1 `,
+		"token\nx\ny":                          "no column can be the id",
+		"a,b\n":                                "no rows",
+	} {
 		if _, err := Guess(t.Context(), []string{write(t, "a.csv", file)}, source.Options{}, "", 10); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", file, err, want)
 		}
+	}
+}
+
+func TestGuessIDAmongImperfectColumns(t *testing.T) {
+	for file, want := range map[string]string{
+		"id,code\n1,a\n2,b\n,c":                   `id: code  # chosen over "id", which is missing in 1 `,
+		"id,login\n1,a\n2,b\n ,c":                 "id: login  # chosen over",
+		"id,registry\n1,R1\n2,R2\n,R3":            "id: registry  # unique in the sample",
+		"id,member_id\n1,1\n2,2\n,2":              "id: member_id  # repeated in 1 ",
+		"id,name\n1,Ann\n2,Bo\n,Cy":               "id: id  # missing in 1 ",
+		"a_id,b_id\n1,1\n2,2\n3,3\n4,\n,4\n,5":         "id: b_id  # missing in 1 ",
+		"club,who\nx,a\ny,b\nz,c\nx,d\nx,a":       "id: who  # repeated in 1 ",
+		"email,age\na@b.cd,1\nb@b.cd,1\na@b.cd,1": "is the one kept; looks like contact details",
+	} {
+		text, err := Guess(t.Context(), []string{write(t, "a.csv", file)}, source.Options{}, "", 10)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantText(t, string(text), want)
 	}
 }
 

@@ -58,7 +58,7 @@ var (
 	namedPlace  = regexp.MustCompile(` (region|city|prefecture|department|team)( name)? $|地域|都道府県|部署`)
 
 	namedSecret  = regexp.MustCompile(` (password|passwd|pass|pwd|pw|passphrase|secret|token|salt|hash|digest|otp|totp|pin|ssn|cvv|iban|passport|credentials?|cookie|session|apikey|(api|access|private|license) key|(credit )?card (no|number)|credit card|social security) |パスワード|暗証|マイナンバー|口座`)
-	namedContact = regexp.MustCompile(` (e?mails?|phones?|telephone|tel|mobile|fax|ip|street) | (address|addr)( line)? ?\d? $|メール|電話|携帯|住所`)
+	namedContact = regexp.MustCompile(` (e?mails?|phones?|telephone|tel|mobile|fax|ip) |メール|電話|携帯`)
 )
 
 // What values suggest.

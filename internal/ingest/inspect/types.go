@@ -61,7 +61,7 @@ func (c *column) secret() bool {
 }
 
 func (c *column) contact() bool {
-	return c.name.is(namedContact) || c.share(looksContact.MatchString) > 1-most
+	return c.name.is(namedContact) || c.share(looksContact.MatchString) > 1-most || c.holdsAddresses()
 }
 
 // isCode reports whether any digits in the column are a label and not an amount.
