@@ -12,8 +12,8 @@ type columnSet struct {
 	// id is nil for a schema without one.
 	id     *column
 	byName map[string]*column
-	// byLooseName holds nil where two of the schema's columns share a loose name.
-	byLooseName map[string]*column
+	// byLooseName holds the schema's columns that another spelling may fill.
+	byLooseName map[string][]*column
 	// recent holds the column at each position of the row before, which saves
 	// looking names up while rows keep their order.
 	recent []*column
@@ -30,8 +30,8 @@ type column struct {
 	// part is what the row numbered lastRow has here for a text that joins columns, and
 	// degrees is what it has for a place that does.
 	part, degrees schema.Value
-	// like is the schema's column of which this is a loose spelling.
-	like *column
+	// like are the schema's other columns of which this is a loose spelling.
+	like []*column
 	// lastRow is the number of the last row that had this column, and lastLooseRow that
 	// of the last that had it under a loose spelling. Zero is none.
 	lastRow, lastLooseRow int
@@ -53,18 +53,26 @@ func ColumnNames(s *schema.Schema) (names []string) {
 }
 
 func newColumnSet(s *schema.Schema) columnSet {
-	c := columnSet{byName: map[string]*column{}, byLooseName: map[string]*column{}}
+	c := columnSet{byName: map[string]*column{}, byLooseName: map[string][]*column{}}
 	for _, name := range ColumnNames(s) {
 		if c.byName[name] != nil {
 			continue
 		}
-		col := &column{name: name}
-		c.byName[name] = col
+		c.byName[name] = &column{name: name}
 		loose := schema.LooseName(name)
-		if _, taken := c.byLooseName[loose]; taken {
-			col = nil
+		c.byLooseName[loose] = append(c.byLooseName[loose], c.byName[name])
+	}
+	for loose, alike := range c.byLooseName {
+		// Two fields whose names differ only in spelling are meant to have different values.
+		others := slices.DeleteFunc(slices.Clone(alike), func(col *column) bool { return s.FieldIndex(col.name) >= 0 })
+		if len(alike)-len(others) > 1 {
+			delete(c.byLooseName, loose)
+			continue
 		}
-		c.byLooseName[loose] = col
+		for i, col := range alike {
+			col.like = append(col.like, alike[:i]...)
+			col.like = append(col.like, alike[i+1:]...)
+		}
 	}
 	for i := range s.Fields {
 		for _, name := range s.Fields[i].Columns() {
@@ -74,6 +82,35 @@ func newColumnSet(s *schema.Schema) columnSet {
 	}
 	c.id = c.byName[s.ID]
 	return c
+}
+
+// KeepColumnsApart stops one of the schema's columns from standing in for another. It is for
+// the export of an index, in which a field is absent only because it has no value.
+func (c *Converter) KeepColumnsApart() {
+	for _, col := range c.byName {
+		col.like = nil
+	}
+}
+
+// isWanted reports whether the schema looks for a column under exactly its name.
+func (c *columnSet) isWanted(col *column) bool { return len(col.fields) > 0 || col == c.id }
+
+// setLoosely stores a cell in each column of which its name is a loose spelling, unless the
+// row has the exact one. A second loose spelling goes to the same column, so that set reports
+// it as a repeat.
+func (c *Converter) setLoosely(col *column, cell *rowfmt.Cell, r *rowfmt.Row, faults *rowfmt.Error) *rowfmt.Error {
+	used := c.isWanted(col)
+	for _, like := range col.like {
+		if like.lastRow != c.row || like.lastLooseRow == c.row {
+			like.lastLooseRow = c.row
+			faults = c.set(like, cell, r, faults)
+			used = true
+		}
+	}
+	if !used {
+		return c.set(col, cell, r, faults)
+	}
+	return faults
 }
 
 // column looks up the name at a position of a row. Positions must be asked for in order.
@@ -131,7 +168,10 @@ func (c *Converter) Absent() (fields []schema.Field, parts []string) {
 // UseHeader learns a table's columns ahead of its rows. It also tries the first rows, so
 // that a 12,5 among them settles the meaning of a 1,234 above it as well as below.
 func (c *Converter) UseHeader(table *rowfmt.Table) error {
-	const advice = "name the id's column with id: in the schema, or give a file that has no header the option Columns"
+	advice := "name the id's column with id: in the schema, or give a file that has no header the option Columns"
+	if rowfmt.LooksLikeData(table.Columns()) {
+		advice = rowfmt.MissingHeaderAdvice
+	}
 	if _, err := table.RequireColumn(c.id.name, advice); err != nil {
 		return err
 	}
@@ -142,7 +182,7 @@ func (c *Converter) UseHeader(table *rowfmt.Table) error {
 		if err != nil {
 			return err
 		}
-		if col := c.byName[name]; spelling == name || spelling != "" && c.byLooseName[schema.LooseName(name)] == col {
+		if col := c.byName[name]; spelling == name || spelling != "" && c.byLooseName[schema.LooseName(name)] != nil {
 			col.lastRow = c.row
 			used[spelling] = true
 		}

@@ -99,21 +99,16 @@ func (c *Converter) Convert(r *rowfmt.Row) (faults *rowfmt.Error) {
 	}
 	c.loose = c.loose[:0]
 	for i := range r.Cells {
-		if col := c.column(i, r.Cells[i].Name); col.like != nil {
+		col := c.column(i, r.Cells[i].Name)
+		if col.like != nil {
 			c.loose = append(c.loose, i)
-		} else {
+		}
+		if col.like == nil || c.isWanted(col) {
 			faults = c.set(col, &r.Cells[i], r, faults)
 		}
 	}
-	// A loose spelling counts only where the row lacks the exact one. A second loose
-	// spelling goes to the same column, so that set reports it as a repeat.
 	for _, i := range c.loose {
-		col := c.recent[i]
-		if col.like.lastRow != c.row || col.like.lastLooseRow == c.row {
-			col = col.like
-			col.lastLooseRow = c.row
-		}
-		faults = c.set(col, &r.Cells[i], r, faults)
+		faults = c.setLoosely(c.recent[i], &r.Cells[i], r, faults)
 	}
 	if c.id != nil && c.id.lastRow != c.row {
 		return faults.And(r.LacksID(c.id.name))
@@ -164,7 +159,7 @@ func (c *Converter) setOwnName(own *column, r *rowfmt.Row, faults *rowfmt.Error)
 
 // set stores a cell of a row, and returns the row's faults with those of the cell added.
 func (c *Converter) set(col *column, cell *rowfmt.Cell, r *rowfmt.Row, faults *rowfmt.Error) *rowfmt.Error {
-	if len(col.fields) == 0 && col != c.id {
+	if !c.isWanted(col) {
 		c.ignore(col)
 		if !utf8.Valid(cell.Name) || !utf8.Valid(cell.Text) {
 			return faults.And(cell.Fault(col.name, rowfmt.ErrEncoding))

@@ -15,24 +15,29 @@ var (
 	errMixedEnds     = errors.New("a line ends inside the row, in another way than the file's first line; give files that were joined one by one")
 )
 
-// EdgeList reads a table whose first two columns hold ids, as SNAP and NetworkX write
+// EdgeList reads a table whose columns are known by position, as SNAP and NetworkX write
 // them. It may lack a header, have comments, and be delimited by spaces.
 type EdgeList struct {
 	table      *Table
 	isDocument func(id string) (bool, error)
 	// usualWidth is how many cells most rows have.
 	usualWidth int
+	// First has the cells of the first row, which may be a header.
+	First []string
 	// DoubtfulComments is set once a line such as "#5 7" has been taken as a comment,
 	// though it might have been meant as an edge.
 	DoubtfulComments bool
 }
 
-// AsEdgeList works out the table's dialect and skips any title. It fails if the first row
-// has no ids in front, as every row is then in doubt. A line that looks like a comment or
-// a title is an edge all the same if isDocument knows its first word.
-func (t *Table) AsEdgeList(isDocument func(id string) (bool, error)) (*EdgeList, error) {
+// AsEdgeList works out the table's dialect and skips any title. A line that looks like a
+// comment or a title is an edge all the same if isDocument knows its first word. That can be
+// told only where rows start with an id, so other lists have no comments. It fails if the
+// first row lacks an id that it should start with, as every row is then in doubt.
+func (t *Table) AsEdgeList(isDocument func(id string) (bool, error), startsWithID bool) (*EdgeList, error) {
 	l := &EdgeList{table: t, isDocument: isDocument}
-	t.isComment = l.isComment
+	if startsWithID {
+		t.isComment = l.isComment
+	}
 	rows, err := t.chooseDelimiter(func([]Row) int { return 0 })
 	if err != nil {
 		return nil, err
@@ -52,8 +57,11 @@ func (t *Table) AsEdgeList(isDocument func(id string) (bool, error)) (*EdgeList,
 	case count(rows, isSplit) == 0:
 		cause := fmt.Errorf("an edge needs two columns, with a comma, semicolon, tab, pipe or space between them, but the first row is %s", Quote(string(r.Raw)))
 		return nil, &Error{File: t.path, Line: r.Line, Cause: cause}
-	case len(r.Cells) > 2 && IsBlank(r.Cells[0].Text):
+	case startsWithID && len(r.Cells) > 2 && IsBlank(r.Cells[0].Text):
 		return nil, &Error{File: t.path, Line: r.Line, Cause: errUnnamedColumn}
+	}
+	for _, c := range rows[first].Cells {
+		l.First = append(l.First, string(bytes.TrimSpace(c.Text)))
 	}
 	return l, t.startAt(rows, first)
 }

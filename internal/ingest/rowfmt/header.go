@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -123,6 +124,33 @@ func (t *Table) setHeader(names []string) {
 
 func (t *Table) headerError(cause error) error {
 	return &Error{File: t.path, Line: max(1, t.headerLine), Cause: cause}
+}
+
+// MissingHeaderAdvice is for a table of documents whose header LooksLikeData.
+const MissingHeaderAdvice = "a header seems to be missing, since the first row looks like data; add one, or name the columns with the option Columns"
+
+// looksLikeValue matches a number, a date, a bool, an email address, a URL or a UUID.
+var looksLikeValue = regexp.MustCompile(`(?i)^([-+]?\d[\d.,:/ TZ+-]*|true|false|[^\s@]+@[^\s@]+\.\pL+|https?://\S+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12})$`)
+
+// LooksLikeData reports whether the names in a header may be the values of a first row.
+func LooksLikeData(names []string) bool {
+	return slices.ContainsFunc(names, looksLikeValue.MatchString)
+}
+
+// RequireDistinctColumns fails if two columns have the same name.
+func (t *Table) RequireDistinctColumns() error {
+	seen := map[string]bool{}
+	for _, name := range t.Columns() {
+		if seen[name] {
+			advice := "rename one, or give a file that has no header the option Columns"
+			if LooksLikeData(t.Columns()) {
+				advice = MissingHeaderAdvice
+			}
+			return t.headerError(fmt.Errorf("the header has two columns called %s; %s", Quote(name), advice))
+		}
+		seen[name] = name != ""
+	}
+	return nil
 }
 
 // FindColumn returns the header's spelling of a name, or "" if it has none. An

@@ -21,6 +21,9 @@ func ReadDocuments(ctx context.Context, locations []string, s *schema.Schema, o 
 		// The chunks of an export count as one file, and so share a converter.
 		if c == nil || in.Chunk == 0 {
 			c = convert.New(in.schemaFor(s))
+			if in.Origin != nil && in.Origin.Index != nil {
+				c.KeepColumnsApart()
+			}
 			o.idsOf = c.IDsOfRejected
 		}
 		if table, ok := in.rows.(*rowfmt.Table); ok {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 )
@@ -37,7 +36,7 @@ func ReadEdges(ctx context.Context, locations []string, o Options, isDocument fu
 	}
 	var columns weightColumns
 	err := o.eachInput(ctx, locations, func(in *input) error {
-		e := edgeReader{Options: o, in: in, isDocument: isDocument, emit: emit, columns: &columns, weight: 1}
+		e := edgeReader{Options: o, in: in, isDocument: isDocument, emit: emit, columns: &columns, at: firstTwo, weight: 1}
 		e.setNames(o.EdgeColumns, o.weightColumn(in))
 		if o.Reject != nil {
 			e.Reject = func(fault *rowfmt.Error) error { return e.setAside(fault, o.Reject) }
@@ -67,6 +66,8 @@ type edgeReader struct {
 	weightName string
 	hasWeights bool
 	paths      *rowfmt.Paths
+	// at is where the same columns are in a row without names.
+	at positions
 	// ends and weight are those of the current row, and rows counts those that fit.
 	ends   [2][]byte
 	weight uint16
@@ -102,21 +103,19 @@ func (e *edgeReader) setAside(fault *rowfmt.Error, reject func(*rowfmt.Error) er
 
 func (e *edgeReader) read(ctx context.Context) (err error) {
 	var list *rowfmt.EdgeList
-	if table, ok := e.in.rows.(*rowfmt.Table); ok && (len(e.names) > 0 || e.weightName != "") {
-		err = e.findColumns(table)
-		e.in.mayBeEmpty = err == nil
-	} else if ok {
-		list, err = table.AsEdgeList(e.isDocument)
-		e.in.rows = list
+	if table, ok := e.in.rows.(*rowfmt.Table); ok {
+		if list, err = e.startTable(table); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
-	}
-	e.atStart = list != nil || e.in.IsHeader
+	byPosition := list != nil || e.in.IsHeader
+	// The cell of a weight has already told whether the first row is a header. And a header
+	// that is taken for a block harms nobody, unlike a block that is taken for a header.
+	e.atStart = byPosition && e.at.weight == noWeight && e.Kind != Blocks
 	pick := e.pickByName
 	if _, isCorrected := e.in.rows.(*rowfmt.Corrected); isCorrected {
 		pick = e.pickAsBefore
-	} else if e.atStart {
+	} else if byPosition {
 		pick = e.pickByPosition
 	}
 	if err := e.eachRow(ctx, e.in, pick, e.use); err != nil {
@@ -233,22 +232,6 @@ func (e *edgeReader) noticeNull() error {
 
 var errOneColumn = errors.New("an edge needs two columns, but the row has one")
 
-// pickByPosition sets e.ends from the first two cells. Such a row has no weight.
-func (e *edgeReader) pickByPosition(r *rowfmt.Row) *rowfmt.Error {
-	e.weight = 1
-	if len(r.Cells) < 2 {
-		return &rowfmt.Error{Cause: errOneColumn}
-	}
-	for end := range e.ends {
-		c := &r.Cells[end]
-		if err := c.CheckID(); err != nil {
-			return c.Fault("column "+strconv.Itoa(end+1), err)
-		}
-		e.ends[end] = c.Text
-	}
-	return nil
-}
-
 // pickByName sets e.ends from the cells called e.names, and e.weight.
 func (e *edgeReader) pickByName(r *rowfmt.Row) *rowfmt.Error {
 	if fault := e.paths.Expand(r); fault != nil {
@@ -297,21 +280,53 @@ func (e *edgeReader) pickAsBefore(r *rowfmt.Row) *rowfmt.Error {
 		ends = nil
 	}
 	e.setNames(ends, cmp.Or(r.Layout.Weight, e.EdgeWeight))
-	if ends == nil && (e.weightName == "" || r.IsTabular()) {
-		return e.pickByPosition(r)
+	hasNoHeader := r.IsTabular() && r.Layout.Columns == nil
+	if !hasNoHeader && (ends != nil || e.weightName != "") {
+		return e.pickByName(r)
 	}
-	return e.pickByName(r)
+	var ok bool
+	if e.at, ok = parsePositions(ends, r.Layout.Weight); !ok {
+		e.at = firstTwo
+	}
+	return e.pickByPosition(r)
+}
+
+// startTable works out where a table has its edges. It returns nil if its header says so.
+func (e *edgeReader) startTable(table *rowfmt.Table) (*rowfmt.EdgeList, error) {
+	if at, ok := parsePositions(e.names, e.weightName); ok {
+		isDocument := e.isDocument
+		if e.Kind == Blocks { // so that no block is taken for a title or a comment
+			isDocument = func(string) (bool, error) { return true, nil }
+		}
+		list, err := table.AsEdgeList(isDocument, slices.Contains(at.ends[:], 0))
+		if err != nil {
+			return nil, err
+		}
+		switch areNames, err := e.numbersAreNames(list.First); {
+		case err != nil:
+			return nil, err
+		case !areNames:
+			e.at = at
+			e.in.rows = list
+			return list, e.skipWeightHeader(list)
+		}
+	}
+	err := e.findColumns(table)
+	e.in.mayBeEmpty = err == nil
+	return nil, err
 }
 
 // findColumns reads a header, and respells e.names and e.weightName as it has them.
 func (e *edgeReader) findColumns(table *rowfmt.Table) error {
-	wanted := e.names
-	if e.weightName != "" {
-		wanted = append(slices.Clip(wanted), e.weightName)
+	wanted := e.givenColumns()
+	// A number would also be found in the rows of data.
+	if names := slices.DeleteFunc(slices.Clone(wanted), isPosition); len(names) > 0 {
+		wanted = names
 	}
 	if err := table.ReadEdgeHeader(wanted); err != nil {
 		return err
 	}
+	e.namePositions(table.Columns())
 	if e.weightName != "" {
 		if err := e.findWeight(table); err != nil {
 			return err
@@ -327,6 +342,9 @@ func (e *edgeReader) findColumns(table *rowfmt.Table) error {
 	}
 	to, err := table.RequireColumn(e.names[1], advice)
 	e.names = []string{from, to}
+	if err == nil && from == to {
+		return fmt.Errorf("%s: an edge needs two different columns, but both are %s", e.in.Name, rowfmt.Quote(from))
+	}
 	if err == nil && slices.Contains(e.names, e.weightName) {
 		return weightIsEnd(e.weightName)
 	}

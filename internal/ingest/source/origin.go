@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
@@ -74,10 +73,11 @@ func (o Options) EachObject(ctx context.Context, locations []string, use func(ob
 			if err := o.readHeader(table, nil); err != nil {
 				return err
 			}
-			for i, column := range table.Columns() {
-				if column != "" && slices.Contains(table.Columns()[:i], column) {
-					return fmt.Errorf("%s: the header has two columns called %s", in.Name, rowfmt.Quote(column))
-				}
+			if err := table.RequireDistinctColumns(); err != nil {
+				return err
+			}
+			if len(o.Columns) == 0 && rowfmt.LooksLikeData(table.Columns()) {
+				o.notice("%s: took %s as the header; if that row is data, name the columns with the option Columns", in.Name, rowfmt.QuoteAll(table.Columns()))
 			}
 		}
 		return o.eachRow(ctx, in, encode, func(r *rowfmt.Row) error { return use(object, r.Layout) })

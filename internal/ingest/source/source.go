@@ -58,7 +58,7 @@ type Options struct {
 	// Only, if set, is the one file to be read.
 	Only *File
 	// EdgeColumns names the two columns of an edge. The default is the first two or,
-	// for blocks, from and to.
+	// for blocks, from and to. In a table, this and EdgeWeight may be positions from 1.
 	EdgeColumns []string
 	// EdgeWeight names the column of an edge's weight, which is then not one of the first two.
 	EdgeWeight string

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
@@ -48,11 +47,7 @@ func (o *Options) weightColumn(in *input) string {
 // findWeight respells e.weightName as a table's header has it. Unless the ends have names,
 // it gives them those of the first two other columns.
 func (e *edgeReader) findWeight(table *rowfmt.Table) (err error) {
-	const advice = "the option EdgeWeight names a column of the header, so the file needs one"
-	// A row of data could pass for the header, and be lost with those above it.
-	if _, err := strconv.Atoi(e.weightName); err == nil && len(e.names) == 0 {
-		return fmt.Errorf("%s: %s; if a column is called %s, name the ends too with the option EdgeColumns", e.in.Name, advice, e.weightName)
-	}
+	const advice = "the option EdgeWeight takes a name from the header or, in a file without one, a position such as 3"
 	if e.weightName, err = table.RequireColumn(e.weightName, advice); err != nil || len(e.names) > 0 {
 		return err
 	}

@@ -75,14 +75,18 @@ func TestColumnOfWeights(t *testing.T) {
 		{name: "nested.jsonl", content: `{"tie":{"w":5},"a":1,"b":2}`, weight: "tie.w", want: "1>2:5"},
 		{name: "unnested.jsonl", content: `{"tie":{},"a":1,"b":2}` + "\n" + `{"tie":{"w":5},"a":2,"b":3}`, weight: "tie.w", want: "1>2:1 2>3:5"},
 		{name: "a.parquet", content: table.String(), weight: "w", want: "1>2:5 2>3:1"},
+		{name: "bare.txt", content: "# from to weight\n1 2 5\n3 4\n5 6 7\n", weight: "3", want: "1>2:5 3>4:1 5>6:7"},
+		{name: "bare.csv", content: "5,1,2\n", weight: "1", want: "1>2:5"},
+		{name: "headed.csv", content: "at,w,a,b\n9,5,1,2\n", ends: "3 4", weight: "2", want: "1>2:5", said: "as a header"},
+		{name: "headed.csv", content: "at,w,a,b\n3,4,1,2\n", ends: "3 4", weight: "w", want: "1>2:4"},
+		{name: "headed.csv", content: "at,w,a,b\n9,5,1,2\n", ends: "a b", weight: "2", want: "1>2:5"},
 		{name: "header.csv", content: "a,b,w\n", weight: "w", said: "has no rows"},
 
 		{name: "a.csv", content: "a,b,w\n1,2,5\n2,3,x\n", weight: "w", said: `a.csv:3: field "w": "x" is not a weight`},
 		{name: "a.csv", content: "a,b,w\n1,2,5\n", weight: "v", said: `the header has no column "v", only "a", "b", "w"`},
-		{name: "a.csv", content: "1,2,5\n2,3,5\n", weight: "w", said: "so the file needs one"},
-		{name: "a.csv", content: "1,2,5\n2,1,3\n4,5,6\n", weight: "3", said: "so the file needs one"},
-		{name: "a.txt", content: "1 2 5\n2 3 5\n", weight: "w", said: "so the file needs one"},
-		{name: "a.txt", content: "# weight graph\n1 2 5\n", weight: "weight", said: "so the file needs one"},
+		{name: "a.csv", content: "1,2,5\n2,3,5\n", weight: "w", said: "a position such as 3"},
+		{name: "a.txt", content: "1 2 5\n2 3 5\n", weight: "w", said: "a position such as 3"},
+		{name: "a.txt", content: "# weight graph\n1 2 5\n", weight: "weight", said: "a position such as 3"},
 		{name: "a.txt", content: "a b w\nAnn Lee 2 5\n", weight: "w", said: "a.txt:2: the row has more cells"},
 		{name: "a.csv", content: "a,w\n1,2\n", weight: "w", said: "two columns beside its weight"},
 		{name: "a.csv", content: ",a,b,w\n0,1,2,5\n", weight: "w", said: "has no name"},
@@ -131,5 +135,27 @@ func TestCorrectedWeightsAreReadAsBefore(t *testing.T) {
 				t.Errorf("%s gave %q, %s", text, got, said)
 			}
 		}
+	}
+}
+
+func TestCorrectedRowsKeepTheirPositions(t *testing.T) {
+	path := write(t, "rejects.jsonl", "")
+	rejects := NewRejects(path, 1)
+	o := Options{EdgeColumns: []string{"4", "3"}, EdgeWeight: "2", Reject: rejects.Add}
+	got, said := weightedEdges(t, o, write(t, "a.csv", "x,5,1,2\ny,bad,3,4\n"))
+	closeErr := rejects.Close()
+	text, err := os.ReadFile(path)
+	if err := errors.Join(closeErr, err); err != nil || got != "2>1:5" {
+		t.Fatalf("got %q, %s, %v", got, said, err)
+	}
+	if got, said := weightedEdges(t, Options{}, write(t, "corrected.jsonl", strings.ReplaceAll(string(text), "bad", "7"))); got != "4>3:7" {
+		t.Errorf("%s gave %q, %s", text, got, said)
+	}
+}
+
+func TestNoBlockByPositionIsTakenForAHeaderOrAComment(t *testing.T) {
+	o := Options{Kind: Blocks, EdgeColumns: []string{"1", "2"}}
+	if got, said := weightedEdges(t, o, write(t, "blocks.csv", "ann,bo\n#cy,dee\n")); got != "ann>bo:1 #cy>dee:1" {
+		t.Errorf("got %q, %s", got, said)
 	}
 }
