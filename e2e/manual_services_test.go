@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"strings"
 	"testing"
@@ -39,7 +40,10 @@ func (s *services) env() []string { return []string{s.postgres.Env(), s.mongo.En
 
 var postgresInManual = regexp.MustCompile(`postgres://app@db/\w+`)
 
-// standIn gives each page new databases. That named app has the example's tables, and any other is empty.
+// exampleFolders have the postgres.sql that fills a database. Any other database is empty.
+var exampleFolders = map[string]string{"app": "../example", "site": "../example/site"}
+
+// standIn gives each page new databases.
 func (s *services) standIn(t *testing.T, script string) string {
 	t.Helper()
 	script = strings.ReplaceAll(script, "mongodb://app@db/app?authSource=admin", s.mongo.URL())
@@ -49,8 +53,8 @@ func (s *services) standIn(t *testing.T, script string) string {
 			name := fmt.Sprint(servers.Database, len(s.databases))
 			must(t, s.postgres.Run(t.Context(), "CREATE DATABASE "+name))
 			s.databases[key] = strings.TrimSuffix(s.postgres.URL(), servers.Database) + name
-			if strings.HasSuffix(printed, "/app") {
-				startProgram(t, s.env(), "env", "-C", "../example", "psql", s.databases[key], "-v", "ON_ERROR_STOP=1", "-f", "postgres.sql").wantExit(0)
+			if folder, ok := exampleFolders[path.Base(printed)]; ok {
+				startProgram(t, s.env(), "env", "-C", folder, "psql", s.databases[key], "-v", "ON_ERROR_STOP=1", "-f", "postgres.sql").wantExit(0)
 			}
 		}
 		return s.databases[key]

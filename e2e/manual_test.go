@@ -60,7 +60,10 @@ type reader struct {
 	background []*process
 }
 
-var exampleFiles = []string{"blocks.csv", "changes.jsonl", "friendships.csv", "members.csv", "postgres.sql", "schema.yaml"}
+var exampleFiles = []string{
+	"blocks.csv", "changes.jsonl", "friendships.csv", "members.csv", "postgres.sql", "schema.yaml",
+	"site/postgres.sql", "site/schema.yaml", "site/source.yaml",
+}
 
 // newReader begins in a checkout whose example is a copy, and whose other parts are links.
 func newReader(t *testing.T, s *services) *reader {
@@ -71,7 +74,7 @@ func newReader(t *testing.T, s *services) *reader {
 	for _, name := range []string{"go.mod", "go.sum", "wasm"} {
 		must(t, os.Symlink(filepath.Join(root, name), filepath.Join(checkout, name)))
 	}
-	must(t, os.Mkdir(filepath.Join(checkout, "example"), 0o700))
+	must(t, os.MkdirAll(filepath.Join(checkout, "example", "site"), 0o700))
 	for _, name := range exampleFiles {
 		content, err := os.ReadFile(filepath.Join(root, "example", name))
 		must(t, err)

@@ -5,7 +5,6 @@ CREATE TABLE members (
 );
 CREATE TABLE friendships (user_id bigint, friend_id bigint, PRIMARY KEY (user_id, friend_id));
 CREATE TABLE blocks (user_id bigint, blocked_id bigint, PRIMARY KEY (user_id, blocked_id));
-ALTER TABLE members REPLICA IDENTITY FULL;
 
 \copy members FROM 'members.csv' CSV HEADER
 \copy friendships FROM 'friendships.csv' CSV HEADER
