@@ -17,6 +17,9 @@ type Options struct {
 	// DocsQuery, EdgesQuery and BlocksQuery say what to read from a database. Those for
 	// the same URL see the same snapshot.
 	DocsQuery, EdgesQuery, BlocksQuery string
+	// Source is the path of a source file, which says what to read from the one database in Docs:
+	// documents, edges or blocks. It takes the place of Edges, Blocks, the queries and the columns.
+	Source string
 	// RowsPerSecond, if set, limits how fast a database is read.
 	RowsPerSecond float64
 	// Encoding names the encoding of text files. The default is UTF-8.

@@ -18,6 +18,7 @@ type Options struct {
 	Store, Schema                      string
 	Docs, Edges, Blocks                []string
 	DocsQuery, EdgesQuery, BlocksQuery string
+	Source                             string
 	RowsPerSecond                      float64
 	Encoding                           string
 	Columns, EdgeColumns               []string
@@ -119,7 +120,7 @@ func (in *input) find(ctx context.Context) error {
 	}
 	if rejects, err := os.Stat(in.Rejects); err == nil && rejects.Mode().IsRegular() {
 		if schema, _ := os.Stat(in.Schema); os.SameFile(schema, rejects) || in.snapshot.Includes(rejects) {
-			return fmt.Errorf("the rejects would overwrite %s, which is an input; name another file", in.Rejects)
+			return overwriteError(in.Rejects)
 		}
 	}
 	return nil

@@ -13,6 +13,9 @@ import (
 // fit, and touches neither the store nor the file of rejects. An error that cuts
 // the reading short comes with the findings up to there.
 func Check(ctx context.Context, o Options) (*inspect.Report, error) {
+	if err := o.ResolveSource(); err != nil {
+		return nil, err
+	}
 	if err := o.check(); err != nil {
 		return nil, err
 	}
@@ -51,6 +54,9 @@ func Check(ctx context.Context, o Options) (*inspect.Report, error) {
 // GuessSchema returns the YAML of a schema that fits the first rows of o.Docs.
 // An empty name is guessed too.
 func GuessSchema(ctx context.Context, o Options, name string, rows int) ([]byte, error) {
+	if err := o.ResolveSource(); err != nil {
+		return nil, err
+	}
 	if len(o.Docs) == 0 {
 		return nil, errors.New("there are no documents to guess a schema from")
 	}

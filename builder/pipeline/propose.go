@@ -56,6 +56,9 @@ func propose(ctx context.Context, index *catalog.Index, title string, s *schema.
 }
 
 func proposeBuild(ctx context.Context, st store.Store, o Options) (*Proposal, error) {
+	if err := o.ResolveSource(); err != nil {
+		return nil, err
+	}
 	if err := o.check(); err != nil {
 		return nil, err
 	}

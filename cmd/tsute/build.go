@@ -22,9 +22,13 @@ func (a *app) buildCommand() *cobra.Command {
 FROM is a file, a quoted pattern, a folder, s3://bucket/key, a database URL, or - for standard input.
 Whichever of --docs, --edges and --blocks is left out stays as it is.
 A build that fails or is interrupted publishes nothing.`,
-		Example: "  tsute build --store data --schema schema.yaml --docs members.csv --edges friendships.csv",
-		Args:    onlyFlags,
+		Example: `  tsute build --store data --schema schema.yaml --docs members.csv --edges friendships.csv
+  tsute build --store data --schema schema.yaml --docs postgres://me@db/app --source source.yaml`,
+		Args: onlyFlags,
 		RunE: action(func(ctx context.Context, _ []string) error {
+			if err := o.ResolveSource(); err != nil {
+				return err
+			}
 			asJob := j.workers > 0 || j.on != ""
 			switch {
 			case o.Store == "" && !check:
@@ -59,6 +63,7 @@ A build that fails or is interrupted publishes nothing.`,
 	flags.StringArrayVar(&o.Blocks, "blocks", nil, "read who blocks whom `FROM` here, under the header from,to (repeatable)")
 	flags.StringVar(&o.BlocksQuery, "blocks-query", "", "the `QUERY` that gives a database's blocks")
 	blockColumnsFlag(flags, &o.BlockColumns)
+	sourceFlag(cmd, &o.Source)
 	encodingFlag(flags, &o.Encoding)
 	rateFlag(flags, &o.RowsPerSecond)
 	shardsFlag(flags, &o.Shards)

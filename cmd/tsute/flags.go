@@ -106,6 +106,14 @@ func edgesFlags(flags *pflag.FlagSet, from *[]string, query *string, columns *[]
 	edgeColumnsFlag(flags, columns, " (default: the first two)")
 }
 
+func sourceFlag(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "source", "", "a YAML `FILE` that says where in the database the documents, friendships and blocks are")
+	must(cmd.MarkFlagFilename("source", "yaml", "yml"))
+	refuseEmpty(cmd, "source")
+	apart(cmd, "source", "docs-table", "edges-table", "blocks-table", "docs-query", "edges-query", "blocks-query",
+		"edges", "blocks", "columns", "edge-columns", "edge-weight", "block-columns")
+}
+
 func edgeColumnsFlag(flags *pflag.FlagSet, columns *[]string, more string) {
 	flags.Var(pair(columns, "user_id,friend_id"), "edge-columns", "the `NAMES` of the columns of a friendship's two ids"+more)
 }

@@ -41,6 +41,7 @@ PostgreSQL, MySQL, MariaDB or MongoDB. The index remembers how far it has come, 
 	flags := cmd.Flags()
 	targetFlags(cmd, &o.Store, &o.Index)
 	flags.StringVar(&o.Changes, "changes", "", "read changes `FROM` a growing file of JSON Lines, or a database's URL")
+	sourceFlag(cmd, &o.Source)
 	flags.StringVar(&o.Tables.Docs, "docs-table", "", "the `TABLE` or collection of the documents")
 	flags.StringVar(&o.Tables.Edges, "edges-table", "", "the `TABLE` or collection of the friendships")
 	edgeColumnsFlag(flags, &o.Tables.EdgeColumns, "")
@@ -68,10 +69,10 @@ PostgreSQL, MySQL, MariaDB or MongoDB. The index remembers how far it has come, 
 
 func checkFollowFlags(o *bootstrap.Options) error {
 	isDatabase := database.Is(o.Changes)
-	hasTables := o.Tables.Docs+o.Tables.Edges+o.Tables.Blocks != ""
+	hasTables := o.Tables.Docs+o.Tables.Edges+o.Tables.Blocks+o.Source != ""
 	switch {
 	case isDatabase && !hasTables:
-		return misusef("a database needs --docs-table, --edges-table or --blocks-table")
+		return misusef("a database needs --source, or --docs-table, --edges-table or --blocks-table")
 	case isDatabase && o.Tables.EdgeWeight != "" && o.Tables.Edges == "":
 		return misusef("--edge-weight needs --edges-table")
 	case isDatabase && o.Snapshot && o.Schema == "":
@@ -81,7 +82,7 @@ func checkFollowFlags(o *bootstrap.Options) error {
 	case o.Changes == "-" || strings.Contains(o.Changes, "://") || files.LooksLikeDSN(o.Changes):
 		return misusef("--changes must be a file on this machine, or a URL that starts with postgres://, mysql:// or mongodb://; tsute apply reads pipes and S3")
 	case hasTables || o.Tables.EdgeColumns != nil || o.Tables.EdgeWeight != "" || o.Tables.BlockColumns != nil:
-		return misusef("tables and columns are for a database, and --changes names a file")
+		return misusef("a source, tables and columns are for a database, and --changes names a file")
 	case o.Snapshot:
 		return misusef("--snapshot is for a database; with a file, run tsute build and then follow the file from its start")
 	case o.DeadLetters != "" && isSameFile(o.DeadLetters, o.Changes):

@@ -42,6 +42,7 @@ Columns that look like secrets or contact details are left commented out.`,
 	}
 	flags := cmd.Flags()
 	docsFlags(flags, &o.Docs, &o.DocsQuery, &o.Columns)
+	sourceFlag(cmd, &o.Source)
 	encodingFlag(flags, &o.Encoding)
 	rateFlag(flags, &o.RowsPerSecond)
 	flags.StringVar(&name, "index", "", "the index's `NAME` (default: from the file's)")

@@ -107,15 +107,29 @@ func (a *app) checkFlags(cmd *cobra.Command, _ []string) (err error) {
 			err = fmt.Errorf("--%s and --%s cannot go together", f.Name, f.Annotations[notWith][clash])
 		}
 	})
-	for _, kind := range source.Kinds {
-		name := flagName(kind.Option())
-		if query := cmd.Flag(name + "-query"); query != nil && err == nil {
-			locations := cmd.Flag(name).Value.(pflag.SliceValue).GetSlice()
-			err = pipeline.CheckQuery(kind, locations, query.Value.String())
-		}
+	if err == nil {
+		err = checkQueries(cmd)
 	}
 	a.parsed = err == nil
 	return err
+}
+
+func checkQueries(cmd *cobra.Command) error {
+	for _, kind := range source.Kinds {
+		name := flagName(kind.Option())
+		query := cmd.Flag(name + "-query")
+		if query == nil {
+			continue
+		}
+		locations := cmd.Flag(name).Value.(pflag.SliceValue).GetSlice()
+		if cmd.Flags().Changed("source") { // it has the queries of every kind
+			return pipeline.CheckSourceLocation(locations)
+		}
+		if err := pipeline.CheckQuery(kind, locations, query.Value.String()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func onlyFlags(_ *cobra.Command, args []string) error {

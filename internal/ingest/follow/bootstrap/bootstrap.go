@@ -31,9 +31,11 @@ import (
 type Options struct {
 	// Store has the index. Index may be empty if it is the only one, or if Schema names it.
 	Store, Index string
-	// Changes is the log: a file of changes, or the URL of a database that has the Tables.
-	Changes string
-	Tables  sourcefile.Tables
+	// Changes is the log: a file of changes, or the URL of a database. What to follow there is in
+	// the file Source, or else is whole Tables.
+	Changes, Source string
+	Tables          sourcefile.Tables
+	source          sourcefile.Source
 	// Schema is a file. It is needed for a snapshot, and for an index that does not exist yet.
 	Schema string
 
@@ -156,11 +158,16 @@ func (o *Options) openLog() (changelog.Source, error) {
 	if !database.Is(o.Changes) {
 		return logfile.New(o.Changes, o.Notice)
 	}
-	source, err := o.Tables.Source()
+	var err error
+	if o.Source != "" {
+		o.source, err = sourcefile.Load(o.Source)
+	} else {
+		o.source, err = o.Tables.Source()
+	}
 	if err != nil {
 		return nil, err
 	}
-	return connect.Log(o.Changes, source, connect.LogOptions{Interval: o.Interval, Notice: o.Notice})
+	return connect.Log(o.Changes, o.source, connect.LogOptions{Interval: o.Interval, Notice: o.Notice})
 }
 
 // beginning returns the position that the options ask to begin at. The start of a log is "".
@@ -199,24 +206,10 @@ func (o *Options) buildSnapshot(ctx context.Context, log changelog.Source, posit
 	build := pipeline.Options{
 		Store: o.Store, Schema: o.Schema, Shards: o.Shards,
 		AllowEmpty: o.AllowEmpty, AllowShrink: o.AllowShrink, AllowExposure: o.AllowExposure,
-		EdgeColumns: o.Tables.EdgeColumns, EdgeWeight: o.Tables.EdgeWeight, BlockColumns: o.Tables.BlockColumns,
 		Rejects: o.DeadLetters + ".snapshot", MaxRejects: math.MaxInt,
 	}
-	source, err := o.Tables.Source()
-	if err != nil {
-		return err
-	}
-	build.DocsQuery, build.EdgesQuery, build.BlocksQuery = connect.Queries(o.Changes, source)
-	if build.DocsQuery != "" {
-		build.Docs = []string{o.Changes}
-	}
-	if build.EdgesQuery != "" {
-		build.Edges = []string{o.Changes}
-	}
-	if build.BlocksQuery != "" {
-		build.Blocks = []string{o.Changes}
-	}
-	err = o.Build(ctx, build, map[string]string{log.Name(): position})
+	build.ReadFrom(o.Changes, o.source)
+	err := o.Build(ctx, build, map[string]string{log.Name(): position})
 	if rejects, statErr := os.Stat(build.Rejects); statErr == nil && rejects.Size() == 0 {
 		_ = os.Remove(build.Rejects) // an empty file does no harm
 	}
@@ -225,13 +218,13 @@ func (o *Options) buildSnapshot(ctx context.Context, log changelog.Source, posit
 
 // feeds returns the parts of the index that the log keeps up.
 func (o *Options) feeds() (parts []string) {
-	tables := map[source.Kind]string{source.Documents: o.Tables.Docs, source.Edges: o.Tables.Edges, source.Blocks: o.Tables.Blocks}
+	tables := map[source.Kind]bool{source.Documents: o.source.Docs.Given(), source.Edges: o.source.Edges.Given(), source.Blocks: o.source.Blocks.Given()}
 	for _, kind := range source.Kinds {
-		if tables[kind] != "" || !database.Is(o.Changes) {
+		if tables[kind] || !database.Is(o.Changes) {
 			parts = append(parts, kind.String())
 		}
 	}
-	if o.Tables.Docs != "" {
+	if o.source.Docs.Given() {
 		parts = append(parts, shardfmt.NewFields)
 	}
 	return parts
