@@ -51,6 +51,8 @@ type Kind struct {
 	run   func(context.Context, *Server, []string) error
 	// dropLog implements Server.DropLog.
 	dropLog func(context.Context, *Server) error
+	// createStandby stands in for create in a server that has a primary, and promote implements Server.Promote.
+	createStandby, promote func(context.Context, *Server) error
 	// tls returns the arguments that offer TLS, given a file with a certificate and its key.
 	tls func(file string) []string
 	// stop shuts the server down in order, and abort at once.
@@ -65,7 +67,9 @@ type Server struct {
 	Kind *Kind
 	Port string
 
-	dir string
+	// primary is the server that this one copies, if it was started as a standby.
+	primary *Server
+	dir     string
 	// args are added to those of the Kind.
 	args    []string
 	process *os.Process
@@ -76,12 +80,24 @@ type Server struct {
 // Start returns a new server once it takes statements. The context governs only
 // the start: Close ends the server.
 func Start(ctx context.Context, kind *Kind) (*Server, error) {
+	return start(ctx, kind, nil, kind.create)
+}
+
+// StartStandby returns a new server that copies this one, and goes on doing so until Promote.
+func (s *Server) StartStandby(ctx context.Context) (*Server, error) {
+	return start(ctx, s.Kind, s, s.Kind.createStandby)
+}
+
+// Promote makes a standby take writes in place of its primary, which may have been stopped.
+func (s *Server) Promote(ctx context.Context) error { return s.Kind.promote(ctx, s) }
+
+func start(ctx context.Context, kind *Kind, primary *Server, create func(context.Context, *Server) error) (*Server, error) {
 	dir, err := os.MkdirTemp("", "tsute-"+kind.Name+"-")
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Kind: kind, dir: dir}
-	err = kind.create(ctx, s)
+	s := &Server{Kind: kind, primary: primary, dir: dir}
+	err = create(ctx, s)
 	if err == nil {
 		s.Port, err = freePort() // after create, which takes seconds in which another process could take the port
 	}
