@@ -42,35 +42,35 @@ func (f *Field) IsJoined() bool { return len(f.From) > 1 }
 
 // from reads a column, or a list of them.
 func (l *loader) from(n node, t Type) (columns Columns) {
-	if !n.given() {
+	if !n.Given() {
 		return nil
 	}
-	if n.yaml.Kind == yaml.ScalarNode {
-		return Columns{l.text(n, "")}
+	if n.YAML.Kind == yaml.ScalarNode {
+		return Columns{l.Text(n, "")}
 	}
-	if !l.is(n, yaml.SequenceNode, "a column, or a list of columns such as [family, given]") {
+	if !l.Is(n, yaml.SequenceNode, "a column, or a list of columns such as [family, given]") {
 		return nil
 	}
-	items := l.list(n)
+	items := l.List(n)
 	if len(items) == 0 || len(items) > maxJoinedColumns {
-		l.fail(n, "must list from 1 to %d columns", maxJoinedColumns)
+		l.Fail(n, "must list from 1 to %d columns", maxJoinedColumns)
 		return nil
 	}
 	switch {
 	case t == Place && len(items) > 2:
-		l.fail(n, "a place comes from one column, or from two: [latitude, longitude]")
+		l.Fail(n, "a place comes from one column, or from two: [latitude, longitude]")
 	case t != Place && len(items) > 1 && !t.IsText():
-		l.fail(n, "only a name, a text or a place can join several columns, and this field is of type %s", t)
+		l.Fail(n, "only a name, a text or a place can join several columns, and this field is of type %s", t)
 	}
 	for _, item := range items {
-		column := l.text(l.require(item), "")
+		column := l.Text(l.Require(item), "")
 		if slices.Contains(columns, column) {
-			l.fail(item, "%q is already in the list", column)
+			l.Fail(item, "%q is already in the list", column)
 		}
 		columns = append(columns, column)
 	}
 	if t == Place && len(columns) == 2 && (NamesLongitude(columns[0]) || NamesLatitude(columns[1])) {
-		l.fail(n, "the latitude comes first; write [%s, %s]", columns[1], columns[0])
+		l.Fail(n, "the latitude comes first; write [%s, %s]", columns[1], columns[0])
 	}
 	return columns
 }

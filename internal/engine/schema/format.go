@@ -39,13 +39,13 @@ var (
 )
 
 func (l *loader) format(n node, t Type) Format {
-	f, known := Format(l.text(n, "")), formats[t]
+	f, known := Format(l.Text(n, "")), formats[t]
 	switch {
 	case f == "" || slices.Contains(known, f):
 	case known == nil:
-		l.fail(n, "only an int, float or time field has a format")
+		l.Fail(n, "only an int, float or time field has a format")
 	default:
-		l.fail(n, "unknown format %q; those of the type %s are %v", f, t, known)
+		l.Fail(n, "unknown format %q; those of the type %s are %v", f, t, known)
 	}
 	return f
 }

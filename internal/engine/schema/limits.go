@@ -15,7 +15,6 @@ const (
 )
 
 const (
-	maxSchemaBytes = 1 << 20
 	// Synonyms travel to every searcher with every search.
 	maxSynonyms     = 10_000
 	maxSynonymGroup = 50

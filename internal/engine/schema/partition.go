@@ -64,21 +64,21 @@ func (s *Schema) CheckPartitions(n int) error {
 }
 
 func (l *loader) partition(n node, s *Schema) *Partition {
-	if !n.given() {
+	if !n.Given() {
 		return nil
 	}
-	keys := l.keys(n, "by", "every")
+	keys := l.Keys(n, "by", "every")
 	f := l.namedField(keys["by"], s.Fields)
-	every := l.text(keys["every"], "")
+	every := l.Text(keys["every"], "")
 	switch {
 	case f.Type.IsText() || f.Type == Float || f.Type == Place || f.Many:
-		l.fail(keys["by"], "needs a keyword, int, bool or time field of one value, which %q is not", f.Name)
+		l.Fail(keys["by"], "needs a keyword, int, bool or time field of one value, which %q is not", f.Name)
 	case f.Type == Time && every == "":
-		l.fail(n, "a time needs every: year or every: month")
+		l.Fail(n, "a time needs every: year or every: month")
 	case f.Type == Time && periodLayouts[every] == "":
-		l.fail(keys["every"], "must be year or month, not %q", every)
+		l.Fail(keys["every"], "must be year or month, not %q", every)
 	case f.Type != Time && every != "":
-		l.fail(keys["every"], "is only for a time field, and %q is of type %s", f.Name, f.Type)
+		l.Fail(keys["every"], "is only for a time field, and %q is of type %s", f.Name, f.Type)
 	}
 	return &Partition{f.Name, every}
 }

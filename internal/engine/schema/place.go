@@ -76,13 +76,13 @@ func lastWord(name string) string {
 
 // distance reads a distance above zero, in metres.
 func (l *loader) distance(n node) float64 {
-	text := l.text(n, "")
+	text := l.Text(n, "")
 	metres, err := geo.ParseDistance(text)
 	if err != nil {
-		l.fail(n, "%q is %v", text, err)
+		l.Fail(n, "%q is %v", text, err)
 	}
 	if metres == 0 {
-		l.fail(n, "must be above 0")
+		l.Fail(n, "must be above 0")
 	}
 	return metres
 }

@@ -4,8 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/ingest/database"
-	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
+	"github.com/tsute-search/tsute/internal/ingest/database/sourcefile"
 )
 
 func TestNameHoldsNoSecretAndOutlivesAChangeOfUser(t *testing.T) {
@@ -15,37 +16,56 @@ func TestNameHoldsNoSecretAndOutlivesAChangeOfUser(t *testing.T) {
 		"mariadb://ann:secret@db/app":                                "mysql://db/app#people,,blocks",
 		"mongodb://ann:secret@a,b/app?replicaSet=rs":                 "mongodb://a,b/app#people,,blocks",
 	} {
-		source, err := Log(location, cdc.Tables{Docs: "people", ID: "id", Blocks: "blocks"})
+		tables, _ := sourcefile.Tables{Docs: "people", Blocks: "blocks"}.Source()
+		source, err := Log(location, tables, LogOptions{})
 		if err != nil || source.Name() != want {
 			t.Errorf("%s: got %v, %v; want %s", location, source, err, want)
 		}
 	}
 }
 
-func TestOpenRefuses(t *testing.T) {
-	docs := cdc.Tables{Docs: "people", ID: "id"}
+func TestEndRefusesBeforeItConnects(t *testing.T) {
+	index, err := schema.Parse("schema", []byte("{name: people, fields: {name: {type: text}}}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	end := func(location string, tables sourcefile.Tables) error {
+		source, err := tables.Source()
+		if err != nil {
+			return err
+		}
+		log, err := Log(location, source, LogOptions{})
+		if err != nil {
+			return err
+		}
+		if log, err = log.For(index); err != nil {
+			return err
+		}
+		_, err = log.End(t.Context())
+		return err
+	}
+	docs := sourcefile.Tables{Docs: "people"}
 	for _, c := range []struct {
 		location string
-		tables   cdc.Tables
+		tables   sourcefile.Tables
 		want     string
 	}{
-		{"postgres://ann:secret@db/app", cdc.Tables{}, "the option Tables.Docs"},
-		{"postgres://ann:secret@db/app", cdc.Tables{Edges: "e", EdgeColumns: []string{"a", "a"}}, "two different columns"},
-		{"postgres://ann:secret@db/app?slot=A'b", docs, "a slot's name"},
-		{"postgres://ann:secret/x@db/app", docs, "not a URL"},
-		{"mysql://ann:secret@db", docs, "names no database"},
-		{"mongodb://ann:secret@db/app", cdc.Tables{Edges: "e"}, "the option EdgeColumns"},
+		{"postgres://ann:secret@127.0.0.1:1/app", sourcefile.Tables{}, "the option Tables.Docs"},
+		{"postgres://ann:secret@127.0.0.1:1/app", sourcefile.Tables{Edges: "e", EdgeColumns: []string{"a", "a"}}, "two different columns"},
+		{"postgres://ann:secret@127.0.0.1:1/app?slot=A'b", docs, "a slot's name"},
+		{"postgres://ann:secret/x@127.0.0.1:1/app", docs, "not a URL"},
+		{"mysql://ann:secret@127.0.0.1:1", docs, "names no database"},
+		{"mongodb://ann:secret@127.0.0.1:1/app", sourcefile.Tables{Edges: "e"}, "the option EdgeColumns"},
 	} {
-		_, err := Log(c.location, c.tables)
-		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "secret") {
+		if err := end(c.location, c.tables); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: got %v, want %q and no password", c.location, err, c.want)
 		}
 	}
 }
 
 func TestQueriesQuoteNames(t *testing.T) {
-	tables := cdc.Tables{Docs: "crm.a`b", Edges: "e", EdgeColumns: []string{"x", "y"}, Blocks: "b", BlockColumns: []string{"who", "whom"}}
-	docs, edges, blocks := Queries("mysql://db/app", tables)
+	source, _ := sourcefile.Tables{Docs: "crm.a`b", Edges: "e", EdgeColumns: []string{"x", "y"}, Blocks: "b", BlockColumns: []string{"who", "whom"}}.Source()
+	docs, edges, blocks := Queries("mysql://db/app", source)
 	want := "SELECT * FROM `crm`.`a``b`; SELECT `x`, `y` FROM `e`; SELECT `who`, `whom` FROM `b`"
 	if got := docs + "; " + edges + "; " + blocks; got != want {
 		t.Errorf("got %s", got)

@@ -31,6 +31,9 @@ func Log(location string, s sourcefile.Source, o LogOptions) (changelog.Source, 
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", database.Redact(location), err)
 	}
+	if s.Docs.Query != "" && len(s.Docs.Watch) == 0 {
+		return nil, errors.New("to be followed, the source's docs need a watch for each table that their query reads, such as watch: {users: id}")
+	}
 	if o.Notice == nil {
 		o.Notice = func(string) {}
 	}

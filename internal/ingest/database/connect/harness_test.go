@@ -3,26 +3,30 @@
 package connect
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"maps"
 	"reflect"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
+	gocmp "github.com/google/go-cmp/cmp"
 
+	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database"
-	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
+	"github.com/tsute-search/tsute/internal/ingest/database/sourcefile"
 	"github.com/tsute-search/tsute/internal/testkit/servers"
 )
 
 // patience only ends a test that would otherwise hang.
 const patience = 5 * time.Minute
+
+// settleTime only ends a test that has failed.
+const settleTime = 30 * time.Second
 
 func init() {
 	// Nothing may depend on this being UTC.
@@ -66,19 +70,45 @@ func (s site) run(statements ...string) {
 	s.must(s.server.Run(s.ctx, statements...))
 }
 
-func (s site) source(t cdc.Tables) changelog.Source { return s.sourceAt(s.server.URLWithPassword(), t) }
+// plainSchema reads no column but the id.
+const plainSchema = "{name: people, fields: {name: {type: text}}}"
 
-func (s site) sourceAt(url string, t cdc.Tables) changelog.Source {
+// setup is what a test follows. Only source or tables is needed.
+type setup struct {
+	// source is the text of a source file.
+	source string
+	tables sourcefile.Tables
+	// schema defaults to plainSchema, and url to the server's with its password.
+	schema, url string
+	notice      func(string)
+}
+
+func (s site) parse(u setup) (sourcefile.Source, *schema.Schema) {
 	s.Helper()
-	source, err := Log(url, t)
+	index, err := schema.Parse("schema", []byte(cmp.Or(u.schema, plainSchema)))
 	s.must(err)
-	return source
+	source, err := u.tables.Source()
+	if u.source != "" {
+		source, err = sourcefile.Parse("source", []byte(u.source))
+	}
+	s.must(err)
+	return source, index
+}
+
+func (s site) source(u setup) changelog.Source {
+	s.Helper()
+	source, index := s.parse(u)
+	log, err := Log(cmp.Or(u.url, s.server.URLWithPassword()), source, LogOptions{Notice: u.notice})
+	s.must(err)
+	log, err = log.For(index)
+	s.must(err)
+	return log
 }
 
 // refuses checks that a source cannot be started, for good and with a reason.
-func (s site) refuses(source changelog.Source, reason string) {
+func (s site) refuses(u setup, reason string) {
 	s.Helper()
-	_, err := source.End(s.ctx)
+	_, err := s.source(u).End(s.ctx)
 	s.wantFatal(err, reason)
 }
 
@@ -89,30 +119,35 @@ func (s site) wantFatal(err error, reason string) {
 	}
 }
 
-// reader is a log, and the position that it has reached.
+// reader is a follower without an index: a log, the position that it has reached, and the
+// state that a snapshot and the log's entries come to.
 type reader struct {
 	site
+	setup    setup
 	source   changelog.Source
 	log      changelog.Log
 	position string
+	state    state
 }
 
-// follow returns a reader at the present end of the log.
-func (s site) follow(t cdc.Tables) *reader {
+// follow returns a reader that has taken a snapshot at the present end of the log.
+func (s site) follow(u setup) *reader {
 	s.Helper()
-	r := &reader{site: s, source: s.source(t)}
-	r.skipToEnd()
+	r := &reader{site: s, setup: u, source: s.source(u)}
+	r.startOver()
 	s.Cleanup(r.close)
 	return r
 }
 
-// skipToEnd tries again, since a server may not yet have noticed that a log was closed.
-func (r *reader) skipToEnd() {
+// startOver tries again, since a server may not yet have noticed that a log was closed.
+func (r *reader) startOver() {
 	r.Helper()
+	r.close()
 	for {
 		var err error
 		if r.position, err = r.source.End(r.ctx); err == nil || !r.retries(err) {
 			r.must(err)
+			r.state = r.snapshot(r.setup)
 			return
 		}
 	}
@@ -144,10 +179,8 @@ func (r *reader) next() (entry changelog.Entry, err error) {
 		if r.log != nil {
 			entry, err = r.log.Next(r.ctx)
 		}
-		if entry.Position != "" {
-			r.position = entry.Position
-		}
 		if err == nil {
+			r.apply(entry)
 			return entry, nil
 		}
 		if r.close(); !r.retries(err) {
@@ -167,54 +200,61 @@ func (r *reader) until(wanted func(changelog.Entry) bool) changelog.Entry {
 	}
 }
 
-func hasLines(e changelog.Entry) bool { return len(e.Lines) > 0 }
+func hasChanges(e changelog.Entry) bool { return len(e.Lines)+len(e.Removed) > 0 }
 
-// want checks that the next entry with any lines is a whole transaction of these.
-func (r *reader) want(lines ...string) {
+// wantCurrent reads until the reader's state equals a new snapshot. Nothing may be written meanwhile.
+func (r *reader) wantCurrent() {
 	r.Helper()
-	entry := r.until(hasLines)
-	var got []string
-	for _, line := range entry.Lines {
-		got = append(got, string(line))
+	want := r.snapshot(r.setup)
+	ctx, cancel := context.WithCancel(r.ctx)
+	defer cancel()
+	if r.log == nil {
+		r.until(func(e changelog.Entry) bool { return e.CaughtUp })
 	}
-	if diff := cmp.Diff(lines, got); diff != "" {
-		r.Errorf("lines (-want +got):\n%s", diff)
-	}
-	if entry.Position == "" || time.Since(entry.At).Abs() > time.Hour {
-		r.Errorf("position %q, time %v", entry.Position, entry.At)
-	}
-}
-
-func (r *reader) wantCaughtUp() {
-	r.Helper()
-	if entry := r.until(func(e changelog.Entry) bool { return e.CaughtUp || hasLines(e) }); hasLines(entry) {
-		r.Errorf("got %q, want nothing more", entry.Lines)
+	defer time.AfterFunc(settleTime, cancel).Stop()
+	for !maps.Equal(r.state, want) {
+		entry, err := r.log.Next(ctx)
+		if ctx.Err() != nil {
+			r.Fatalf("-snapshot +followed:\n%s", gocmp.Diff(want, r.state))
+		} else if err != nil {
+			r.close()
+			r.until(func(changelog.Entry) bool { return true })
+		} else {
+			r.apply(entry)
+		}
 	}
 }
 
 // wantCaughtUpWhileBusy writes before every read, so that the log never runs dry.
 func (r *reader) wantCaughtUpWhileBusy(write string) {
 	r.Helper()
-	r.wantCaughtUp()
 	r.close()
-	r.run(write, write)
-	if r.until(hasLines).CaughtUp {
-		r.Error("caught up before the end that the log had when it was opened")
-	}
-	r.until(hasLines)
-	for r.run(write); !r.until(hasLines).CaughtUp; {
+	for caughtUp := false; !caughtUp; {
 		r.run(write)
+		caughtUp = r.until(func(changelog.Entry) bool { return true }).CaughtUp
 	}
 }
 
+// wantStop reads until the log fails for good.
 func (r *reader) wantStop(reason string) error {
 	r.Helper()
 	for {
-		if entry, err := r.next(); err != nil || hasLines(entry) {
+		if _, err := r.next(); err != nil {
 			r.wantFatal(err, reason)
 			return err
 		}
 	}
+}
+
+// wantUnlogged checks that the log asks for a snapshot, and does so again on opening. It then takes one.
+func (r *reader) wantUnlogged(reason string) {
+	r.Helper()
+	for range 2 {
+		if err := r.wantStop(reason); !errors.Is(err, changelog.ErrUnlogged) {
+			r.Errorf("%v does not ask for a snapshot", err)
+		}
+	}
+	r.startOver()
 }
 
 func (r *reader) wantLost(reason string) {
@@ -224,37 +264,10 @@ func (r *reader) wantLost(reason string) {
 	}
 }
 
-// wantSnapshot checks that the next transaction puts what a query finds, to the digit.
-func (r *reader) wantSnapshot(query string) {
-	r.Helper()
-	decode := func(text []byte) (object map[string]any) {
-		decoder := json.NewDecoder(strings.NewReader(string(text)))
-		decoder.UseNumber()
-		r.must(decoder.Decode(&object))
-		return object
-	}
-	session, err := Snapshot(r.ctx, r.server.URLWithPassword(), database.Options{})
-	r.must(err)
-	defer session.Close()
-	rows, err := session.Rows(r.ctx, query, database.Range{})
-	r.must(err)
-	var want, got []any
-	for row, err := rows.Next(); !errors.Is(err, io.EOF); row, err = rows.Next() {
-		r.must(err)
-		want = append(want, decode(row))
-	}
-	for _, line := range r.until(hasLines).Lines {
-		got = append(got, decode(line)["doc"])
-	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		r.Errorf("-snapshot +log:\n%s", diff)
-	}
-}
-
 // testTLS restarts the server with a certificate of its own making. A snapshot and
 // the log must refuse it with the first parameters, and take it with the second,
 // which end in the name of its file.
-func (s site) testTLS(tables cdc.Tables, distrusting, trusting string) {
+func (s site) testTLS(u setup, distrusting, trusting string) {
 	s.try("TLS", func(s site) {
 		file, err := s.server.OfferTLS(s.ctx)
 		s.must(err)
@@ -264,9 +277,10 @@ func (s site) testTLS(tables cdc.Tables, distrusting, trusting string) {
 			if errSnapshot == nil {
 				s.must(session.Close())
 			}
-			r := &reader{site: s, source: s.sourceAt(url, tables)}
+			u.url = url
+			r := &reader{site: s, source: s.source(u), state: state{}}
 			if r.position, err = r.source.End(s.ctx); err == nil {
-				r.wantCaughtUp()
+				r.until(func(e changelog.Entry) bool { return e.CaughtUp })
 				r.close()
 			}
 			if !strings.Contains(fmt.Sprint(errSnapshot), want) || !strings.Contains(fmt.Sprint(err), want) {
@@ -285,15 +299,15 @@ func (s site) urlWith(parameters string) string {
 }
 
 // wantWarning checks that a first run warns of just one thing.
-func (s site) wantWarning(url string, tables cdc.Tables, about string) {
+func (s site) wantWarning(u setup, about string) {
 	s.Helper()
 	var warnings []string
-	tables.Notice = func(text string) {
+	u.notice = func(text string) {
 		if strings.HasPrefix(text, "warning: ") {
 			warnings = append(warnings, text)
 		}
 	}
-	_, err := s.sourceAt(url, tables).End(s.ctx)
+	_, err := s.source(u).End(s.ctx)
 	if s.must(err); len(warnings) != 1 || !strings.Contains(warnings[0], about) {
 		s.Errorf("got %q, want a warning of %s", warnings, about)
 	}
@@ -312,12 +326,6 @@ func (s site) firstRow(url, query string, pause time.Duration) string {
 	row, err := rows.Next()
 	s.must(err)
 	return string(row)
-}
-
-func put(doc string) string { return `{"op":"put","doc":` + doc + `}` }
-func del(id string) string  { return `{"op":"delete","id":` + id + `}` }
-func pair(op, from, to string) string {
-	return `{"op":"` + op + `","from":` + from + `,"to":` + to + `}`
 }
 
 // private points to an unexported field of a database's log, for the few tests that
