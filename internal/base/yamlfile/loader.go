@@ -25,19 +25,25 @@ type Node struct {
 	Key  string
 	path string
 	line int
+	// written is set if the file has the key, even with no value.
+	written bool
 }
 
 // Given reports whether there is a value.
 func (n Node) Given() bool { return n.YAML != nil }
 
+// IsBlank reports whether the file has the key, and no value for it.
+func (n Node) IsBlank() bool { return n.written && !n.Given() }
+
 func (n Node) child(key, path string, line int, y *yaml.Node) Node {
+	written := y != nil
 	if y != nil && y.Kind == yaml.AliasNode {
 		y = y.Alias
 	}
 	if y != nil && y.ShortTag() == "!!null" {
 		y = nil
 	}
-	return Node{YAML: y, Key: key, path: strings.TrimPrefix(n.path+path, "."), line: line}
+	return Node{YAML: y, Key: key, path: strings.TrimPrefix(n.path+path, "."), line: line, written: written}
 }
 
 // Fail notes a fault of n, unless there has been one.

@@ -10,8 +10,8 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
 )
 
-// ResolveSQL tries each query of a plan without reading any row. It returns the plan with the
-// id's column as the query spells it, and with the ends of positional edges named.
+// ResolveSQL tries each query of a plan. It returns the plan with the id's column as the query
+// spells it, and with the ends of positional edges named.
 func ResolveSQL(ctx context.Context, conn SQLConn, plan Plan) (*Plan, error) {
 	v := SQLView{conn, &plan}
 	if plan.Docs.Given() {
@@ -30,7 +30,10 @@ func ResolveSQL(ctx context.Context, conn SQLConn, plan Plan) (*Plan, error) {
 			return nil, err
 		}
 	}
-	return &plan, nil
+	if plan.Docs.Query == "" {
+		return &plan, nil
+	}
+	return &plan, v.checkWatchedIDs(ctx)
 }
 
 // columnsOf returns the names of a query's columns.

@@ -128,9 +128,11 @@ func testLargeTransaction(s site) {
 
 func testMistakes(s site) {
 	createJoined(s)
+	s.run("INSERT INTO users VALUES (1, NULL, 0, '')")
 	for _, c := range []struct{ old, new, reason string }{
+		{"u.id, c.name", "concat('u', u.id) AS id, c.name", `does not hold ids such as "u1"`},
 		{"    user_skills: user_id\n", "", "user_skills, so the index would miss"},
-		{"user_skills: user_id", "user_skills: member", `no column "member"`},
+		{"user_skills: user_id", "user_skills: member", "member"},
 		{"    users: id\n", "    users: id\n    absent: id\n", "absent"},
 		{":code AND", ":key AND", `no column "key"`},
 		{"SELECT id FROM users WHERE", "SELECT id, gone FROM users WHERE", "must give one column"},

@@ -86,6 +86,10 @@ func (l loader) pairs(n yamlfile.Node, known ...string) Pairs {
 	}
 	keys := l.Keys(n, known...)
 	p := Pairs{Table: l.trimmed(l.Require(keys["table"])), Where: l.condition(keys["where"]), Weight: l.trimmed(keys["weight"])}
+	if keys["where"].IsBlank() {
+		// Taking it for no condition would make friends of everyone who has asked.
+		l.Fail(keys["where"], "must not be empty; to take every row, leave the key out")
+	}
 	for _, column := range l.List(keys["columns"]) {
 		p.Columns = append(p.Columns, l.trimmed(l.Require(column)))
 	}
