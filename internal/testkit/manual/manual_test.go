@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/internal/ingest/database/sourcefile"
 )
 
 const root = "../../../"
@@ -88,7 +89,7 @@ func TestBlocksAreWellFormed(t *testing.T) {
 					err = d.Decode(new(any))
 				}
 			case "yaml":
-				err = checkSchema(b.Text)
+				err = checkYAML(b.Text)
 			case "", "go", "js", "hcl", "sql", "ini", "python":
 				if looksLikeCommand.MatchString(b.Text) && b.Language != "go" {
 					t.Errorf("%s:%d: commands belong in a block of sh or console", page.Path, b.Line)
@@ -101,6 +102,15 @@ func TestBlocksAreWellFormed(t *testing.T) {
 			}
 		}
 	}
+}
+
+// checkYAML takes a source file or a schema.
+func checkYAML(text string) error {
+	if strings.HasPrefix(text, "docs:") || strings.HasPrefix(text, "edges:") {
+		_, err := sourcefile.Parse("the source", []byte(text))
+		return err
+	}
+	return checkSchema(text)
 }
 
 // checkSchema takes a part of a schema as an addition to that of the example.
