@@ -133,7 +133,7 @@ func (l *life) commitBatch(s store.Store, b writer.Batch) (*Applied, error) {
 
 func (l *life) commit(s store.Store) {
 	n := 1 + l.g.IntN(1+l.g.IntN(l.size.Documents))
-	changes, before := l.g.Changes(l.corpus(), n), l.head()
+	changes, before := l.g.WithPatches(l.g.Changes(l.corpus(), n)), l.head()
 	if l.guarded {
 		changes = append(changes, l.g.BlockChanges(l.corpus())...)
 	}

@@ -16,7 +16,7 @@ func (l *guardedLife) point(shares ...shardfmt.Share) {
 // changeThroughAlias sends random changes.
 func (l *guardedLife) changeThroughAlias() {
 	c := l.corpus()
-	l.meanwhile = slices.Concat(l.g.Changes(c, 8), l.g.BlockChanges(c))
+	l.meanwhile = slices.Concat(l.g.WithPatches(l.g.Changes(c, 8)), l.g.BlockChanges(c))
 	l.history = append(l.history, l.meanwhile...)
 	must(l.writers(l.store).Apply(l.Context(), l.name, bytes.NewReader(must(c.Lines(l.meanwhile)))))
 	l.builds = []*plainscan.Corpus{c.Apply(l.meanwhile)}

@@ -17,9 +17,11 @@ const (
 	// Remove is a Delete that keeps the id's edges. No change line asks for it: it is
 	// for a document that has left the result of a followed query.
 	Remove
+	// Patch sets some fields of a document, and does nothing if there is none.
+	Patch
 )
 
-var opNames = [...]string{"", "put", "delete", "link", "unlink", "block", "unblock", "withhold", "remove"}
+var opNames = [...]string{"", "put", "delete", "link", "unlink", "block", "unblock", "withhold", "remove", "patch"}
 
 func (op Op) String() string { return opNames[op] }
 
@@ -30,10 +32,10 @@ type Change struct {
 	Weight uint16
 	// ID is the document, or where an edge or a block starts. To is where that ends.
 	ID, To string
-	// Record is the document of a Put.
+	// Record is the document of a Put, or the encoded Partial of a Patch.
 	Record Record
-	// Line is what a Put was read from, if that is known. It lets the put be read
-	// again by another schema. It is never stored, since it may hold secrets.
+	// Line is what a Put or a Patch was read from, if that is known. It lets the change be
+	// read again by another schema. It is never stored, since it may hold secrets.
 	Line []byte
 }
 
@@ -64,5 +66,8 @@ func (c *Change) Subject() Subject {
 	return Subject{ID: c.ID}
 }
 
+// HasRecord reports whether the change has fields, and so depends on the schema that read it.
+func (c *Change) HasRecord() bool { return c.Op == Put || c.Op == Patch }
+
 // MayShow reports whether the change can make someone visible who was not.
-func (c *Change) MayShow() bool { return c.Op == Put || c.Op == Link || c.Op == Unblock }
+func (c *Change) MayShow() bool { return c.HasRecord() || c.Op == Link || c.Op == Unblock }

@@ -10,7 +10,7 @@
 //	INDEX/manifest.json       the current generation, a [Manifest]         manifest.go
 //	INDEX/generations/N.json  a generation that was replaced, likewise     manifest.go
 //	INDEX/blobs/N-LABEL-SUM   a [Blob], first written for generation N     blob_writer.go
-//	INDEX/journal/N-SUM-SUM   the N-th [Batch] of changes                  journal.go
+//	INDEX/journal/N-SUM-SUM   the N-th [Batch] of changes                  journal.go, partial.go
 //	ALIAS/manifest.json       an [Alias] for one or two indexes            alias.go
 //
 // Of these, only manifest.json changes. A store holds three more things, which are

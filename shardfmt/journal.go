@@ -33,7 +33,8 @@ type Batch struct {
 	Schema  *schema.Schema
 	Changes []Change
 	// Upcoming, unless nil, has the last put of each id as the schema of a running
-	// build reads it. It lacks those that do not fit that schema.
+	// build reads it. It lacks those that do not fit that schema. It also has every
+	// patch, in order, without a Record if it does not fit.
 	Upcoming *Batch
 }
 

@@ -111,7 +111,7 @@
  */
 
 /**
- * @typedef {{op: "put", doc: Record<string, unknown>}
+ * @typedef {{op: "put" | "patch", doc: Record<string, unknown>}
  *   | {op: "delete", id: string}
  *   | {op: "link", from: string, to: string, weight?: number}
  *   | {op: "unlink" | "block" | "unblock", from: string, to: string}} Change

@@ -66,7 +66,9 @@ func (c *compaction) run(ctx context.Context, index *catalog.Index) (_ *shardfmt
 		return base, nil
 	}
 	m.Cause = catalog.Compaction
-	return m, journal.NewReplayer(c.Workspace).Publish(ctx, m, func() error {
+	replayer := journal.NewReplayer(c.Workspace)
+	replayer.KeepsDocuments = true
+	return m, replayer.Publish(ctx, m, func() error {
 		// Publishing over another compaction's erasure would bring the erased data back.
 		if overtaken(base, c.Draft.Base()) {
 			return errors.New("a full compaction was published first")

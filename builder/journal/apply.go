@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tsute-search/tsute/builder/graph"
-	"github.com/tsute-search/tsute/builder/segment"
 	"github.com/tsute-search/tsute/builder/workspace"
 	"github.com/tsute-search/tsute/internal/ingest/source"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -44,21 +43,23 @@ func withOp(op shardfmt.Op, changes []shardfmt.Change) (matching []shardfmt.Chan
 	return matching
 }
 
-// Apply writes the blobs for some changes, and names them in m. It touches only the given
-// kinds of row. It reports whether any answer can differ afterwards.
-func Apply(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifest, changes []shardfmt.Change, kinds ...source.Kind) (changed bool, err error) {
+// Applied is what came of some changes.
+type Applied struct {
+	// Changed says whether any answer can differ afterwards.
+	Changed bool
+	// Oversize has the ids that are left without a document, because patches made it too large.
+	Oversize []string
+}
+
+// Apply writes the blobs for some changes, and names them in m. It touches only the given kinds of row.
+func Apply(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifest, changes []shardfmt.Change, kinds ...source.Kind) (applied Applied, err error) {
 	var edges, blocks []shardfmt.Change
-	latest := map[string]shardfmt.Record{} // by id, and nil for a person who is to have no document
 	for _, c := range changes {
 		switch c.Op {
-		case shardfmt.Put:
-			latest[c.ID] = c.Record
 		case shardfmt.Delete:
-			latest[c.ID] = nil
 			edges = append(edges, c)
 			m.Unerased = true
 		case shardfmt.Withhold, shardfmt.Remove:
-			latest[c.ID] = nil
 			m.Unerased = true
 		case shardfmt.Link, shardfmt.Unlink:
 			edges = append(edges, c)
@@ -72,7 +73,9 @@ func Apply(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifest, ch
 		g.Go(func() (err error) {
 			switch kind {
 			case source.Documents:
-				m.Shards, changed, err = segment.Update(ctx, w, before, latest)
+				updated := before.Clone()
+				applied, err = updateDocuments(ctx, w, updated, changes)
+				m.Shards = updated.Shards
 			case source.Edges:
 				m.Graph, err = graph.Change(ctx, w, graph.Friendships(before.Schema), before.Graph, edges)
 			case source.Blocks:
@@ -82,7 +85,8 @@ func Apply(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifest, ch
 		})
 	}
 	if err := g.Wait(); err != nil {
-		return false, err
+		return Applied{}, err
 	}
-	return changed || m.Graph != before.Graph || m.Blocks != before.Blocks, m.Schema.CheckPartitions(m.Partitions())
+	applied.Changed = applied.Changed || m.Graph != before.Graph || m.Blocks != before.Blocks
+	return applied, m.Schema.CheckPartitions(m.Partitions())
 }

@@ -26,32 +26,30 @@ import (
 //     from garbage collection.
 //   - A change states a result, not a difference. So replaying one that the generation
 //     already has is harmless, and in doubt replay starts too early rather than too late.
-//   - A put may have been parsed by another schema, or be older than a row of the build.
+//   - A put or a patch may have been parsed by another schema, or be older than a row of the build.
 //     Whenever that leaves it unclear whether a person is hidden, they are withheld: they
 //     have no document until their next put, and the user is told.
 type Replayer struct {
 	*workspace.Workspace
+	// KeepsDocuments says that the work has the index's own documents, less any that have expired.
+	KeepsDocuments bool
 	// withheld has the ids whose last replayed change has withheld them.
 	withheld map[string]bool
 }
 
 // NewReplayer returns a replayer for the generation that a workspace is writing.
-func NewReplayer(w *workspace.Workspace) *Replayer { return &Replayer{w, map[string]bool{}} }
+func NewReplayer(w *workspace.Workspace) *Replayer {
+	return &Replayer{Workspace: w, withheld: map[string]bool{}}
+}
 
 // Replay applies a backlog of batches to some kinds of row of m.
 func (r *Replayer) Replay(ctx context.Context, m *shardfmt.Manifest, backlog []catalog.Entry, kinds ...source.Kind) error {
 	return r.replay(ctx, m, backlog, nil, kinds)
 }
 
-// ReplayDisputed is Replay for batches that may be older than some of the rows that m was
-// built from. A put then wins only if it hides its person at least as much as their row does.
-func (r *Replayer) ReplayDisputed(ctx context.Context, m *shardfmt.Manifest, backlog []catalog.Entry, kinds ...source.Kind) error {
-	return r.replay(ctx, m, backlog, m.Clone(), kinds)
-}
-
 // replay takes a few batches at a time, to bound its memory. Unless built is nil, it settles each
-// put against its row there. A put that does not fit the schema is an error, unless a later change
-// in the backlog replaces it.
+// document against its row there. A put or a patch that does not fit the schema is an error, unless
+// a later change in the backlog replaces the whole document.
 func (r *Replayer) replay(ctx context.Context, m *shardfmt.Manifest, backlog []catalog.Entry, built *shardfmt.Manifest, kinds []source.Kind) error {
 	if len(backlog) == 0 {
 		return nil
@@ -67,21 +65,20 @@ func (r *Replayer) replay(ctx context.Context, m *shardfmt.Manifest, backlog []c
 			return fmt.Errorf("reading the journal: %w", err)
 		}
 		changes := r.join(batches, withDocuments, misfits)
+		if changes, err = r.restoreExpired(ctx, m, changes); err != nil {
+			return fmt.Errorf("looking for expired documents that were patched: %w", err)
+		}
 		if built != nil {
-			if err := r.settle(ctx, built, changes); err != nil {
+			if changes, err = r.settle(ctx, built, m, changes); err != nil {
 				return err
 			}
 		}
-		for _, c := range changes {
-			if withDocuments && KindOf(c) == source.Documents {
-				delete(r.withheld, c.ID)
-				if c.Op == shardfmt.Withhold {
-					r.withheld[c.ID] = true
-				}
-			}
-		}
-		if _, err := Apply(ctx, &unmetered, m, changes, kinds...); err != nil {
+		applied, err := Apply(ctx, &unmetered, m, changes, kinds...)
+		if err != nil {
 			return err
+		}
+		if withDocuments {
+			r.noteWithheld(changes, applied.Oversize)
 		}
 		r.Meter.Add(int64(len(batches)))
 	}
@@ -92,20 +89,25 @@ func (r *Replayer) replay(ctx context.Context, m *shardfmt.Manifest, backlog []c
 	return nil
 }
 
+// replacesDocument reports whether a change makes all earlier ones to its document irrelevant.
+func replacesDocument(c shardfmt.Change) bool {
+	return KindOf(c) == source.Documents && c.Op != shardfmt.Patch
+}
+
 // join returns the changes of some batches as one list, with records that follow the workspace's
-// schema. It leaves out a put that does not fit that schema, and keeps its error in misfits by id.
-func (r *Replayer) join(batches []shardfmt.Batch, withPuts bool, misfits map[string]error) (changes []shardfmt.Change) {
+// schema. It leaves out a change that does not fit that schema, and keeps its error in misfits by id.
+func (r *Replayer) join(batches []shardfmt.Batch, withRecords bool, misfits map[string]error) (changes []shardfmt.Change) {
 	for _, b := range batches {
-		convert := r.putConverter(b)
+		convert := r.batchConverter(b)
 		changes = slices.Grow(changes, len(b.Changes))
 		for _, c := range b.Changes {
-			if c.Op == shardfmt.Put && !withPuts {
+			if c.HasRecord() && !withRecords {
 				continue
 			}
-			if KindOf(c) == source.Documents {
+			if replacesDocument(c) {
 				delete(misfits, c.ID)
 			}
-			if c.Op == shardfmt.Put {
+			if c.HasRecord() {
 				var err error
 				if c, err = convert(c); err != nil {
 					misfits[c.ID] = err
@@ -118,49 +120,49 @@ func (r *Replayer) join(batches []shardfmt.Batch, withPuts bool, misfits map[str
 	return changes
 }
 
-// putConverter returns what takes a put of a batch to the workspace's schema. It prefers the
-// record that was parsed for that schema when the batch was committed. Failing that, it
-// converts the record, or withholds the person if the record lacks a field that may hide them.
-func (r *Replayer) putConverter(b shardfmt.Batch) func(shardfmt.Change) (shardfmt.Change, error) {
-	upcoming := map[string]shardfmt.Change{}
+// batchConverter returns what takes each put and patch of a batch, in order, to the workspace's schema.
+// It prefers the record that was parsed for that schema when the batch was committed. Failing that,
+// it converts the record, or withholds the person if the record may have lost a field that hides them.
+func (r *Replayer) batchConverter(b shardfmt.Batch) func(shardfmt.Change) (shardfmt.Change, error) {
+	puts := map[string]shardfmt.Change{}
+	var patches []shardfmt.Change
 	if b.Upcoming != nil && schema.ReadAlike(b.Upcoming.Schema, r.Schema) {
-		for _, put := range b.Upcoming.Changes {
-			upcoming[put.ID] = put
+		for _, put := range withOp(shardfmt.Put, b.Upcoming.Changes) {
+			puts[put.ID] = put
 		}
+		patches = withOp(shardfmt.Patch, b.Upcoming.Changes)
 	}
-	convert, _ := Converter(b.Schema, r.Schema)
-	mayBeHidden := len(LackingHidingFields(b.Schema, r.Schema)) > 0
-	return func(put shardfmt.Change) (_ shardfmt.Change, err error) {
-		if parsed, ok := upcoming[put.ID]; ok {
+	convert := changeConverter(b.Schema, r.Schema)
+	lacksHidingField := len(LackingHidingFields(b.Schema, r.Schema)) > 0
+	return func(c shardfmt.Change) (shardfmt.Change, error) {
+		var parsed shardfmt.Change
+		if c.Op == shardfmt.Put {
+			parsed = puts[c.ID]
+		} else if len(patches) > 0 {
+			parsed = patches[0]
+			patches = patches[1:]
+		}
+		switch {
+		case len(parsed.Record) > 0:
 			return parsed, nil
+		case lacksHidingField && mayHaveLostColumns(b.Schema, c):
+			return shardfmt.Change{Op: shardfmt.Withhold, ID: c.ID}, nil
 		}
-		if mayBeHidden {
-			return shardfmt.Change{Op: shardfmt.Withhold, ID: put.ID}, nil
-		}
-		put.Record, err = convert(put.Record)
-		return put, err
+		return convert(c)
 	}
 }
 
-// settle replaces each put that could show someone whom their row in built hides.
-func (r *Replayer) settle(ctx context.Context, built *shardfmt.Manifest, changes []shardfmt.Change) error {
-	rows, err := r.Records(ctx, built, OfKind(source.Documents, changes))
-	if err != nil {
-		return err
-	}
-	judge := guard.Judge(built.Schema)
-	for i, c := range changes {
-		if c.Op != shardfmt.Put || rows[c.ID] == nil {
-			continue
-		}
-		switch judge(rows[c.ID], c.Record) {
-		case guard.RowHidesMore:
-			changes[i].Record = rows[c.ID]
-		case guard.EachHidesFromSome:
-			changes[i] = shardfmt.Change{Op: shardfmt.Withhold, ID: c.ID}
+func (r *Replayer) noteWithheld(changes []shardfmt.Change, oversize []string) {
+	for _, c := range changes {
+		if c.Op == shardfmt.Withhold {
+			r.withheld[c.ID] = true
+		} else if replacesDocument(c) {
+			delete(r.withheld, c.ID)
 		}
 	}
-	return nil
+	for _, id := range oversize {
+		r.withheld[id] = true
+	}
 }
 
 func (r *Replayer) noticeWithheld() {
@@ -169,6 +171,6 @@ func (r *Replayer) noticeWithheld() {
 		return
 	}
 	ids := slices.Sorted(maps.Keys(r.withheld))
-	r.Noticef("warning: %s out of search until put again, for their last put does not fit, lacks a field that the visibility rule reads, or disagrees with newer input about one; the first ids are %q",
+	r.Noticef("warning: %s out of search until put again, for a put or a patch of theirs does not fit, lacks a field that the visibility rule reads, or disagrees with newer input about one; the first ids are %q",
 		english.Plural(len(ids), "person is", "people are"), ids[:min(len(ids), mostNamed)])
 }

@@ -21,6 +21,7 @@ import (
 // So a put keeps its line only in memory, until it is committed. If the index has a new
 // schema by then, the line is parsed again (Reread). If a build with a new schema is under
 // way, it is parsed by that one too, and the journal keeps both records (ReadUpcoming).
+// All of this holds for a patch too.
 
 // Reread returns changes that were parsed by one schema as another reads them.
 func Reread(from, to *schema.Schema, changes []shardfmt.Change) (_ []shardfmt.Change, err error) {
@@ -30,7 +31,7 @@ func Reread(from, to *schema.Schema, changes []shardfmt.Change) (_ []shardfmt.Ch
 	reread := rereader(from, to)
 	changes = slices.Clone(changes)
 	for i, c := range changes {
-		if c.Op == shardfmt.Put {
+		if c.HasRecord() {
 			if changes[i], err = reread(c); err != nil {
 				return nil, err
 			}
@@ -39,54 +40,90 @@ func Reread(from, to *schema.Schema, changes []shardfmt.Change) (_ []shardfmt.Ch
 	return changes, nil
 }
 
-// ReadUpcoming returns the last put of each id in a batch, as the schema of a build under
-// way reads it. It returns nil if there is no such schema.
+// ReadUpcoming returns the patches of a batch and the last put of each id, as the schema of a
+// build under way reads them. It returns nil if there is no such schema.
 func ReadUpcoming(b shardfmt.Batch, upcoming *schema.Schema) (*shardfmt.Batch, error) {
 	if upcoming == nil {
 		return nil, nil
 	}
 	reread := rereader(b.Schema, upcoming)
 	result := &shardfmt.Batch{Schema: upcoming}
-	seen := map[string]bool{}
+	putLater := map[string]bool{}
 	for _, c := range slices.Backward(b.Changes) {
-		if c.Op != shardfmt.Put || seen[c.ID] {
+		if !c.HasRecord() || c.Op == shardfmt.Put && putLater[c.ID] {
 			continue
 		}
-		seen[c.ID] = true
-		put, err := reread(c)
-		if errors.Is(err, errNoLine) {
-			return nil, err
+		if c.Op == shardfmt.Put {
+			putLater[c.ID] = true
 		}
-		// The build may never be published, so a put that does not fit its schema is only left out here.
-		if err == nil && put.ID == c.ID {
-			result.Changes = append(result.Changes, put)
+		again, err := reread(c)
+		// The build may never be published, so a change that does not fit its schema is only left out here.
+		switch {
+		case errors.Is(err, errNoLine):
+			return nil, err
+		case err == nil && again.ID == c.ID:
+			result.Changes = append(result.Changes, again)
+		case c.Op == shardfmt.Patch: // It keeps its place, since replay pairs the patches by their order.
+			result.Changes = append(result.Changes, shardfmt.Change{Op: shardfmt.Patch, ID: c.ID})
 		}
 	}
+	slices.Reverse(result.Changes)
 	return result, nil
 }
 
 var errNoLine = errors.New("a build is giving the index new fields, which a transform or a batch of this size cannot follow; try again when that build has ended")
 
-// rereader returns what takes a put from one schema to another. A put that has no line is
-// converted from its record, if that has all that the other schema reads.
+// rereader returns what takes a put or a patch from one schema to another. One that has no line
+// is converted from its record, if that has all that the other schema reads.
 func rereader(from, to *schema.Schema) func(shardfmt.Change) (shardfmt.Change, error) {
 	parser := changefmt.NewParser(to)
-	convertRecord, lacking := Converter(from, to)
-	return func(put shardfmt.Change) (_ shardfmt.Change, err error) {
-		if put.Line == nil {
-			if len(lacking) > 0 {
-				return put, errNoLine
+	convertChange := changeConverter(from, to)
+	_, lacking := Converter(from, to)
+	return func(c shardfmt.Change) (shardfmt.Change, error) {
+		if c.Line == nil {
+			if len(lacking) > 0 && mayHaveLostColumns(from, c) {
+				return c, errNoLine
 			}
-			put.Record, err = convertRecord(put.Record)
-			return put, err
+			return convertChange(c)
 		}
-		again, misfit := parser.Parse(put.Line)
+		again, misfit := parser.Parse(c.Line)
 		if misfit != nil {
-			misfit.File = fmt.Sprintf("the index has a new schema, and the document %q does not fit it", put.ID)
-			return put, misfit
+			misfit.File = fmt.Sprintf("the index has a new schema, and the document %q does not fit it", c.ID)
+			return c, misfit
 		}
-		again.Line = put.Line
+		again.Line = c.Line
 		return again, nil
+	}
+}
+
+// mayHaveLostColumns reports whether a put or a patch may have said something of a field that its
+// schema lacks. A put always does, if only that the field is empty.
+func mayHaveLostColumns(s *schema.Schema, c shardfmt.Change) bool {
+	if c.Op == shardfmt.Put {
+		return true
+	}
+	p, err := shardfmt.DecodePartial(s.Fields, c.Record)
+	return err != nil || p.Unread
+}
+
+// changeConverter is Converter for the record of a put or a patch.
+func changeConverter(from, to *schema.Schema) func(shardfmt.Change) (shardfmt.Change, error) {
+	convertRecord, _ := Converter(from, to)
+	conversion := convert.NewConversion(from, to)
+	return func(c shardfmt.Change) (_ shardfmt.Change, err error) {
+		if c.Op == shardfmt.Put {
+			c.Record, err = convertRecord(c.Record)
+			return c, err
+		}
+		p, err := shardfmt.DecodePartial(from.Fields, c.Record)
+		if err != nil {
+			return c, err
+		}
+		if p, err = conversion.ConvertPatch(p); err != nil {
+			return c, guard.Refuse("%w", err)
+		}
+		c.Record = p.Record()
+		return c, nil
 	}
 }
 

@@ -43,6 +43,7 @@ func (p *plan) finish(ctx context.Context, w *workspace.Workspace, jobID string,
 		}
 	}
 	replayer := journal.NewReplayer(w)
+	replayer.KeepsDocuments = !p.Freshness.Has(source.Documents)
 	if err := p.Freshness.CatchUp(ctx, replayer, m); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,9 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"maps"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/searcher"
@@ -80,24 +83,44 @@ func (b Blobs) HasDocument(ctx context.Context, m *shardfmt.Manifest, id string)
 
 // Records returns, by id, the records that a generation has for the people whom some changes are about.
 func (b Blobs) Records(ctx context.Context, m *shardfmt.Manifest, changes []shardfmt.Change) (map[string]shardfmt.Record, error) {
+	ids := make([]string, len(changes))
+	for i := range changes {
+		ids[i] = changes[i].ID
+	}
+	return b.RecordsOf(ctx, m, ids)
+}
+
+// readsAtOnce is how many shards are read at once. A few records mostly wait for the store.
+const readsAtOnce = 8
+
+// RecordsOf returns the records that a generation has for some ids.
+func (b Blobs) RecordsOf(ctx context.Context, m *shardfmt.Manifest, ids []string) (map[string]shardfmt.Record, error) {
 	byShard := map[int][]string{}
-	for _, c := range changes {
-		number := shardfmt.ShardOf(c.ID, len(m.Shards))
-		byShard[number] = append(byShard[number], c.ID)
+	for _, id := range ids {
+		number := shardfmt.ShardOf(id, len(m.Shards))
+		byShard[number] = append(byShard[number], id)
+	}
+	found := make([]map[string]shardfmt.Record, len(m.Shards))
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(readsAtOnce)
+	for number, ids := range byShard {
+		g.Go(func() error {
+			return b.ReadSegments(ctx, m.Shards[number].Segments, func(r *shardfmt.Reader, segments []*shardfmt.Segment) {
+				found[number] = map[string]shardfmt.Record{}
+				for _, id := range ids {
+					if i, doc, ok := shardfmt.FindID(r, segments, id); ok {
+						found[number][id] = segments[i].Documents.Record(r, nil, doc)
+					}
+				}
+			})
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return nil, err
 	}
 	records := map[string]shardfmt.Record{}
-	for number, ids := range byShard {
-		err := b.ReadSegments(ctx, m.Shards[number].Segments, func(r *shardfmt.Reader, segments []*shardfmt.Segment) {
-			for _, id := range ids {
-				delete(records, id) // What an earlier pass found may be wrong.
-				if i, doc, found := shardfmt.FindID(r, segments, id); found {
-					records[id] = segments[i].Documents.Record(r, nil, doc)
-				}
-			}
-		})
-		if err != nil {
-			return nil, err
-		}
+	for _, ofShard := range found {
+		maps.Copy(records, ofShard)
 	}
 	return records, nil
 }

@@ -127,7 +127,7 @@ func (s *Writers) newDelivery(ctx context.Context, index string) (*delivery, err
 	return &delivery{Batch: Batch{Schema: head.Schema}, writer: w}, nil
 }
 
-// maxLineBytes bounds the lines that are kept with the puts of a batch, for journal.Reread.
+// maxLineBytes bounds the lines that are kept with the puts and patches of a batch, for journal.Reread.
 const maxLineBytes = 64 << 20
 
 // fill reads the changes once, for each delivery by its own schema.

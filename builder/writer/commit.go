@@ -207,7 +207,7 @@ func writeGroup(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifes
 	if batch.Changes, err = changesOf(ctx, w, m, group); err != nil || len(batch.Changes) == 0 {
 		return false, err
 	}
-	// If a build is bringing a new schema, the puts are parsed by that one too.
+	// If a build is bringing a new schema, the puts and patches are parsed by that one too.
 	if batch.Upcoming, err = journal.ReadUpcoming(batch, catalog.Upcoming(m)); err != nil {
 		return false, err
 	}
@@ -219,20 +219,23 @@ func writeGroup(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifes
 		mark, err = w.Draft.PutBatch(ctx, batch)
 		return err
 	})
-	changed, err = journal.Apply(ctx, w, m, batch.Changes, source.Kinds...)
+	applied, err := journal.Apply(ctx, w, m, batch.Changes, source.Kinds...)
 	storeErr := storing.Wait()
 	if err != nil {
 		return false, err
+	}
+	if applied.Oversize != nil {
+		return false, search.Errorf(search.LimitExceeded, "%w", &journal.OversizeError{IDs: applied.Oversize})
 	}
 	if storeErr != nil {
 		return false, fmt.Errorf("storing the batch in the journal: %w", storeErr)
 	}
 	m.Journal = mark
 	generation := m.Generation
-	if changed {
+	if applied.Changed {
 		generation = w.Draft.Generation()
 	}
-	return changed, journal.NoteDeletes(ctx, w, &m.Deletes, generation, batch.Changes)
+	return applied.Changed, journal.NoteDeletes(ctx, w, &m.Deletes, generation, batch.Changes)
 }
 
 // changesOf returns the changes of a group as one list, as the schema of m reads them.
@@ -248,7 +251,7 @@ func changesOf(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifest
 			}
 		}
 		if q.oldestLetter != nil {
-			if err := checkDeadLetters(ctx, w.Index, m, changes, *q.oldestLetter); err != nil {
+			if err := checkDeadLetters(ctx, w, m, changes, *q.oldestLetter); err != nil {
 				return nil, err
 			}
 		}

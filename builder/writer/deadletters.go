@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tsute-search/tsute/builder/journal"
+	"github.com/tsute-search/tsute/builder/workspace"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/shardfmt"
@@ -19,9 +21,9 @@ const letterSlack = time.Minute
 
 // checkDeadLetters refuses corrected dead letters that could undo what has happened
 // since they were set aside, such as a delete. A letter that only hides someone is safe.
-func checkDeadLetters(ctx context.Context, index *catalog.Index, m *shardfmt.Manifest, letters []shardfmt.Change, setAside time.Time) error {
+func checkDeadLetters(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifest, letters []shardfmt.Change, setAside time.Time) error {
 	const advice = "send what is true of them now instead"
-	last, err := lastChanges(ctx, index, m, letters, setAside.Add(-letterSlack))
+	last, err := lastChanges(ctx, w.Index, m, letters, setAside.Add(-letterSlack))
 	if errors.Is(err, catalog.ErrGone) {
 		return search.Errorf(search.BadChange, "the dead letters are too old to tell whether they would undo a later change to the same people; %s", advice)
 	} else if err != nil {
@@ -37,6 +39,22 @@ func checkDeadLetters(ctx context.Context, index *catalog.Index, m *shardfmt.Man
 		rebuilt := m.Loaded[journal.KindOf(letter).String()].Sub(setAside) > time.Second && !isRepeat
 		if letter.MayShow() && (overtaken || rebuilt || isDeleted(letter.ID) || isDeleted(letter.To)) {
 			return search.Errorf(search.BadChange, "the dead letter with a %s for %q would undo a later change or build; %s", letter.Op, letter.ID, advice)
+		}
+	}
+	return checkPatchesApply(ctx, w, m, letters)
+}
+
+// checkPatchesApply refuses a corrected patch whose person is withheld. It would seem to
+// bring them back, and do nothing.
+func checkPatchesApply(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifest, letters []shardfmt.Change) error {
+	patches := slices.DeleteFunc(slices.Clone(letters), func(c shardfmt.Change) bool { return c.Op != shardfmt.Patch })
+	stored, err := w.Records(ctx, m, patches)
+	if err != nil {
+		return err
+	}
+	for _, patch := range patches {
+		if stored[patch.ID] == nil {
+			return search.Errorf(search.BadChange, "the dead letter with a patch for %q cannot bring that person back, since the index has no document of theirs to patch; make it a put of their whole document", patch.ID)
 		}
 	}
 	return nil

@@ -17,9 +17,9 @@ import (
 )
 
 // Reconcile compares an index that was built from files with the change log that it follows.
-// The batch has the log's last change to each of some subjects, and nobody knows whether that
-// or the files are newer. So Reconcile applies only the changes that hide someone or something.
-// It returns how many of the others the index disagrees with.
+// The batch has the log's last change to each of some subjects, with any later patches merged in.
+// Nobody knows whether that or the files are newer. So Reconcile applies only the changes that
+// hide someone or something. It returns how many of the others the index disagrees with.
 func (w *Writer) Reconcile(ctx context.Context, b Batch) (disputed int, err error) {
 	m, err := w.Head(ctx)
 	if err != nil {
@@ -58,8 +58,8 @@ func (w *Writer) Reconcile(ctx context.Context, b Batch) (disputed int, err erro
 	return disputed, w.commitHiding(ctx, b.Schema, hiding)
 }
 
-// commitHiding commits changes that hide people. If their puts need more partitions than
-// an index may have, it withholds those people instead.
+// commitHiding commits changes that hide people. If their documents pass a limit of the
+// index, such as that on partitions, it withholds those people instead.
 func (w *Writer) commitHiding(ctx context.Context, s *schema.Schema, hiding []shardfmt.Change) error {
 	if len(hiding) == 0 {
 		return nil
@@ -69,7 +69,7 @@ func (w *Writer) commitHiding(ctx context.Context, s *schema.Schema, hiding []sh
 		return err
 	}
 	for i, c := range hiding {
-		if c.Op == shardfmt.Put {
+		if c.HasRecord() {
 			hiding[i] = shardfmt.Change{Op: shardfmt.Withhold, ID: c.ID}
 		}
 	}
@@ -77,7 +77,7 @@ func (w *Writer) commitHiding(ctx context.Context, s *schema.Schema, hiding []sh
 	return err
 }
 
-// reconcileDocuments returns the changes that hide someone, and counts the puts that
+// reconcileDocuments returns the changes that hide someone, and counts the puts and patches that
 // the index still disagrees with after them.
 func (w *Writer) reconcileDocuments(ctx context.Context, m *shardfmt.Manifest, log shardfmt.Log, changes []shardfmt.Change) (hiding []shardfmt.Change, disputed int, err error) {
 	built, err := w.Blobs().Records(ctx, m, changes)
@@ -91,20 +91,30 @@ func (w *Writer) reconcileDocuments(ctx context.Context, m *shardfmt.Manifest, l
 	judge := guard.Judge(m.Schema)
 	for _, c := range changes {
 		row := built[c.ID]
+		logged := c.Record
+		if c.Op == shardfmt.Patch {
+			if logged, err = row.Patched(m.Schema.Fields, c.Record); err != nil {
+				return nil, 0, err
+			}
+		}
 		switch {
 		case c.Op == shardfmt.Delete && row == nil:
 			// They have no document, but stale edges may have brought back their friendships.
 			if slices.Contains(log.Stale, source.Edges.String()) {
 				hiding = append(hiding, c)
 			}
-		case isUntouched(c.ID) || bytes.Equal(row, c.Record):
-		case c.Op != shardfmt.Put:
+		case isUntouched(c.ID) || bytes.Equal(row, logged):
+		case !c.HasRecord():
 			hiding = append(hiding, c)
 		case row == nil:
 			disputed++
 		default:
-			switch judge(row, c.Record) {
+			switch judge(row, logged) {
 			case guard.PutHidesMore:
+				if c.Op == shardfmt.Put && c.Line == nil {
+					// It was merged from several lines, so it cannot be read again for a build that adds fields.
+					c = shardfmt.Change{Op: shardfmt.Patch, ID: c.ID, Record: c.Record.AsPatch(m.Schema.Fields)}
+				}
 				hiding = append(hiding, c)
 			case guard.EachHidesFromSome:
 				hiding = append(hiding, shardfmt.Change{Op: shardfmt.Withhold, ID: c.ID})

@@ -42,6 +42,7 @@ func (a *app) applyCommand() *cobra.Command {
 	})
 	cmd.Long = `Apply a batch of changes, in order, all or nothing. Each is a line of JSON:
   {"op":"put","doc":{"id":"7","name":"Ann"}}   replaces the whole document
+  {"op":"patch","doc":{"id":"7","age":30}}     sets those fields, if there is such a document; null clears one
   {"op":"delete","id":"7"}                     removes it, and every edge of that id
   {"op":"link","from":"7","to":"9"}            likewise unlink, block and unblock
 A link may have a "weight", a whole number, which replaces the one that its edge had. Without it the edge weighs 1.`

@@ -152,13 +152,13 @@ func TestFollowedPutPastTheLimitOfPartitions(t *testing.T) {
 		lines = append(lines, put(i, i))
 	}
 	f.add(lines...)
-	f.add(put(2000, 5000), `{"op":"delete","id":2001}`, put(2002, 2))
+	f.add(put(2000, 5000), `{"op":"delete","id":2001}`, put(2002, 2), patchLine(999, `"tenant":6000`), patchLine(1, `"pet":"cat"`))
 	if got := f.found("--filter", "tenant < 3 OR tenant > 999"); got != "1 1000 2 2002" {
 		t.Errorf("found %q", got)
 	}
 	letters := f.deadLetters()
-	wantText(t, letters, `"line":1003,`, `"line":1004,`, "limit of 1000 partitions")
-	if strings.Count(letters, "\n") != 2 {
+	wantText(t, letters, `"line":1003,`, `"line":1004,`, `"line":1007,`, "limit of 1000 partitions")
+	if strings.Count(letters, "\n") != 3 {
 		t.Error(letters)
 	}
 
@@ -178,6 +178,7 @@ func TestACorrectedDeadLetterUndoesNothingLater(t *testing.T) {
 		"nothing":         {put, putZed("3"), 0, "1 2 3"},
 		"a delete":        {put, `{"op":"delete","id":2}`, 1, "1"},
 		"a put":           {put, putZed("2"), 1, "1 2"},
+		"a patch":         {put, patchLine(2, `"name":"x"`), 1, "1"},
 		"a block":         {put, `{"op":"block","from":2,"to":9}`, 0, "1 2"},
 		"an unlink":       {link, `{"op":"unlink","from":20,"to":1}`, 1, "1 2"},
 		"an end deleted":  {link, `{"op":"delete","id":1}`, 1, "2"},

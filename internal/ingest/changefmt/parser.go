@@ -16,11 +16,16 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-const opKey = "op"
+const (
+	opKey  = "op"
+	docKey = "doc"
+)
 
-// opNames are the ops that a user may write, in the order of shardfmt's numbers.
+// ops are those that a user may write.
+var ops = []shardfmt.Op{shardfmt.Put, shardfmt.Patch, shardfmt.Delete, shardfmt.Link, shardfmt.Unlink, shardfmt.Block, shardfmt.Unblock}
+
 var opNames = func() (names []string) {
-	for op := shardfmt.Put; op <= shardfmt.Unblock; op++ {
+	for _, op := range ops {
 		names = append(names, op.String())
 	}
 	return names
@@ -29,7 +34,7 @@ var opNames = func() (names []string) {
 // opCalled returns 0 for a name that is not in opNames.
 func opCalled(name string) shardfmt.Op {
 	if i := slices.Index(opNames, name); i >= 0 {
-		return shardfmt.Put + shardfmt.Op(i)
+		return ops[i]
 	}
 	return 0
 }
@@ -39,13 +44,13 @@ const weightKey = "weight"
 
 // The keys that a line has beside its op.
 var (
-	putKeys    = []string{"doc"}
+	docKeys    = []string{docKey}
 	deleteKeys = []string{"id"}
 	pairKeys   = []string{"from", "to"}
 	linkKeys   = []string{"from", "to", weightKey}
 )
 
-// Parser turns lines into changes. The document of a put follows the rules of a build.
+// Parser turns lines into changes. The document of a put or a patch follows the rules of a build.
 // It is not safe for concurrent use.
 type Parser struct {
 	converter *convert.Converter
@@ -84,8 +89,8 @@ func (p *Parser) ParseRow(r *rowfmt.Row) (shardfmt.Change, *rowfmt.Error) {
 	}
 	keys := pairKeys
 	switch op {
-	case shardfmt.Put:
-		keys = putKeys
+	case shardfmt.Put, shardfmt.Patch:
+		keys = docKeys
 	case shardfmt.Delete:
 		keys = deleteKeys
 	case shardfmt.Link:
@@ -95,8 +100,8 @@ func (p *Parser) ParseRow(r *rowfmt.Row) (shardfmt.Change, *rowfmt.Error) {
 	if fault != nil {
 		return shardfmt.Change{}, fault
 	}
-	if op == shardfmt.Put {
-		return p.put(operands[0])
+	if keys[0] == docKey {
+		return p.document(op, operands[0])
 	}
 	var ids [2]string
 	var weight uint16
@@ -143,7 +148,7 @@ func operandsOf(r *rowfmt.Row, op shardfmt.Op, keys []string) (operands [3]*rowf
 		c := &r.Cells[i]
 		switch k := slices.Index(keys, string(c.Name)); {
 		case string(c.Name) == opKey:
-		case k < 0 && op == shardfmt.Put:
+		case k < 0 && keys[0] == docKey:
 			return operands, &rowfmt.Error{Cause: fmt.Errorf("%q takes no key %s; the id and the fields go inside %q", op, rowfmt.Quote(string(c.Name)), keys[0])}
 		case k < 0 && string(c.Name) == weightKey:
 			return operands, c.Fault(weightKey, fmt.Errorf("out of place, since only %q takes a weight, and not %q", shardfmt.Link, op))
@@ -161,9 +166,17 @@ func operandsOf(r *rowfmt.Row, op shardfmt.Op, keys []string) (operands [3]*rowf
 	return operands, nil
 }
 
-func (p *Parser) put(doc *rowfmt.Cell) (shardfmt.Change, *rowfmt.Error) {
+// document reads the operand of a put or a patch.
+func (p *Parser) document(op shardfmt.Op, doc *rowfmt.Cell) (shardfmt.Change, *rowfmt.Error) {
 	if doc.Kind != rowfmt.Object {
-		return shardfmt.Change{}, doc.Fault(putKeys[0], errors.New("not a document, which is a JSON object"))
+		return shardfmt.Change{}, doc.Fault(docKey, errors.New("not a document, which is a JSON object"))
+	}
+	if op == shardfmt.Patch {
+		partial, fault := p.converter.ConvertPatch(doc.Text)
+		if fault != nil {
+			return shardfmt.Change{}, fault
+		}
+		return shardfmt.Change{Op: op, ID: partial.ID, Record: partial.Record()}, nil
 	}
 	if fault := p.converter.ConvertObject(doc.Text, nil); fault != nil {
 		return shardfmt.Change{}, fault

@@ -19,7 +19,7 @@ func TestBadChanges(t *testing.T) {
 	for line, want := range map[string]string{
 		`op,id`:                                       "not a JSON object",
 		`{"op":"delete","id":1`:                       "cut short",
-		`{"Op":"delete","id":1}`:                      `has no "op", which is one of put, delete, link, unlink, block, unblock, among its keys "Op", "id"`,
+		`{"Op":"delete","id":1}`:                      `has no "op", which is one of put, patch, delete, link, unlink, block, unblock, among its keys "Op", "id"`,
 		`{"op":"delet","id":1}`:                       `the nearest is "delete"`,
 		`{"op":"put","op":"delete","id":1}`:           "a second value",
 		`{"op":"delete","id":1,"id":2}`:               "a second value",

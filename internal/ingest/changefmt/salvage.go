@@ -120,7 +120,7 @@ func withhold(ids []string) []shardfmt.Change {
 	return changes
 }
 
-// documentIDs looks for an id where a put has it, and then where a delete has it.
+// documentIDs looks for an id where a put or a patch has it, and then where a delete has it.
 func documentIDs(s *schema.Schema, line []byte) []string {
 	for _, path := range []string{"doc." + s.ID, "id", s.ID} {
 		if values := rowfmt.ValuesAt(line, path); len(values) > 0 {

@@ -83,7 +83,15 @@ func (c *Converter) ConvertObject(text []byte, layout *rowfmt.Layout) *rowfmt.Er
 }
 
 // Convert overwrites c.Document with a row, or returns all of the row's faults.
-func (c *Converter) Convert(r *rowfmt.Row) (faults *rowfmt.Error) {
+func (c *Converter) Convert(r *rowfmt.Row) *rowfmt.Error {
+	if faults := c.setCells(r); faults != nil {
+		return faults
+	}
+	return c.setDerived(r, c.joins, nil)
+}
+
+// setCells starts a new document, and stores each cell of a row in its column.
+func (c *Converter) setCells(r *rowfmt.Row) (faults *rowfmt.Error) {
 	if len(r.Raw) > schema.MaxDocumentBytes {
 		return &rowfmt.Error{Cause: rowfmt.ErrLongRow}
 	}
@@ -113,13 +121,16 @@ func (c *Converter) Convert(r *rowfmt.Row) (faults *rowfmt.Error) {
 	if c.id != nil && c.id.lastRow != c.row {
 		return faults.And(r.LacksID(c.id.name))
 	}
-	if faults != nil {
-		return faults
-	}
+	return faults
+}
+
+// setDerived stores the fields that depend on more than one cell: those that may come
+// under their own names, and some that join columns.
+func (c *Converter) setDerived(r *rowfmt.Row, joins []join, faults *rowfmt.Error) *rowfmt.Error {
 	for _, own := range c.ownNames {
 		faults = c.setOwnName(own, r, faults)
 	}
-	for _, j := range c.joins {
+	for _, j := range joins {
 		if len(c.Document.Values[j.field]) == 0 { // or else it came under its own name
 			faults = c.setJoined(j, faults)
 		}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/builder/writer"
-	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
@@ -81,22 +80,23 @@ func (c *committer) try(ctx context.Context) error {
 		}
 	}
 	c.sent = true
-	err = c.send(ctx)
-	if !search.HasCode(err, search.LimitExceeded) {
-		return err
+	for {
+		err := c.send(ctx)
+		if !search.HasCode(err, search.LimitExceeded) {
+			return err
+		}
+		// One document too many or too large must not hold up the log, so find those at fault and send the rest.
+		misfits, findErr := refusePastLimit(head, c.steps, err)
+		if findErr != nil {
+			return findErr
+		}
+		if len(misfits) == 0 {
+			return err
+		}
+		if err := c.writeLetters(misfits); err != nil {
+			return err
+		}
 	}
-	// One document too many must not hold up the log, so find those at fault and send the rest.
-	misfits, findErr := refuseNewPartitions(head, c.steps)
-	if findErr != nil {
-		return findErr
-	}
-	if len(misfits) == 0 {
-		return err
-	}
-	if err := c.writeLetters(misfits); err != nil {
-		return err
-	}
-	return c.send(ctx)
 }
 
 func (c *committer) writeLetters(misfits []*rowfmt.Error) error {
@@ -142,37 +142,4 @@ func split(changes []shardfmt.Change, limit int) [][]shardfmt.Change {
 		size += changes[i].Size()
 	}
 	return append(parts, changes[start:])
-}
-
-// refuseNewPartitions turns into misfits the puts whose partitions the index has no
-// room for, and returns their dead letters.
-func refuseNewPartitions(head *shardfmt.Manifest, steps []step) ([]*rowfmt.Error, error) {
-	partitions := map[string]bool{}
-	for _, shard := range head.Shards {
-		for name := range shard.Partitions() {
-			partitions[name] = true
-		}
-	}
-	var letters []*rowfmt.Error
-	var d schema.Document
-	for i, s := range steps {
-		if s.line == nil {
-			continue
-		}
-		if err := s.change.Record.Decode(&d, head.Schema.Fields); err != nil {
-			return nil, err
-		}
-		name := head.Schema.PartitionOf(&d)
-		if partitions[name] {
-			continue
-		}
-		cause := head.Schema.CheckPartitions(len(partitions) + 1)
-		if cause == nil {
-			partitions[name] = true
-			continue
-		}
-		steps[i] = refusedPut(*s.line, d.ID, &rowfmt.Error{Cause: cause})
-		letters = append(letters, steps[i].misfit.letter)
-	}
-	return letters, nil
 }

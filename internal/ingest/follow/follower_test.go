@@ -57,6 +57,22 @@ func TestBatching(t *testing.T) {
 	})
 }
 
+func TestRemovedIDsComeFirstAndWaitForTheirTransaction(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.entries = append(w.entries, changelog.Entry{Removed: []string{"1"}})
+		f := w.follower()
+		w.start(f)
+		w.after(time.Minute, "")
+		if f.Status().CaughtUp {
+			t.Error("caught up in the middle of a transaction")
+		}
+		unlock := w.lock()
+		w.entries = append(w.entries, changelog.Entry{Removed: []string{"2"}, Lines: [][]byte{[]byte(`{"op":"put","doc":{"id":3}}`)}, Position: "2"})
+		unlock()
+		w.after(time.Second, "1 2 3")
+	})
+}
+
 func TestTransactionLargerThanABatch(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.log(true, 1)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"slices"
 	"time"
 
@@ -60,7 +59,7 @@ func (f *Follower) repair(ctx context.Context) error {
 // stored position. The index applies those that hide more than the build does, and
 // reconcile returns how many others disagreed with the build.
 //
-// To keep only hashes in memory, it reads the log twice: once to find the last changes,
+// To keep little in memory, it reads the log twice: once to find the last changes,
 // and once to send them.
 func (f *Follower) reconcile(ctx context.Context, head *shardfmt.Manifest) (disputed int, err error) {
 	last, err := f.findLastChanges(ctx, head)
@@ -77,8 +76,9 @@ func (f *Follower) reconcile(ctx context.Context, head *shardfmt.Manifest) (disp
 		return err
 	}
 	err = f.eachChange(ctx, head.Schema, "", func(c shardfmt.Change) error {
-		if !last.take(c) {
-			return nil
+		c, isLast, err := last.take(c)
+		if !isLast || err != nil {
+			return err
 		}
 		pending = append(pending, c)
 		size += c.Size() + len(c.Line)
@@ -116,68 +116,4 @@ func (f *Follower) eachChange(ctx context.Context, s *schema.Schema, position st
 			return nil
 		}
 	}
-}
-
-// lastChanges knows the last change to each subject of a log (a document, an edge or
-// a block). It keeps only hashes, since a log may have tens of millions.
-type lastChanges struct {
-	directed  bool
-	seed      maphash.Seed
-	bySubject map[uint64]digest
-	// deletedAt has, by the hash of an id, the number of its last delete.
-	deletedAt map[uint64]int
-}
-
-// digest stands for a change: its number, counting from 1 in the order of the log, and a hash of what it says.
-type digest struct {
-	number int
-	sum    uint64
-}
-
-func (f *Follower) findLastChanges(ctx context.Context, head *shardfmt.Manifest) (*lastChanges, error) {
-	last := &lastChanges{directed: head.Schema.Graph.Directed, seed: maphash.MakeSeed(), bySubject: map[uint64]digest{}, deletedAt: map[uint64]int{}}
-	number := 0
-	err := f.eachChange(ctx, head.Schema, "", func(c shardfmt.Change) error {
-		number++
-		last.bySubject[last.subjectOf(c)] = digest{number, last.sumOf(c)}
-		if c.Op == shardfmt.Delete {
-			last.deletedAt[maphash.String(last.seed, c.ID)] = number
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	// What lies beyond the position is newer than the build, and is followed as usual.
-	err = f.eachChange(ctx, head.Schema, head.Positions[f.Source.Name()], func(c shardfmt.Change) error {
-		delete(last.bySubject, last.subjectOf(c))
-		return nil
-	})
-	return last, err
-}
-
-func (l *lastChanges) subjectOf(c shardfmt.Change) uint64 {
-	s := c.Subject()
-	if s.Pair == shardfmt.Link && !l.directed && s.To < s.ID {
-		s.ID, s.To = s.To, s.ID
-	}
-	return maphash.Comparable(l.seed, s)
-}
-
-func (l *lastChanges) sumOf(c shardfmt.Change) uint64 {
-	return maphash.Bytes(l.seed, c.Record) + uint64(c.Op) + uint64(c.EdgeWeight())<<8
-}
-
-// take reports whether a change says the same as the last one to its subject, and then
-// forgets the subject. A link does not count if either end was deleted after it, since
-// a delete takes a document's edges with it.
-func (l *lastChanges) take(c shardfmt.Change) bool {
-	subject := l.subjectOf(c)
-	last, ok := l.bySubject[subject]
-	if !ok || last.sum != l.sumOf(c) {
-		return false
-	}
-	delete(l.bySubject, subject)
-	deletedAt := max(l.deletedAt[maphash.String(l.seed, c.ID)], l.deletedAt[maphash.String(l.seed, c.To)])
-	return c.Op != shardfmt.Link || deletedAt < last.number
 }

@@ -17,8 +17,8 @@ const lineOverheadBytes = 100
 // step is one parsed line of a log: either a change or a misfit.
 type step struct {
 	change shardfmt.Change
-	// line is kept for a put into a partitioned index. If the index has no room for its
-	// partition, the commit turns it into a misfit, whose dead letter needs the line.
+	// line is kept for a patch, and for a put into a partitioned index. If the index has no room
+	// for the document, the commit turns the change into a misfit, whose dead letter needs the line.
 	line   *line
 	misfit *misfit
 }
@@ -44,8 +44,8 @@ func newMisfit(l line, fault *rowfmt.Error, standIns []shardfmt.Change) step {
 	return step{misfit: &misfit{letter: fault, standIns: standIns}}
 }
 
-// refusedPut is the misfit for a put that fits the schema, but not the index.
-func refusedPut(l line, id string, fault *rowfmt.Error) step {
+// refused is the misfit for a put or a patch that fits the schema, but not the index.
+func refused(l line, id string, fault *rowfmt.Error) step {
 	return newMisfit(l, fault, []shardfmt.Change{{Op: shardfmt.Withhold, ID: id}})
 }
 
@@ -130,7 +130,7 @@ func (p *lineParser) appendFragments(steps []step, l line) []step {
 }
 
 func (p *lineParser) appendChange(steps []step, l line, change shardfmt.Change) []step {
-	if change.Op == shardfmt.Put {
+	if change.HasRecord() {
 		change.Line = l.text
 	}
 	switch {
@@ -138,8 +138,8 @@ func (p *lineParser) appendChange(steps []step, l line, change shardfmt.Change) 
 		return steps
 	case change.Size() > p.maxBytes:
 		cause := fmt.Errorf("the document's fields come to more than the limit of %d bytes for a batch", p.maxBytes)
-		return append(steps, refusedPut(l, change.ID, &rowfmt.Error{Cause: cause}))
-	case change.Op == shardfmt.Put && p.schema.Partition != nil:
+		return append(steps, refused(l, change.ID, &rowfmt.Error{Cause: cause}))
+	case change.Op == shardfmt.Patch, change.Op == shardfmt.Put && p.schema.Partition != nil:
 		return append(steps, step{change: change, line: new(l)})
 	}
 	return append(steps, step{change: change})

@@ -66,7 +66,7 @@ func (o *Options) changeReader(ctx context.Context, schemas []*schema.Schema, em
 			if change.Op == 0 {
 				continue
 			}
-			if change.Op == shardfmt.Put {
+			if change.HasRecord() {
 				change.Line = r.Raw
 			}
 			if err := emit(i, change); err != nil {

@@ -4,15 +4,19 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+
+	"github.com/tsute-search/tsute/internal/engine/schema"
 )
 
 // Change is a line of a batch.
 type Change struct {
 	Op string
-	// Document is that of a put. Otherwise only its ID is set: what is deleted, or
+	// Document is that of a put or a patch. Otherwise only its ID is set: what is deleted, or
 	// where an edge starts.
 	Document
-	To string
+	// Sets has the positions of the fields that a patch sets.
+	Sets []int
+	To   string
 	// Weight is that of a link. With 0 the line has none.
 	Weight int64
 }
@@ -34,6 +38,8 @@ func (c *Corpus) Apply(changes []Change) *Corpus {
 		switch change.Op {
 		case "put":
 			next.Documents = append(next.Documents, change.Document)
+		case "patch":
+			next.patch(change)
 		case "delete":
 			next.Documents = slices.DeleteFunc(next.Documents, func(d Document) bool { return d.ID == change.ID })
 			next.Edges = slices.DeleteFunc(next.Edges, func(e Edge) bool { return e.From == change.ID || e.To == change.ID })
@@ -48,6 +54,21 @@ func (c *Corpus) Apply(changes []Change) *Corpus {
 		}
 	}
 	return &next
+}
+
+// patch changes the last row with an id, which is the one that counts.
+func (c *Corpus) patch(change Change) {
+	for i, d := range slices.Backward(c.Documents) {
+		if d.ID != change.ID {
+			continue
+		}
+		values := slices.Clone(d.Values)
+		for _, field := range change.Sets {
+			values[field] = change.Values[field]
+		}
+		c.Documents[i].Values = values
+		return
+	}
 }
 
 // Compacted returns the corpus with _degree up to date.
@@ -65,6 +86,8 @@ func (c *Corpus) Lines(changes []Change) ([]byte, error) {
 		switch change.Op {
 		case "put":
 			line["doc"] = c.row(change.Document)
+		case "patch":
+			line["doc"] = c.patchRow(change)
 		case "delete":
 			line["id"] = change.ID
 		default:
@@ -78,6 +101,35 @@ func (c *Corpus) Lines(changes []Change) ([]byte, error) {
 		}
 	}
 	return lines.Bytes(), nil
+}
+
+// patchRow has only the fields that are set, with null for those that are cleared.
+func (c *Corpus) patchRow(change Change) object {
+	whole := c.row(change.Document)
+	row := object{c.Schema.ID: change.ID}
+	for _, i := range change.Sets {
+		f := &c.Schema.Fields[i]
+		keys := []string{f.Name}
+		if f.Type == schema.Place && len(f.From) == 2 {
+			keys = f.From
+		}
+		for _, key := range keys {
+			row[key] = whole[key]
+		}
+	}
+	return row
+}
+
+// WithPatches returns some changes with half of their puts made into patches.
+func (g Generator) WithPatches(changes []Change) []Change {
+	changes = slices.Clone(changes)
+	for i := range changes {
+		if change := &changes[i]; change.Op == "put" && g.oneIn(2) {
+			change.Op = "patch"
+			change.Sets = g.Perm(len(change.Values))[:g.IntN(len(change.Values))]
+		}
+	}
+	return changes
 }
 
 // Changes makes up a batch of n. They concern few people, so that they often undo

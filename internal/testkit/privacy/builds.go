@@ -42,6 +42,9 @@ func (l *life) run(x *index, w *work, meanwhile func()) {
 	err := l.site.Build(w.Build, meanwhile)
 	// Earlier changes and retention may have taken the last value that the input had.
 	w.objections = append(w.objections, lostColumns(x.content, w.next, w.next.design, "", false)...)
+	if w.Docs == "" {
+		w.next.keepPatched(x, x.journal[began:])
+	}
 	if !w.next.catchUp(x.journal[began:]) {
 		w.objections = append(w.objections, misfitPut)
 	}

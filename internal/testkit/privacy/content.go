@@ -73,7 +73,7 @@ func (c *content) alsoAllow(id string, r row) {
 	c.choices[id] = append(slices.Clone(c.choices[id]), r)
 }
 
-// change is a put, delete, link, unlink, block or unblock. A withhold removes only the document.
+// change is a put, patch, delete, link, unlink, block or unblock. A withhold removes only the document.
 type change struct {
 	op, id, to string
 	row        row
@@ -85,6 +85,8 @@ func (c *content) apply(ch change, k kinds) {
 	switch {
 	case k.docs && ch.op == "put":
 		c.set(ch.id, ch.row)
+	case k.docs && ch.op == "patch":
+		c.patch(ch.id, ch.row)
 	case k.docs && (ch.op == "delete" || ch.op == "withhold"):
 		c.set(ch.id, nil)
 	case k.edges && ch.op == "link":

@@ -62,11 +62,13 @@ func (l *life) newRow() row {
 
 // newChange makes up a change that mostly makes a difference.
 func (l *life) newChange() change {
-	op := pick(l, "put", "put", "put", "put", "put", "delete", "delete", "link", "link", "link", "unlink", "block", "unblock")
+	op := pick(l, "put", "put", "put", "put", "patch", "patch", "patch", "delete", "delete", "link", "link", "link", "unlink", "block", "unblock")
 	p := l.anyPair()
 	switch op {
 	case "put":
 		return change{op: op, id: p[0], row: l.newRow()}
+	case "patch":
+		return l.newPatch(p[0])
 	case "delete":
 		return change{op: op, id: p[0]}
 	case "link":

@@ -86,15 +86,19 @@ func (l *life) writeBlocks(pairs map[pair]bool) string {
 func documentJSON(id string, r row) string {
 	text := fmt.Sprintf(`{"id":%q,%q:[%s]`, id, homeField, homeText(r))
 	for _, name := range slices.Sorted(maps.Keys(r)) {
-		text += fmt.Sprintf(",%q:%q", name, r[name])
+		if r[name] == "" {
+			text += fmt.Sprintf(",%q:null", name)
+		} else {
+			text += fmt.Sprintf(",%q:%q", name, r[name])
+		}
 	}
 	return text + "}"
 }
 
 func (c change) line() string {
 	switch c.op {
-	case "put":
-		return fmt.Sprintf(`{"op":"put","doc":%s}`+"\n", documentJSON(c.id, c.row))
+	case "put", "patch":
+		return fmt.Sprintf(`{"op":%q,"doc":%s}`+"\n", c.op, documentJSON(c.id, c.row))
 	case "delete":
 		return fmt.Sprintf(`{"op":"delete","id":%q}`+"\n", c.id)
 	}

@@ -83,7 +83,7 @@ func (l *life) follow(x *index) {
 	}
 	read, unread := changes[:x.position], changes[x.position:]
 	if isStale {
-		x.commit(l.repairs(x, finalChanges(read, unread)))
+		x.commit(l.repairs(x, finalChanges(x.design, read, unread)))
 		x.stale = kinds{}
 	}
 	x.commit(unread)
@@ -110,11 +110,20 @@ func (ch change) subject() string {
 	return ch.id
 }
 
-// finalChanges returns those of the changes that were read which no later one overrides.
-func finalChanges(read, unread []change) (last []change) {
-	all := slices.Concat(read, unread)
+// finalChanges returns those of the changes that were read which no later one overrides. A patch
+// overrides nothing, and is merged with what came before it.
+func finalChanges(d design, read, unread []change) (last []change) {
 	for i, ch := range read {
-		if !slices.ContainsFunc(all[i+1:], func(later change) bool { return later.subject() == ch.subject() }) {
+		about := func(changes []change) []change {
+			return slices.DeleteFunc(slices.Clone(changes), func(other change) bool { return other.subject() != ch.subject() })
+		}
+		later, unfollowed := about(read[i+1:]), about(unread)
+		switch {
+		case slices.ContainsFunc(slices.Concat(later, unfollowed), func(other change) bool { return other.op != "patch" }):
+		case ch.op == "patch" && len(about(read[:i])) > 0:
+		case ch.op == "patch", ch.op == "put" && len(later)+len(unfollowed) > 0:
+			last = append(last, mergedPatches(d, ch, later, unfollowed))
+		default:
 			last = append(last, ch)
 		}
 	}
@@ -126,22 +135,25 @@ func finalChanges(read, unread []change) (last []change) {
 func (l *life) repairs(x *index, last []change) (hiding []change) {
 	after := l.stored(x)
 	for _, ch := range last {
-		built := x.people[ch.id]
+		built, logged := x.people[ch.id], ch.row
+		if ch.op == "patch" {
+			logged = built.patched(ch.row)
+		}
 		switch {
 		case ch.op == "unlink" && x.stale.edges, ch.op == "block" && x.stale.blocks, ch.op == "delete" && built == nil && x.stale.edges:
 			hiding = append(hiding, ch)
 		case ch.to != "" || built == nil || !x.stale.docs:
 		case maps.Equal(built, x.design.keep(x.agreed[ch.id])) && after[ch.id] != nil:
 			// The index had this row before the build too, so it is newer than the log's.
-		case ch.op != "put":
+		case ch.op != "put" && ch.op != "patch":
 			l.count("follow: removes someone whom files brought back")
 			hiding = append(hiding, ch)
-		case !x.design.showsMore(built, ch.row):
-		case x.design.showsMore(ch.row, built):
+		case !x.design.showsMore(built, logged):
+		case x.design.showsMore(logged, built):
 			l.count("follow: withholds someone on whom the files disagree")
 			hiding = append(hiding, change{op: "withhold", id: ch.id})
 		default:
-			l.count("follow: applies again a put that hides someone")
+			l.count("follow: applies again a " + ch.op + " that hides someone")
 			hiding = append(hiding, ch)
 		}
 	}

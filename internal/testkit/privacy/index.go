@@ -68,11 +68,18 @@ func (c *content) catchUp(entries []entry) (allFit bool) {
 	for _, e := range entries {
 		if e.op == "put" && c.design.fits(e.row) {
 			c.set(e.id, c.design.keep(e.row))
+		} else if e.op == "patch" {
+			c.patch(e.id, c.design.keep(e.row))
 		} else if !c.replay([]entry{e}, allKinds) {
 			allFit = false
 		}
 	}
 	return allFit
+}
+
+// needsMoreThan reports whether the rule hides people by a column that a design lacks.
+func (c *content) needsMoreThan(d design) bool {
+	return slices.ContainsFunc(c.design.hidingColumns(), func(column string) bool { return !d.has(column) })
 }
 
 // replay applies changes of which the index may have kept only the values that it
@@ -81,15 +88,18 @@ func (c *content) catchUp(entries []entry) (allFit bool) {
 func (c *content) replay(entries []entry, k kinds) (allFit bool) {
 	allFit = true
 	for _, e := range entries {
+		if e.op == "patch" && k.docs {
+			c.replayPatch(e)
+			continue
+		}
 		if e.op != "put" || !k.docs {
 			c.apply(e.change, k)
 			continue
 		}
 		whole := c.design.keep(e.row)
 		stored := e.readBy.keep(whole)
-		lacks := func(column string) bool { return !e.readBy.has(column) }
 		switch {
-		case slices.ContainsFunc(c.design.hidingColumns(), lacks):
+		case c.needsMoreThan(e.readBy):
 			c.set(e.id, nil)
 		case c.design.fits(stored):
 			c.set(e.id, stored)
