@@ -15,7 +15,8 @@ import (
 // time zone is not the one that tsute reads in.
 var MariaDB = &Kind{
 	Name: "mariadb", PasswordVariable: "MYSQL_PWD",
-	create: createMariaDB, serve: serveMariaDB, ready: canConnect, run: runMySQL, dropLog: dropLogWith("RESET MASTER"),
+	create: createMariaDB, serve: serveMariaDB, ready: mariaDBReplica.ready, run: runMySQL, dropLog: dropLogWith("RESET MASTER"),
+	createStandby: createMariaDB, promote: mariaDBReplica.promote,
 	tls:  func(file string) []string { return []string{"--ssl-cert=" + file, "--ssl-key=" + file} },
 	stop: syscall.SIGTERM, abort: syscall.SIGKILL,
 }
@@ -35,12 +36,12 @@ func serveMariaDB(s *Server) *exec.Cmd {
 	return s.unprivileged(context.Background(), "mariadbd", "--no-defaults", "--datadir="+s.path("data"),
 		"--bind-address="+host, "--port="+s.Port, "--socket="+s.path("socket"), "--skip-name-resolve",
 		"--init-file="+s.path("init.sql"), "--character-set-server=utf8mb4", "--default-time-zone=+09:00",
-		"--server-id=1", "--log-bin=binlog", "--binlog-format=ROW", "--binlog-row-metadata=FULL",
+		s.serverIDOption(), "--log-bin=binlog", "--log-slave-updates", "--relay-log=relay", "--binlog-format=ROW", "--binlog-row-metadata=FULL",
 		"--innodb-flush-log-at-trx-commit=0")
 }
 
-// runMySQL serves MariaDB too.
-func runMySQL(ctx context.Context, s *Server, statements []string) error {
+// OpenMySQL returns a pool of connections to MySQL or MariaDB, for a test that reads rows or keeps a session.
+func (s *Server) OpenMySQL() (*sql.DB, error) {
 	config := mysql.NewConfig()
 	config.Net, config.Addr = "tcp", s.Address()
 	config.User, config.Passwd = User, Password
@@ -49,9 +50,17 @@ func runMySQL(ctx context.Context, s *Server, statements []string) error {
 	config.Logger = &mysql.NopLogger{}
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
+		return nil, err
+	}
+	return sql.OpenDB(connector), nil
+}
+
+// runMySQL serves MariaDB too.
+func runMySQL(ctx context.Context, s *Server, statements []string) error {
+	db, err := s.OpenMySQL()
+	if err != nil {
 		return err
 	}
-	db := sql.OpenDB(connector)
 	defer db.Close()
 	conn, err := db.Conn(ctx)
 	if err != nil {
@@ -66,11 +75,12 @@ func runMySQL(ctx context.Context, s *Server, statements []string) error {
 	return nil
 }
 
-// MySQL is set up as MariaDB is. It is not among the Kinds, being for the tests
-// of what the two do differently: `.ci/install mysqld` installs it.
+// MySQL is set up as MariaDB is, and has GTIDs. It is not among the Kinds, being for
+// the tests of what the two do differently: `.ci/install mysqld` installs it.
 var MySQL = &Kind{
 	Name: "mysql", PasswordVariable: "MYSQL_PWD",
-	create: createMySQL, serve: serveMySQL, ready: canConnect, run: runMySQL,
+	create: createMySQL, serve: serveMySQL, ready: mySQLReplica.ready, run: runMySQL,
+	createStandby: createMySQL, promote: mySQLReplica.promote,
 	dropLog: dropLogWith("RESET BINARY LOGS AND GTIDS"), tls: MariaDB.tls,
 	stop: syscall.SIGTERM, abort: syscall.SIGKILL,
 }
@@ -95,5 +105,6 @@ func createMySQL(ctx context.Context, s *Server) error {
 
 func serveMySQL(s *Server) *exec.Cmd {
 	return s.mysqld(context.Background(), "--bind-address="+host, "--port="+s.Port, "--socket="+s.path("socket"), "--mysqlx=OFF",
-		"--skip-name-resolve", "--performance-schema=OFF", "--default-time-zone=+09:00", "--binlog-row-metadata=FULL", "--sync-binlog=0")
+		"--skip-name-resolve", "--performance-schema=OFF", "--default-time-zone=+09:00", "--binlog-row-metadata=FULL", "--sync-binlog=0",
+		s.serverIDOption(), "--gtid-mode=ON", "--enforce-gtid-consistency=ON", "--relay-log=relay")
 }
