@@ -1,17 +1,15 @@
-//go:build ignore
-
 package mongodb
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
-	"strings"
+	"sync/atomic"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
-	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database"
@@ -22,19 +20,23 @@ import (
 // reader holds events until one has another cluster time, or the server has no more.
 type logReader struct {
 	*conn
-	stream *mongo.ChangeStream
-	tables []cdc.Table
-	digest string
-	// hasImages is set if every collection keeps its documents as they were before and after each change.
-	hasImages bool
+	stream  *mongo.ChangeStream
+	plan    *plan
+	catalog *catalog
+	digest  string
 	// noRowsYet is set while a replay from the start has met no row. Until then a dropped
 	// collection cannot have left anything in the index.
 	noRowsYet bool
 
-	pending cdc.Transaction
-	// last is the latest event of pending, and ahead one that has been read but
-	// belongs to the next entry.
+	rows []cdc.Row
+	// last is the latest event of the transaction in rows, and ahead one that has been read but
+	// belongs to the next.
 	last, ahead *event
+
+	// viewed is the time of the last view, or at first that of opening. No view is earlier.
+	viewed bson.Timestamp
+	// unlogged has the error with which Next told that a collection or a view has gone.
+	unlogged atomic.Pointer[error]
 }
 
 type event struct {
@@ -64,40 +66,76 @@ func (e *event) at() time.Time {
 	return e.WallTime
 }
 
-func (l *logReader) Next(ctx context.Context) (changelog.Entry, error) {
-	for !l.pending.TooLarge() {
-		event, err := l.receive(ctx)
-		switch {
-		case err != nil:
-			return changelog.Entry{}, err
-		case event == nil:
-			entry := l.take(l.stream.ResumeToken())
-			entry.CaughtUp = true
-			return entry, nil
-		case l.last != nil && l.last.ClusterTime != event.ClusterTime:
-			l.ahead = event
-			return l.take(l.last.Token), nil
-		}
-		if err := l.write(event); err != nil {
-			return changelog.Entry{}, err
-		}
-		l.last = event
-		if event.Transaction == nil {
-			return l.take(event.Token), nil
-		}
-	}
-	return l.pending.Take("", l.last.at()), nil
+func offsetOf(t bson.Timestamp) uint64 { return uint64(t.T)<<32 | uint64(t.I) }
+
+func tokenData(token bson.Raw) string {
+	data, _ := token.Lookup("_data").StringValueOK()
+	return data
 }
 
-// take ends the pending transaction at a resume token.
-func (l *logReader) take(token bson.Raw) changelog.Entry {
-	entry := l.pending.Take(l.position(token), time.Time{})
-	if last := l.last; last != nil {
-		l.last = nil
-		entry.At = last.at()
-		entry.CaughtUp = last.ClusterTime.After(l.now) && cdc.IsRecent(entry.At)
+// tokenOffset returns how far the server has read its oplog, which only a resume token tells
+// when there are no events. A token begins with the mark of a timestamp, and then that timestamp.
+func tokenOffset(token bson.Raw) (offset uint64, err error) {
+	if _, err := fmt.Sscanf(tokenData(token), "82%16x", &offset); err != nil {
+		return 0, changelog.Fatalf("the resume token %s is not in MongoDB's form; a server that only imitates MongoDB, "+
+			"such as Amazon DocumentDB, cannot be followed", token)
 	}
-	return entry
+	return offset, nil
+}
+
+func (l *logReader) Next(ctx context.Context) (cdc.Transaction, error) {
+	for len(l.rows) < cdc.MaxRows {
+		e, err := l.receive(ctx)
+		switch {
+		case err != nil:
+			return cdc.Transaction{}, err
+		case e == nil:
+			return l.finishIdle()
+		case l.last != nil && l.last.ClusterTime != e.ClusterTime:
+			l.ahead = e
+			return l.finish(), nil
+		}
+		if err := l.add(e); err != nil {
+			return cdc.Transaction{}, err
+		}
+		l.last = e
+		if e.Transaction == nil && l.stream.RemainingBatchLength() == 0 {
+			return l.finish(), nil
+		}
+	}
+	return l.takeRows(), nil
+}
+
+// takeRows returns the rows so far as a part of a transaction.
+func (l *logReader) takeRows() cdc.Transaction {
+	t := cdc.Transaction{Rows: l.rows}
+	l.rows = nil
+	if l.last != nil {
+		t.Commit = l.last.ClusterTime
+		t.At = l.last.at()
+	}
+	return t
+}
+
+// finish ends a transaction at its last event.
+func (l *logReader) finish() cdc.Transaction {
+	t := l.takeRows()
+	t.Position = l.position(l.last.Token)
+	t.Offset = offsetOf(l.last.ClusterTime)
+	t.CaughtUp = t.Offset >= offsetOf(l.now) && cdc.IsRecent(t.At)
+	l.last = nil
+	return t
+}
+
+// finishIdle ends a transaction, if there is one, where the server has no more events.
+func (l *logReader) finishIdle() (t cdc.Transaction, err error) {
+	t = l.takeRows()
+	t.Position = l.position(l.stream.ResumeToken())
+	t.Offset, err = tokenOffset(l.stream.ResumeToken())
+	// A secondary that lags also says that it has no more.
+	t.CaughtUp = t.Offset >= offsetOf(l.now)
+	l.last = nil
+	return t, err
 }
 
 // receive returns nil if the server has nothing more just now.
@@ -120,86 +158,80 @@ func (l *logReader) receive(ctx context.Context) (*event, error) {
 	return nil, l.stream.Err()
 }
 
-func (l *logReader) write(e *event) error {
-	switch e.Operation {
-	case "insert", "update", "replace", "delete":
+func (l *logReader) add(e *event) error {
+	if !e.Key.IsZero() {
 		l.noRowsYet = false
-	case "invalidate":
-		return cdc.UnloggedChangeError(l.db.Name(), "dropped")
-	case "drop":
-		if !l.noRowsYet {
-			return cdc.UnloggedChangeError(e.In.Collection, "dropped")
-		}
-	case "rename":
-		if slices.ContainsFunc(l.tables, func(t cdc.Table) bool { return t.Name == e.To.Collection }) {
-			return cdc.UnloggedChangeError(e.To.Collection, "replaced")
-		}
-		return cdc.UnloggedChangeError(e.In.Collection, "renamed")
+		return l.addRows(e)
 	}
-	for _, t := range l.tables {
-		if t.Name != e.In.Collection || e.Key.IsZero() {
+	err := l.checkCommand(e)
+	if err != nil {
+		l.unlogged.Store(&err)
+	}
+	return err
+}
+
+// checkCommand takes an event that is about no single document.
+func (l *logReader) checkCommand(e *event) error {
+	name := e.In.Collection
+	_, isView := l.catalog.views[name]
+	switch {
+	case e.Operation == "invalidate":
+		return cdc.UnloggedChangeError(l.db.Name(), "dropped")
+	case e.Operation == "rename" && slices.Contains(l.plan.watched(), e.To.Collection):
+		return cdc.UnloggedChangeError(e.To.Collection, "replaced")
+	case e.Operation == "rename":
+		return cdc.UnloggedChangeError(name, "renamed")
+	case l.noRowsYet:
+		return nil
+	case e.Operation == "drop":
+		return cdc.UnloggedChangeError(name, "dropped")
+	case isView:
+		return cdc.UnloggedChangeError(name, "redefined")
+	}
+	return nil
+}
+
+func (l *logReader) addRows(e *event) error {
+	for i, w := range l.plan.Watches {
+		if w.Table != e.In.Collection {
 			continue
 		}
-		if err := l.writeRow(t, e); err != nil {
-			return err
+		for _, version := range e.versions(w) {
+			document, ok := version.DocumentOK()
+			if !ok {
+				return cdc.UnloggedChangeError(w.Table, "changed while changeStreamPreAndPostImages was off, or its images have expired")
+			}
+			for _, values := range watchedValues(w, document) {
+				l.rows = append(l.rows, cdc.Row{Watch: i, Values: values})
+			}
 		}
 	}
 	return nil
 }
 
-func (l *logReader) writeRow(t cdc.Table, e *event) error {
-	old, hasOld := e.Key.DocumentOK()
-	if needsImages(t) {
-		old, hasOld = e.Before.DocumentOK()
+// versions returns the versions of a changed document that have a watch's fields.
+func (e *event) versions(w cdc.Watch) []bson.RawValue {
+	switch {
+	case !needsImages(w):
+		return []bson.RawValue{e.Key}
+	case e.Operation == "insert":
+		return []bson.RawValue{e.After}
+	case e.Operation == "delete":
+		return []bson.RawValue{e.Before}
 	}
-	// A lookup finds nothing if the document has since been deleted.
-	current, hasCurrent := e.After.DocumentOK()
-	if e.Operation == "insert" {
-		old = nil
-		hasOld = true
-	}
-	lacksCurrent := !hasCurrent && l.hasImages && e.Operation != "delete"
-	if !hasOld || lacksCurrent {
-		return changelog.Lostf("the images of a change to %s have expired, or changeStreamPreAndPostImages was off then", t.Name)
-	}
-	before, errBefore := rowOf(t, old, false)
-	after, errAfter := rowOf(t, current, t.HoldsDocuments())
-	if err := errors.Join(errBefore, errAfter); err != nil {
-		return changelog.Fatal(err)
-	}
-	l.pending.Write(t, before, after)
-	return nil
+	return []bson.RawValue{e.Before, e.After}
 }
 
-// rowOf encodes the keys of a document, any weight and, if whole is set, all of it.
-func rowOf(t cdc.Table, document bson.Raw, whole bool) (r *cdc.Row, err error) {
-	if document == nil {
-		return nil, nil
+// watchedValues returns the rows that a watch sees in a document. There are several if a field holds an array.
+func watchedValues(w cdc.Watch, document bson.Raw) [][]cdc.Value {
+	if w.Part != cdc.Documents {
+		return [][]cdc.Value{{idAt(document, w.Columns[0]), idAt(document, w.Columns[1])}}
 	}
-	r = new(cdc.Row)
-	for i, key := range t.Keys {
-		if r.Key[i], err = valueAt(document, key); err != nil {
-			return nil, err
-		}
+	lists := make([][]cdc.Value, len(w.Columns))
+	for i, path := range w.Columns {
+		lists[i] = keysAt(document, path)
 	}
-	if t.Weight != "" {
-		if r.Weight, err = valueAt(document, t.Weight); err != nil {
-			return nil, err
-		}
-	}
-	if whole {
-		r.Object, err = appendDocument(nil, document, false)
-	}
-	return r, err
-}
-
-// valueAt returns the JSON of what a dotted path leads to, which is null if it is absent.
-func valueAt(document bson.Raw, path string) ([]byte, error) {
-	value := bsoncore.Document(document).Lookup(strings.Split(path, ".")...)
-	if isAbsent := value.Type == 0; isAbsent {
-		value.Type = bsoncore.TypeNull
-	}
-	return appendValue(nil, value)
+	return combinations(lists)
 }
 
 // Acknowledge has nothing to do, as the oplog is kept by size and age alone.

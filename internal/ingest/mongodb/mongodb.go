@@ -1,12 +1,12 @@
 // Package mongodb reads MongoDB: a snapshot (snapshot.go), and the change log from a change
-// stream (log.go). Both turn BSON into JSON with the same code (values.go).
+// stream (log.go), whose keys are looked up in a view (view.go). Both run the same queries
+// (query.go), and turn BSON into JSON with the same code (values.go).
 package mongodb
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -33,9 +33,15 @@ func configure(a database.Address) (*options.ClientOptions, error) {
 	return config, config.Validate()
 }
 
+func preferred(config *options.ClientOptions) *readpref.ReadPref {
+	return cmp.Or(config.ReadPreference, readpref.Primary())
+}
+
 // conn is a client of one database.
 type conn struct {
 	db *mongo.Database
+	// member selects the server that the URL has reads go to.
+	member *readpref.ReadPref
 	// now is the cluster time of the server's latest write when it was last asked. It is
 	// zero on a standalone server.
 	now         bson.Timestamp
@@ -48,7 +54,7 @@ func connect(ctx context.Context, config *options.ClientOptions, name string, me
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{db: client.Database(name)}
+	c := &conn{db: client.Database(name), member: preferred(config)}
 	if err := c.hello(ctx, member); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
@@ -79,8 +85,17 @@ func (c *conn) Close() error {
 
 func doc(key string, value any) bson.D { return bson.D{{Key: key, Value: value}} }
 
-// hasCode reports whether an error is the server's, with one of some codes.
-func hasCode(err error, codes ...int) bool {
-	failure, ok := errors.AsType[mongo.ServerError](err)
-	return ok && slices.ContainsFunc(codes, failure.HasErrorCode)
+// sessionAt returns the options of a session that reads at a cluster time or, given zero, the present.
+func sessionAt(at bson.Timestamp) *options.SessionOptionsBuilder {
+	if at.IsZero() {
+		return options.Session()
+	}
+	return options.Session().SetSnapshot(true).SetSnapshotTime(at)
+}
+
+// closeCursor works even once a context has ended.
+func closeCursor(ctx context.Context, c *mongo.Cursor) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), database.CloseTimeout)
+	defer cancel()
+	_ = c.Close(ctx) // the server drops an idle cursor anyway
 }

@@ -1,10 +1,7 @@
 package mongodb
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -12,7 +9,6 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
-	"go.mongodb.org/mongo-driver/v2/mongo/readpref"
 
 	"github.com/tsute-search/tsute/internal/ingest/database"
 )
@@ -22,8 +18,6 @@ const (
 	maxBatch = 10_000
 	// snapshotWireVersion is that of MongoDB 5.0, the first with snapshot reads.
 	snapshotWireVersion = 13
-	// snapshotTooOld is the server's error code for a cluster time that it has forgotten.
-	snapshotTooOld = 239
 )
 
 // snapshot reads in any number of sessions, all at one cluster time.
@@ -41,7 +35,7 @@ func OpenSnapshot(ctx context.Context, a database.Address, o database.Options) (
 	if err != nil {
 		return nil, err
 	}
-	c, err := connect(ctx, config, a.Database(), cmp.Or(config.ReadPreference, readpref.Primary()))
+	c, err := connect(ctx, config, a.Database(), preferred(config))
 	if err != nil {
 		return nil, err
 	}
@@ -62,64 +56,34 @@ func OpenSnapshot(ctx context.Context, a database.Address, o database.Options) (
 	return m, nil
 }
 
-func explainSnapshot(err error) error {
-	if hasCode(err, snapshotTooOld) {
-		return fmt.Errorf("%w; raise the server's minSnapshotHistoryWindowInSeconds, "+
-			"or add readConcernLevel=majority to the URL to read without a snapshot", err)
-	}
-	return err
-}
-
-// parseQuery takes apart `members {"active": true}`.
-func parseQuery(query string) (collection string, filter bson.D, err error) {
-	collection, text, filtered := strings.Cut(query, "{")
-	collection = strings.TrimSpace(collection)
-	if collection == "" {
-		return "", nil, errors.New(`the query must start with a collection, as members {"active": true} does`)
-	}
-	if !filtered {
-		return collection, bson.D{}, nil
-	}
-	// The driver would ignore whatever follows the first object.
-	var object json.RawMessage
-	filter = bson.D{}
-	if err = json.Unmarshal([]byte("{"+text), &object); err == nil {
-		err = bson.UnmarshalExtJSON(object, false, &filter)
-	}
-	if err != nil {
-		return "", nil, fmt.Errorf(`the filter is not extended JSON, such as {"joined": {"$gte": {"$date": "2026-03-01T00:00:00Z"}}}: %w`, err)
-	}
-	return collection, filter, nil
-}
-
-func (m *snapshot) Prepare(ctx context.Context, query string) error {
-	name, _, err := parseQuery(query)
+func (m *snapshot) Prepare(ctx context.Context, text string) error {
+	q, err := parseQuery(text)
 	if err != nil {
 		return err
 	}
 	// A misspelt collection would read as an empty one.
-	names, err := m.db.ListCollectionNames(ctx, doc("name", name), options.ListCollections().SetAuthorizedCollections(true))
-	if err == nil && len(names) == 0 {
-		return fmt.Errorf("there is no collection %q that this user may read", name)
+	for _, name := range q.collections() {
+		found, err := m.db.ListCollectionNames(ctx, doc("name", name), options.ListCollections().SetAuthorizedCollections(true))
+		if err != nil {
+			return err
+		}
+		if len(found) == 0 {
+			return fmt.Errorf("there is no collection %q that this user may read", name)
+		}
 	}
-	return err
+	return nil
 }
 
 // PrepareUnfiltered has nothing to check, as there is no row-level security.
 func (*snapshot) PrepareUnfiltered(context.Context, string) error { return nil }
 
-// read is a collection and a filter, in a session of their own.
-type read struct {
-	ctx        context.Context
-	collection *mongo.Collection
-	filter     bson.D
-}
-
-func (m *snapshot) begin(ctx context.Context, query string, r database.Range, conditions ...bson.D) (*read, error) {
-	name, filter, err := parseQuery(query)
+// parseRange returns the query for the results of another that lie in a range.
+func parseRange(text string, r database.Range) (query, error) {
+	q, err := parseQuery(text)
 	if err != nil {
-		return nil, err
+		return q, err
 	}
+	var conditions []bson.D
 	if r.From != "" {
 		conditions = append(conditions, doc(r.Key, doc("$gte", bound(r.From))))
 	}
@@ -130,21 +94,8 @@ func (m *snapshot) begin(ctx context.Context, query string, r database.Range, co
 	if r.Since.Field != "" {
 		conditions = append(conditions, doc(r.Since.Field, doc("$gte", r.Since.Time)))
 	}
-	if len(conditions) > 0 {
-		filter = doc("$and", append(conditions, filter))
-	}
-	config := options.Session()
-	if !m.at.IsZero() {
-		config.SetSnapshot(true).SetSnapshotTime(m.at)
-	}
-	session, err := m.db.Client().StartSession(config)
-	if err != nil {
-		return nil, err
-	}
-	return &read{ctx: mongo.NewSessionContext(ctx, session), collection: m.db.Collection(name), filter: filter}, nil
+	return q.where(conditions...), nil
 }
-
-func (r *read) end() { mongo.SessionFromContext(r.ctx).EndSession(r.ctx) }
 
 // bound is a bound of a Range: a key in canonical extended JSON, which keeps its type.
 type bound string
@@ -159,51 +110,47 @@ func (b bound) MarshalBSONValue() (byte, []byte, error) {
 	return byte(key.Type), key.Value, nil
 }
 
-func (m *snapshot) Count(ctx context.Context, query string, r database.Range) (int64, error) {
-	read, err := m.begin(ctx, query, r)
-	if err != nil {
-		return 0, err
-	}
-	defer read.end()
-	n, err := read.collection.CountDocuments(read.ctx, read.filter)
-	return n, explainSnapshot(err)
-}
-
-// findOne returns nil if no document matches.
-func (m *snapshot) findOne(ctx context.Context, query string, r database.Range, condition bson.D, o *options.FindOneOptionsBuilder) (bson.Raw, error) {
-	read, err := m.begin(ctx, query, r, condition)
-	if err != nil {
-		return nil, err
-	}
-	defer read.end()
-	found, err := read.collection.FindOne(read.ctx, read.filter, o).Raw()
-	if errors.Is(err, mongo.ErrNoDocuments) {
-		return nil, nil
-	}
+// first returns nil if a query has no results.
+func (m *snapshot) first(ctx context.Context, q query) (found bson.Raw, err error) {
+	err = m.db.Client().UseSessionWithOptions(ctx, sessionAt(m.at), func(ctx context.Context) error {
+		found, err = q.first(ctx, m.db)
+		return err
+	})
 	return found, explainSnapshot(err)
 }
 
-func (m *snapshot) KeyAfter(ctx context.Context, query string, r database.Range, skip int64) (string, error) {
-	above := doc("$gt", bson.MinKey{})
+func (m *snapshot) Count(ctx context.Context, text string, r database.Range) (int64, error) {
+	q, err := parseRange(text, r)
+	if err != nil {
+		return 0, err
+	}
+	found, err := m.first(ctx, q.then(stage{"$count", "n"}))
+	if found == nil {
+		return 0, err
+	}
+	return found.Lookup("n").AsInt64(), nil
+}
+
+func (m *snapshot) KeyAfter(ctx context.Context, text string, r database.Range, skip int64) (string, error) {
+	q, err := parseRange(text, database.Range{Since: r.Since})
+	if err != nil {
+		return "", err
+	}
+	above := doc("$ne", nil)
 	if r.From != "" {
 		above = doc("$gt", bound(r.From))
-	} else if r.Key != "_id" {
-		above = doc("$ne", nil)
+	} else if r.Key == "_id" && q.isFilter {
+		above = doc("$gt", bson.MinKey{})
 	}
 	// With only the key to return, the server need not leave its index.
-	only := doc(r.Key, 1)
-	if r.Key != "_id" {
-		only = append(only, doc("_id", 0)...)
-	}
-	found, err := m.findOne(ctx, query, database.Range{Since: r.Since}, doc(r.Key, above),
-		options.FindOne().SetSort(doc(r.Key, 1)).SetSkip(skip).SetProjection(only))
+	keys := q.where(doc(r.Key, above)).then(stage{"$sort", doc(r.Key, 1)}, stage{"$skip", skip}, only(r.Key))
+	found, err := m.first(ctx, keys)
 	if err != nil {
 		return "", err
 	}
 	if found == nil {
 		// The keys may have run out, or the key may be misspelt, which would make everything one range.
-		exists, err := m.anyDocument(ctx, query, doc(r.Key, doc("$exists", true)))
-		if exists || err != nil {
+		if found, err = m.first(ctx, q.unfiltered().where(doc(r.Key, doc("$exists", true)))); found != nil || err != nil {
 			return "", err
 		}
 		return "", fmt.Errorf("no document has %q, so it cannot be the key", r.Key)
@@ -215,33 +162,41 @@ func (m *snapshot) KeyAfter(ctx context.Context, query string, r database.Range,
 	return key.String(), nil
 }
 
-func (m *snapshot) HoldsTimes(ctx context.Context, query, field string) (bool, error) {
-	return m.anyDocument(ctx, query, doc(field, doc("$type", "date")))
+func (m *snapshot) HoldsTimes(ctx context.Context, text, field string) (bool, error) {
+	q, err := parseQuery(text)
+	if err != nil {
+		return false, err
+	}
+	found, err := m.first(ctx, q.unfiltered().where(doc(field, doc("$type", "date"))))
+	if found != nil || err != nil || q.isFilter {
+		return found != nil, err
+	}
+	// A pipeline without results says nothing of its fields.
+	found, err = m.first(ctx, q)
+	return found == nil, err
 }
 
-// anyDocument reports whether a document of the query's collection meets a condition,
-// whatever the query's filter.
-func (m *snapshot) anyDocument(ctx context.Context, query string, condition bson.D) (bool, error) {
-	collection, _, _ := strings.Cut(query, "{")
-	found, err := m.findOne(ctx, collection, database.Range{}, condition, options.FindOne())
-	return found != nil, err
-}
-
-func (m *snapshot) Rows(ctx context.Context, query string, r database.Range) (database.Cursor, error) {
-	read, err := m.begin(ctx, query, r)
+func (m *snapshot) Rows(ctx context.Context, text string, r database.Range) (database.Cursor, error) {
+	q, err := parseRange(text, r)
 	if err != nil {
 		return nil, err
 	}
-	found, err := read.collection.Find(read.ctx, read.filter, options.Find().SetBatchSize(m.batch))
+	session, err := m.db.Client().StartSession(sessionAt(m.at))
 	if err != nil {
-		read.end()
+		return nil, err
+	}
+	ctx = mongo.NewSessionContext(ctx, session)
+	found, err := q.open(ctx, m.db, m.batch)
+	if err != nil {
+		session.EndSession(ctx)
 		return nil, explainSnapshot(err)
 	}
-	return &cursor{read, found}, nil
+	return &cursor{ctx, found}, nil
 }
 
+// cursor is a result in a session of its own, which its context holds.
 type cursor struct {
-	*read
+	ctx   context.Context
 	found *mongo.Cursor
 }
 
@@ -256,8 +211,6 @@ func (c *cursor) AppendNext(dst []byte) ([]byte, error) {
 }
 
 func (c *cursor) Close() {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), database.CloseTimeout)
-	defer cancel()
-	_ = c.found.Close(ctx) // the server drops an idle cursor anyway
-	c.end()
+	closeCursor(c.ctx, c.found)
+	mongo.SessionFromContext(c.ctx).EndSession(c.ctx)
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/database/rowjson"
 )
 
+const uuidBytes = 16
+
 var errBSON = errors.New("the server sent a malformed document")
 
 // appendDocument translates BSON straight to JSON, which is much faster than decoding it first.
@@ -78,7 +80,7 @@ func appendValue(dst []byte, v bsoncore.Value) ([]byte, error) {
 		if !ok {
 			return dst, errBSON
 		}
-		if subtype == bson.TypeBinaryUUID && len(data) == 16 {
+		if subtype == bson.TypeBinaryUUID && len(data) == uuidBytes {
 			return rowjson.AppendUUID(dst, data), nil
 		}
 		return rowjson.AppendHex(dst, data), nil

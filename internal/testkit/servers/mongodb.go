@@ -14,10 +14,11 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 )
 
-// MongoDB is a replica set of one member.
+// MongoDB is a replica set of one member, or of two with a standby.
 var MongoDB = &Kind{
 	Name: "mongodb", PasswordVariable: "MONGODB_PASSWORD", parameters: "authSource=admin",
 	create: createMongo, serve: serveMongo, ready: readyMongo, run: runMongo, dropLog: overrunOplog,
+	createStandby: createMongo, promote: promoteMongo,
 	tls: func(file string) []string {
 		return []string{"--tlsMode=allowTLS", "--tlsCertificateKeyFile=" + file, "--tlsCAFile=" + file, "--tlsAllowConnectionsWithoutCertificates"}
 	},
@@ -32,7 +33,8 @@ func createMongo(_ context.Context, s *Server) error {
 func serveMongo(s *Server) *exec.Cmd {
 	cmd := exec.Command("mongod", "--dbpath", s.path("data"), "--bind_ip", host, "--port", s.Port, "--nounixsocket",
 		"--replSet", "rs", "--oplogSize", "1", "--keyFile", s.path("key"), "--wiredTigerCacheSizeGB", "2", "--quiet",
-		"--setParameter", "shutdownTimeoutMillisForSignaledShutdown=0", "--setParameter", "diagnosticDataCollectionEnabled=false")
+		"--setParameter", "shutdownTimeoutMillisForSignaledShutdown=0", "--setParameter", "diagnosticDataCollectionEnabled=false",
+		"--setParameter", "enableTestCommands=true")
 	cmd.SysProcAttr = attributes(false)
 	return cmd
 }
@@ -40,6 +42,9 @@ func serveMongo(s *Server) *exec.Cmd {
 // readyMongo takes the next step from a new server to a primary with a user.
 // Until there is a user, a local client may take these steps without one.
 func readyMongo(ctx context.Context, s *Server) error {
+	if s.primary != nil {
+		return joinReplicaSet(ctx, s)
+	}
 	client, err := connectMongo(s.url(nil))
 	if err != nil {
 		return err
@@ -47,7 +52,8 @@ func readyMongo(ctx context.Context, s *Server) error {
 	defer client.Disconnect(ctx) //nolint:errcheck // nothing is pending
 	var hello struct {
 		Set     string `bson:"setName"`
-		Primary bool   `bson:"isWritablePrimary"`
+		Hosts   []string
+		Primary bool `bson:"isWritablePrimary"`
 	}
 	admin := client.Database("admin")
 	if err := admin.RunCommand(ctx, bson.M{"hello": 1}).Decode(&hello); err != nil {
@@ -56,7 +62,8 @@ func readyMongo(ctx context.Context, s *Server) error {
 	if hello.Set == "" {
 		err = mongoCommand(ctx, admin, fmt.Sprintf(`{"replSetInitiate": {"_id": "rs", "members": [{"_id": 0, "host": %q}]}}`, s.Address()))
 	}
-	if !hello.Primary {
+	// Once there is a standby, this member may come back as a secondary.
+	if !hello.Primary && len(hello.Hosts) < 2 {
 		return errors.Join(errors.New("not yet primary"), err)
 	}
 	err = mongoCommand(ctx, admin, fmt.Sprintf(`{"createUser": %q, "pwd": %q, "roles": ["root"]}`, User, Password))

@@ -1,0 +1,141 @@
+package mongodb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
+	"github.com/tsute-search/tsute/internal/ingest/database"
+	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
+)
+
+// plan is a cdc.Plan with its queries parsed.
+type plan struct {
+	cdc.Plan
+	// parts has the query of each cdc.Part that the source gives.
+	parts map[cdc.Part]query
+	// watchQueries has each cdc.Watch.Query by its text.
+	watchQueries map[string]query
+}
+
+func parsePlan(source cdc.Plan) (*plan, error) {
+	p := &plan{source, map[cdc.Part]query{}, map[string]query{}}
+	docs, edges, blocks := cdc.Queries(database.MongoDB, p.Source)
+	if docs != "" {
+		q, err := parseQuery(docs)
+		if err != nil {
+			return nil, fmt.Errorf("the query of the documents: %w", err)
+		}
+		p.parts[cdc.Documents] = q
+	}
+	if err := errors.Join(p.parsePairs(cdc.Edges, edges), p.parsePairs(cdc.Blocks, blocks)); err != nil {
+		return nil, err
+	}
+	for _, w := range p.Watches {
+		if w.Query == "" {
+			continue
+		}
+		q, err := parseQuery(w.Query)
+		if err != nil {
+			return nil, fmt.Errorf("the query that watches %s: %w", w.Table, err)
+		}
+		p.watchQueries[w.Query] = q
+	}
+	return p, nil
+}
+
+func (p *plan) parsePairs(part cdc.Part, text string) error {
+	pairs := p.Pairs(part)
+	if !pairs.Given() {
+		return nil
+	}
+	if pairs.IsPositional() {
+		return fmt.Errorf("say which two fields of %s hold the ids with the option EdgeColumns", pairs.Table)
+	}
+	q, err := parseQuery(text)
+	if err != nil {
+		return fmt.Errorf("the condition on %s: %w", pairs.Table, err)
+	}
+	if !q.isFilter || q.collection != pairs.Table {
+		return fmt.Errorf(`the condition on %s must be a filter, such as {status: accepted}`, pairs.Table)
+	}
+	p.parts[part] = q
+	return nil
+}
+
+// watched returns the collection of each watch.
+func (p *plan) watched() []string {
+	names := make([]string, len(p.Watches))
+	for i, w := range p.Watches {
+		names[i] = w.Table
+	}
+	return names
+}
+
+// needsImages reports whether a watch's collection must keep its documents as they were before and after
+// each change. The event of an update or a delete has only the _id, so any other field needs them.
+func needsImages(w cdc.Watch) bool {
+	return slices.ContainsFunc(w.Columns, func(path string) bool { return !isWithin(path, "_id") })
+}
+
+// tryQueries finds the mistakes that would otherwise stop a follower later, or pass unseen as
+// a change that touches nobody. It may scan a collection, so it is only for a first run.
+func (p *plan) tryQueries(ctx context.Context, db *mongo.Database) error {
+	if docs, ok := p.parts[cdc.Documents]; ok {
+		if err := checkField(ctx, db, docs, p.ID, "set the schema's id to a field that they have"); err != nil {
+			return fmt.Errorf("the query of the documents: %w", err)
+		}
+	}
+	for _, w := range p.Watches {
+		for _, path := range w.Columns {
+			if err := checkField(ctx, db, query{collection: w.Table}, path, "name a field that they have"); err != nil {
+				return err
+			}
+		}
+		if err := p.tryWatch(ctx, db, w); err != nil {
+			return fmt.Errorf("the query that watches %s: %w", w.Table, err)
+		}
+	}
+	return nil
+}
+
+const giveIDsAdvice = `make the query a pipeline whose $project gives the schema's id`
+
+func (p *plan) tryWatch(ctx context.Context, db *mongo.Database, w cdc.Watch) error {
+	q, ok := p.watchQueries[w.Query]
+	if !ok {
+		return nil
+	}
+	nulls := [][]cdc.Value{make([]cdc.Value, len(w.Columns))}
+	if _, err := bindRows(q, w.Columns, nulls)[0].first(ctx, db); err != nil || !q.isFilter {
+		return err
+	}
+	return checkField(ctx, db, q, p.ID, giveIDsAdvice)
+}
+
+// checkField fails if there are documents and none has a field, which is then likely misspelt.
+func checkField(ctx context.Context, db *mongo.Database, q query, path, advice string) error {
+	q = q.unfiltered()
+	found, err := q.where(doc(path, doc("$exists", true))).first(ctx, db)
+	if found != nil || err != nil {
+		return err
+	}
+	if found, err = q.first(ctx, db); found == nil {
+		return err
+	}
+	return missingFieldError(q, found, path, advice)
+}
+
+func missingFieldError(q query, example bson.Raw, path, advice string) error {
+	members, _ := example.Elements() // the driver has checked the reply
+	names := make([]string, len(members))
+	for i, member := range members {
+		names[i] = member.Key()
+	}
+	return changelog.Fatalf("the documents from %s have no field %q, and one has %q; %s", q.collection, path, names, advice)
+}
