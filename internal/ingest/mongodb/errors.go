@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
@@ -14,10 +15,12 @@ import (
 
 // These are the server's error codes that are treated apart.
 const (
+	unauthorized        = 13
 	snapshotTooOld      = 239
 	snapshotUnavailable = 246
 	streamBroken        = 280
 	historyLost         = 286
+	atlasError          = 8000
 )
 
 // passingCodes are those of errors that another attempt may not meet.
@@ -33,12 +36,11 @@ var passingCodes = []int{
 
 var passingLabels = []string{"NetworkError", "ResumableChangeStreamError", "RetryableError", "SystemOverloadedError"}
 
-// The messages tell these refusals apart, since Atlas gives one code to many errors of its own.
-var (
-	// A connection whose user has been dropped "requires authentication".
-	loginRefusal     = regexp.MustCompile(`AuthenticationFailed|bad auth|requires authentication`)
-	privilegeRefusal = regexp.MustCompile(`\(Unauthorized\)|user is not allowed to do action`)
-)
+// Only the message tells Atlas's own errors apart, since they share one code.
+const atlasUnauthorized = "user is not allowed to do action"
+
+// loginRefusal also matches what Atlas says, and what a connection is told once its user has been dropped.
+var loginRefusal = regexp.MustCompile(`AuthenticationFailed|bad auth|requires authentication`)
 
 // hasCode reports whether an error is the server's, with one of some codes.
 func hasCode(err error, codes ...int) bool {
@@ -53,7 +55,7 @@ func (*logServer) Explain(err error) error {
 			"which Atlas calls the minimum oplog window (%w)", err)
 	case loginRefusal.MatchString(err.Error()):
 		return cdc.LoginError{Err: err}
-	case privilegeRefusal.MatchString(err.Error()):
+	case hasCode(err, unauthorized) || strings.Contains(err.Error(), atlasUnauthorized):
 		return changelog.Fatalf("the user needs the role read on the database: %w", err)
 	}
 	failure, isServers := errors.AsType[mongo.CommandError](err)

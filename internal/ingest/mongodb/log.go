@@ -145,7 +145,7 @@ func (l *logReader) startAtOldest(ctx context.Context) error {
 		Time bson.Timestamp `bson:"ts"`
 	}
 	err := l.db.Client().Database("local").Collection("oplog.rs").FindOne(ctx, bson.M{}).Decode(&oldest)
-	if errors.Is(err, mongo.ErrNoDocuments) || err != nil && privilegeRefusal.MatchString(err.Error()) {
+	if errors.Is(err, mongo.ErrNoDocuments) || hasCode(err, unauthorized, atlasError) {
 		return changelog.Fatalf("a replay from the start must read local.oplog.rs, which this user or this cluster does not allow; " +
 			"start with the option Snapshot, which needs no such right")
 	} else if err != nil {

@@ -10,9 +10,10 @@ import (
 
 // replicaSet is the part of a replica set's configuration that the tests set.
 type replicaSet struct {
-	Name    string   `bson:"_id"`
-	Version int      `bson:"version"`
-	Members []member `bson:"members"`
+	Name     string   `bson:"_id"`
+	Version  int      `bson:"version"`
+	Members  []member `bson:"members"`
+	Settings bson.M   `bson:"settings"`
 }
 
 type member struct {
@@ -38,6 +39,8 @@ func reconfigure(ctx context.Context, s *Server, force bool, edit func([]member)
 	}
 	set := reply.Config
 	set.Version++
+	// Members learn of each other by heartbeats, which by default are two seconds apart.
+	set.Settings["heartbeatIntervalMillis"] = 200
 	set.Members = edit(slices.Clone(set.Members))
 	if slices.Equal(set.Members, reply.Config.Members) {
 		return nil
@@ -72,23 +75,24 @@ func joinReplicaSet(ctx context.Context, s *Server) error {
 	return err
 }
 
-// promoteMongo calls an election, at which a running primary steps down. One that has stopped
-// is first taken out of the set, since one vote of two is no majority.
+// promoteMongo calls an election, which a standby wins only once it has caught up with a running
+// primary. It takes the old primary out of the set, since one vote of two would be no majority.
 func promoteMongo(ctx context.Context, s *Server) error {
+	withoutPrimary := func(members []member) []member {
+		return slices.DeleteFunc(members, func(m member) bool { return m.Host == s.primary.Address() })
+	}
 	return s.keepTrying(ctx, func(ctx context.Context) error {
-		if s.primary.running.Err() != nil {
-			err := reconfigure(ctx, s, true, func(members []member) []member {
-				return slices.DeleteFunc(members, func(m member) bool { return m.Host == s.primary.Address() })
-			})
-			if err != nil {
-				return err
-			}
-		}
 		var hello struct {
 			Primary bool `bson:"isWritablePrimary"`
 		}
-		if err := administer(ctx, s, bson.M{"hello": 1}, &hello); err != nil || hello.Primary {
+		if err := administer(ctx, s, bson.M{"hello": 1}, &hello); err != nil {
 			return err
+		}
+		hasStopped := s.primary.running.Err() != nil
+		if hasStopped || hello.Primary {
+			if err := reconfigure(ctx, s, hasStopped, withoutPrimary); err != nil || hello.Primary {
+				return err
+			}
 		}
 		return errors.Join(errors.New("not yet primary"), administer(ctx, s, bson.M{"replSetStepUp": 1}, new(bson.M)))
 	})

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/testkit/servers"
@@ -50,14 +51,18 @@ func TestMongoDBFailover(t *testing.T) {
 				s.mongoTransaction(db, randomMongoChange(rng), randomMongoChange(rng))
 			}
 		}
+		elect := func(member *servers.Server) {
+			admin := s.mongoDatabase(member.URLWithPassword() + "&directConnection=true").Client().Database("admin")
+			for s.mongoCommand(s.ctx, admin, `{"replSetStepUp": 1}`) != nil {
+				s.must(s.ctx.Err())
+				time.Sleep(100 * time.Millisecond)
+			}
+		}
 		// The readers have their logs open, with changes still to pass on, when each event comes.
 		for _, event := range []func(){
-			func() { s.must(second.Promote(s.ctx)) },
+			func() { elect(second) },
 			func() {
-				first := s.mongoDatabase(s.urlWith("directConnection=true")).Client().Database("admin")
-				for s.mongoCommand(s.ctx, first, `{"replSetStepUp": 1}`) != nil {
-					s.must(s.ctx.Err())
-				}
+				elect(s.server)
 				write()
 				s.must(s.server.Close())
 				s.must(second.Promote(s.ctx))

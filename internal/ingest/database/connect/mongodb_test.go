@@ -58,7 +58,7 @@ func TestMongoDB(t *testing.T) {
 		s.firstRow(s.urlWith("readConcernLevel=majority"), `plain {"_id": "late"}`, 0)
 	})
 	s.try("a server that has just started", testMongoJustStarted)
-	s.testTLS(plainCollection, "tls=true", "tls=true&tlsCAFile=")
+	s.testTLS(plainCollection, "tls=true&serverSelectionTimeoutMS=3000", "tls=true&tlsCAFile=")
 }
 
 func insertInto(collection, documents string) string {
