@@ -46,6 +46,12 @@ func buildIn(ctx context.Context, s store.Store, o Options) (*pipeline.Report, e
 	return pipeline.BuildIn(ctx, s, pipeline.Options(o), nil)
 }
 
+// buildSnapshot builds as a follower of "log" does.
+func buildSnapshot(ctx context.Context, o Options, position string) {
+	s := must(pipeline.LoadSchema(o.Schema))
+	must(pipeline.Build(ctx, pipeline.Options(o), &pipeline.Snapshot{Index: s.Name, Schema: s, Log: "log", Position: position}))
+}
+
 func writersOn(t *testing.T, s store.Store) *writer.Writers {
 	w := writer.New(s, writer.Options{CacheDir: t.TempDir()})
 	t.Cleanup(func() { _ = w.Close() })

@@ -16,7 +16,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tsute-search/tsute/builder/compact"
-	"github.com/tsute-search/tsute/builder/pipeline"
 	"github.com/tsute-search/tsute/builder/rollback"
 	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/engine/schema"
@@ -100,7 +99,7 @@ func TestRacingWritersAllLand(t *testing.T) {
 
 func TestPositionsGuardALog(t *testing.T) {
 	o := people(t, peopleSchema)
-	must(pipeline.Build(t.Context(), pipeline.Options(o), map[string]string{"log": "1"}))
+	buildSnapshot(t.Context(), o, "1")
 	w := writerOf(t, o)
 	b := batchOf(t, w, put("new", "first"))
 	b.Source, b.From, b.To = "log", "1", "2"

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/builder/compact"
-	"github.com/tsute-search/tsute/builder/pipeline"
 	"github.com/tsute-search/tsute/builder/rollback"
 	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/engine/search"
@@ -129,7 +128,7 @@ func TestWhichBuildsMakeAPositionStale(t *testing.T) {
 		stale("files", "documents")
 		s.ok(s.rollback(rollback.Options{}))
 		stale("undoing that", "")
-		must(pipeline.Build(s.Context(), pipeline.Options(s.community()), map[string]string{"log": "2"}))
+		buildSnapshot(s.Context(), s.community(), "2")
 		stale("a snapshot", "")
 		s.ok(s.rollback(rollback.Options{}))
 		stale("undoing a snapshot", "documents edges blocks")

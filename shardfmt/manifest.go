@@ -34,7 +34,8 @@ type Manifest struct {
 	Journal JournalMark `json:"journal,omitzero"`
 	// Positions says, for each change log by name, how far it has been applied.
 	Positions map[string]string `json:"positions,omitempty"`
-	// Logs says, by the same names, whether a build has left the index behind that position.
+	// Logs says, by the same names, whether a build has left the index behind that position,
+	// and how the follower was set up.
 	Logs map[string]Log `json:"logs,omitempty"`
 	// Loaded says, for the documents, the edges and the blocks, when the input was
 	// read that a build last replaced them with.
@@ -69,7 +70,21 @@ type Log struct {
 	Agreed uint64 `json:"agreed,omitempty"`
 	// Snapshot is the generation that the last snapshot for this log replaced.
 	Snapshot uint64 `json:"snapshot,omitempty"`
+	// Setup is stored even before there is a position.
+	Setup Setup `json:"setup,omitzero"`
 }
+
+// Setup is what the follower of a log was last given. Whatever is empty is not known.
+type Setup struct {
+	// Schema and Source are digests of its schema file, and of what it reads from a database.
+	Schema string `json:"schema,omitempty"`
+	Source string `json:"source,omitempty"`
+	// Parts lists which of "documents", "edges" and "blocks" that source has.
+	Parts []string `json:"parts,omitempty"`
+}
+
+// Equal reports whether two setups are the same. The parts follow from the source.
+func (s Setup) Equal(other Setup) bool { return s.Schema == other.Schema && s.Source == other.Source }
 
 // NewFields is listed in Log.Stale when a rebuild has added a field by which the
 // visibility rule hides people.

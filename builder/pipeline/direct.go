@@ -17,28 +17,28 @@ import (
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
-// Build builds and publishes the next generation of an index, in this process. positions
-// says, by name, how far the input includes some change logs.
-func Build(ctx context.Context, o Options, positions map[string]string) (*Report, error) {
+// Build builds and publishes the next generation of an index, in this process. The snapshot
+// is nil unless the build is a follower's.
+func Build(ctx context.Context, o Options, snapshot *Snapshot) (*Report, error) {
 	st, err := storage.Open(ctx, o.Store)
 	if err != nil {
 		return nil, err
 	}
-	return BuildIn(ctx, st, o, positions)
+	return BuildIn(ctx, st, o, snapshot)
 }
 
 // BuildIn is Build in a store that is open already. It ignores o.Store.
-func BuildIn(ctx context.Context, st store.Store, o Options, positions map[string]string) (*Report, error) {
-	p, err := proposeBuild(ctx, st, o)
+func BuildIn(ctx context.Context, st store.Store, o Options, snapshot *Snapshot) (*Report, error) {
+	p, err := proposeBuild(ctx, st, o, snapshot)
 	if err != nil {
 		return nil, err
 	}
 	p.Limits = directLimits
-	return p.Run(ctx, positions)
+	return p.Run(ctx, snapshot)
 }
 
 // Run carries out a proposed build directly, instead of starting it as a job.
-func (p *Proposal) Run(ctx context.Context, positions map[string]string) (*Report, error) {
+func (p *Proposal) Run(ctx context.Context, snapshot *Snapshot) (*Report, error) {
 	p.direct = true
 	w := p.work
 	defer w.Draft.Close()
@@ -82,7 +82,7 @@ func (p *Proposal) Run(ctx context.Context, positions map[string]string) (*Repor
 	if err := p.runStages(ctx, planned, local, planned.Stages[len(early):]); err != nil {
 		return nil, err
 	}
-	report, err := planned.finish(ctx, w, "", positions)
+	report, err := planned.finish(ctx, w, "", snapshot)
 	if err != nil {
 		return nil, err
 	}

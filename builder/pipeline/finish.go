@@ -27,8 +27,7 @@ type Report struct {
 
 // finish makes a generation of what the tasks have written, brings it up to date, checks it
 // against the index as it stands, and publishes it. jobID is empty for a direct build.
-func (p *plan) finish(ctx context.Context, w *workspace.Workspace, jobID string, positions map[string]string) (*Report, error) {
-	base := w.Draft.Base()
+func (p *plan) finish(ctx context.Context, w *workspace.Workspace, jobID string, snapshot *Snapshot) (*Report, error) {
 	m := p.Next.Clone()
 	m.Job = jobID
 	m.Shards = p.shards()
@@ -64,12 +63,9 @@ func (p *plan) finish(ctx context.Context, w *workspace.Workspace, jobID string,
 	}
 	err := replayer.PublishBuild(ctx, m, func() {
 		p.Freshness.Record(m, w.Draft.Base(), len(unfilled) > 0)
-		journal.MovePositions(m, positions)
-		journal.UpdateLogs(m, func(name string, log *shardfmt.Log) {
-			if _, isSnapshot := positions[name]; isSnapshot && base != nil {
-				*log = shardfmt.Log{Snapshot: w.Draft.Base().Generation}
-			}
-		})
+		if snapshot != nil {
+			snapshot.record(m, w.Draft.Base())
+		}
 	})
 	if err != nil {
 		return nil, err

@@ -24,7 +24,7 @@ func Check(ctx context.Context, o Options) (*inspect.Report, error) {
 	if err := in.find(ctx); err != nil {
 		return nil, err
 	}
-	s, err := loadSchema(o.Schema)
+	s, err := LoadSchema(o.Schema)
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,9 @@ import (
 func (p *Proposal) plan(ctx context.Context) (*plan, error) {
 	base := p.work.Draft.Base()
 	if p.newSchema() == nil {
+		if base == nil {
+			return nil, guard.Refuse("the index %s is gone", p.work.Index.Name())
+		}
 		p.work.Schema = base.Schema
 	}
 	planned := &plan{

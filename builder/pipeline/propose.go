@@ -55,22 +55,33 @@ func propose(ctx context.Context, index *catalog.Index, title string, s *schema.
 	return p, nil
 }
 
-func proposeBuild(ctx context.Context, st store.Store, o Options) (*Proposal, error) {
+func proposeBuild(ctx context.Context, st store.Store, o Options, snapshot *Snapshot) (*Proposal, error) {
 	if err := o.ResolveSource(); err != nil {
 		return nil, err
 	}
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	s, err := loadSchema(o.Schema)
+	name, s, err := schemaFor(o, snapshot)
 	if err != nil {
 		return nil, err
 	}
-	index, err := catalog.Open(st, s.Name)
+	index, err := catalog.Open(st, name)
 	if err != nil {
 		return nil, err
 	}
 	return propose(ctx, index, building, s, o)
+}
+
+// schemaFor returns the name of the index to build, and the schema that the build brings, if any.
+func schemaFor(o Options, snapshot *Snapshot) (index string, s *schema.Schema, err error) {
+	if snapshot != nil {
+		return snapshot.Index, snapshot.Schema, nil
+	}
+	if s, err = LoadSchema(o.Schema); err != nil {
+		return "", nil, err
+	}
+	return s.Name, s, nil
 }
 
 // ProposeBuild checks a build as a job, in which each file is a task. It ignores
@@ -86,7 +97,7 @@ func ProposeBuild(ctx context.Context, st store.Store, o Options) (*Proposal, er
 	o.Edges = absolute(o.Edges)
 	o.Rejects = ""
 	o.Progress = nil // A job's progress is in its record.
-	p, err := proposeBuild(ctx, st, o)
+	p, err := proposeBuild(ctx, st, o, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +160,7 @@ func ProposeRebuild(ctx context.Context, st store.Store, o RebuildOptions) (_ *P
 	}
 	var s *schema.Schema
 	if o.Schema != "" {
-		if s, err = loadSchema(o.Schema); err != nil {
+		if s, err = LoadSchema(o.Schema); err != nil {
 			return nil, err
 		}
 		o.Index = cmp.Or(o.Index, s.Name)

@@ -17,8 +17,8 @@ import (
 	"github.com/tsute-search/tsute/wasm/wasmhost"
 )
 
-// loadSchema also checks the visibility rule, which the schema package cannot parse.
-func loadSchema(path string) (*schema.Schema, error) {
+// LoadSchema reads a schema file. It also checks the visibility rule, which the schema package cannot parse.
+func LoadSchema(path string) (*schema.Schema, error) {
 	s, err := schema.Load(path)
 	if err != nil {
 		return nil, err

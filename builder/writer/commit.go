@@ -55,11 +55,27 @@ type Batch struct {
 	// Repairs, unless 0, is the generation of a build that the follower has since brought into
 	// line with the log. If that is still the last build, the log's Stale marks are cleared.
 	Repairs uint64
+	// Setup, unless nil, replaces the one that is stored for the log.
+	Setup *shardfmt.Setup
 	// Expected, unless nil, has by id the records that the puts were made from. A put
 	// is left out if the index has another record by now.
 	Expected map[string]shardfmt.Record
 	// oldestLetter, unless nil, is when the oldest of the dead letters among the changes was written.
 	oldestLetter *time.Time
+}
+
+// recordIn notes in a manifest what the batch says of its change log.
+func (b *Batch) recordIn(m *shardfmt.Manifest) {
+	log := m.Logs[b.Source]
+	if b.Repairs == m.Built {
+		log.Stale = nil
+		log.Agreed = 0
+	}
+	if b.Setup != nil {
+		log.Setup = *b.Setup
+	}
+	journal.MovePositions(m, map[string]string{b.Source: b.To})
+	journal.SetLog(m, b.Source, log)
 }
 
 // queued is a batch in a writer's queue.
@@ -174,12 +190,7 @@ func (w *Writer) tryGroup(ctx context.Context, group []*queued, turn time.Durati
 	if leader := group[0]; leader.Source != "" {
 		switch m.Positions[leader.Source] {
 		case leader.From:
-			journal.MovePositions(m, map[string]string{leader.Source: leader.To})
-			journal.UpdateLogs(m, func(name string, log *shardfmt.Log) {
-				if name == leader.Source && leader.Repairs == m.Built {
-					*log = shardfmt.Log{Snapshot: log.Snapshot} // Nothing is stale any more.
-				}
-			})
+			leader.recordIn(m)
 		case leader.To: // An earlier commit of this batch took effect, although it seemed to fail.
 			group = group[1:]
 			if len(group) == 0 {

@@ -51,7 +51,7 @@ A build that fails or is interrupted publishes nothing.`,
 			// Under a very low one, the collector would run all the time.
 			before := debug.SetMemoryLimit(max(o.MemoryBytes, 512<<20))
 			defer debug.SetMemoryLimit(before)
-			return a.build(ctx, o, nil)
+			return a.build(ctx, o)
 		}),
 	}
 	flags := cmd.Flags()
@@ -96,15 +96,20 @@ func (j *jobs) build(ctx context.Context, o pipeline.Options) error {
 	return j.start(ctx, proposal)
 }
 
-func (a *app) build(ctx context.Context, o pipeline.Options, positions map[string]string) error {
+func (a *app) build(ctx context.Context, o pipeline.Options) error {
 	o.Notice = a.status.say
 	o.Progress = a.status.progress
 	start := time.Now()
-	r, err := pipeline.Build(ctx, o, positions)
+	r, err := pipeline.Build(ctx, o, nil)
 	if err != nil {
 		return err
 	}
-	a.out.printf("Published generation %s of %s: %s, built in %s\n", r.Generation, r.Index, size(r.Bytes), time.Since(start).Round(time.Millisecond))
+	a.reportBuild(o, r, time.Since(start))
+	return nil
+}
+
+func (a *app) reportBuild(o pipeline.Options, r *pipeline.Report, took time.Duration) {
+	a.out.printf("Published generation %s of %s: %s, built in %s\n", r.Generation, r.Index, size(r.Bytes), took.Round(time.Millisecond))
 	layout := count(r.Shards, "shard", "shards")
 	if r.Partitions > 0 {
 		layout = count(r.Partitions, "partition", "partitions") + " of " + layout
@@ -120,7 +125,6 @@ func (a *app) build(ctx context.Context, o pipeline.Options, positions map[strin
 	a.printIfAny(int64(r.Expired), "document", "documents", "past retention left out")
 	a.printIfAny(r.DroppedEdges, "repeated edge or self-loop", "repeated edges or self-loops", "dropped")
 	a.printIfAny(int64(r.Rejected), "row", "rows", "rejected and written to "+printable(o.Rejects))
-	return nil
 }
 
 // printIfAny adds a line to a summary, unless what it counts did not happen.

@@ -29,6 +29,11 @@ func sure[T any](v T, err error) T {
 // serveInBackground runs serve until stop, which returns its log.
 func serveInBackground(t *testing.T, location string, flags ...string) (base string, stop func() string) {
 	t.Helper()
+	return listenInBackground(t, "serve", location, flags...)
+}
+
+func listenInBackground(t *testing.T, command, location string, flags ...string) (base string, stop func() string) {
+	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	stdout, printing := io.Pipe()
 	exited := make(chan struct{})
@@ -36,8 +41,8 @@ func serveInBackground(t *testing.T, location string, flags ...string) (base str
 	go func() {
 		defer close(exited)
 		defer printing.Close()
-		if run(ctx, append([]string{"serve", "--store", location, "--listen", "127.0.0.1:0"}, flags...), printing, &log) != 0 {
-			t.Errorf("serve failed: %s", &log)
+		if run(ctx, append([]string{command, "--store", location, "--listen", "127.0.0.1:0"}, flags...), printing, &log) != 0 {
+			t.Errorf("%s failed: %s", command, &log)
 		}
 	}()
 	stop = func() string {
@@ -50,6 +55,7 @@ func serveInBackground(t *testing.T, location string, flags ...string) (base str
 	if err != nil {
 		t.FailNow()
 	}
+	go func() { _, _ = io.Copy(io.Discard, stdout) }()
 	return strings.Fields(line)[2], stop
 }
 

@@ -70,7 +70,7 @@ func (a *app) demo(ctx context.Context, dir string, o community.Options, listene
 	location := filepath.Join(dir, "store")
 	err = a.build(ctx, pipeline.Options{
 		Store: location, Schema: files.Schema, Docs: []string{files.Docs}, Edges: []string{files.Edges}, EdgeWeight: community.WeightColumn,
-	}, nil)
+	})
 	if err != nil {
 		return err
 	}
@@ -103,9 +103,14 @@ func (a *app) demo(ctx context.Context, dir string, o community.Options, listene
 	example := url.Values{"q": {demoQuery}, "viewer": {shown.viewer}, "compare": {"1"}}
 	a.out.printf("  http://%s/?%s\n\n", listener.Addr(), example.Encode())
 	a.out.printf("  curl 'http://%s/v1/indexes/people/search?q=smith&viewer=%s&limit=3'\n\n", listener.Addr(), shown.viewer)
-	return a.withChanges(ctx, location, a.status.say, func(changes ...tsute.HandlerOption) error {
-		return a.serve(ctx, store.Handler(append(changes, tsute.WithLoopbackTrust())...), listener, nil)
-	})
+	writers, err := a.openWriters(ctx, location, a.status.say)
+	if err != nil {
+		return err
+	}
+	stop := maintainInBackground(ctx, writers, a.status.say)
+	err = a.serve(ctx, store.Handler(tsute.WithChanges(writers), tsute.WithLoopbackTrust()), listener, nil)
+	stop()
+	return errors.Join(err, writers.Close())
 }
 
 const (

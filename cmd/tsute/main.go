@@ -98,6 +98,22 @@ func inBackground(ctx context.Context, work func(context.Context)) (stop func())
 	}
 }
 
+// together runs some work at once. The first to return stops the rest, which are waited for.
+func together(ctx context.Context, work ...func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	errs := make([]error, len(work))
+	var running sync.WaitGroup
+	for i, do := range work {
+		running.Go(func() {
+			errs[i] = do(ctx)
+			cancel()
+		})
+	}
+	running.Wait()
+	return errors.Join(errs...)
+}
+
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "tsute",

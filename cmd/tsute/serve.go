@@ -15,6 +15,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/tsute-search/tsute"
+	"github.com/tsute-search/tsute/builder/writer"
 	"github.com/tsute-search/tsute/internal/server/access"
 	"github.com/tsute-search/tsute/internal/server/api"
 	"github.com/tsute-search/tsute/internal/server/httpserver"
@@ -25,12 +26,15 @@ import (
 func (a *app) serveCommand() *cobra.Command {
 	f := serveFlags{Config: access.FromEnv(), slow: api.DefaultSlow}
 	cmd := &cobra.Command{
-		Use:   "serve --store STORE [--listen ADDRESS]",
+		Use:   "serve --store STORE [--listen ADDRESS] [--changes FROM]",
 		Short: "Serve a store's indexes over HTTP",
 		Long: "Serve a store's indexes over HTTP. New generations are picked up as they are published.\n" +
 			"Unless it is --read-only, the server takes changes, and compacts the indexes by itself.\n" +
+			"With --changes it also follows a log, and exits if that fails for good.\n" +
 			"A request needs an API key (see tsute keys) or a JWT, unless its index is public. Until one of those\n" +
 			"is set up, a server on loopback lets in requests from this machine that come through no proxy.",
+		Example: `  tsute serve --store data
+  tsute serve --store data --schema schema.yaml --snapshot --changes postgres://me@db/app --source source.yaml`,
 		Args: onlyFlags,
 		RunE: action(func(ctx context.Context, _ []string) error { return a.serveStore(ctx, &f) }),
 	}
@@ -38,7 +42,7 @@ func (a *app) serveCommand() *cobra.Command {
 	storeFlag(cmd, &f.store)
 	require(cmd, "store")
 	listenFlag(flags, &f.address)
-	flags.BoolVar(&f.readOnly, "read-only", false, "take no changes, and leave compaction to others")
+	flags.BoolVar(&f.readOnly, "read-only", false, "take no changes over HTTP, and compact no index but a followed one")
 	flags.Var(atLeast(&f.maxSearches, 1), "max-searches", "let `N` searches work at once (default: 4 for each core, and at least 64 on S3)")
 	flags.Var(duration(&f.slow), "slow-search", "log the phases and shards of a search that takes this `DURATION`")
 	flags.BoolVar(&f.requireCredentials, "require-credentials", false, "ask for credentials on loopback even before there is a key, a public index or a JWT setting")
@@ -52,6 +56,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.StringSliceVar(&f.Origins, "cors-origins", f.Origins, "let pages from these `ORIGINS` call the API ($"+access.EnvOrigins+")")
 	flags.BoolVar(&f.logQueries, "log-queries", false, "put each search's words and filter in the log")
 	flags.BoolVar(&f.quiet, "quiet", false, "log only failures, refusals for load, and partial or slow answers")
+	optionalFollowerFlags(cmd, &f.follower)
 	return cmd
 }
 
@@ -75,7 +80,7 @@ func (a *app) serveStore(ctx context.Context, f *serveFlags) (err error) {
 	logger := a.newLogger()
 	if indexes, err := searched.Indexes(ctx); err != nil {
 		logger.Warn(err.Error())
-	} else if len(indexes) == 0 {
+	} else if len(indexes) == 0 && f.follower.Changes == "" {
 		logger.Warn(f.store + " has no index yet")
 	}
 	for _, warning := range f.warnings(ctx, objects, host) {
@@ -92,28 +97,40 @@ func (a *app) serveStore(ctx context.Context, f *serveFlags) (err error) {
 		o.Slow = f.slow
 		o.Loopback = f.trust(host)
 	}}
-	serve := func(more ...tsute.HandlerOption) error {
-		return a.serve(ctx, searched.Handler(append(options, more...)...), listener, slog.NewLogLogger(logger.Handler(), slog.LevelError))
+	serve := func(ctx context.Context) error {
+		return a.serve(ctx, searched.Handler(options...), listener, slog.NewLogLogger(logger.Handler(), slog.LevelError))
 	}
-	if f.readOnly {
-		return serve()
+	if f.readOnly && f.follower.Changes == "" {
+		return serve(ctx)
 	}
-	return a.withChanges(ctx, f.store, func(text string) { logger.Warn(text) }, serve)
-}
 
-// withChanges gives serve the option that lets it take changes, and maintains the store's
-// indexes in the background until serve returns.
-func (a *app) withChanges(ctx context.Context, location string, notice func(string), serve func(...tsute.HandlerOption) error) error {
-	writers, err := a.openWriters(ctx, location, notice)
+	warn := func(text string) { logger.Warn(text) }
+	writers, err := a.openWriters(ctx, f.store, warn)
 	if err != nil {
 		return err
 	}
-	stop := inBackground(ctx, func(ctx context.Context) {
+	defer func() { err = errors.Join(err, writers.Close()) }()
+	if !f.readOnly {
+		options = append(options, tsute.WithChanges(writers))
+		stop := maintainInBackground(ctx, writers, warn)
+		defer stop()
+	}
+	if f.follower.Changes == "" {
+		return serve(ctx)
+	}
+	follower, err := newFollower(ctx, writers, f.followerOptions(logger))
+	if err != nil {
+		return err
+	}
+	addFollowerMetrics(m, follower)
+	return serveBeside(ctx, follower, serve)
+}
+
+// maintainInBackground maintains a store's indexes until stop is called.
+func maintainInBackground(ctx context.Context, writers *writer.Writers, notice func(string)) (stop func()) {
+	return inBackground(ctx, func(ctx context.Context) {
 		writers.Maintain(ctx, func(err error) { notice("tidying failed: " + err.Error()) })
 	})
-	err = serve(tsute.WithChanges(writers))
-	stop()
-	return errors.Join(err, writers.Close())
 }
 
 // listen opens an address once check has accepted its host.
@@ -137,8 +154,12 @@ func listen(ctx context.Context, address string, check func(host string) error) 
 
 // serve answers requests until ctx ends, and then lets those under way finish.
 func (a *app) serve(ctx context.Context, handler http.Handler, listener net.Listener, errorLog *log.Logger) error {
-	a.out.printf("Listening on http://%s (Ctrl-C stops)\n", listener.Addr())
+	a.announce(listener)
 	return httpserver.Serve(ctx, listener, handler, errorLog)
+}
+
+func (a *app) announce(listener net.Listener) {
+	a.out.printf("Listening on http://%s (Ctrl-C stops)\n", listener.Addr())
 }
 
 // newLogger returns the log of a server, in which messages name flags as they do elsewhere.

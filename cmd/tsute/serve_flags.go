@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tsute-search/tsute/internal/ingest/follow/bootstrap"
 	"github.com/tsute-search/tsute/internal/server/access"
 	"github.com/tsute-search/tsute/internal/server/api"
 	"github.com/tsute-search/tsute/internal/storage/store"
@@ -27,6 +28,8 @@ type serveFlags struct {
 	readOnly, logQueries, quiet       bool
 	maxSearches                       int
 	slow                              time.Duration
+	// follower has no Changes unless the server is to follow a log.
+	follower bootstrap.Options
 }
 
 // trust says when a server on host does without credentials.
@@ -53,6 +56,8 @@ func (f *serveFlags) check(host string) error {
 		return misusef("the origin * would let every site that you visit search as anyone; name the origins, or leave out --trust-loopback")
 	case f.slow == 0:
 		return misusef("--slow-search must be above zero; 1us logs every search")
+	case f.follower.Changes != "":
+		return checkFollowFlags(&f.follower)
 	}
 	return nil
 }

@@ -69,7 +69,7 @@ func tidyHelp(cmd *cobra.Command) {
 }
 
 // These annotations of a flag are rules that checkFlags enforces.
-const notEmpty, notWith = "not empty", "not with"
+const notEmpty, notWith, onlyWith = "not empty", "not with", "only with"
 
 func require(cmd *cobra.Command, names ...string) {
 	for _, name := range names {
@@ -91,7 +91,12 @@ func apart(cmd *cobra.Command, name string, others ...string) {
 	must(cmd.Flags().SetAnnotation(name, notWith, others))
 }
 
-// checkFlags runs before every command. It enforces require, refuseEmpty and apart, and that
+// needs refuses a flag without another.
+func needs(cmd *cobra.Command, name, other string) {
+	must(cmd.Flags().SetAnnotation(name, onlyWith, []string{other}))
+}
+
+// checkFlags runs before every command. It enforces require, refuseEmpty, apart and needs, and that
 // databases and their queries come in pairs. Cobra's own checks would let an empty value pass.
 func (a *app) checkFlags(cmd *cobra.Command, _ []string) (err error) {
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
@@ -105,6 +110,8 @@ func (a *app) checkFlags(cmd *cobra.Command, _ []string) (err error) {
 			err = fmt.Errorf("--%s is empty", f.Name)
 		case f.Changed && clash >= 0:
 			err = fmt.Errorf("--%s and --%s cannot go together", f.Name, f.Annotations[notWith][clash])
+		case f.Changed && f.Annotations[onlyWith] != nil && !cmd.Flags().Changed(f.Annotations[onlyWith][0]):
+			err = fmt.Errorf("--%s needs --%s", f.Name, f.Annotations[onlyWith][0])
 		}
 	})
 	if err == nil {
@@ -152,10 +159,10 @@ func oneID(thing string) cobra.PositionalArgs {
 // expectedFlags has advice for flags that people expect but that do not exist, where
 // suggesting the nearest in spelling would mislead.
 var expectedFlags = map[string]string{
-	"tsute build --index": "the index is the one that the schema names",
-	"tsute serve --index": "every index in the store is served",
-	"tsute serve --host":  "give the host and the port together, as in --listen 127.0.0.1:8210",
-	"tsute serve --port":  "give the host and the port together, as in --listen 127.0.0.1:8210",
+	"tsute build --index":           "the index is the one that the schema names",
+	"tsute serve --until-caught-up": "a server follows for as long as it runs; tsute follow can stop",
+	"tsute serve --host":            "give the host and the port together, as in --listen 127.0.0.1:8210",
+	"tsute serve --port":            "give the host and the port together, as in --listen 127.0.0.1:8210",
 }
 
 // explainFlagError says what a value should have been, or what an unknown flag was probably meant to be.

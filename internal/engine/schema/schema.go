@@ -7,6 +7,7 @@ package schema
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -194,6 +195,13 @@ func Equal(a, b *Schema) bool {
 	x, _ := json.Marshal(a) // a schema holds nothing that can fail
 	y, _ := json.Marshal(b)
 	return bytes.Equal(x, y)
+}
+
+// Digest is the same for schemas that are Equal. Stores keep it, so a release that changes it
+// makes every follower take its schema file for edited.
+func (s *Schema) Digest() string {
+	encoded, _ := json.Marshal(s) // a schema holds nothing that can fail
+	return fmt.Sprintf("%.8x", sha256.Sum256(encoded))
 }
 
 // SameValues reports whether two schemas have the same fields, of the same types and in

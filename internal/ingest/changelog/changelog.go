@@ -57,7 +57,8 @@ type Entry struct {
 	// At is when the source committed the entry, if that is known.
 	At time.Time
 	// CaughtUp says that the source has nothing more just now. A Log says so
-	// whenever it runs dry, even straight after opening, if need be in a heartbeat.
+	// whenever it runs dry, even straight after opening, if need be in a heartbeat. It
+	// says so again every HeartbeatPeriod or sooner, so that a quiet log differs from a stuck one.
 	CaughtUp bool
 
 	// File and Line say where the first of Lines is, if the log is a file.
@@ -66,6 +67,9 @@ type Entry struct {
 	// Behind is how many bytes of the log lie beyond the entry, if that is known.
 	Behind int64
 }
+
+// HeartbeatPeriod is the longest that an idle log is silent.
+const HeartbeatPeriod = time.Second
 
 // ErrPositionLost is wrapped when the source has dropped a position that is
 // still needed. It is never retried.

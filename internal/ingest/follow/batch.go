@@ -21,7 +21,8 @@ type batch struct {
 	partial bool
 	// at is when the source committed the last entry that had changes.
 	at time.Time
-	// caughtUp and behind are as of the last entry.
+	// caughtUp and behind are as of the last entry, which came at heard.
+	heard    time.Time
 	caughtUp bool
 	behind   int64
 }
@@ -51,13 +52,14 @@ func (b *batch) add(e changelog.Entry, steps []step) {
 	}
 	b.caughtUp = e.CaughtUp && !b.partial
 	b.behind = e.Behind
+	b.heard = time.Now()
 }
 
 // cut leaves b with its complete transactions, and returns the next batch, which starts
 // with the rest. A batch that is full of one unfinished transaction keeps it all, to be
 // committed without moving the position.
 func (b *batch) cut() *batch {
-	rest := &batch{from: b.to, to: b.to, partial: b.partial, caughtUp: b.caughtUp, behind: b.behind}
+	rest := &batch{from: b.to, to: b.to, partial: b.partial, caughtUp: b.caughtUp, behind: b.behind, heard: b.heard}
 	if !b.canCommit() {
 		return rest
 	}

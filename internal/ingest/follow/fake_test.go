@@ -36,6 +36,7 @@ type world struct {
 	tidied  bool
 
 	entries      []changelog.Entry
+	frozen       bool // the log says nothing
 	acknowledged string
 	notices      []string
 	letters      string
@@ -118,8 +119,9 @@ func (w *world) Open(_ context.Context, position string) (changelog.Log, error) 
 
 type reader struct {
 	*world
-	next   int
-	polled bool
+	next int
+	// heard is when the last entry was given.
+	heard time.Time
 }
 
 func (r *reader) Next(ctx context.Context) (changelog.Entry, error) {
@@ -133,9 +135,13 @@ func (r *reader) Next(ctx context.Context) (changelog.Entry, error) {
 
 func (r *reader) poll() (e changelog.Entry, ok bool, err error) {
 	defer r.lock()()
-	first := !r.polled
-	if r.polled = true; r.next == len(r.entries) {
-		return changelog.Entry{CaughtUp: true}, first, nil
+	isIdle := r.next == len(r.entries)
+	if r.frozen || isIdle && time.Since(r.heard) < changelog.HeartbeatPeriod {
+		return e, false, nil
+	}
+	r.heard = time.Now()
+	if isIdle {
+		return changelog.Entry{CaughtUp: true}, true, r.fault("heartbeat")
 	}
 	e = r.entries[r.next]
 	r.next++

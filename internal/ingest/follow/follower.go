@@ -42,7 +42,7 @@
 // A build replaces the index's contents with its input, which may be older than the stored
 // position. That would break the invariant, so the build marks the log as stale in the
 // manifest, and no batch is committed until a repair has cleared the mark (repair.go). For
-// a database the repair is a new snapshot. For a file it reads the whole log and reconciles
+// a database the repair is a new snapshot (snapshot.go). For a file it reads the whole log and reconciles
 // the index with the last change to each document, edge and block. Nobody can tell which of
 // the two is newer, so whichever hides more wins. The mark is cleared last, and a repair
 // that was interrupted starts again.
@@ -77,13 +77,17 @@ type Index interface {
 // Follower applies a log to an index, from the position stored there or else from
 // the log's start. Its fields are set before Run.
 type Follower struct {
+	Monitor
 	Index  Index
 	Source changelog.Source
 	// Feeds names the parts of the index that the log keeps up, in the words of shardfmt.Log.
 	Feeds []string
-	// Repair is called when a build has marked one of those parts as stale, and must
-	// clear the mark. If it is nil, the index is reconciled with the whole log.
-	Repair func(context.Context) error
+	// Snapshot builds the index anew from the source, and stores a new position. It is called with
+	// the reason when a build has marked one of those parts as stale, and after changelog.ErrUnlogged.
+	// If it is nil, a stale index is reconciled with the whole log.
+	Snapshot func(ctx context.Context, cause error) error
+	// Outdated, unless it is nil, is the reason to call Snapshot before the log is opened.
+	Outdated error
 	// DeadLetters is the path of the file for lines that do not fit.
 	DeadLetters string
 	// Interval is the least time between commits, unless a batch is full.
@@ -91,6 +95,8 @@ type Follower struct {
 	// UntilCaughtUp ends the run once the log has nothing more. Since someone waits
 	// for such a run, it also gives up on a fault after maxAttempts.
 	UntilCaughtUp bool
+	// MaintainedElsewhere says that this process compacts the index already.
+	MaintainedElsewhere bool
 	// Notice is told of faults that will be retried, and of what may be unintended.
 	Notice func(string)
 
@@ -100,21 +106,7 @@ type Follower struct {
 	// dispute reports the changes that the last repair left out. Run returns it on catching up.
 	dispute error
 
-	mu     sync.Mutex
-	status Status
-}
-
-// Status is how far a run has come.
-type Status struct {
-	// Changes and Misfits count the lines that were applied, and the dead letters.
-	Changes, Misfits int64
-	// Generation is the last that the run published.
-	Generation string
-	CaughtUp   bool
-	// Lag is the time from the source's commit to the index's, for the last change.
-	// Behind is the bytes of the log still to apply. Each is 0 where it is not known.
-	Lag    time.Duration
-	Behind int64
+	pace snapshotPace
 }
 
 const (
@@ -124,30 +116,20 @@ const (
 	healthyAfter = 30 * time.Second
 )
 
-// Status may be called at any time.
-func (f *Follower) Status() Status {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.status
-}
-
-func (f *Follower) update(change func(*Status)) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	change(&f.status)
-}
-
 // Run follows until the context ends or a fault cannot be mended. Meanwhile it keeps
 // the index compacted.
 func (f *Follower) Run(ctx context.Context) error {
+	f.Start()
 	if err := deadLetters(f.DeadLetters).check(); err != nil {
 		return err
 	}
 	var maintenance sync.WaitGroup
 	following, stop := context.WithCancel(ctx)
-	maintenance.Go(func() {
-		f.Index.Maintain(following, func(err error) { f.Notice("warning: compaction failed, and will be tried again: " + err.Error()) })
-	})
+	if !f.MaintainedElsewhere {
+		maintenance.Go(func() {
+			f.Index.Maintain(following, func(err error) { f.Notice("warning: compaction failed, and will be tried again: " + err.Error()) })
+		})
+	}
 	err := f.runWithRetries(following)
 	stop()
 	maintenance.Wait()
@@ -182,27 +164,34 @@ func (f *Follower) runWithRetries(ctx context.Context) error {
 	}
 }
 
-// runSessions returns at the first failure. A build or a new schema is none: it only
-// calls for another session.
+// runSessions returns at the first failure. A build, a new schema or a change that the log
+// lacks is none: it only calls for another session.
 func (f *Follower) runSessions(ctx context.Context) (progressed bool, err error) {
 	for {
+		if err := f.snapshotIfOutdated(ctx); err != nil {
+			return progressed, err
+		}
 		s := &session{Follower: f}
 		began := time.Now()
 		err = s.run(ctx)
 		if s.advanced || s.log != nil && time.Since(began) > healthyAfter {
 			progressed = true
 		}
-		if errors.Is(err, errStale) {
-			if err = f.repair(ctx); err == nil {
-				continue
-			}
-		}
+		switch {
 		// A fatal error may be about a column that only the old schema needed.
-		schemaChanged := errors.Is(err, errSchemaChanged) || changelog.IsFatal(err) && f.hasOtherSchema(ctx, s.schema)
-		if !schemaChanged {
+		case errors.Is(err, errSchemaChanged), changelog.IsFatal(err) && f.hasOtherSchema(ctx, s.schema):
+			f.Notice(errSchemaChanged.Error())
+		case f.needsSnapshot(err):
+			f.update((*Status).noteClosed)
+			f.Outdated = err
+		case errors.Is(err, errStale):
+			f.update((*Status).noteClosed)
+			if err := f.repair(ctx); err != nil {
+				return progressed, err
+			}
+		default:
 			return progressed, err
 		}
-		f.Notice(errSchemaChanged.Error())
 	}
 }
 
@@ -220,6 +209,7 @@ func (f *Follower) retry(ctx context.Context, try func() error, except ...error)
 	}
 	policy := retry.Policy{FirstWait: 250 * time.Millisecond, MaxWait: 20 * time.Second, If: mayPass}
 	policy.Notify = func(err error, wait time.Duration) {
+		f.update((*Status).noteFailure)
 		f.Notice(fmt.Sprintf("warning: trying again in %s: %v", wait.Round(time.Millisecond), err))
 	}
 	if f.UntilCaughtUp {

@@ -28,9 +28,6 @@ func (f *Follower) isStale(head *shardfmt.Manifest) bool {
 // repair brings the index into line with the log again, and clears the stale mark.
 func (f *Follower) repair(ctx context.Context) error {
 	f.Notice(errStale.Error())
-	if f.Repair != nil {
-		return f.Repair(ctx)
-	}
 	head, err := f.Index.Head(ctx)
 	if err != nil {
 		return err

@@ -105,16 +105,20 @@ func (s *session) gather(ctx context.Context, b *batch, entries <-chan reading, 
 	var readErr error
 	for {
 		if committing == nil {
-			if b.empty() {
-				s.update(b.reportProgress)
-			}
+			s.update(func(status *Status) {
+				status.idle = b.empty() && b.caughtUp
+				if b.empty() {
+					b.reportProgress(status)
+					status.noteApplied(b)
+				}
+			})
 			switch wait, ok := s.due(b, ended); {
 			case ok && wait <= 0:
 				ready := b
 				b = ready.cut()
 				committing = make(chan error, 1)
 				s.lastCommit = time.Now()
-				workers.Go(func() { committing <- s.commit(ctx, ready) })
+				workers.Go(func() { committing <- s.commitAndNote(ctx, ready) })
 			case ended:
 				return readErr
 			case ok:
@@ -151,6 +155,14 @@ func (s *session) gather(ctx context.Context, b *batch, entries <-chan reading, 
 			ended = readErr != nil || s.UntilCaughtUp && b.caughtUp
 		}
 	}
+}
+
+func (s *session) commitAndNote(ctx context.Context, b *batch) error {
+	err := s.commit(ctx, b)
+	if err == nil {
+		s.update(func(status *Status) { status.noteApplied(b) })
+	}
+	return err
 }
 
 func (s *session) full(b *batch) bool { return b.bytes >= cmp.Or(s.batchBytes, defaultBatchBytes) }

@@ -1,4 +1,4 @@
-// Package metrics describes a server to Prometheus. No label takes its value
+// Package metrics describes a server or a follower to Prometheus. No label takes its value
 // from a request, so no caller can make the series grow.
 package metrics
 
@@ -22,6 +22,7 @@ import (
 // Metrics counts requests, and answers scrapes.
 type Metrics struct {
 	http.Handler
+	registry              *prometheus.Registry
 	requests              *prometheus.CounterVec
 	durations             *prometheus.HistogramVec
 	shared, slow, partial prometheus.Counter
@@ -36,7 +37,8 @@ func New(s store.Store) *Metrics {
 		return add.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
 	}
 	return &Metrics{
-		Handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		Handler:  promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		registry: registry,
 		requests: add.NewCounterVec(prometheus.CounterOpts{
 			Name: "tsute_requests_total", Help: "Requests answered.",
 		}, []string{"route", "status"}),

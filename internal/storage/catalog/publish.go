@@ -157,6 +157,8 @@ func (x *Index) swap(ctx context.Context, m *shardfmt.Manifest, expect store.Ver
 // samePublication reports whether two manifests differ only in their upkeep.
 // It compares the blobs too, since a coarse clock can give two rivals the same time.
 func samePublication(a, b *shardfmt.Manifest) bool {
+	sameSetup := func(x, y shardfmt.Log) bool { return x.Setup.Equal(y.Setup) }
 	return b != nil && a.Generation == b.Generation && a.Created.Equal(b.Created) &&
-		a.Journal == b.Journal && maps.Equal(a.Positions, b.Positions) && slices.Equal(a.Blobs(), b.Blobs())
+		a.Journal == b.Journal && maps.Equal(a.Positions, b.Positions) && maps.EqualFunc(a.Logs, b.Logs, sameSetup) &&
+		slices.Equal(a.Blobs(), b.Blobs())
 }

@@ -52,15 +52,39 @@ type databaseLog struct {
 	server cdc.Server
 }
 
+const sourceFileSuffix = "(source)"
+
 // Name is the same for every source file, so that an edited one keeps its place. A position says
 // nothing of a table that was not followed, so each choice of whole tables is a log of its own.
 func (l databaseLog) Name() string {
 	if !l.source.WholeTables {
-		return l.address.String() + "#(source)"
+		return l.address.String() + "#" + sourceFileSuffix
 	}
 	s := l.source
 	parts := []string{s.Docs.Table, s.Edges.Table, s.Blocks.Table, s.Edges.Weight}
 	return l.address.String() + "#" + strings.TrimRight(strings.Join(parts, ","), ",")
+}
+
+// ParseLogName is the inverse of Name, for a log of any database. The source has only the names of
+// its whole tables, if it is of those. It reports false for what cannot be such a name.
+func ParseLogName(name string) (address string, s sourcefile.Source, ok bool) {
+	address, tables, ok := strings.Cut(name, "#")
+	if tables != sourceFileSuffix {
+		parts := strings.Split(tables+",,", ",")
+		s.Docs.Table, s.Edges.Table, s.Blocks.Table = parts[0], parts[1], parts[2]
+		s.WholeTables = true
+	}
+	return address, s, ok && database.Is(address)
+}
+
+// Leftovers says what a log that is no longer followed leaves in the database at a URL, as the end
+// of a sentence. It may be empty.
+func Leftovers(location string) string {
+	if a, err := database.ParseAddress(location); err != nil || a.Protocol() != database.Postgres {
+		return ""
+	}
+	return "; its replication slot keeps WAL on the server until you drop it, and the publication of the same name; " +
+		"find it with: SELECT slot_name FROM pg_replication_slots WHERE NOT active"
 }
 
 func (l databaseLog) For(index *schema.Schema) (changelog.Source, error) {

@@ -1,5 +1,8 @@
-// Package bootstrap prepares an index to follow a log. It opens the log, creates the
-// index or builds it from a snapshot if need be, and stores the position to begin at.
+// Package bootstrap sets a follow.Follower up from a user's options. It opens the log, creates
+// the index or builds it from a snapshot if need be (snapshot.go), and stores the position to begin at.
+//
+// Beside that position it stores digests of the schema and the source that the follower was given,
+// by which the next run tells whether they have been edited (setup.go).
 package bootstrap
 
 import (
@@ -7,13 +10,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"time"
 
 	"github.com/tsute-search/tsute/builder/pipeline"
+	"github.com/tsute-search/tsute/builder/progress"
 	"github.com/tsute-search/tsute/builder/writer"
-	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database"
@@ -21,237 +23,240 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/database/sourcefile"
 	"github.com/tsute-search/tsute/internal/ingest/follow"
 	"github.com/tsute-search/tsute/internal/ingest/follow/logfile"
-	"github.com/tsute-search/tsute/internal/ingest/source"
-	"github.com/tsute-search/tsute/internal/storage"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
 // Options say which log an index is to follow, and where it begins.
 type Options struct {
-	// Store has the index. Index may be empty if it is the only one, or if Schema names it.
-	Store, Index string
+	// Index may be empty if it is the store's only one, or if Schema names it.
+	Index string
 	// Changes is the log: a file of changes, or the URL of a database. What to follow there is in
 	// the file Source, or else is whole Tables.
 	Changes, Source string
 	Tables          sourcefile.Tables
-	source          sourcefile.Source
-	// Schema is a file. It is needed for a snapshot, and for an index that does not exist yet.
+	// Schema is a file. It is needed for an index that does not exist yet.
 	Schema string
 
 	// At most one of these says where to begin, if the index has no position in the log or
-	// StartOver discards it. With none, a file is read from its start.
+	// StartOver discards it. With none, a file is read from its start. Snapshot also allows
+	// the follower to take another whenever it needs one.
 	Snapshot, FromStart, FromNow bool
 	StartOver                    bool
 
 	// These are passed on to any build.
 	Shards                                 int
 	AllowEmpty, AllowShrink, AllowExposure bool
-	// Build builds a snapshot, and stores the logs' positions with it.
-	Build func(ctx context.Context, o pipeline.Options, positions map[string]string) error
+	Progress                               func(progress.Report)
+	// Built is told of each snapshot that has been published.
+	Built func(o pipeline.Options, r *pipeline.Report, took time.Duration)
 
 	// These are passed on to the follow.Follower.
-	DeadLetters   string
-	Interval      time.Duration
-	UntilCaughtUp bool
-	Notice        func(string)
+	DeadLetters                        string
+	Interval                           time.Duration
+	UntilCaughtUp, MaintainedElsewhere bool
+	Notice                             func(string)
 }
 
 // OptionError means that the options do not suit the index or the log.
 type OptionError struct{ error }
 
-// NewFollower returns a follower that is ready to run. It fills in o.Index and
-// o.DeadLetters if they are empty.
-func NewFollower(ctx context.Context, writers *writer.Writers, o *Options) (*follow.Follower, error) {
-	head, exists, err := o.findIndex(ctx)
-	if err != nil {
-		return nil, err
-	}
-	o.Index = head.Schema.Name
-	o.DeadLetters = cmp.Or(o.DeadLetters, o.Index+".dead-letters.jsonl")
-	log, err := o.openLog()
-	if err != nil {
-		return nil, err
-	}
-	stored := head.Positions[log.Name()]
-	position := stored
-	if stored == "" || o.StartOver {
-		if position, err = o.beginning(ctx, log, head.Schema); err != nil {
-			return nil, err
-		}
-		if o.Snapshot {
-			err = o.buildSnapshot(ctx, log, position)
-			stored = position
-		} else if !exists {
-			_, err = pipeline.Build(ctx, pipeline.Options{Store: o.Store, Schema: o.Schema, Shards: o.Shards, Docs: []string{os.DevNull}, AllowExposure: o.AllowExposure}, nil)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	w, err := writers.Writer(ctx, o.Index)
-	if err == nil && (position != stored || o.StartOver) {
-		// A batch without changes only moves the position.
-		_, err = w.Commit(ctx, writer.Batch{Schema: head.Schema, Source: log.Name(), From: stored, To: position, Repairs: head.Built})
-	}
-	if err == nil {
-		err = o.noticeUnfollowedWeights(ctx, w)
-	}
-	f := &follow.Follower{Index: w, Source: log, Feeds: o.feeds(), DeadLetters: o.DeadLetters, Interval: o.Interval, UntilCaughtUp: o.UntilCaughtUp, Notice: o.Notice}
-	if database.Is(o.Changes) {
-		f.Repair = func(ctx context.Context) error { return o.snapshotAgain(ctx, log) }
-	}
-	return f, err
+// Follower is a follower that has yet to begin. Its Options have Index and DeadLetters filled in.
+type Follower struct {
+	Options
+	follower follow.Follower
+	writers  *writer.Writers
+	log      changelog.Source
+	// source and given are what the files Source and Schema held at the start. A later edit waits
+	// for a restart, since it may be half done. given is nil without a Schema.
+	source sourcefile.Source
+	given  *schema.Schema
+	// head is the index as it was at the start, or nil if there was none.
+	head *shardfmt.Manifest
+
+	// setup is what the index is to store, once it is true of the index.
+	setup shardfmt.Setup
+	// appliesSchema is set while the next snapshot is to have the given schema, and not the index's.
+	appliesSchema bool
+	// failedBuilds counts the snapshots in a row that failed after the database had answered.
+	failedBuilds int
 }
 
-// noticeUnfollowedWeights warns if the rows of a table would wear away the index's weights.
-func (o *Options) noticeUnfollowedWeights(ctx context.Context, w *writer.Writer) error {
-	if o.Tables.Edges == "" || o.Tables.EdgeWeight != "" {
-		return nil
+// New checks the options against the index. It writes nothing, and does not yet connect to a database.
+func New(ctx context.Context, writers *writer.Writers, o Options) (*Follower, error) {
+	f := &Follower{Options: o, writers: writers}
+	if err := f.findIndex(ctx); err != nil {
+		return nil, err
 	}
-	head, err := w.Head(ctx)
+	f.DeadLetters = cmp.Or(f.DeadLetters, f.Index+".dead-letters.jsonl")
+	if err := f.openLog(); err != nil {
+		return nil, err
+	}
+	if f.beginsAnew() && database.Is(f.Changes) && !f.Snapshot && !f.FromStart && !f.FromNow {
+		return nil, OptionError{fmt.Errorf("say where to begin in the log of %s: the option Snapshot copies the tables first, and the option FromNow and the option FromStart do not", f.log.Name())}
+	}
+	edit, err := f.checkSetup()
+	if err != nil {
+		return nil, err
+	}
+	f.follower = follow.Follower{
+		Source: f.log, Feeds: f.feeds(), DeadLetters: f.DeadLetters, Interval: f.Interval, Notice: f.Notice,
+		UntilCaughtUp: f.UntilCaughtUp, MaintainedElsewhere: f.MaintainedElsewhere,
+	}
+	if edit != "" {
+		f.follower.Outdated = errors.New(edit)
+	}
+	if database.Is(f.Changes) {
+		f.follower.Snapshot = f.snapshotAgain
+	}
+	return f, nil
+}
+
+// Status may be called at any time.
+func (f *Follower) Status() follow.Status { return f.follower.Status() }
+
+// Run begins where the options say, and follows until the context ends or a fault cannot be mended.
+func (f *Follower) Run(ctx context.Context) error {
+	f.follower.Start()
+	w, err := f.begin(ctx)
 	if err != nil {
 		return err
 	}
-	weighted, err := w.Blobs().Cache.IsWeighted(ctx, o.Index, head.Graph)
-	if weighted {
-		o.Notice("warning: the index's edges have weights, and without the option EdgeWeight each row that is written will weigh 1")
+	if err := f.forgetReplacedLogs(ctx, w); err != nil {
+		return err
 	}
-	return err
+	if err := f.noticeUnfollowedWeights(ctx, w); err != nil {
+		return err
+	}
+	f.Notice(fmt.Sprintf("following %s into %s", f.log.Name(), f.Index))
+	f.follower.Index = w
+	return f.follower.Run(ctx)
 }
 
-// findIndex returns the index's manifest or, if it is yet to be made, one with
-// only a schema.
-func (o *Options) findIndex(ctx context.Context) (head *shardfmt.Manifest, exists bool, err error) {
-	planned := &shardfmt.Manifest{}
-	name := o.Index
-	if o.Schema != "" {
-		if planned.Schema, err = schema.Load(o.Schema); err != nil {
-			return nil, false, err
+// findIndex reads the given schema and the index's manifest, whichever there are.
+func (f *Follower) findIndex(ctx context.Context) (err error) {
+	if f.Schema != "" {
+		if f.given, err = pipeline.LoadSchema(f.Schema); err != nil {
+			return err
 		}
-		name = planned.Schema.Name
-		if o.Index != "" && o.Index != name {
-			return nil, false, OptionError{fmt.Errorf("the option Index is %s, but the schema is that of %s", o.Index, name)}
+		if f.Index != "" && f.Index != f.given.Name {
+			return OptionError{fmt.Errorf("the option Index is %s, but the schema is that of %s", f.Index, f.given.Name)}
 		}
+		f.Index = f.given.Name
 	}
-	s, err := storage.Open(ctx, o.Store)
-	if err != nil {
-		return nil, false, err
-	}
-	index, err := catalog.Pick(ctx, s, name)
+	index, err := catalog.Pick(ctx, f.writers.Store(), f.Index)
 	switch {
-	case errors.Is(err, catalog.ErrNoIndex) && o.Schema != "":
-		return planned, false, nil
+	case errors.Is(err, catalog.ErrNoIndex) && f.given != nil:
+		return nil
+	case errors.Is(err, catalog.ErrNoIndex) && f.Snapshot:
+		return OptionError{errors.New("the option Snapshot builds the index, and so needs the option Schema")}
 	case errors.Is(err, catalog.ErrNoIndex):
-		return nil, false, fmt.Errorf("%w\nwith the option Schema, follow makes the index itself", err)
+		return fmt.Errorf("%w\nwith the option Schema, follow makes the index itself", err)
 	case err != nil:
-		return nil, false, err
+		return err
 	}
 	current, err := index.Head(ctx)
 	if err != nil {
-		return nil, false, err
+		return err
 	}
-	return current.Manifest, true, nil
+	f.head = current.Manifest
+	f.Index = f.head.Schema.Name
+	return nil
 }
 
-func (o *Options) openLog() (changelog.Source, error) {
-	if !database.Is(o.Changes) {
-		return logfile.New(o.Changes, o.Notice)
+func (f *Follower) openLog() (err error) {
+	switch {
+	case !database.Is(f.Changes):
+		f.log, err = logfile.New(f.Changes, f.Notice)
+		return err
+	case f.Source != "":
+		f.source, err = sourcefile.Load(f.Source)
+	default:
+		f.source, err = f.Tables.Source()
 	}
-	var err error
-	if o.Source != "" {
-		o.source, err = sourcefile.Load(o.Source)
-	} else {
-		o.source, err = o.Tables.Source()
+	if err != nil {
+		return err
 	}
+	f.log, err = connect.Log(f.Changes, f.source, connect.LogOptions{Interval: f.Interval, Notice: f.Notice})
+	return err
+}
+
+// beginsAnew reports whether the run begins where the options say, and not at a stored position.
+func (f *Follower) beginsAnew() bool {
+	return f.head == nil || f.head.Positions[f.log.Name()] == "" || f.StartOver
+}
+
+// begin makes sure that there is an index, and that it has the position to follow from.
+func (f *Follower) begin(ctx context.Context) (*writer.Writer, error) {
+	if f.beginsAnew() && f.Snapshot {
+		if err := f.takeSnapshot(ctx); err != nil {
+			return nil, err
+		}
+		return f.writers.Writer(ctx, f.Index)
+	}
+	move, err := f.firstMove(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return connect.Log(o.Changes, o.source, connect.LogOptions{Interval: o.Interval, Notice: o.Notice})
+	if f.head == nil {
+		empty := pipeline.Options{Schema: f.Schema, Shards: f.Shards, Docs: []string{os.DevNull}, AllowExposure: f.AllowExposure}
+		if _, err := pipeline.BuildIn(ctx, f.writers.Store(), empty, nil); err != nil {
+			return nil, err
+		}
+	}
+	w, err := f.writers.Writer(ctx, f.Index)
+	if err == nil && (move.To != move.From || move.Setup != nil || f.StartOver) {
+		_, err = w.Commit(ctx, move)
+	}
+	return w, err
 }
 
-// beginning returns the position that the options ask to begin at. The start of a log is "".
-func (o *Options) beginning(ctx context.Context, log changelog.Source, s *schema.Schema) (string, error) {
-	switch {
-	case o.Snapshot:
-		planned, err := schema.Load(o.Schema)
-		if err != nil {
-			return "", err
-		}
-		if err := query.CheckRule(planned); err != nil {
-			return "", fmt.Errorf("%s: %w", o.Schema, err)
-		}
-		return endFor(ctx, log, planned)
-	case o.FromNow:
-		return endFor(ctx, log, s)
-	case database.Is(o.Changes) && !o.FromStart:
-		return "", OptionError{fmt.Errorf("say where to begin in the log of %s: the option Snapshot copies the tables first, and the option FromNow and the option FromStart do not", log.Name())}
+// firstMove returns a batch without changes, which stores the position to begin at and the
+// setup. The start of a log is "".
+func (f *Follower) firstMove(ctx context.Context) (move writer.Batch, err error) {
+	head := cmp.Or(f.head, &shardfmt.Manifest{Schema: f.given})
+	name := f.log.Name()
+	move = writer.Batch{Schema: head.Schema, Source: name, From: head.Positions[name], To: head.Positions[name]}
+	// An edit that needs a snapshot is stored with that snapshot.
+	if f.follower.Outdated == nil && !f.setup.Equal(head.Logs[name].Setup) {
+		move.Setup = &f.setup
 	}
-	return "", nil
+	if !f.beginsAnew() {
+		return move, nil
+	}
+	move.Repairs = head.Built
+	move.To = ""
+	if f.FromNow {
+		move.To, err = f.endFor(ctx, head.Schema)
+	}
+	return move, err
 }
 
 // endFor returns the position of the end of the log, as it is read for a schema.
-func endFor(ctx context.Context, log changelog.Source, s *schema.Schema) (string, error) {
-	log, err := log.For(s)
+func (f *Follower) endFor(ctx context.Context, s *schema.Schema) (string, error) {
+	log, err := f.log.For(s)
 	if err != nil {
 		return "", err
 	}
 	return log.End(ctx)
 }
 
-// buildSnapshot builds the index from the database, at a position that was taken before
-// any row is read, so that no change falls between the two. Rows that do not fit are not
-// in the format of changes, so they go to a file of their own beside the dead letters.
-func (o *Options) buildSnapshot(ctx context.Context, log changelog.Source, position string) error {
-	build := pipeline.Options{
-		Store: o.Store, Schema: o.Schema, Shards: o.Shards,
-		AllowEmpty: o.AllowEmpty, AllowShrink: o.AllowShrink, AllowExposure: o.AllowExposure,
-		Rejects: o.DeadLetters + ".snapshot", MaxRejects: math.MaxInt,
+// noticeUnfollowedWeights warns if the rows of a table would wear away the index's weights.
+func (f *Follower) noticeUnfollowedWeights(ctx context.Context, w *writer.Writer) error {
+	if !f.source.Edges.Given() || f.source.Edges.Weight != "" || f.follower.Outdated != nil {
+		return nil
 	}
-	build.ReadFrom(o.Changes, o.source)
-	err := o.Build(ctx, build, map[string]string{log.Name(): position})
-	if rejects, statErr := os.Stat(build.Rejects); statErr == nil && rejects.Size() == 0 {
-		_ = os.Remove(build.Rejects) // an empty file does no harm
+	head, err := w.Head(ctx)
+	if err != nil {
+		return err
+	}
+	weighted, err := w.Blobs().Cache.IsWeighted(ctx, f.Index, head.Graph)
+	if weighted {
+		lacking := "the option EdgeWeight"
+		if f.Source != "" {
+			lacking = "a weight in " + f.Source
+		}
+		f.Notice("warning: the index's edges have weights, and without " + lacking + " each row that is written will weigh 1")
 	}
 	return err
-}
-
-// feeds returns the parts of the index that the log keeps up.
-func (o *Options) feeds() (parts []string) {
-	tables := map[source.Kind]bool{source.Documents: o.source.Docs.Given(), source.Edges: o.source.Edges.Given(), source.Blocks: o.source.Blocks.Given()}
-	for _, kind := range source.Kinds {
-		if tables[kind] || !database.Is(o.Changes) {
-			parts = append(parts, kind.String())
-		}
-	}
-	if o.source.Docs.Given() {
-		parts = append(parts, shardfmt.NewFields)
-	}
-	return parts
-}
-
-// snapshotAgain repairs an index that a build has made stale. The whole of a file could be
-// read again for that, but the log of a database does not reach far enough back.
-func (o *Options) snapshotAgain(ctx context.Context, log changelog.Source) error {
-	if !o.Snapshot {
-		return changelog.Fatal(errors.New("the index may have missed changes; run with the option Snapshot and the option Schema or, if that build was up to date, once with the option StartOver and the option FromNow"))
-	}
-	head, _, err := o.findIndex(ctx)
-	if err != nil {
-		return err
-	}
-	given, err := schema.Load(o.Schema)
-	if err != nil {
-		return changelog.Fatal(err)
-	}
-	if !schema.Equal(given, head.Schema) {
-		return changelog.Fatal(fmt.Errorf("a new snapshot would replace the index's schema with %s; give the option Schema the file of that build", o.Schema))
-	}
-	o.Notice("taking a new snapshot")
-	position, err := endFor(ctx, log, given)
-	if err != nil {
-		return err
-	}
-	// It is not tried again, since each try reads the whole database.
-	return changelog.Fatal(o.buildSnapshot(ctx, log, position))
 }

@@ -30,13 +30,13 @@ type tail struct {
 var errUnsettled = errors.New("the log is being rotated")
 
 func (t *tail) Next(ctx context.Context) (changelog.Entry, error) {
-	for {
+	for began := time.Now(); ; {
 		e, err := t.poll()
 		switch {
 		case errors.Is(err, errUnsettled):
 		case err != nil:
 			return e, err
-		case !e.CaughtUp || !t.idle:
+		case !e.CaughtUp || !t.idle || time.Since(began) >= changelog.HeartbeatPeriod-pollInterval:
 			t.idle = e.CaughtUp
 			return e, nil
 		}
