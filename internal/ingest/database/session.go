@@ -27,7 +27,7 @@ const (
 
 // Options adjust a read.
 type Options struct {
-	// Query is SQL or, for MongoDB, a collection and optionally a filter in extended JSON.
+	// Query is SQL or, for MongoDB, a collection and optionally a filter or a pipeline in extended JSON.
 	// A Session does not read this field: its caller passes the query to each method.
 	Query string
 	// RowsPerSecond limits all of a session's reads together. Zero is no limit.

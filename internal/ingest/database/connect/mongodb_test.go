@@ -85,7 +85,12 @@ func (s site) mongoDatabase(url string) *mongo.Database {
 	s.Helper()
 	client, err := mongo.Connect(options.Client().ApplyURI(url))
 	s.must(err)
-	s.Cleanup(func() { _ = client.Disconnect(context.Background()) })
+	s.Cleanup(func() {
+		// The server may be gone.
+		ctx, cancel := context.WithTimeout(context.Background(), database.CloseTimeout)
+		defer cancel()
+		_ = client.Disconnect(ctx)
+	})
 	return client.Database(servers.Database)
 }
 
