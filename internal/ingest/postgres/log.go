@@ -1,5 +1,3 @@
-//go:build ignore
-
 package postgres
 
 import (
@@ -10,7 +8,6 @@ import (
 	"hash/crc32"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -20,19 +17,20 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
 )
 
-// logServer follows a logical replication slot, through a publication of the same name.
+// logServer follows a logical replication slot (log_slot.go), through a publication of the same
+// name (log_publication.go).
 //
 // The server keeps its write-ahead log (WAL) from the slot's confirmed position on. Only
 // a position that is durable in the index is ever confirmed, so the index's position is
 // never before the slot's. If it is, someone else has used the slot and changes are lost.
 //
 // The stream says nothing of ALTER TABLE, so the tables are also compared with their
-// earlier shapes from time to time (log_position.go).
+// earlier shapes (log_shape.go) whenever the catalog has changed (log_monitor.go).
 type logServer struct {
-	config *pgconn.Config
-	tables []cdc.Table
-	slot   string
-	notice func(string)
+	config config
+	plan   cdc.Plan
+	// name is that of the slot and of the publication.
+	name string
 }
 
 var (
@@ -40,162 +38,178 @@ var (
 	notInSlot   = regexp.MustCompile(`[^a-z0-9_]+`)
 )
 
-// NewLog returns the change log of the tables that t.List gave. It does not yet connect.
-func NewLog(a database.Address, tables []cdc.Table, t cdc.Tables) (cdc.Server, error) {
-	config, err := configure(a)
+// NewLog returns the change log for a plan. It does not yet connect.
+func NewLog(a database.Address, plan cdc.Plan) (cdc.Server, error) {
+	c, err := configure(a)
 	if err != nil {
 		return nil, err
 	}
-	// All the databases of a cluster share one space of slot names, so the checksum covers
-	// the database's name too.
-	sum := crc32.ChecksumIEEE(fmt.Append(nil, []string{cmp.Or(config.Database, config.User), t.Docs, t.Edges, t.Blocks}))
-	slot := fmt.Sprintf("tsute_%.40s_%08x", notInSlot.ReplaceAllString(strings.ToLower(tables[0].Name), "_"), sum)
-	slot = cmp.Or(a.Parameter(slotParameter), slot)
-	if !slotPattern.MatchString(slot) {
+	name := cmp.Or(c.slot, defaultSlot(cmp.Or(c.Database, c.User), plan))
+	if !slotPattern.MatchString(name) {
 		return nil, errors.New("a slot's name is up to 63 lower-case letters, digits and underscores")
 	}
-	return &logServer{config: config, tables: tables, slot: slot, notice: t.Notice}, nil
+	return &logServer{config: c, plan: plan, name: name}, nil
 }
 
-// connectForReplication opens a connection that takes replication commands, and has the
-// server identify itself.
-func (p *logServer) connectForReplication(ctx context.Context) (conn *pgconn.PgConn, system pglogrepl.IdentifySystemResult, err error) {
-	config := p.config.Copy()
-	config.RuntimeParams["replication"] = "database"
-	conn, err = connect(ctx, config, settings(false))
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == insufficientPrivilege {
-		err = changelog.Fatalf("%w; run ALTER ROLE %s REPLICATION", failure, Quote(config.User))
+// defaultSlot must not change, since slots outlive releases. All the databases of a cluster
+// share one space of slot names, so the checksum covers the database's name too.
+func defaultSlot(databaseName string, plan cdc.Plan) string {
+	label, parts := plan.Index, []string{databaseName, plan.Index}
+	if plan.WholeTables {
+		label, parts = plan.Watches[0].Table, []string{databaseName, plan.Docs.Table, plan.Edges.Table, plan.Blocks.Table}
+	}
+	return fmt.Sprintf("tsute_%.40s_%08x", notInSlot.ReplaceAllString(strings.ToLower(label), "_"), crc32.ChecksumIEEE(fmt.Append(nil, parts)))
+}
+
+// connectForReplication opens a connection that takes replication commands, to the same server as a session.
+func (p *logServer) connectForReplication(ctx context.Context, s *session) (*pgconn.PgConn, pglogrepl.IdentifySystemResult, error) {
+	replicating := p.config.Copy()
+	replicating.RuntimeParams["replication"] = "database"
+	conn, err := pgconn.ConnectConfig(ctx, replicating)
+	if err != nil {
+		return nil, pglogrepl.IdentifySystemResult{}, p.explainNoReplication(err)
+	}
+	// This comes before any setting, which a pooler would pass on to its other clients.
+	system, err := pglogrepl.IdentifySystem(ctx, conn)
+	if err != nil {
+		disconnect(conn)
+		return nil, system, p.explainNoReplication(err)
+	}
+	results, err := conn.Exec(ctx, "SELECT "+startTime+";"+p.config.settings(false)).ReadAll()
+	if err == nil && string(results[0].Rows[0][0]) != s.server.Started {
+		err = errors.New("two connections reached different servers; name one server in the URL, or add target_session_attrs=primary")
 	}
 	if err != nil {
+		disconnect(conn)
 		return nil, system, err
 	}
-	if system, err = pglogrepl.IdentifySystem(ctx, conn); err != nil {
-		disconnect(conn)
-	}
-	return conn, system, err
+	return conn, system, nil
 }
 
-// End makes the slot afresh. Unlike a position read from the server, a new slot
-// waits for the transactions under way, which a snapshot could otherwise miss.
+// End only ever adds to the publication, and keeps a slot that still works. So an earlier
+// position stays usable until a later one is acknowledged.
 func (p *logServer) End(ctx context.Context) (string, error) {
-	found, err := p.inspect(ctx)
+	s, err := openSession(ctx, p.config)
 	if err != nil {
 		return "", err
 	}
-	conn, system, err := p.connectForReplication(ctx)
+	defer s.close()
+	found, err := p.inspectPatiently(ctx, s, nil)
+	if err != nil {
+		return "", err
+	}
+	if err := s.read(ctx, func() error { return found.checkRowsShown(ctx, s) }); err != nil {
+		return "", err
+	}
+	conn, system, err := p.connectForReplication(ctx, s)
 	if err != nil {
 		return "", err
 	}
 	defer disconnect(conn)
-	if found.hasSlot {
-		if err := pglogrepl.DropReplicationSlot(ctx, conn, Quote(p.slot), pglogrepl.DropReplicationSlotOptions{}); err != nil {
-			return "", err
-		}
+	slot, err := p.readIdleSlot(ctx, s)
+	if err != nil {
+		return "", err
 	}
 	// A slot cannot decode what was written before its publication.
-	if !found.published {
-		if err := p.publish(ctx, conn, found); err != nil {
-			return "", err
-		}
+	if err := found.publication.extend(ctx, found.tables); err != nil {
+		return "", err
 	}
-	slot, err := pglogrepl.CreateReplicationSlot(ctx, conn, Quote(p.slot), "pgoutput",
-		pglogrepl.CreateReplicationSlotOptions{Mode: pglogrepl.LogicalReplication, SnapshotAction: "NOEXPORT_SNAPSHOT"})
+	// The shape is read before the position, so that no later change of it is missed.
+	if found, err = p.inspectPatiently(ctx, s, nil); err != nil {
+		return "", err
+	}
+	start, err := p.startSlot(ctx, s, conn, slot)
 	if err != nil {
 		return "", err
 	}
-	p.notice(fmt.Sprintf("made the replication slot %s, which keeps WAL on the server until it is read or dropped", p.slot))
 	for _, warning := range found.warnings {
-		p.notice(warning)
+		p.plan.Notice("warning: " + warning)
 	}
-	shapes, err := p.advanceShapes("", found.shapes)
-	if err != nil {
-		return "", err
-	}
-	start, err := pglogrepl.ParseLSN(slot.ConsistentPoint)
-	return walPosition{start, system.SystemID, system.Timeline, shapes}.String(), err
+	return walPosition{start, system.SystemID, system.Timeline, found.shape.String()}.String(), nil
 }
 
 func (p *logServer) Open(ctx context.Context, position string) (cdc.Log, error) {
-	found, err := p.inspect(ctx)
+	s, err := openSession(ctx, p.config)
 	if err != nil {
 		return nil, err
 	}
-	if position == "" && !found.hasSlot {
-		p.notice("PostgreSQL keeps changes only for a slot, so this log starts now")
+	log, err := p.open(ctx, s, position)
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return log, nil
+}
+
+func (p *logServer) open(ctx context.Context, s *session, position string) (*logReader, error) {
+	// Whatever else is wrong, the user's writes come first.
+	if err := whileLocked(ctx, func() error { return p.mend(ctx, s) }); err != nil {
+		return nil, err
+	}
+	slot, err := p.readSlot(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if position == "" && slot == nil {
+		p.plan.Notice("PostgreSQL keeps changes only for a slot, so this log starts now")
 		if position, err = p.End(ctx); err != nil {
 			return nil, err
 		}
-		return p.Open(ctx, position)
+		return p.open(ctx, s, position)
 	}
-	conn, system, err := p.connectForReplication(ctx)
+	conn, system, err := p.connectForReplication(ctx, s)
 	if err != nil {
 		return nil, err
 	}
 	defer disconnect(conn) // does nothing after takeOver
-	start := walPosition{lsn: found.confirmed}
+	start, err := p.startOf(ctx, conn, system, slot, position)
+	if err != nil {
+		return nil, err
+	}
+	earlier, err := parseShape(start.shape)
+	if err != nil {
+		return nil, err
+	}
+	found, err := p.inspectPatiently(ctx, s, earlier)
+	if err != nil {
+		return nil, err
+	}
+	err = pglogrepl.StartReplication(ctx, conn, Quote(p.name), start.lsn, pglogrepl.StartReplicationOptions{
+		PluginArgs: []string{"proto_version '1'", "publication_names '" + p.name + "'"},
+	})
+	if err != nil {
+		return nil, explainStream(err)
+	}
+	// Holding the slot shows that no other follower needs more of the publication.
+	if err := found.publication.trim(ctx, found.tables); err != nil {
+		return nil, err
+	}
+	for _, warning := range found.upgradeHazards {
+		p.plan.Notice("warning: " + warning)
+	}
+	stream, err := takeOver(conn)
+	if err != nil {
+		return nil, err
+	}
+	return newLogReader(ctx, newMonitor(p, s, found), stream, walPosition{lsn: start.lsn, cluster: system.SystemID, timeline: system.Timeline}, system.XLogPos), nil
+}
+
+// startOf returns where to read from, if the slot can still give everything after a position.
+func (p *logServer) startOf(ctx context.Context, conn *pgconn.PgConn, system pglogrepl.IdentifySystemResult, slot *slotState, position string) (start walPosition, err error) {
 	if position != "" {
 		if start, err = locate(ctx, conn, system, position); err != nil {
-			return nil, err
+			return start, err
 		}
 	}
 	switch {
-	case !found.hasSlot:
-		return nil, changelog.Lostf("the replication slot %s is gone", p.slot)
-	case found.invalidated:
-		return nil, changelog.Lostf("the server gave up the replication slot %s, as it does past max_slot_wal_keep_size or idle_replication_slot_timeout", p.slot)
-	case start.lsn < found.confirmed: // the server would silently skip ahead
-		return nil, changelog.Lostf("the replication slot %s has moved on; if another index uses it, give each its own with ?slot=NAME", p.slot)
-	case !found.published:
-		return nil, p.errUnpublished()
+	case slot == nil:
+		return start, changelog.Lostf("the replication slot %s is gone, as after a failover to a standby with no copy of it", p.name)
+	case slot.IsInvalid:
+		return start, changelog.Lostf("the server gave up the replication slot %s, as it does past max_slot_wal_keep_size or idle_replication_slot_timeout", p.name)
+	case position == "":
+		start.lsn = pglogrepl.LSN(slot.Confirmed)
+	case start.lsn < pglogrepl.LSN(slot.Confirmed): // the server would silently skip ahead
+		return start, changelog.Lostf("the replication slot %s has moved on; if another index uses it, give each its own with ?slot=NAME", p.name)
 	}
-	shapes, err := p.advanceShapes(start.shapes, found.shapes)
-	if err != nil {
-		return nil, err
-	}
-	err = pglogrepl.StartReplication(ctx, conn, Quote(p.slot), start.lsn, pglogrepl.StartReplicationOptions{
-		PluginArgs: []string{"proto_version '1'", "publication_names '" + p.slot + "'"},
-	})
-	if err != nil {
-		return nil, err
-	}
-	stream, err := takeOver(conn, found.confirmed)
-	if err != nil {
-		return nil, err
-	}
-	return &logReader{
-		server: p, stream: stream, read: walPosition{start.lsn, system.SystemID, system.Timeline, shapes}, endAtOpen: system.XLogPos, checked: time.Now(),
-		shapes: found.shapes, uses: found.uses, relations: map[uint32]relation{}, types: derivedTypes{},
-	}, nil
-}
-
-// These are the SQLSTATEs that need more than another attempt.
-const (
-	readOnly              = "25006"
-	badAuthorization      = "28000"
-	badPassword           = "28P01"
-	noSuchDatabase        = "3D000"
-	insufficientPrivilege = "42501"
-	undefinedObject       = "42704"
-	limitExceeded         = "53400"
-	notInRequiredState    = "55000"
-	inUse                 = "55006"
-	missingFile           = "58P01"
-)
-
-func (*logServer) Explain(err error) error {
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	if !ok {
-		return err
-	}
-	switch failure.Code {
-	case badAuthorization, badPassword, noSuchDatabase, insufficientPrivilege:
-		return changelog.Fatal(failure)
-	case limitExceeded:
-		return changelog.Fatalf("%w; drop a slot that is not needed, or raise max_replication_slots", failure)
-	case undefinedObject, notInRequiredState, missingFile:
-		return changelog.Lostf("%w", failure)
-	case inUse: // perhaps only by the connection of a follower that has just ended
-		return fmt.Errorf("%w; if another index uses it, give each its own with ?slot=NAME", failure)
-	}
-	return failure
+	return start, nil
 }

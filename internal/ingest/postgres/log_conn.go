@@ -1,5 +1,3 @@
-//go:build ignore
-
 package postgres
 
 import (
@@ -8,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pglogrepl"
@@ -31,53 +28,58 @@ const (
 type logConn struct {
 	conn     net.Conn
 	frontend *pgproto3.Frontend
-	// durable is the position up to which the server may drop its WAL.
-	durable atomic.Uint64
 }
 
-func takeOver(conn *pgconn.PgConn, durable pglogrepl.LSN) (*logConn, error) {
+func takeOver(conn *pgconn.PgConn) (*logConn, error) {
 	raw, err := conn.Hijack()
 	if err != nil {
 		return nil, err
 	}
 	s := &logConn{conn: raw.Conn, frontend: raw.Frontend}
-	s.durable.Store(uint64(durable))
 	go func() {
 		// A first ping makes an idle server say that it has nothing more.
-		for ping := true; s.report(ping) == nil; ping = false {
+		for ping := true; s.send(status{ping: ping}) == nil; ping = false {
 			time.Sleep(statusInterval)
 		}
 	}()
 	return s, nil
 }
 
-// report tells the server what is durable, and with ping asks for a keepalive.
-func (s *logConn) report(ping bool) error {
-	durable := s.durable.Load()
-	return s.sendStatus(durable, durable, ping)
+// ping asks for a keepalive.
+func (s *logConn) ping() error { return s.send(status{ping: true}) }
+
+// confirm lets the server drop its WAL up to a position. The empty status that follows takes back
+// the claim to have flushed anything, since a client that makes it may be chosen as a synchronous
+// standby. Commits would then wait for the follower, while the follower waits to see them.
+func (s *logConn) confirm(durable pglogrepl.LSN) error {
+	return s.send(status{flushed: durable}, status{})
 }
 
-// answer replies to a keepalive with what has been received, and no flushed position. A
-// server that is shutting down waits until its last position is flushed or, if the client
-// reports none, received. So this lets it stop before the index has committed.
-func (s *logConn) answer(received pglogrepl.LSN) error {
-	return s.sendStatus(uint64(received), 0, false)
+// answer replies to a keepalive. A server that is shutting down waits until its last position is
+// flushed or, if the client reports none, received. So this lets it stop before the index has committed.
+func (s *logConn) answer(received pglogrepl.LSN) error { return s.send(status{received: received}) }
+
+// status is a standby status update. The one in pglogrepl will not do: given no flushed position,
+// it reports what was received as flushed.
+type status struct {
+	received, flushed pglogrepl.LSN
+	ping              bool
 }
 
-// sendStatus sends a standby status update. The one in pglogrepl will not do: given no
-// flushed position, it reports what was received as flushed.
-func (s *logConn) sendStatus(received, flushed uint64, ping bool) error {
+func (s *logConn) send(updates ...status) (err error) {
 	clock := time.Since(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)).Microseconds()
-	data := []byte{pglogrepl.StandbyStatusUpdateByteID}
-	for _, field := range []any{received, flushed, flushed /* as applied */, clock, ping} {
-		data, _ = binary.Append(data, binary.BigEndian, field) // fails only for a type of no fixed size
-	}
-	message, err := (&pgproto3.CopyData{Data: data}).Encode(nil)
-	if err != nil {
-		return err
+	var messages []byte
+	for _, u := range updates {
+		data := []byte{pglogrepl.StandbyStatusUpdateByteID}
+		for _, field := range []any{u.received, u.flushed, u.flushed /* as applied */, clock, u.ping} {
+			data, _ = binary.Append(data, binary.BigEndian, field) // fails only for a type of no fixed size
+		}
+		if messages, err = (&pgproto3.CopyData{Data: data}).Encode(messages); err != nil {
+			return err
+		}
 	}
 	_ = s.conn.SetWriteDeadline(time.Now().Add(cdc.SilenceLimit)) // fails only if the write will
-	_, err = s.conn.Write(message)
+	_, err = s.conn.Write(messages)
 	return err
 }
 
@@ -88,7 +90,7 @@ func (s *logConn) receive() ([]byte, error) {
 		message, err := s.frontend.Receive()
 		if errors.Is(err, os.ErrDeadlineExceeded) {
 			silence += pingInterval
-			err = s.report(true)
+			err = s.ping()
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the connection was lost: %w", err)
@@ -99,7 +101,7 @@ func (s *logConn) receive() ([]byte, error) {
 				return m.Data, nil
 			}
 		case *pgproto3.ErrorResponse:
-			return nil, pgconn.ErrorResponseToPgError(m)
+			return nil, explainStream(pgconn.ErrorResponseToPgError(m))
 		case *pgproto3.CopyDone, *pgproto3.CommandComplete:
 			return nil, errors.New("the server ended the stream")
 		}

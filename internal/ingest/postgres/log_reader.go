@@ -1,155 +1,163 @@
-//go:build ignore
-
 package postgres
 
 import (
 	"context"
-	"slices"
-	"time"
+	"sync"
+	"sync/atomic"
 
 	"github.com/jackc/pglogrepl"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
-	"github.com/tsute-search/tsute/internal/ingest/database/rowjson"
 )
 
 // logReader reads the messages of pgoutput, the server's own decoding plugin, which sends
 // a transaction only once it has committed.
 type logReader struct {
-	server *logServer
-	stream *logConn
-	// queries is nil until FindEdges needs it.
-	queries *pgconn.PgConn
-	// read is the position reached so far. endAtOpen is where the WAL ended when the log
-	// was opened, and the reader is not caught up before that.
+	stream  *logConn
+	monitor *monitor
+	// monitored ends when the monitor has, with its error as the cause.
+	monitored   context.Context
+	stopMonitor context.CancelCauseFunc
+	monitoring  sync.WaitGroup
+
+	// read is the position reached so far, without a shape. endAtOpen is where the WAL ended
+	// when the log was opened, and the reader is not caught up before that.
 	read      walPosition
-	endAtOpen pglogrepl.LSN
-	// shapes are those of the tables at the time of the last check.
-	shapes  []tableShape
-	checked time.Time
+	endAtOpen uint64
+	offset    uint64
+	// awaited is the offset that the log should reach, and stall where it last stood short of that.
+	awaited atomic.Uint64
+	stall   struct{ at, awaited uint64 }
 
-	// These are by OID. uses says which of the followed tables a relation is, or is a partition of.
-	uses      map[uint32][]cdc.Table
-	relations map[uint32]relation
-	types     derivedTypes
-
-	pending cdc.Transaction
-	// committedAt is zero between transactions.
-	committedAt time.Time
+	rows rowDecoder
+	// begun is nil between transactions.
+	begun *pglogrepl.BeginMessage
 }
 
-func (l *logReader) Next(ctx context.Context) (changelog.Entry, error) {
-	defer context.AfterFunc(ctx, l.stream.close)()
-	if time.Since(l.checked) > time.Minute {
-		if err := l.readCatalog(ctx); err != nil {
-			return changelog.Entry{}, err
-		}
-	}
-	for !l.pending.TooLarge() {
-		data, err := l.stream.receive()
-		if err != nil {
-			return changelog.Entry{}, err
-		}
-		var entry changelog.Entry
-		switch data[0] {
-		case pglogrepl.PrimaryKeepaliveMessageByteID:
-			entry, err = l.keepalive(data[1:])
-		case pglogrepl.XLogDataByteID:
-			entry, err = l.message(ctx, data[1:])
-		}
-		if err != nil || entry.Position != "" {
-			return entry, err
-		}
-	}
-	return l.pending.Take("", l.committedAt), nil
+func newLogReader(ctx context.Context, m *monitor, stream *logConn, start walPosition, end pglogrepl.LSN) *logReader {
+	l := &logReader{stream: stream, monitor: m, read: start, endAtOpen: uint64(end), rows: rowDecoder{layouts: map[uint32]layout{}}}
+	l.await(l.endAtOpen)
+	l.monitored, l.stopMonitor = context.WithCancelCause(ctx)
+	l.monitoring.Go(func() {
+		l.stopMonitor(m.run(l.monitored))
+		stream.close()
+	})
+	return l
 }
 
-// readCatalog learns what the stream does not say: new types, and whether a table has
-// been altered, dropped or swapped for another.
-func (l *logReader) readCatalog(ctx context.Context) error {
-	conn, err := connect(ctx, l.server.config, settings(false))
-	if err != nil {
-		return err
+// likeliestCause prefers what stopped the monitor to the failure that follows from that.
+func (l *logReader) likeliestCause(err error) error {
+	if cause := context.Cause(l.monitored); cause != nil && !changelog.IsFatal(err) {
+		return cause
 	}
-	defer disconnect(conn)
-	published, err := l.server.isPublished(ctx, conn)
-	if err != nil {
-		return err
-	}
-	if !published {
-		return l.server.errUnpublished()
-	}
-	if l.shapes, err = l.server.readShapes(ctx, conn); err != nil {
-		return err
-	}
-	if err := l.types.read(ctx, conn); err != nil {
-		return err
-	}
-	l.checked = time.Now()
-	l.read.shapes, err = l.server.advanceShapes(l.read.shapes, l.shapes)
 	return err
 }
 
-// presentShape returns a table's shape as of the last check.
-func (l *logReader) presentShape(t cdc.Table) tableShape {
-	i := slices.IndexFunc(l.server.tables, func(other cdc.Table) bool { return other.Name == t.Name })
-	return l.shapes[i]
+func (l *logReader) Next(ctx context.Context) (cdc.Transaction, error) {
+	defer context.AfterFunc(ctx, l.stream.close)()
+	for len(l.rows.pending) < cdc.MaxRows {
+		data, err := l.stream.receive()
+		if err != nil {
+			return cdc.Transaction{}, l.likeliestCause(err)
+		}
+		var t cdc.Transaction
+		switch data[0] {
+		case pglogrepl.PrimaryKeepaliveMessageByteID:
+			t, err = l.keepalive(data[1:])
+		case pglogrepl.XLogDataByteID:
+			t, err = l.message(data[1:])
+		}
+		if err != nil {
+			return t, l.likeliestCause(err)
+		}
+		if t.Position != "" {
+			return t, nil
+		}
+	}
+	return l.takeRows(), nil
 }
 
+// takeRows returns what has been read of the present transaction.
+func (l *logReader) takeRows() cdc.Transaction {
+	t := cdc.Transaction{Rows: l.rows.pending, Commit: l.begun.Xid, At: l.begun.CommitTime, Offset: l.offset}
+	l.rows.pending = nil
+	return t
+}
+
+// advance moves on to the end of a transaction, or of some WAL that had none.
 func (l *logReader) advance(to pglogrepl.LSN) (position string) {
 	l.read.lsn = max(l.read.lsn, to)
-	return l.read.String()
+	l.offset = max(l.offset, uint64(l.read.lsn))
+	p := l.read
+	p.shape = *l.monitor.shape.Load()
+	return p.String()
+}
+
+// walPage is the unit in which the server flushes WAL that no commit waits for.
+const walPage = 8192
+
+// await has the log reach an offset on disk promptly. The server sends a keepalive whenever it has
+// read all that it can. But the end of a page may cut a record, and then it stops short for as long as
+// nothing else is written. That shows in its giving the same position again when it is asked.
+func (l *logReader) await(offset uint64) {
+	l.awaited.Store(offset)
+	if offset%walPage == 0 {
+		_ = l.stream.ping() // Next reports a broken connection
+	}
+}
+
+func (l *logReader) noteStall(at uint64) error {
+	awaited := l.awaited.Load()
+	if awaited%walPage != 0 || max(at, l.offset) >= awaited {
+		return nil
+	}
+	if l.stall.at == at && l.stall.awaited == awaited {
+		l.offset = awaited
+		return nil
+	}
+	l.stall.at, l.stall.awaited = at, awaited
+	return l.stream.ping()
 }
 
 // keepalive moves the position past WAL that holds nothing of these tables, so
 // that the slot of a quiet table does not make the server keep it.
-func (l *logReader) keepalive(data []byte) (changelog.Entry, error) {
+func (l *logReader) keepalive(data []byte) (cdc.Transaction, error) {
 	m, err := pglogrepl.ParsePrimaryKeepaliveMessage(data)
 	if err == nil && m.ReplyRequested {
 		err = l.stream.answer(m.ServerWALEnd)
 	}
-	if inTransaction := !l.committedAt.IsZero(); err != nil || inTransaction {
-		return changelog.Entry{}, err
+	if err != nil || l.begun != nil {
+		return cdc.Transaction{}, err
 	}
+	err = l.noteStall(uint64(m.ServerWALEnd))
 	position := l.advance(m.ServerWALEnd)
-	return changelog.Entry{Position: position, CaughtUp: !m.ReplyRequested && m.ServerWALEnd >= l.endAtOpen}, nil
+	return cdc.Transaction{Position: position, Offset: l.offset, CaughtUp: !m.ReplyRequested && l.offset >= l.endAtOpen}, err
 }
 
-// message handles one message, and returns the entry that it completes, if any.
-func (l *logReader) message(ctx context.Context, data []byte) (entry changelog.Entry, err error) {
+// message handles one message, and returns the transaction that it completes, if any.
+func (l *logReader) message(data []byte) (t cdc.Transaction, err error) {
 	wal, err := pglogrepl.ParseXLogData(data)
 	if err != nil {
-		return entry, err
+		return t, err
 	}
 	message, err := pglogrepl.Parse(wal.WALData)
 	if err != nil {
-		return entry, changelog.Fatal(err)
+		return t, changelog.Fatal(err)
 	}
 	switch m := message.(type) {
 	case *pglogrepl.BeginMessage:
-		l.committedAt = m.CommitTime
+		l.begun = m
 	case *pglogrepl.CommitMessage:
 		position := l.advance(m.TransactionEndLSN)
-		entry = l.pending.Take(position, m.CommitTime)
-		l.committedAt = time.Time{}
-	case *pglogrepl.RelationMessage:
-		err = l.describe(ctx, m)
-	case *pglogrepl.InsertMessage:
-		err = l.write(m.RelationID, nil, m.Tuple)
-	case *pglogrepl.UpdateMessage:
-		err = l.write(m.RelationID, m.OldTuple, m.NewTuple) // no old row means the same key
-	case *pglogrepl.DeleteMessage:
-		err = l.write(m.RelationID, m.OldTuple, nil)
-	case *pglogrepl.TruncateMessage:
-		for _, oid := range m.RelationIDs {
-			if uses := l.uses[oid]; len(uses) > 0 {
-				return entry, cdc.UnloggedChangeError(uses[0].Name, "truncated")
-			}
-		}
+		t = l.takeRows()
+		t.Position = position
+		t.CaughtUp = l.offset >= l.endAtOpen && cdc.IsRecent(t.At)
+		l.begun = nil
+	default:
+		err = l.rows.decode(l.monitor.found.Load(), message)
 	}
-	return entry, err
+	return t, err
 }
 
 func (l *logReader) Acknowledge(_ context.Context, position string) error {
@@ -157,86 +165,12 @@ func (l *logReader) Acknowledge(_ context.Context, position string) error {
 	if err != nil {
 		return err
 	}
-	l.stream.durable.Store(uint64(durable.lsn))
-	return l.stream.report(false)
+	return l.stream.confirm(durable.lsn)
 }
 
 func (l *logReader) Close() error {
-	l.stream.close()
-	if l.queries != nil {
-		disconnect(l.queries)
-	}
+	l.stopMonitor(nil)
+	l.monitoring.Wait()
+	l.monitor.session.close()
 	return nil
-}
-
-// relation is a table as the stream last described it.
-type relation struct {
-	layouts  []cdc.Layout
-	encoders []rowjson.Encoder
-}
-
-// describe takes the message that lists a relation's columns for the rows that follow.
-func (l *logReader) describe(ctx context.Context, m *pglogrepl.RelationMessage) error {
-	if len(l.uses[m.RelationID]) == 0 {
-		return nil
-	}
-	// The server describes a table again after any ALTER TABLE, so this may be the sign of one.
-	if err := l.readCatalog(ctx); err != nil {
-		return err
-	}
-	var r relation
-	var names []string
-	for _, column := range m.Columns {
-		names = append(names, column.Name)
-		r.encoders = append(r.encoders, l.types.encoder(column.DataType))
-	}
-	for _, t := range l.uses[m.RelationID] {
-		columns, err := cdc.LoggedLayout(t, names, l.presentShape(t).columns())
-		if err != nil {
-			return err
-		}
-		const inIdentity = 1 // the flag of a column whose old value is logged
-		if slices.ContainsFunc(columns.KeyColumns, func(i int) bool { return m.Columns[i].Flags&inIdentity == 0 }) {
-			return errIdentityChanged(t)
-		}
-		r.layouts = append(r.layouts, columns)
-	}
-	l.relations[m.RelationID] = r
-	return nil
-}
-
-func errIdentityChanged(t cdc.Table) error {
-	return changelog.Fatalf("the log has too little of an old row of %s; run %s, likewise for each partition, and start again from a snapshot",
-		t.Name, fullIdentity(cdc.QuoteTable(t.Name, Quote)))
-}
-
-func (l *logReader) write(oid uint32, before, after *pglogrepl.TupleData) error {
-	r := l.relations[oid]
-	for _, columns := range r.layouts {
-		if err := columns.Write(&l.pending, r.version(columns.Table, before, nil), r.version(columns.Table, after, before)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// version reads a logged row. An update leaves out the long (TOASTed) values that it did
-// not change, so those are taken from the old row.
-func (r relation) version(t cdc.Table, tuple, old *pglogrepl.TupleData) cdc.RowVersion {
-	if tuple == nil {
-		return nil
-	}
-	return func(dst []byte, column int) ([]byte, error) {
-		value := tuple.Columns[column]
-		if value.DataType == pglogrepl.TupleDataTypeNull {
-			return append(dst, "null"...), nil
-		}
-		if value.DataType == pglogrepl.TupleDataTypeToast && old != nil {
-			value = old.Columns[column]
-		}
-		if value.DataType != pglogrepl.TupleDataTypeText {
-			return nil, errIdentityChanged(t)
-		}
-		return r.encoders[column](dst, value.Data), nil
-	}
 }

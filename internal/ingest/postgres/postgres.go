@@ -5,7 +5,6 @@ package postgres
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -14,48 +13,26 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/database"
 )
 
-// slotParameter names a replication slot in a URL. A snapshot ignores it.
-const slotParameter = "slot"
-
-// configure returns the driver's settings.
-func configure(a database.Address) (*pgconn.Config, error) {
-	config, err := pgconn.ParseConfig(a.URL())
-	if err != nil {
-		if parse, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
-			parse.ConnString = a.Redacted()
-		}
-		return nil, err
-	}
-	if a.Password != "" {
-		config.Password = a.Password
-	}
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = database.ConnectTimeout
-	}
-	config.RuntimeParams["client_encoding"] = "UTF8"
-	if config.RuntimeParams["application_name"] == "" {
-		config.RuntimeParams["application_name"] = "tsute"
-	}
-	delete(config.RuntimeParams, slotParameter)
-	return config, nil
-}
-
 // settings returns a statement that fixes the format of values, and turns off whichever
 // timeouts the server has that would end a long read. If local is set, the settings end with
 // the transaction, and so do not leak to another client of a connection pooler.
-func settings(local bool) string {
+func (c config) settings(local bool) string {
+	var searchPath string
+	if c.schema != "" {
+		searchPath = ", ('search_path', " + literal(Quote(c.schema)) + ")"
+	}
 	return fmt.Sprintf(`SELECT pg_catalog.set_config(name, setting, %t) FROM (VALUES
 		('TimeZone', 'UTC'), ('DateStyle', 'ISO'), ('extra_float_digits', '3'), ('bytea_output', 'hex'),
-		('statement_timeout', '0'), ('lock_timeout', '0'), ('idle_in_transaction_session_timeout', '0'), ('transaction_timeout', '0')
-	) AS wanted (name, setting) WHERE pg_catalog.current_setting(name, true) IS NOT NULL;`, local)
+		('statement_timeout', '0'), ('lock_timeout', '0'), ('idle_in_transaction_session_timeout', '0'), ('transaction_timeout', '0')%s
+	) AS wanted (name, setting) WHERE pg_catalog.current_setting(name, true) IS NOT NULL;`, local, searchPath)
 }
 
 // Quote makes any name an identifier.
 func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 // connect opens a connection and runs some statements on it.
-func connect(ctx context.Context, config *pgconn.Config, setup string) (*pgconn.PgConn, error) {
-	conn, err := pgconn.ConnectConfig(ctx, config)
+func connect(ctx context.Context, c config, setup string) (*pgconn.PgConn, error) {
+	conn, err := pgconn.ConnectConfig(ctx, c.Config)
 	if err != nil {
 		return nil, err
 	}

@@ -2,22 +2,18 @@ package postgres
 
 import (
 	"context"
-	"io"
-	"slices"
 	"strings"
 	"sync"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/tsute-search/tsute/internal/ingest/database"
-	"github.com/tsute-search/tsute/internal/ingest/database/rowjson"
 )
 
 // snapshot reads on any number of connections. One exports its transaction's snapshot,
 // and the others import it, so all see the same rows.
 type snapshot struct {
-	config *pgconn.Config
+	config config
 	// exporter keeps the snapshot alive. It runs none of the user's queries, since one that
 	// failed would end its transaction.
 	exporter *pgconn.PgConn
@@ -37,7 +33,7 @@ func OpenSnapshot(ctx context.Context, a database.Address) (database.Snapshot, e
 		return nil, err
 	}
 	p := &snapshot{config: config, types: derivedTypes{}}
-	if p.exporter, err = connect(ctx, config, begin+settings(true)); err != nil {
+	if p.exporter, err = connect(ctx, config, begin+config.settings(true)); err != nil {
 		return nil, err
 	}
 	exported, err := queryText(ctx, p.exporter, "SELECT pg_catalog.pg_export_snapshot()")
@@ -62,7 +58,7 @@ func (p *snapshot) take(ctx context.Context) (*pgconn.PgConn, error) {
 		return conn, nil
 	}
 	p.mu.Unlock()
-	return connect(ctx, p.config, begin+"SET TRANSACTION SNAPSHOT "+p.Literal(database.TextBound+p.id)+";"+settings(true))
+	return connect(ctx, p.config, begin+"SET TRANSACTION SNAPSHOT "+p.Literal(database.TextBound+p.id)+";"+p.config.settings(true))
 }
 
 // release keeps a connection for another query, unless a failure has ended its transaction.
@@ -124,75 +120,26 @@ func (p *snapshot) Query(ctx context.Context, sql string) (database.SQLCursor, e
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	// Unlike Exec, ExecParams takes only one statement, so a query cannot COMMIT to leave
-	// the read-only transaction and then write.
-	c := &cursor{server: p, conn: conn, cancel: cancel, result: conn.ExecParams(ctx, sql, nil, nil, nil, nil)}
-	var names []string
-	for _, field := range c.result.FieldDescriptions() {
-		names = append(names, field.Name)
-		c.encoders = append(c.encoders, p.types.encoder(field.DataTypeOID))
-	}
-	if len(names) == 0 {
-		_, err = c.result.Close() // the query may have failed
-	}
-	if err == nil {
-		c.prefixes, err = rowjson.MemberPrefixes(names)
-	}
+	c, err := openCursor(ctx, conn, p.types, sql, nil)
 	if err != nil {
-		c.Close()
+		p.release(conn)
 		return nil, err
 	}
-	c.names = names
-	c.firstType = c.result.FieldDescriptions()[0].DataTypeOID
-	return c, nil
+	return pooledCursor{c, p, conn}, nil
 }
 
-type cursor struct {
-	server    *snapshot
-	conn      *pgconn.PgConn
-	cancel    context.CancelFunc
-	result    *pgconn.ResultReader
-	names     []string
-	firstType uint32
-	prefixes  [][]byte
-	encoders  []rowjson.Encoder
-	complete  bool
+// pooledCursor gives its connection back when it is closed.
+type pooledCursor struct {
+	*cursor
+	pool *snapshot
+	conn *pgconn.PgConn
 }
 
-func (c *cursor) AppendNext(dst []byte) ([]byte, error) {
-	if !c.result.NextRow() {
-		if _, err := c.result.Close(); err != nil {
-			return dst, err
-		}
-		c.complete = true
-		return dst, io.EOF
-	}
-	for i, value := range c.result.Values() {
-		dst = append(dst, c.prefixes[i]...)
-		if value == nil {
-			dst = append(dst, "null"...)
-		} else {
-			dst = c.encoders[i](dst, value)
-		}
-	}
-	return append(dst, '}'), nil
-}
-
-func (c *cursor) Columns() []string { return c.names }
-
-func (c *cursor) Bound() string { return database.TextBound + string(c.result.Values()[0]) }
-
-func (c *cursor) StartsWithTime() bool {
-	return slices.Contains([]uint32{pgtype.DateOID, pgtype.TimestampOID, pgtype.TimestamptzOID}, c.firstType)
-}
-
-func (c *cursor) Close() {
-	c.cancel()
+func (c pooledCursor) Close() {
+	c.cursor.Close()
 	if c.complete {
-		c.server.release(c.conn)
-		return
+		c.pool.release(c.conn)
+	} else {
+		disconnect(c.conn)
 	}
-	_, _ = c.result.Close() // its context is cancelled, so this does not read the remaining rows
-	disconnect(c.conn)
 }

@@ -20,8 +20,7 @@ type derivedType struct {
 	isArray bool
 }
 
-// read adds the types that the database has at present. It forgets none, since a log may
-// still have rows of a type that has been dropped.
+// read adds the types that the database has at present.
 func (t derivedTypes) read(ctx context.Context, conn *pgconn.PgConn) error {
 	const query = `SELECT oid, typelem, true FROM pg_catalog.pg_type WHERE typinput = 'array_in'::regproc AND typdelim = ','
 		UNION ALL SELECT oid, typbasetype, false FROM pg_catalog.pg_type WHERE typtype = 'd'`
@@ -30,14 +29,6 @@ func (t derivedTypes) read(ctx context.Context, conn *pgconn.PgConn) error {
 		t[parseOID(row[0])] = derivedType{parseOID(row[1]), row[2] == "t"}
 	}
 	return err
-}
-
-// baseOf returns the type under a domain, and any other as it is.
-func (t derivedTypes) baseOf(oid uint32) uint32 {
-	if derived, ok := t[oid]; ok && !derived.isArray {
-		return t.baseOf(derived.base)
-	}
-	return oid
 }
 
 // parseOID reads an OID that the server wrote.

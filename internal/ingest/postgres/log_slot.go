@@ -1,0 +1,171 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pglogrepl"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/tsute-search/tsute/internal/base/retry"
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
+)
+
+// slotState is a replication slot as the server lists it.
+type slotState struct {
+	// IsSuitable is set if the slot gives this database's committed transactions through pgoutput.
+	IsSuitable bool
+	// IsCopy is set on a standby, for a slot that it keeps in step with its primary's.
+	IsActive, IsInvalid, IsCopy, FailsOver bool
+	// Confirmed is the oldest position that the slot can give.
+	Confirmed uint64
+}
+
+// slotQuery goes through JSON to ask about columns that only later versions have.
+const slotQuery = `SELECT database = current_database() AND plugin = 'pgoutput' AND NOT later @> '{"two_phase": true}' AS isSuitable,
+		active AS isActive, wal_status = 'lost' OR later @> '{"conflicting": true}' OR later->>'invalidation_reason' IS NOT NULL AS isInvalid,
+		pg_is_in_recovery() AND later @> '{"synced": true}' AS isCopy, later->'failover' AS failsOver, confirmed_flush_lsn - '0/0' AS confirmed
+	FROM pg_replication_slots s, to_jsonb(s) later WHERE slot_name = $1`
+
+// readSlot returns nil if there is no slot.
+func (p *logServer) readSlot(ctx context.Context, s *session) (*slotState, error) {
+	slots, err := queryAll[slotState](ctx, s, slotQuery, p.name)
+	switch {
+	case err != nil || len(slots) == 0:
+		return nil, err
+	case !slots[0].IsSuitable:
+		return nil, changelog.Fatalf("the replication slot %s serves something else; name another with ?slot=NAME", p.name)
+	case slots[0].IsCopy: // a failover may be under way
+		return nil, fmt.Errorf("this server is a standby, and its copy of the slot %s can be read only once it is promoted", p.name)
+	}
+	return &slots[0], nil
+}
+
+var errSlotActive = errors.New("is in use; if another index uses it, give each its own with ?slot=NAME")
+
+// readIdleSlot gives the server a moment to notice that the slot's last reader has gone.
+func (p *logServer) readIdleSlot(ctx context.Context, s *session) (slot *slotState, err error) {
+	const wait = 100 * time.Millisecond
+	policy := retry.Policy{FirstWait: wait, MaxWait: wait, Attempts: 20, If: func(err error) bool { return errors.Is(err, errSlotActive) }}
+	err = policy.Do(ctx, func() error {
+		if slot, err = p.readSlot(ctx, s); slot != nil && slot.IsActive {
+			return fmt.Errorf("the replication slot %s %w", p.name, errSlotActive)
+		}
+		return err
+	})
+	return slot, err
+}
+
+// startSlot returns a position after which the slot gives every change under the present
+// publication. A snapshot that is taken afterwards sees all that came before.
+func (p *logServer) startSlot(ctx context.Context, s *session, conn *pgconn.PgConn, slot *slotState) (pglogrepl.LSN, error) {
+	if err := p.prepareSlot(ctx, s, conn, slot); err != nil {
+		return 0, err
+	}
+	// What a transaction wrote before the publication changed is decoded without that change.
+	if err := p.awaitTransactions(ctx, s); err != nil {
+		return 0, err
+	}
+	wal, err := queryOne[walState](ctx, s, "SELECT "+walColumns)
+	if err != nil {
+		return 0, err
+	}
+	start, err := wal.awaitFlush(ctx, s)
+	if err != nil {
+		return 0, err
+	}
+	// A commit is in the WAL before others see it.
+	return start, p.awaitTransactions(ctx, s)
+}
+
+// prepareSlot keeps a slot that works, and otherwise makes one.
+func (p *logServer) prepareSlot(ctx context.Context, s *session, conn *pgconn.PgConn, slot *slotState) error {
+	canFailOver := s.server.Version >= failoverSlotsSince && !s.server.IsStandby
+	if slot != nil && !slot.IsInvalid {
+		// A slot that the URL names may be the user's own work, and stays as it is.
+		if canFailOver && !slot.FailsOver && p.config.slot == "" {
+			return conn.Exec(ctx, "ALTER_REPLICATION_SLOT "+Quote(p.name)+" (FAILOVER)").Close()
+		}
+		return nil
+	}
+	if slot != nil {
+		if err := pglogrepl.DropReplicationSlot(ctx, conn, Quote(p.name), pglogrepl.DropReplicationSlotOptions{}); err != nil {
+			return err
+		}
+	}
+	options := "NOEXPORT_SNAPSHOT"
+	if canFailOver {
+		options = "(SNAPSHOT 'nothing', FAILOVER)"
+	}
+	defer p.noticeLongWait().Stop()
+	if err := conn.Exec(ctx, "CREATE_REPLICATION_SLOT "+Quote(p.name)+" LOGICAL pgoutput "+options).Close(); err != nil {
+		return err
+	}
+	p.plan.Notice(fmt.Sprintf("made the replication slot %s, which keeps WAL on the server until it is read or dropped", p.name))
+	return nil
+}
+
+func (p *logServer) noticeLongWait() *time.Timer {
+	return time.AfterFunc(5*time.Second, func() {
+		p.plan.Notice("waiting for the server's open transactions to end; pg_stat_activity lists them")
+	})
+}
+
+// awaitTransactions waits until every transaction that has written so far has ended. A snapshot
+// does not list those at or above its xmax, but age counts from the next id to be given out.
+func (p *logServer) awaitTransactions(ctx context.Context, s *session) error {
+	const query = `SELECT pg_snapshot_xmin(s)::text::int8 AS oldest, pg_snapshot_xmax(s)::text::int8 + age(pg_snapshot_xmax(s)::xid) AS next
+		FROM pg_current_snapshot() s`
+	type ids struct{ Oldest, Next uint64 }
+	first, err := queryOne[ids](ctx, s, query)
+	if err != nil {
+		return err
+	}
+	defer p.noticeLongWait().Stop()
+	return poll(ctx, func() (bool, error) {
+		now, err := queryOne[ids](ctx, s, query)
+		return now.Oldest >= first.Next, err
+	})
+}
+
+var errNotYet = errors.New("not yet")
+
+// poll repeats a test until it holds or fails.
+func poll(ctx context.Context, holds func() (bool, error)) error {
+	policy := retry.Policy{FirstWait: 2 * time.Millisecond, MaxWait: 200 * time.Millisecond, If: func(err error) bool { return errors.Is(err, errNotYet) }}
+	return policy.Do(ctx, func() error {
+		ok, err := holds()
+		if err == nil && !ok {
+			return errNotYet
+		}
+		return err
+	})
+}
+
+// walState says how far the WAL has been written, and how far the stream can reach: to the part on disk.
+type walState struct {
+	Inserted, Flushed uint64
+	// WriterDelay is wal_writer_delay in milliseconds.
+	WriterDelay int
+}
+
+const walColumns = `CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_insert_lsn() END - '0/0' AS inserted,
+	CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_flush_lsn() END - '0/0' AS flushed,
+	(1000 * extract(epoch FROM current_setting('wal_writer_delay')::interval))::int AS writerDelay`
+
+// awaitFlush returns a position on disk after every commit so far. An asynchronous commit gets there
+// within three of the writer's delays. Other records may take much longer, and are not waited for.
+func (w walState) awaitFlush(ctx context.Context, s *session) (pglogrepl.LSN, error) {
+	deadline := time.Now().Add(3 * time.Duration(w.WriterDelay) * time.Millisecond)
+	now := w
+	err := poll(ctx, func() (_ bool, err error) {
+		isLate := time.Now().After(deadline)
+		if now.Flushed < w.Inserted {
+			now, err = queryOne[walState](ctx, s, "SELECT "+walColumns)
+		}
+		return isLate || now.Flushed >= w.Inserted, err
+	})
+	return pglogrepl.LSN(now.Flushed), err
+}
