@@ -122,6 +122,9 @@ func (p *logServer) End(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if err := p.noticeIdleSlots(ctx, s); err != nil {
+		return "", err
+	}
 	for _, warning := range found.warnings {
 		p.plan.Notice("warning: " + warning)
 	}

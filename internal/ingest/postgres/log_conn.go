@@ -18,7 +18,8 @@ import (
 const (
 	// statusInterval is far shorter than any likely wal_sender_timeout.
 	statusInterval = 500 * time.Millisecond
-	pingInterval   = 5 * time.Second
+	// pingInterval is the silence after which the server is asked for a keepalive, which is passed on as a heartbeat.
+	pingInterval = 500 * time.Millisecond
 )
 
 // logConn is a replication connection that has begun to stream. The server drops a client

@@ -107,6 +107,17 @@ func (p *logServer) prepareSlot(ctx context.Context, s *session, conn *pgconn.Pg
 	return nil
 }
 
+// noticeIdleSlots names those that an earlier source may have left behind.
+func (p *logServer) noticeIdleSlots(ctx context.Context, s *session) error {
+	idle, err := queryText(ctx, s.conn, `SELECT slot_name FROM pg_replication_slots
+		WHERE starts_with(slot_name, 'tsute_') AND slot_name <> $1 AND database = current_database() AND NOT active`, p.name)
+	for _, slot := range idle {
+		p.plan.Notice(fmt.Sprintf("nobody is reading the replication slot %s, which keeps WAL on the server; "+
+			"if no index needs it, run SELECT pg_drop_replication_slot('%[1]s'); DROP PUBLICATION %[1]s;", slot[0]))
+	}
+	return err
+}
+
 func (p *logServer) noticeLongWait() *time.Timer {
 	return time.AfterFunc(5*time.Second, func() {
 		p.plan.Notice("waiting for the server's open transactions to end; pg_stat_activity lists them")

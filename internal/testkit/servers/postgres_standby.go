@@ -31,8 +31,27 @@ func createPostgresStandby(ctx context.Context, s *Server) error {
 }
 
 func promotePostgres(ctx context.Context, s *Server) error {
+	if s.primary.running.Err() == nil {
+		if err := s.catchUpPostgres(ctx); err != nil {
+			return err
+		}
+	}
 	s.primary = nil
 	return s.Run(ctx, "SELECT pg_promote()", "BEGIN READ WRITE")
+}
+
+// catchUpPostgres waits until a standby has all that its primary has now.
+func (s *Server) catchUpPostgres(ctx context.Context) error {
+	if s.Kind.Name == postgres18Name {
+		if err := s.AwaitSlots(ctx); err != nil {
+			return err
+		}
+	}
+	end, err := s.primary.postgresValue(ctx, "SELECT pg_logical_emit_message(true, '', '')")
+	if err != nil {
+		return err
+	}
+	return s.Run(ctx, "DO $$ BEGIN WHILE pg_last_wal_replay_lsn() < '"+end+"' LOOP PERFORM pg_sleep(0.01); END LOOP; END $$")
 }
 
 // AwaitSlots waits until a standby of Postgres18 has lasting copies of its primary's failover slots.
