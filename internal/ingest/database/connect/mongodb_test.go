@@ -214,7 +214,7 @@ func testMongoLargeTransaction(s site) {
 	s.createCollections("many")
 	s.run(insertInto("many", `{"_id": -1}`),
 		`{"aggregate": "many", "cursor": {}, "pipeline": [{"$project": {"n": {"$range": [0, 12000]}}}, {"$unwind": "$n"}, {"$project": {"_id": "$n"}}, {"$out": "many"}]}`)
-	r := s.follow(setup{tables: sourcefile.Tables{Docs: "many"}, schema: mongoSchema})
+	r := s.follow(setup{source: "docs: {query: many, watch: {many: _id}}", schema: mongoSchema})
 	s.mongoTransaction(s.mongoDatabase(s.server.URLWithPassword()), deleteFrom("many", `{"_id": {"$gt": 0}}`))
 	r.until(func(changelog.Entry) bool { return len(r.state) == 1 })
 	r.wantDoc("0", `{"_id":0}`)
