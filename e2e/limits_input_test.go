@@ -13,6 +13,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/tsute-search/tsute/internal/testkit/workbook"
 )
 
 const (
@@ -51,6 +53,41 @@ var inputLimits = []limit{
 	{name: "page of Parquet", most: 512, far: 1024, says: "limit of 256 MiB", memory: heldWhole, try: func(x *trial, n int) error {
 		const lengthBytes = 4
 		return x.finds(x.build("name: people\nid: id\nfields: {key: {type: keyword}}", parquetOf(x, strings.Repeat("a", mib/2-lengthBytes), n)), n)
+	}},
+	{name: "workbook", most: 256 * mib, far: 1000 * mib, says: "limit of 256 MiB", reading: 257 * mib, try: func(x *trial, n int) error {
+		// An archive is read from its end, so anything may come before it.
+		const start = "PK\x03\x04"
+		file := oneRowWorkbook().Bytes(x)
+		return x.finds(x.build(plainSchema, between(start, times(" ", n-len(start)-len(file)), string(file))), 1, "zed")
+	}},
+	{name: "sheets of a workbook", most: 1024 * mib, far: 1100 * mib, says: "limit of 1024 MiB", try: func(x *trial, n int) error {
+		b := oneRowWorkbook()
+		first := "<worksheet><sheetData>" + b.Sheets[0].Rows + "</sheetData></worksheet>"
+		b.Sheets = append(b.Sheets, workbook.Sheet{Name: "Unread", State: "hidden"})
+		b.Parts = map[string]io.Reader{"xl/worksheets/sheet1.xml": text(first), "xl/worksheets/sheet2.xml": times(" ", n-len(first))}
+		return x.findsZedIn(b)
+	}},
+	{name: "rows of a sheet", most: 1 << 20, far: 1 << 40, says: "limit of 1048576 rows", try: func(x *trial, n int) error {
+		return x.findsZedIn(workbook.Of(workbook.Rows("id,name") + strings.Replace(workbook.Rows("7,zed"), "<row>", fmt.Sprintf(`<row r="%d">`, n), 1)))
+	}},
+	{name: "size of shared strings", most: 128 * mib, far: 256 * mib, says: "limit of 128 MiB", memory: heldWhole, try: func(x *trial, n int) error {
+		one := "<si><t>" + strings.Repeat("a", kib) + "</t></si>"
+		head := "<sst " + workbook.Namespace + ">"
+		n -= len(head + "</sst>")
+		b := oneRowWorkbook()
+		b.Parts = map[string]io.Reader{"xl/sharedStrings.xml": between(head, times(one, n/len(one)), strings.Repeat(" ", n%len(one))+"</sst>")}
+		return x.findsZedIn(b)
+	}},
+	{name: "number of shared strings", most: 4_000_000, far: 20_000_000, says: "limit of 4000000 shared strings", memory: heldWhole, try: func(x *trial, n int) error {
+		b := oneRowWorkbook()
+		b.Strings = strings.Repeat("<si/>", n)
+		return x.findsZedIn(b)
+	}},
+	{name: "styles of a workbook", most: 16 * mib, far: 256 * mib, says: "limit of 16 MiB", try: func(x *trial, n int) error {
+		head := "<styleSheet " + workbook.Namespace + "/>"
+		b := oneRowWorkbook()
+		b.Parts = map[string]io.Reader{"xl/styles.xml": between(head, times(" ", n-len(head)), "")}
+		return x.findsZedIn(b)
 	}},
 	{name: "window of zstd", most: 29, far: 39, says: "limit of 512 MiB", memory: heldWhole, try: func(x *trial, n int) error {
 		const rows = "id,name\n7,zed\n"
@@ -97,6 +134,12 @@ var inputLimits = []limit{
 		}
 		return x.finds(x.tsute(times(line, n), "apply", "--changes", "-"), 1)
 	}},
+}
+
+func oneRowWorkbook() workbook.Book { return workbook.Of(workbook.Rows("id,name", "7,zed")) }
+
+func (x *trial) findsZedIn(b workbook.Book) error {
+	return x.finds(x.build(plainSchema, bytes.NewReader(b.Bytes(x))), 1, "zed")
 }
 
 // parquetOf has n rows, with all their names in one page.

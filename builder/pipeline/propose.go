@@ -114,7 +114,7 @@ func ProposeBuild(ctx context.Context, st store.Store, o Options) (*Proposal, er
 func absolute(locations []string) []string {
 	locations = slices.Clone(locations)
 	for i, location := range locations {
-		isPath := location != "-" && !strings.Contains(location, "://") && !files.LooksLikeDSN(location)
+		isPath := !files.IsStdin(location) && !strings.Contains(location, "://") && !files.LooksLikeDSN(location)
 		if path, err := filepath.Abs(location); isPath && err == nil {
 			locations[i] = path
 		}

@@ -95,7 +95,7 @@ func shardsFlag(flags *pflag.FlagSet, shards *int) {
 }
 
 func docsFlags(flags *pflag.FlagSet, from *[]string, query *string, columns *[]string) {
-	flags.StringArrayVar(from, "docs", nil, "read documents `FROM` here: JSON Lines, a JSON array, CSV, TSV or Parquet (repeatable)")
+	flags.StringArrayVar(from, "docs", nil, "read documents `FROM` here: JSON Lines, a JSON array, CSV, TSV, .xlsx or Parquet (repeatable)")
 	flags.StringVar(query, "docs-query", "", "the `QUERY` that gives a database's documents: SQL, or a MongoDB collection and filter or pipeline")
 	flags.StringSliceVar(columns, "columns", nil, "the `NAMES` of the columns, for CSV or TSV documents with no header")
 }

@@ -27,6 +27,8 @@ type column struct {
 	name string
 	// fields are the positions of those that take their values from here.
 	fields []int
+	// isAmount is set if they are all floats, and the column is not the id.
+	isAmount bool
 	// part is what the row numbered lastRow has here for a text that joins columns, and
 	// degrees is what it has for a place that does.
 	part, degrees schema.Value
@@ -77,6 +79,7 @@ func newColumnSet(s *schema.Schema) columnSet {
 	for i := range s.Fields {
 		for _, name := range s.Fields[i].Columns() {
 			col := c.byName[name]
+			col.isAmount = s.Fields[i].Type == schema.Float && name != s.ID && (col.isAmount || col.fields == nil)
 			col.fields = append(col.fields, i)
 		}
 	}

@@ -182,6 +182,9 @@ func (c *Converter) set(col *column, cell *rowfmt.Cell, r *rowfmt.Row, faults *r
 	}
 	col.lastRow = c.row
 	col.part, col.degrees = "", ""
+	if err := r.Layout.CheckSheetValue(cell.Text, col.isAmount); err != nil {
+		return faults.And(cell.Fault(col.name, err))
+	}
 	if col == c.id {
 		id := cell.With(cell.Trimmed())
 		if err := id.CheckID(); err != nil {

@@ -3,6 +3,7 @@
 //
 // A location is a path, a folder or a pattern, on this machine or in a bucket, or else
 // standard input. A folder that holds an export stands for the chunks in its manifest.
+// The location of a workbook may end in # and the name of a sheet.
 package files
 
 import (
@@ -26,6 +27,7 @@ const (
 	// UnknownSize is the Size of a pipe.
 	UnknownSize = -1
 
+	stdinName = "standard input"
 	wildcards = "*?["
 )
 
@@ -35,6 +37,8 @@ type File struct {
 	Name string
 	Size int64
 	Open func(context.Context) (io.ReadCloser, error)
+	// Sheet names the one to read from a workbook, if the location did.
+	Sheet string
 	// Local is set for a file of this machine.
 	Local os.FileInfo
 	// written is zero for a pipe.
@@ -64,6 +68,18 @@ var urlScheme = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+:.-]+)://`)
 // Find returns the files that a location stands for, in the order of their names. The kind
 // is "documents", "edges" or "blocks", and says which rows of an export are wanted.
 func Find(ctx context.Context, location, kind string) ([]File, error) {
+	location, sheet := cutSheet(location)
+	found, err := find(ctx, location, kind)
+	if sheet != "" {
+		for i := range found {
+			found[i].Name += "#" + sheet
+			found[i].Sheet = sheet
+		}
+	}
+	return found, err
+}
+
+func find(ctx context.Context, location, kind string) ([]File, error) {
 	switch scheme := urlScheme.FindStringSubmatch(location); {
 	case location == "":
 		return nil, fmt.Errorf("the location of the %s is empty", kind)

@@ -77,7 +77,7 @@ func localFile(name string) (File, error) {
 
 func standardInput() File {
 	info, _ := os.Stdin.Stat() // reading will report a failure
-	return describe("standard input", info, func(context.Context) (io.ReadCloser, error) {
+	return describe(stdinName, info, func(context.Context) (io.ReadCloser, error) {
 		// Closing a pipe interrupts a read from it, which closing os.Stdin does not.
 		r, w := io.Pipe()
 		go func(from io.Reader) {

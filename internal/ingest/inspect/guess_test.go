@@ -150,7 +150,7 @@ func TestGuessIDAmongImperfectColumns(t *testing.T) {
 		"id,registry\n1,R1\n2,R2\n,R3":            "id: registry  # unique in the sample",
 		"id,member_id\n1,1\n2,2\n,2":              "id: member_id  # repeated in 1 ",
 		"id,name\n1,Ann\n2,Bo\n,Cy":               "id: id  # missing in 1 ",
-		"a_id,b_id\n1,1\n2,2\n3,3\n4,\n,4\n,5":         "id: b_id  # missing in 1 ",
+		"a_id,b_id\n1,1\n2,2\n3,3\n4,\n,4\n,5":    "id: b_id  # missing in 1 ",
 		"club,who\nx,a\ny,b\nz,c\nx,d\nx,a":       "id: who  # repeated in 1 ",
 		"email,age\na@b.cd,1\nb@b.cd,1\na@b.cd,1": "is the one kept; looks like contact details",
 	} {

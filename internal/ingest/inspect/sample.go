@@ -27,7 +27,9 @@ const (
 // sample is the first rows of an input, by column.
 type sample struct {
 	// layout is that of the first table, which bears on how numbers are read.
-	layout      *rowfmt.Layout
+	layout *rowfmt.Layout
+	// rowLayout is that of the row being added.
+	rowLayout   *rowfmt.Layout
 	rows, bytes int
 	// whole is set if the input has no more rows.
 	whole bool
@@ -51,6 +53,10 @@ type column struct {
 	texts []string
 	// rows hold the number of each value's row.
 	rows []int
+	// unusable counts the cells of a workbook that hold no value, such as #N/A. They are not
+	// in cells, since they say nothing of the column's type. firstUnusable explains the first.
+	unusable      int
+	firstUnusable string
 	// nested is set if some row has an object here.
 	nested bool
 }
@@ -70,6 +76,7 @@ func takeSample(ctx context.Context, locations []string, o source.Options, rows 
 	}
 	err := o.EachObject(ctx, locations, func(object []byte, layout *rowfmt.Layout) error {
 		s.layout = cmp.Or(s.layout, layout)
+		s.rowLayout = layout
 		if s.rows == rows || s.bytes > maxSampleBytes {
 			return errEnough
 		}
@@ -78,6 +85,11 @@ func takeSample(ctx context.Context, locations []string, o source.Options, rows 
 		return s.addObject("", "", object, 1)
 	})
 	s.whole = err == nil
+	for _, c := range s.columns {
+		if c.unusable > 0 && o.Notice != nil {
+			o.Notice(fmt.Sprintf("a build that uses the column %s will refuse %s of the sample: %s", quote(c.path), english.Plural(c.unusable, "row", ""), c.firstUnusable))
+		}
+	}
 	switch {
 	case err != nil && !errors.Is(err, errEnough):
 		return nil, err
@@ -138,6 +150,11 @@ func (c *column) add(value jsontext.Value) {
 	if value.Kind() == '"' {
 		// The decoder has checked all but the encoding, which a field's parser does.
 		text, _ = jsontext.AppendUnquote(nil, value)
+	}
+	if err := c.sample.rowLayout.CheckSheetValue(text, false); err != nil {
+		c.unusable++
+		c.firstUnusable = cmp.Or(c.firstUnusable, fmt.Sprintf("%s is %v", quote(string(text)), err))
+		return
 	}
 	if value.Kind() != 'n' && len(text) > 0 && string(value) != "[]" {
 		c.cells = append(c.cells, value.Clone())

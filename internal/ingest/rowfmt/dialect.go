@@ -27,7 +27,7 @@ func (t *Table) delimiters() []byte {
 // Excel is told the delimiter, and then comments and rows of empty cells.
 func (t *Table) skipPreamble() error {
 	line, err := t.peekLine()
-	if err != nil {
+	if err != nil || t.isSheet {
 		return err
 	}
 	text := bytes.Trim(trimLineEnd(line), `"`)
@@ -55,7 +55,7 @@ func (t *Table) sample(delimiter byte) []Row {
 			w.data = w.data[:sampleBytes+n+1]
 		}
 	}
-	trial := Table{window: &w, delimiter: delimiter, spaced: t.spaced, isComment: t.isComment}
+	trial := Table{window: &w, delimiter: delimiter, spaced: t.spaced, isSheet: t.isSheet, isComment: t.isComment}
 	var rows []Row
 	for len(rows) < sampleRows {
 		if line, err := w.peekLine(); err == nil && trial.width < 2 {
@@ -153,6 +153,12 @@ func (t *Table) startAt(rows []Row, first int) error {
 	if first > 0 {
 		t.notify("%s: the table starts on line %d, so skipped what is above it: %s", t.path, rows[first].Line, Quote(string(rows[0].Raw)))
 	}
+	// A sheet's row may have several lines, but counts as one.
+	for i := 0; t.isSheet && i < first; i++ {
+		if err := t.Read(new(Row)); err != nil {
+			return err
+		}
+	}
 	for {
 		line, err := t.peekLine()
 		if err != nil {
@@ -160,7 +166,7 @@ func (t *Table) startAt(rows []Row, first int) error {
 		}
 		if t.line >= rows[first].Line {
 			t.measure(line)
-			t.layout = &Layout{Delimiter: string(rune(t.delimiter)), Padded: t.padded, Spaced: t.spaced}
+			t.layout = &Layout{Delimiter: string(rune(t.delimiter)), Padded: t.padded, Spaced: t.spaced, Workbook: t.isSheet}
 			return nil
 		}
 		t.takeLine(line)

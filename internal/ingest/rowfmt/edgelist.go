@@ -35,7 +35,7 @@ type EdgeList struct {
 // first row lacks an id that it should start with, as every row is then in doubt.
 func (t *Table) AsEdgeList(isDocument func(id string) (bool, error), startsWithID bool) (*EdgeList, error) {
 	l := &EdgeList{table: t, isDocument: isDocument}
-	if startsWithID {
+	if startsWithID && !t.isSheet { // where #N/A is not a comment
 		t.isComment = l.isComment
 	}
 	rows, err := t.chooseDelimiter(func([]Row) int { return 0 })

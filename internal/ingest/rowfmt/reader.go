@@ -38,7 +38,7 @@ type Notify func(format string, args ...any)
 // NewReader chooses a format for UTF-8 text by its first line and by the extension
 // of its name, such as .csv. A *Table or a *Corrected needs setting up before it is read.
 func NewReader(name, extension string, text io.Reader, notify Notify) (Reader, error) {
-	w := &window{path: name, source: text, buffer: make([]byte, firstWindowBytes), line: 1, newline: '\n'}
+	w := newWindow(name, text)
 	if err := w.extend(); err != nil {
 		return nil, err
 	}

@@ -104,7 +104,7 @@ func (c *Corrected) split(r *Row, record *rejected) bool {
 	}
 	t := &Table{
 		window:    &window{path: c.path, data: text, last: true, newline: '\n'},
-		delimiter: record.Delimiter[0], padded: record.Padded, spaced: record.Spaced, layout: &record.Layout,
+		delimiter: record.Delimiter[0], padded: record.Padded, spaced: record.Spaced, isSheet: record.Workbook, layout: &record.Layout,
 		width: bytes.Count(text, []byte("\t")) + 1,
 	}
 	if record.Columns != nil {

@@ -68,6 +68,8 @@ type Layout struct {
 	Delimiter string `json:"delimiter,omitempty"`
 	// CommaLikely is set for JSON that was made from a table with semicolons.
 	CommaLikely bool `json:"comma_likely,omitempty"`
+	// Workbook is set for a row of a sheet, and for JSON that was made from one.
+	Workbook bool `json:"workbook,omitempty"`
 	// Padded and Spaced are as in Table.
 	Padded  bool     `json:"padded,omitempty"`
 	Spaced  bool     `json:"spaced,omitempty"`

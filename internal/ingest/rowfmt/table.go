@@ -22,6 +22,8 @@ type Table struct {
 	delimiter byte
 	// declared is set when the file has named its delimiter.
 	declared bool
+	// isSheet is set for the text of a workbook's sheet.
+	isSheet bool
 	// padded is set when the first line has a space after every delimiter.
 	padded bool
 	// spaced is set when a line without a tab is split at runs of spaces.
@@ -89,6 +91,9 @@ func (t *Table) Read(r *Row) error {
 		}
 		if r.Fault != nil {
 			return nil
+		}
+		if t.isSheet {
+			t.finishSheetRow(r)
 		}
 		for i := range r.Cells {
 			if !IsBlank(r.Cells[i].Text) {

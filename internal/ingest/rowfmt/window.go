@@ -23,6 +23,10 @@ type window struct {
 	newline byte   // LF, or CR in a file from an old Macintosh
 }
 
+func newWindow(path string, source io.Reader) *window {
+	return &window{path: path, source: source, buffer: make([]byte, firstWindowBytes), line: 1, newline: '\n'}
+}
+
 // extend reads more into data, or sets last. It moves data, so earlier slices of it
 // become invalid.
 func (w *window) extend() error {

@@ -9,7 +9,7 @@ import (
 )
 
 // AppendJSON appends the row as a JSON object on one line. A cell of a table becomes a
-// string, or null if it holds no value, and columns without a name are left out.
+// string, unless it is a sheet's decimal or holds no value. Columns without a name are left out.
 func (r *Row) AppendJSON(object []byte) ([]byte, *Error) {
 	if !utf8.Valid(r.Raw) {
 		for _, c := range r.Cells {
@@ -32,9 +32,12 @@ func (r *Row) AppendJSON(object []byte) ([]byte, *Error) {
 		if object, err = jsontext.AppendQuote(appendComma(object), c.Name); err != nil {
 			return object, c.Fault(string(c.Name), ErrEncoding)
 		}
-		if c.Missing() {
+		switch {
+		case c.Missing():
 			object = append(object, ":null"...)
-		} else {
+		case c.Kind == Number:
+			object = append(append(object, ':'), c.Text...)
+		default:
 			object, _ = jsontext.AppendQuote(append(object, ':'), c.Text) // the row is valid UTF-8
 		}
 	}

@@ -25,12 +25,14 @@ func ReadChanges(ctx context.Context, locations []string, schemas []*schema.Sche
 	if i := slices.IndexFunc(locations, database.Is); i >= 0 {
 		return fmt.Errorf("%s is a database, whose changes tsute follow reads", database.Redact(locations[i]))
 	}
+	o.ofChanges = true
 	return o.eachInput(ctx, locations, o.changeReader(ctx, schemas, emit))
 }
 
 // ReadChangeStream is ReadChanges for what is already open, such as the body of
 // a request.
 func ReadChangeStream(ctx context.Context, name string, r io.Reader, schemas []*schema.Schema, o Options, emit EmitChange) error {
+	o.ofChanges = true
 	err := o.readFile(ctx, &input{File: files.FromReader(name, r)}, o.changeReader(ctx, schemas, emit))
 	if errors.Is(err, rowfmt.ErrNoRows) {
 		return nil

@@ -232,6 +232,11 @@ func (e *edgeReader) noticeNull() error {
 
 var errOneColumn = errors.New("an edge needs two columns, but the row has one")
 
+// checkEnd returns why a cell of a row cannot be one of an edge's ids.
+func checkEnd(c *rowfmt.Cell, r *rowfmt.Row) error {
+	return cmp.Or(c.CheckID(), r.Layout.CheckSheetValue(c.Text, false))
+}
+
 // pickByName sets e.ends from the cells called e.names, and e.weight.
 func (e *edgeReader) pickByName(r *rowfmt.Row) *rowfmt.Error {
 	if fault := e.paths.Expand(r); fault != nil {
@@ -261,7 +266,7 @@ func (e *edgeReader) pickByName(r *rowfmt.Row) *rowfmt.Error {
 			if e.ends[end] != nil {
 				return c.Fault(name, rowfmt.ErrRepeated)
 			}
-			if err := c.CheckID(); err != nil {
+			if err := checkEnd(c, r); err != nil {
 				return c.Fault(name, err)
 			}
 			e.ends[end] = c.Text

@@ -88,12 +88,8 @@ func (o *Options) readParquet(in *input, file io.ReaderAt, size, unreported int6
 		return fmt.Errorf("%s: %w", in.Name, err)
 	}
 	defer rows.Close()
-	var reported int64
-	in.rows = &objectRows{name: in.Name, rows: rows, progress: func([]byte) {
-		due := int64(rows.Done() * float64(unreported))
-		o.progress(due - reported)
-		reported = due
-	}}
+	report := o.progressInStep(unreported)
+	in.rows = &objectRows{name: in.Name, rows: rows, progress: func([]byte) { report(rows.Done()) }}
 	return read(in)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tsute-search/tsute/internal/ingest/files"
 	"github.com/tsute-search/tsute/internal/ingest/rowfmt"
+	"github.com/tsute-search/tsute/internal/ingest/xlsx"
 )
 
 // input is one file, or the result of a database's query.
@@ -81,6 +82,15 @@ func (o *Options) readFile(ctx context.Context, in *input, read func(*input) err
 	}
 	defer release()
 
+	switch head, err := files.Peek(content, xlsx.MagicBytes); {
+	case err != nil:
+		return fmt.Errorf("%s: %w", in.Name, err)
+	case xlsx.Recognises(head):
+		return o.readWorkbook(ctx, in, content, counted, read)
+	case in.Sheet != "":
+		return fmt.Errorf("%s: the file is not a workbook, so it has no sheets", in.Name)
+	}
+
 	seekable, canSeek := file.(io.ReaderAt)
 	switch parquet, err := isParquet(in.Name, content); {
 	case err != nil:
@@ -103,8 +113,8 @@ func (o *Options) readFile(ctx context.Context, in *input, read func(*input) err
 	if corrected, ok := in.rows.(*rowfmt.Corrected); ok {
 		return o.readCorrected(in, corrected, read)
 	}
-	if origin := in.Origin; origin != nil && (origin.CommaLikely || origin.Padded != nil) {
-		in.rows = &restored{rows: in.rows, layout: rowfmt.Layout{CommaLikely: origin.CommaLikely}, padded: origin.Padded}
+	if origin := in.Origin; origin != nil && (origin.CommaLikely || origin.Workbook || origin.Padded != nil) {
+		in.rows = &restored{rows: in.rows, layout: rowfmt.Layout{CommaLikely: origin.CommaLikely, Workbook: origin.Workbook}, padded: origin.Padded}
 	}
 	return read(in)
 }

@@ -16,6 +16,7 @@ import (
 // noteRow adds to an origin what a row will lose as JSON.
 func noteRow(origin *manifest.Origin, r *rowfmt.Row) {
 	origin.CommaLikely = origin.CommaLikely || r.Layout.SuggestsDecimalComma()
+	origin.Workbook = origin.Workbook || r.Layout != nil && r.Layout.Workbook
 	for i := range r.Cells {
 		if c := &r.Cells[i]; len(c.Trimmed()) < len(c.Text) && !slices.Contains(origin.Padded, string(c.Name)) {
 			origin.Padded = append(origin.Padded, string(c.Name))

@@ -115,7 +115,7 @@ func (e *edgeReader) pickByPosition(r *rowfmt.Row) *rowfmt.Error {
 			return &rowfmt.Error{Cause: fmt.Errorf("the row has no %s, only %d cells", label(i), len(r.Cells))}
 		}
 		c := &r.Cells[i]
-		if err := c.CheckID(); err != nil {
+		if err := checkEnd(c, r); err != nil {
 			return c.Fault(label(i), err)
 		}
 		e.ends[end] = c.Text

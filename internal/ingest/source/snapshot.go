@@ -145,10 +145,13 @@ func (s *Snapshot) inputs(ctx context.Context, kind Kind, locations []string) ([
 	if s.found == nil {
 		s.found = map[request][]files.File{}
 	}
-	tookStdin := func(other Kind) bool { return other != kind && s.found[request{files.Stdin, other}] != nil }
+	tookStdin := false
+	for earlier := range s.found {
+		tookStdin = tookStdin || earlier.kind != kind && files.IsStdin(earlier.location)
+	}
 	var all []input
 	for i, location := range locations {
-		if location == files.Stdin && (slices.Contains(locations[:i], files.Stdin) || slices.ContainsFunc(Kinds, tookStdin)) {
+		if files.IsStdin(location) && (tookStdin || slices.ContainsFunc(locations[:i], files.IsStdin)) {
 			return nil, errors.New("standard input (-) can be read only once")
 		}
 		if database.Is(location) {

@@ -2,6 +2,7 @@
 // that users bring. It joins the packages that each do one step:
 //
 //	files, database       find the input at a location, and open it
+//	xlsx                  turn a workbook's sheet into text
 //	rowfmt, parquetrows   cut it into rows
 //	convert, changefmt    make documents or changes of the rows, by a schema
 //
@@ -80,6 +81,8 @@ type Options struct {
 	// Progress is given the number of bytes read since its last call.
 	Progress func(bytes int64)
 
+	// ofChanges is set for a read of changes, which come in no workbook.
+	ofChanges bool
 	// idsOf, if set, says whom a row that does not fit is about.
 	idsOf func(*rowfmt.Row) []string
 }
@@ -87,6 +90,17 @@ type Options struct {
 func (o *Options) progress(bytes int64) {
 	if o.Progress != nil && bytes > 0 {
 		o.Progress(bytes)
+	}
+}
+
+// progressInStep returns a function that reports some bytes bit by bit, as it is told what
+// share of the work on them is done.
+func (o *Options) progressInStep(bytes int64) func(done float64) {
+	var reported int64
+	return func(done float64) {
+		due := max(reported, int64(done*float64(bytes)))
+		o.progress(due - reported)
+		reported = due
 	}
 }
 

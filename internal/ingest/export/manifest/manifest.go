@@ -52,6 +52,8 @@ type Origin struct {
 	Fields []string `json:"fields,omitempty"`
 	// CommaLikely is set for files from where decimal commas are usual.
 	CommaLikely bool `json:"comma_likely,omitempty"`
+	// Workbook is set if some rows came from one, where a text such as #N/A is no value.
+	Workbook bool `json:"workbook,omitempty"`
 	// Padded are the columns that had unquoted cells with space around them.
 	Padded []string `json:"padded,omitempty"`
 	// Weight is the key under which the export has put the weights of edges, if they have any.
