@@ -1,15 +1,10 @@
-//go:build ignore
-
 package mysql
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 	driver "github.com/go-sql-driver/mysql"
@@ -22,169 +17,151 @@ import (
 // logServer follows the binlog of MySQL or MariaDB, as a replica would.
 //
 // The binlog has the rows of every table, between statements that begin and end their
-// transactions. Rows are held until the commit, since what was rolled back may be logged too.
-// Some changes are logged only as a statement (log_statements.go), and those that foreign keys
-// make are not logged at all (log_inspect.go). The reader stops at any that could leave
-// someone in search who should be hidden.
+// transactions (log_reader.go). Some changes are logged only as a statement (log_statements.go),
+// and those that foreign keys make are not logged at all (log_cascades.go). A commit is logged
+// before other connections see it (log_visible.go).
 type logServer struct {
 	config *driver.Config
-	tables []followedTable
-	notice func(string)
+	plan   cdc.Plan
 }
 
-// tableName is a table's name and that of its database.
-type tableName struct{ database, table string }
-
-func (n tableName) quoted() string { return Quote(n.database) + "." + Quote(n.table) }
-
-type followedTable struct {
-	cdc.Table
-	full tableName
-}
-
-// NewLog returns the change log of some tables. It does not yet connect.
-func NewLog(a database.Address, tables []cdc.Table, notice func(string)) (cdc.Server, error) {
+// NewLog returns the change log of a plan. It does not yet connect.
+func NewLog(a database.Address, plan cdc.Plan) (cdc.Server, error) {
 	config, err := configure(a)
 	if err != nil {
 		return nil, err
 	}
-	m := &logServer{config: config, notice: notice}
-	for _, t := range tables {
-		full := tableName{config.DBName, t.Name}
-		if qualifier, name, ok := strings.Cut(t.Name, "."); ok {
-			full = tableName{qualifier, name}
+	return &logServer{config, plan}, nil
+}
+
+// openLog has three connections to one server: the reader's stream, its catalog's, and one for views.
+type openLog struct {
+	*reader
+	viewer
+}
+
+// inspect returns a log that has yet to start reading, and refuses what cannot be followed.
+func (m *logServer) inspect(ctx context.Context) (_ *openLog, err error) {
+	l := &openLog{reader: &reader{config: m.config, catalog: &catalog{}, isPositional: m.plan.Edges.IsPositional()}}
+	defer func() {
+		if err != nil {
+			_ = l.Close()
 		}
-		if full.database == "" {
-			return nil, errors.New("the URL names no database, as mysql://host/app does")
-		}
-		m.tables = append(m.tables, followedTable{t, full})
+	}()
+	if l.viewer.conn, err = connect(ctx, m.config, viewSettings); err != nil {
+		return nil, err
 	}
-	return m, nil
+	if l.server, err = inspectServer(ctx, l.viewer.conn); err != nil {
+		return nil, err
+	}
+	if l.plan, err = cdc.ResolveSQL(ctx, boundConn{l.viewer.conn}, m.plan); err != nil {
+		return nil, err
+	}
+	*l.catalog = catalog{server: l.server, plan: l.plan, database: m.config.DBName}
+	if err = l.catalog.connect(ctx, m.config); err != nil {
+		return nil, err
+	}
+	if err = l.catalog.checkQueries(ctx, l.viewer.conn); err != nil {
+		return nil, err
+	}
+	return l, l.catalog.load(ctx)
 }
 
 func (m *logServer) End(ctx context.Context) (string, error) {
-	catalog, err := m.inspect(ctx)
+	l, err := m.inspect(ctx)
 	if err != nil {
 		return "", err
 	}
-	defer catalog.conn.close()
-	at, err := catalog.visibleEnd()
+	defer l.Close()
+	end, err := l.visibleEnd(ctx)
 	if err != nil {
 		return "", err
 	}
-	// Starting to read gives the file's origin, and shows before a long snapshot
-	// that the user may.
-	log, err := openReader(ctx, m.config, catalog, at)
-	if err != nil {
+	// Starting to read gives the file's origin, and shows before a long snapshot that the user may.
+	if err := l.start(ctx, end, false); err != nil {
 		return "", err
 	}
-	defer log.stream.close()
-	for _, warning := range catalog.warnings {
-		m.notice(warning)
+	for _, warning := range l.catalog.cascadeWarnings() {
+		m.plan.Notice(warning)
 	}
-	return log.at.String(), nil
+	if end.gtids == nil {
+		m.plan.Notice("the server does not have gtid_mode = ON, so a failover to another server will need a new snapshot")
+	}
+	return l.at.String(), nil
 }
 
-// visibleEnd returns a position such that a query sees every transaction before it. The
-// end of the binlog will not do by itself: a transaction is logged a moment before it becomes
-// visible, so a snapshot could miss one that the log then skips.
-func (c *catalog) visibleEnd() (binlogPosition, error) {
-	if c.conn.isMariaDB() {
-		// MariaDB says which position a snapshot matches.
-		if _, err := c.conn.query("START TRANSACTION WITH CONSISTENT SNAPSHOT"); err != nil {
-			return binlogPosition{}, err
-		}
-		status, err := c.variables("SHOW STATUS LIKE 'binlog_snapshot_%'")
-		if err != nil {
-			return binlogPosition{}, err
-		}
-		// The rows of an XA transaction are logged when it is prepared, but visible only once it commits.
-		prepared, err := c.conn.query("XA RECOVER")
-		if err != nil {
-			return binlogPosition{}, err
-		}
-		if len(prepared) > 0 {
-			return binlogPosition{}, errors.New("an XA transaction is prepared, so the end of the log cannot be fixed; try again once it has ended")
-		}
-		return parseBinlogPosition(status["binlog_snapshot_file"] + ":" + status["binlog_snapshot_position"])
-	}
-	var locks []string
-	for _, t := range c.tables {
-		locks = append(locks, t.full.quoted()+" READ")
-	}
-	slices.Sort(locks)
-	// c.end was read earlier, and the locks wait until every writer from before it has committed.
-	// They hold up new writers meanwhile, hence the short timeout.
-	for _, statement := range []string{"SET lock_wait_timeout = 2", "LOCK TABLES " + strings.Join(slices.Compact(locks), ", "), "UNLOCK TABLES"} {
-		if _, err := c.conn.query(statement); err != nil {
-			return binlogPosition{}, err
-		}
-	}
-	return c.end, nil
-}
-
-func (m *logServer) Open(ctx context.Context, position string) (_ cdc.Log, err error) {
-	const firstEvent = 4
-	at := binlogPosition{offset: firstEvent}
-	if position != "" {
-		if at, err = parseBinlogPosition(position); err != nil {
-			return nil, err
-		}
-	}
-	catalog, err := m.inspect(ctx)
+func (m *logServer) Open(ctx context.Context, position string) (cdc.Log, error) {
+	l, err := m.inspect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	log, err := openReader(ctx, m.config, catalog, at)
-	if err != nil {
-		catalog.conn.close()
+	if err := l.resume(ctx, position); err != nil {
+		_ = l.Close()
 		return nil, err
 	}
-	return log, nil
+	return l, nil
 }
+
+// Acknowledge has nothing to do, as the binlog is kept by age alone.
+func (*openLog) Acknowledge(context.Context, string) error { return nil }
+
+func (l *openLog) Close() error {
+	if l.stream != nil {
+		l.stream.close()
+	}
+	for _, c := range []conn{l.viewer.conn, l.catalog.conn} {
+		if c.driverConn != nil {
+			_ = c.Close() // it may be broken already
+		}
+	}
+	return nil
+}
+
+// Errors that the library has no name for. Those from 3000 to 3999 are MySQL's.
+const (
+	errConnectionKilled = 1927
+	errStatementTimeout = 1969
+	errQueryTimeout     = 3024
+	errServerOffline    = 3032
+	errAccountLocked    = 3118
+	errCannotConvert    = 3988
+	errIdleTooLong      = 4031
+	errMariaDBLocked    = 4151
+)
+
+var (
+	loginErrors = []uint16{
+		mysql.ER_ACCESS_DENIED_ERROR, mysql.ER_ACCESS_DENIED_NO_PASSWORD_ERROR, mysql.ER_MUST_CHANGE_PASSWORD,
+		mysql.ER_MUST_CHANGE_PASSWORD_LOGIN, errAccountLocked, errMariaDBLocked,
+	}
+	// passingErrors come from the server's state, and not from what it was asked.
+	passingErrors = []uint16{
+		mysql.ER_CON_COUNT_ERROR, mysql.ER_TOO_MANY_USER_CONNECTIONS, mysql.ER_USER_LIMIT_REACHED, mysql.ER_HOST_IS_BLOCKED,
+		mysql.ER_MAX_PREPARED_STMT_COUNT_REACHED, mysql.ER_CANT_CREATE_THREAD, mysql.ER_OUTOFMEMORY, mysql.ER_OUT_OF_RESOURCES,
+		mysql.ER_DISK_FULL, mysql.ER_RECORD_FILE_FULL, mysql.ER_GET_ERRNO, mysql.ER_UNKNOWN_ERROR, mysql.ER_HANDSHAKE_ERROR,
+		mysql.ER_SERVER_SHUTDOWN, mysql.ER_UNKNOWN_COM_ERROR, mysql.ER_OPTION_PREVENTS_STATEMENT, errServerOffline,
+		mysql.ER_QUERY_INTERRUPTED, mysql.ER_FILSORT_ABORT, errConnectionKilled, errStatementTimeout, errQueryTimeout, errIdleTooLong,
+		mysql.ER_ABORTING_CONNECTION, mysql.ER_NEW_ABORTING_CONNECTION, mysql.ER_NET_READ_ERROR, mysql.ER_NET_READ_INTERRUPTED,
+		mysql.ER_NET_ERROR_ON_WRITE, mysql.ER_NET_WRITE_INTERRUPTED,
+		mysql.ER_LOCK_WAIT_TIMEOUT, mysql.ER_LOCK_DEADLOCK, mysql.ER_TABLE_DEF_CHANGED, mysql.ER_NEED_REPREPARE,
+	}
+)
 
 func (m *logServer) Explain(err error) error {
-	failure, ok := errors.AsType[*mysql.MyError](err)
-	if !ok {
+	// The libraries' own errors are numbered from here, and some proxies' too.
+	const firstClientError, lastClientError = 2000, 2999
+	switch code := codeOf(err); {
+	case errors.Is(err, driver.ErrNoTLS):
+		return changelog.Fatal(err)
+	case code == 0 || firstClientError <= code && code <= lastClientError || slices.Contains(passingErrors, code):
 		return explainLoss(err)
+	case slices.Contains(loginErrors, code):
+		return cdc.LoginError{Err: err}
+	case code == mysql.ER_MASTER_FATAL_ERROR_READING_BINLOG:
+		return changelog.Lostf("the binlog has been purged or reset (%v)", err)
+	case code == mysql.ER_SPECIFIC_ACCESS_DENIED_ERROR || code == mysql.ER_DBACCESS_DENIED_ERROR || code == mysql.ER_TABLEACCESS_DENIED_ERROR:
+		err = fmt.Errorf("%w; the user needs REPLICATION SLAVE and REPLICATION CLIENT on *.*, and SELECT on the tables "+
+			"and on those from which their foreign keys cascade", err)
 	}
-	switch failure.Code {
-	case mysql.ER_MASTER_FATAL_ERROR_READING_BINLOG:
-		return changelog.Lostf("the binlog has been purged or reset (%s)", failure.Message)
-	case mysql.ER_SPECIFIC_ACCESS_DENIED_ERROR, mysql.ER_DBACCESS_DENIED_ERROR, mysql.ER_TABLEACCESS_DENIED_ERROR:
-		return changelog.Fatalf("%s; the user needs REPLICATION SLAVE and REPLICATION CLIENT on *.*, SELECT on the tables, "+
-			"and for MySQL LOCK TABLES on their database", failure.Message)
-	case mysql.ER_LOCK_WAIT_TIMEOUT:
-		return errors.New("a long transaction is writing to the tables, so the end of the log cannot be fixed; try again")
-	case mysql.ER_ACCESS_DENIED_ERROR, mysql.ER_BAD_DB_ERROR, mysql.ER_NO_SUCH_TABLE:
-		return changelog.Fatalf("%s", failure.Message)
-	}
-	return failure
-}
-
-// binlogPosition is written as binlog.000007:1234@1-1772357415, which is file:offset@origin.
-type binlogPosition struct {
-	file   string
-	offset uint32
-	// origin identifies the file: the id of the server that began it, the time at which it
-	// did, and on MySQL the server's UUID. The name is not enough, since another server has
-	// files of the same names, and so has this one after a reset.
-	origin string
-}
-
-func (p binlogPosition) String() string { return fmt.Sprintf("%s:%d@%s", p.file, p.offset, p.origin) }
-
-func (p binlogPosition) reaches(q binlogPosition) bool {
-	// The number in a file's name may outgrow its padding.
-	return cmp.Or(cmp.Compare(len(p.file), len(q.file)), cmp.Compare(p.file, q.file), cmp.Compare(p.offset, q.offset)) >= 0
-}
-
-func parseBinlogPosition(position string) (p binlogPosition, err error) {
-	colon := strings.LastIndexByte(position, ':')
-	digits, origin, _ := strings.Cut(position[colon+1:], "@")
-	offset, err := strconv.ParseUint(digits, 10, 32)
-	if colon < 1 || err != nil {
-		return p, cdc.ForeignPositionError(position)
-	}
-	return binlogPosition{position[:colon], uint32(offset), origin}, nil
+	return changelog.Fatal(err)
 }

@@ -1,104 +1,213 @@
-//go:build ignore
-
 package mysql
 
 import (
-	"bytes"
-	"fmt"
+	"context"
 	"slices"
 	"strings"
-	"unicode/utf8"
+
+	driver "github.com/go-sql-driver/mysql"
 
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
 )
 
-// catalog knows, or asks the server, what the binlog does not say.
+// tableName is a table's name and that of its database.
+type tableName struct{ database, table string }
+
+func (n tableName) quoted() string { return Quote(n.database) + "." + Quote(n.table) }
+
+// table is one that is watched, or from which a foreign key cascades to one that is.
+type table struct {
+	name    tableName
+	columns []column
+	keys    []foreignKey
+	// generated has the definition of each generated column, by its name.
+	generated map[string]string
+	// watches are those of the plan that name this table.
+	watches []cdc.Watch
+	rules   []rule
+}
+
+func (t *table) columnNames() []string {
+	names := make([]string, len(t.columns))
+	for i, c := range t.columns {
+		names[i] = c.name
+	}
+	return names
+}
+
+// catalog knows, or asks the server, what the binlog does not say. It has the tables as they
+// were when it was loaded, which may be later than the event that is being read.
 type catalog struct {
-	conn   *logConn
-	tables []followedTable
-	edges  edgeTable
-	// end is where the binlog ended when the server was inspected.
-	end binlogPosition
-	// uuid is the server's. MariaDB has none.
-	uuid        string
-	ignoresCase bool
-	// logsCascades is set if the server logs the rows that foreign keys change.
-	logsCascades bool
-	// deletesCascade is set if deleting a document deletes rows of the edges.
-	deletesCascade bool
-	// idsCascade is set if changing a document's id changes rows of the edges or blocks.
-	idsCascade bool
-	warnings   []string
-	// charsets caches the character set of each collation, by its id.
-	charsets map[uint64]string
+	conn   conn
+	server *server
+	plan   *cdc.Plan
+	// database is the URL's.
+	database string
+	// views are those that the query of the documents reads, with their queries.
+	views  map[tableName]string
+	tables []*table
+	// loaded is the binlog as it was just after loading.
+	loaded logStatus
 }
 
-// variables returns the first two columns of a SHOW, by the first in lower case.
-func (c *catalog) variables(show string) (map[string]string, error) {
-	rows, err := c.conn.query(show)
-	values := map[string]string{}
-	for _, row := range rows {
-		values[strings.ToLower(row[0])] = row[1]
+func (c *catalog) connect(ctx context.Context, config *driver.Config) (err error) {
+	// These make SHOW CREATE TABLE complete, and always quoted in the same way.
+	const wholeDefinitions = "SET sql_mode = '', sql_quote_show_create = 1 /*!80030 , show_gipk_in_create_table_and_information_schema = ON */"
+	config = config.Clone()
+	config.ReadTimeout = cdc.SilenceLimit
+	if c.conn, err = connect(ctx, config, wholeDefinitions); err != nil {
+		return err
 	}
-	return values, err
+	identity, err := c.conn.value(ctx, identityQuery)
+	if err != nil {
+		return err
+	}
+	return c.server.checkIdentity(identity)
 }
 
-// same compares the names of tables or databases as the server does.
-func (c *catalog) same(a, b string) bool {
-	return a == b || c.ignoresCase && strings.EqualFold(a, b)
+// fullName takes a table's name as a source has it.
+func (c *catalog) fullName(name string) tableName {
+	if database, rest, ok := strings.Cut(name, "."); ok {
+		return tableName{database, rest}
+	}
+	return tableName{c.database, name}
 }
 
-// uses returns the roles in which a table is followed: as documents, edges or blocks.
-func (c *catalog) uses(name tableName) (uses []cdc.Table) {
+func (c *catalog) sameTable(a, b tableName) bool {
+	return c.server.same(a.table, b.table) && c.server.same(a.database, b.database)
+}
+
+// find returns nil for a table whose rows do not matter.
+func (c *catalog) find(name tableName) *table {
 	for _, t := range c.tables {
-		if c.same(name.table, t.full.table) && c.same(name.database, t.full.database) {
-			uses = append(uses, t.Table)
+		if c.sameTable(t.name, name) {
+			return t
 		}
 	}
-	return uses
+	return nil
 }
 
-// The places in a row of SHOW COLUMNS, after the name.
-const (
-	columnType  = 1
-	columnExtra = 5
-)
-
-// columns describes a table's columns as they are now.
-func (c *catalog) columns(table tableName) ([][]string, error) {
-	return c.conn.query("SHOW COLUMNS FROM " + table.quoted())
-}
-
-func (c *catalog) charset(collation uint64) (string, error) {
-	if name, ok := c.charsets[collation]; ok {
-		return name, nil
-	}
-	// MariaDB lists the ids of its newer collations in the second table only.
-	for _, list := range []string{"COLLATIONS", "COLLATION_CHARACTER_SET_APPLICABILITY"} {
-		rows, err := c.conn.query(fmt.Sprintf("SELECT CHARACTER_SET_NAME FROM information_schema.%s WHERE ID = %d", list, collation))
-		if err != nil {
-			return "", err
-		}
-		if len(rows) > 0 {
-			c.charsets[collation] = rows[0][0]
-			return rows[0][0], nil
+// load reads the tables afresh, and works out their rules.
+func (c *catalog) load(ctx context.Context) (err error) {
+	c.tables = nil
+	rules := make([]rule, len(c.plan.Watches))
+	for i, w := range c.plan.Watches {
+		if rules[i], err = c.addWatch(ctx, i, w); err != nil {
+			return err
 		}
 	}
-	return "", changelog.Fatalf("the binlog names a collation, number %d, that the server does not know", collation)
+	for i, w := range c.plan.Watches {
+		if err := c.addCascades(ctx, c.find(c.fullName(w.Table)), rules[i]); err != nil {
+			return err
+		}
+	}
+	if c.loaded, err = c.server.logStatus(ctx, c.conn); err != nil {
+		return err
+	}
+	for _, t := range c.tables {
+		if err := c.server.checkLogged(c.loaded, t.name.database); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// toUTF8 has the server convert text, as it does for a snapshot. Its tables differ
-// from everyone else's in places, such as the wave dash of Shift JIS.
-func (c *catalog) toUTF8(text []byte, charset string) ([]byte, error) {
-	extendsASCII := !slices.Contains([]string{"ucs2", "utf16", "utf16le", "utf32", "swe7"}, charset)
-	isBeyondASCII := func(r rune) bool { return r >= utf8.RuneSelf }
-	if strings.HasPrefix(charset, "utf8") || charset == "binary" || extendsASCII && !bytes.ContainsFunc(text, isBeyondASCII) {
-		return text, nil
+// addWatch gives a watch's table the rule that reports all its rows.
+func (c *catalog) addWatch(ctx context.Context, index int, w cdc.Watch) (rule, error) {
+	t, err := c.add(ctx, c.fullName(w.Table))
+	if err != nil {
+		return rule{}, err
 	}
-	rows, err := c.conn.query(fmt.Sprintf("SELECT CONVERT(_%s X'%x' USING utf8mb4)", charset, text))
+	places, err := w.FindColumns(t.columnNames())
+	if err != nil {
+		return rule{}, err
+	}
+	r := rule{watch: index, onDelete: true}
+	for _, i := range places {
+		if t.columns[i].isCompressed() {
+			return rule{}, changelog.Fatalf("%s.%s cannot be watched, since it is compressed", w.Table, t.columns[i].name)
+		}
+		r.gives = append(r.gives, t.columns[i].name)
+	}
+	for _, name := range t.columnNames() {
+		if slices.Contains(r.gives, name) || c.reads(t, w, name) {
+			r.onChange = append(r.onChange, name)
+		}
+	}
+	t.watches = append(t.watches, w)
+	t.rules = append(t.rules, r)
+	return r, nil
+}
+
+// reads extends Plan.Reads to the columns that are read through a view or a generated column.
+func (c *catalog) reads(t *table, w cdc.Watch, column string) bool {
+	if c.plan.Reads(w, column) {
+		return true
+	}
+	for _, query := range c.views {
+		if w.Part == cdc.Documents && cdc.Mentions(query, column) {
+			return true
+		}
+	}
+	for name, definition := range t.generated {
+		if strings.Contains(strings.ToLower(definition), strings.ToLower(Quote(column))) && c.reads(t, w, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// add returns a table, and reads its definition if it is new.
+func (c *catalog) add(ctx context.Context, name tableName) (*table, error) {
+	if t := c.find(name); t != nil {
+		return t, nil
+	}
+	if name.database == "" {
+		return nil, changelog.Fatalf("the URL names no database, as mysql://host/app does")
+	}
+	const viewError = "%s cannot be followed, since it is a view or a system-versioned table"
+	if isView, err := c.conn.value(ctx, "SELECT 1 FROM information_schema.VIEWS"+whereTable(name)); err != nil {
+		return nil, err
+	} else if isView != "" {
+		return nil, changelog.Fatalf(viewError, name.table)
+	}
+	rows, err := c.conn.rows(ctx, "SHOW CREATE TABLE "+name.quoted())
 	if err != nil {
 		return nil, err
 	}
-	return []byte(rows[0][0]), nil
+	definition := rows[0][1]
+	if options := definition[max(0, strings.LastIndex(definition, "\n)")):]; strings.Contains(options, "WITH SYSTEM VERSIONING") {
+		return nil, changelog.Fatalf(viewError, name.table)
+	}
+	t := &table{name: name, generated: generatedIn(definition)}
+	if !c.server.logsCascades {
+		t.keys = cascadesIn(definition, name.database)
+	}
+	if rows, err = c.conn.rows(ctx, "SHOW FULL COLUMNS FROM "+name.quoted()); err != nil {
+		return nil, err
+	}
+	for _, row := range rows {
+		t.columns = append(t.columns, newColumn(row[0], row[1], row[2]))
+	}
+	c.tables = append(c.tables, t)
+	return t, nil
+}
+
+// whereTable is the condition for a table's row in information_schema.
+func whereTable(name tableName) string {
+	return " WHERE TABLE_SCHEMA = " + textLiteral(name.database) + " AND TABLE_NAME = " + textLiteral(name.table)
+}
+
+// generatedIn takes what SHOW CREATE TABLE gives, which has a line for each column.
+func generatedIn(definition string) map[string]string {
+	generated := map[string]string{}
+	for line := range strings.Lines(definition) {
+		before, expression, ok := strings.Cut(line, " GENERATED ALWAYS AS ")
+		if names := namesIn(before); ok && len(names) > 0 {
+			// A column that seemed to be made of itself would send reads round in a circle.
+			generated[names[0]] = strings.ReplaceAll(expression, Quote(names[0]), "")
+		}
+	}
+	return generated
 }

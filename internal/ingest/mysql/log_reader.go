@@ -1,5 +1,3 @@
-//go:build ignore
-
 package mysql
 
 import (
@@ -17,214 +15,249 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
 )
 
-// logReader reads the events of every table, and keeps those of the followed ones.
-type logReader struct {
-	stream  *logConn
+// roleCheckPeriod is how often an idle reader asks whether its server has been made a replica.
+const roleCheckPeriod = 5 * time.Second
+
+// reader reads the events of every table, and makes transactions of those that matter.
+type reader struct {
+	config  *driver.Config
 	catalog *catalog
-	parser  *replication.BinlogParser
+	stream  *stream
+	// isPositional is set if the ends of the edges are whichever columns come first.
+	isPositional bool
+	// opened is the binlog as it was on opening.
+	opened      logStatus
+	roleChecked time.Time
 	// checksums is set if the events of this file end in one.
 	checksums bool
-	// unpacked are the events left of a compressed transaction.
-	unpacked []*replication.BinlogEvent
-	// at is the end of the last event. Its origin is empty until the file has said it.
-	at binlogPosition
-	// fileBytes is a lower bound on how far into the file the stream is. See advance.
-	fileBytes int64
-	relations map[tableName]*relation
+	// at is the end of the last transaction. Its origin is empty until the file has said it.
+	at position
+	// receivedAt is what the stream had received when at last moved.
+	receivedAt uint64
+	// unplaced are the GTIDs that have been read while those before them are not known.
+	unplaced mysql.GTIDSet
+
 	// noRowsYet is set while a replay from the start has met no row. Until then no statement
 	// can have left anything wrong in the index.
 	noRowsYet bool
-	// displaced are the guarded columns that have been renamed and not yet renamed back. While
-	// there are any, no position is given out, since a reader that resumed there would not know of them.
-	displaced []displaced
+	// readByNewer is set if rows may have been read that are older than the catalog.
+	readByNewer bool
+	// readByPlace is set if rows may have been logged without the names of their columns.
+	readByPlace bool
 
+	// These describe the transaction that is being read. Its gtid is empty if it has none.
 	inTransaction bool
+	gtid, xid     string
 	pending       cdc.Transaction
-	// savepoints say how many changes were pending at each.
-	savepoints map[string]int
-	// passedOn is set once a part of the transaction has been returned, and cannot be undone.
+	// passedOn is set once a part of it has been returned.
 	passedOn bool
+	// prepared has the rows of each XA transaction that has yet to commit.
+	prepared map[string]cdc.Transaction
 }
 
-// openReader starts a stream at a position, and reads as far as the format description with
-// which every stream begins, to check that the file is the one that the position means.
-func openReader(ctx context.Context, config *driver.Config, catalog *catalog, at binlogPosition) (*logReader, error) {
-	stream, err := dial(ctx, config)
+// start opens the stream, and reads as far as the format description with which every stream
+// begins, to check that the file is the one that the position means.
+func (r *reader) start(ctx context.Context, from position, byGTID bool) (err error) {
+	c := r.catalog
+	r.stream, err = openStream(ctx, r.config, c.server, func(name tableName) bool { return c.find(name) != nil })
 	if err != nil {
-		return nil, err
+		return err
 	}
-	l := &logReader{
-		stream: stream, catalog: catalog, parser: replication.NewBinlogParser(), noRowsYet: at.file == "",
-		relations: map[tableName]*relation{}, savepoints: map[string]int{},
-		pending: cdc.Transaction{DeletesCascade: catalog.deletesCascade},
+	r.opened = c.loaded
+	r.roleChecked = time.Now()
+	r.at.gtids = from.gtids
+	r.noRowsYet = from.file == ""
+	r.readByNewer = true // by an earlier run
+	r.readByPlace = !c.server.logsNames
+	r.prepared = map[string]cdc.Transaction{}
+	if from.gtids == nil && c.server.hasGTIDs && !c.server.isMariaDB() {
+		if r.unplaced, err = parseGTIDs(mysql.MySQLFlavor, r.opened.executed); err != nil {
+			return err
+		}
 	}
-	if stream.isMariaDB() {
-		l.parser.SetFlavor(mysql.MariaDBFlavor)
+	if byGTID {
+		err = r.stream.startAfter(from.gtids)
+	} else {
+		err = r.stream.startAt(from.place)
 	}
-	l.parser.SetVerifyChecksum(true)
-	l.parser.SetTimestampStringLocation(time.UTC)
-	l.parser.SetUseFloatWithTrailingZero(true)
-	l.parser.SetRowsEventDecodeFunc(l.decodeRows)
-	err = stream.dump(at.file, at.offset)
-	for err == nil && l.at.origin == "" {
-		_, err = l.step()
+	for err == nil && r.at.origin == "" {
+		_, err = r.step(ctx)
 	}
-	if err == nil && at.origin != "" && at.origin != l.at.origin {
-		err = changelog.Lostf("this %s is another than the one that was read: the binlog has been reset, or this is another server", at.file)
+	if err == nil && !byGTID && from.origin != "" && from.origin != r.at.origin {
+		return changelog.Lostf("this %s is another than the one that was read: the binlog has been reset, or this is another server", from.file)
 	}
-	if err != nil {
-		stream.close()
-		return nil, err
-	}
-	return l, nil
+	return err
 }
 
-func (l *logReader) Next(ctx context.Context) (changelog.Entry, error) {
-	defer context.AfterFunc(ctx, l.stream.interrupt)()
-	defer context.AfterFunc(ctx, l.catalog.conn.interrupt)()
+func (r *reader) Next(ctx context.Context) (cdc.Transaction, error) {
+	defer context.AfterFunc(ctx, r.stream.interrupt)()
 	for {
-		entry, err := l.step()
-		if len(l.displaced) > 0 {
-			entry.Position = ""
-			entry.CaughtUp = false
-		}
-		if err != nil || entry.Position != "" || entry.Lines != nil {
-			return entry, err
+		t, err := r.step(ctx)
+		if err != nil {
+			return cdc.Transaction{}, err
+		} else if t != nil {
+			return *t, nil
 		}
 	}
 }
 
-func (l *logReader) receive() (*replication.BinlogEvent, error) {
-	var data []byte
-	var err error
-	if len(l.unpacked) > 0 {
-		data = repack(l.unpacked[0].RawData, l.checksums)
-		l.unpacked = l.unpacked[1:]
-	} else if data, err = l.stream.receive(); err != nil {
-		return nil, err
-	} else if l.inTransaction {
-		l.fileBytes += int64(len(data))
-	}
-	event, err := l.parser.Parse(data)
-	if failure, ok := errors.AsType[*replication.EventError](err); ok { // its own message would print the rows
-		return nil, changelog.Fatalf("the %v after %s:%d cannot be read: %.80s", failure.Header.EventType, l.at.file, l.at.offset, failure.Err)
-	}
-	return event, err
-}
-
-// step reads one event, and returns the entry that it completes, if any.
-func (l *logReader) step() (entry changelog.Entry, err error) {
-	event, err := l.receive()
+// step reads one event, and returns the transaction or the part of one that it completes, if any.
+func (r *reader) step(ctx context.Context) (*cdc.Transaction, error) {
+	event, err := r.stream.next()
 	if err != nil {
-		return entry, err
+		return nil, err
 	}
 	header := event.Header
 	switch e := event.Event.(type) {
 	case *replication.RotateEvent:
-		l.at = binlogPosition{file: string(e.NextLogName), offset: uint32(e.Position)}
-		l.fileBytes = int64(e.Position)
-		return entry, nil
+		r.at.place = place{string(e.NextLogName), e.Position}
+		r.at.origin = ""
+		r.receivedAt = r.stream.received
+		return nil, nil
 	case *replication.FormatDescriptionEvent:
-		l.at.origin = strings.TrimSuffix(fmt.Sprintf("%d-%d-%s", header.ServerID, header.Timestamp, l.catalog.uuid), "-")
-		l.checksums = e.ChecksumAlgorithm == replication.BINLOG_CHECKSUM_ALG_CRC32
-		return entry, l.rollBack() // a crash may have cut the last file short
+		r.at.origin = strings.TrimSuffix(fmt.Sprintf("%d-%d-%s", header.ServerID, header.Timestamp, r.catalog.server.uuid), "-")
+		r.checksums = e.ChecksumAlgorithm == replication.BINLOG_CHECKSUM_ALG_CRC32
+		r.inTransaction = false // a crash may have cut the last file short
+		return nil, nil
+	case *replication.HeartbeatEvent:
+		return r.heartbeat(ctx, header)
 	case *replication.MariadbGTIDEvent:
-		l.inTransaction = !e.IsStandalone()
-		return entry, nil
+		r.begin(e.GTID.String(), header)
+		r.inTransaction = !e.IsStandalone()
+		return nil, nil
+	case *replication.GTIDEvent:
+		return nil, r.beginInMySQL(e, header)
+	case *replication.GtidTaggedLogEvent:
+		return nil, r.beginInMySQL(&e.GTIDEvent, header)
 	case *replication.TransactionPayloadEvent:
-		l.unpacked = e.Events
-		l.advance(header)
-		return entry, nil
+		r.advance(header)
+		return nil, nil
 	case *replication.TableMapEvent:
-		return entry, l.describe(e, event.RawData)
+		return nil, r.uncompressTypes(e, event.RawData)
 	case *replication.RowsEvent:
-		if err := l.write(e); err != nil || !l.pending.TooLarge() {
-			return entry, err
+		if err := r.write(ctx, e); err != nil || len(r.pending.Rows)+len(r.pending.Cascades) < cdc.MaxRows {
+			return nil, err
 		}
-		l.passedOn = true
-		clear(l.savepoints)
-		return l.pending.Take("", time.Unix(int64(header.Timestamp), 0)), nil
+		r.passedOn = true
+		return r.take(header), nil
 	case *replication.XIDEvent:
-		l.inTransaction = false
+		r.inTransaction = false
 	case *replication.QueryEvent:
-		err = l.statement(string(e.Schema), string(e.Query))
+		err = r.statement(ctx, parseStatement(string(e.Schema), string(e.Query)))
 	case *replication.ExecuteLoadQueryEvent:
-		err = l.loadData(e, event.RawData)
+		err = r.statement(ctx, parseLoadData(e, event.RawData))
 	default:
 		switch header.EventType {
-		case replication.HEARTBEAT_EVENT, replication.HEARTBEAT_LOG_EVENT_V2:
-			if len(l.displaced) > 0 {
-				// The log has ended without renaming the column back, yet the table has a column of
-				// that name, or checkTables would have failed. So another has taken its place.
-				return entry, cdc.ColumnChangedError(l.displaced[0].table.Table, l.displaced[0].from)
-			}
-			if !l.inTransaction && l.at.origin != "" {
-				entry = changelog.Entry{Position: l.at.String(), CaughtUp: true}
-			}
-			return entry, nil
 		case replication.INCIDENT_EVENT:
-			return entry, changelog.Lostf("the server says that changes are missing from the binlog")
+			return nil, changelog.Lostf("the server says that changes are missing from the binlog")
 		case replication.XA_PREPARE_LOG_EVENT:
-			err = l.prepare(event.RawData[replication.EventHeaderSize] != 0)
+			r.prepare(event.RawData[replication.EventHeaderSize] != 0)
 		default:
-			return entry, nil
+			return nil, nil
 		}
 	}
-	if err != nil || l.inTransaction {
-		return entry, err
+	if err != nil || r.inTransaction {
+		return nil, err
 	}
-	return l.commit(header), nil
+	return r.commit(header)
 }
 
-// overlongFile is twice the size at which a server must begin a new file.
-const overlongFile = 2 << 30
+func (r *reader) beginInMySQL(e *replication.GTIDEvent, header *replication.EventHeader) error {
+	if header.EventType == replication.ANONYMOUS_GTID_EVENT {
+		r.begin("", header)
+		// No GTIDs can tell another server whether this transaction has been read.
+		r.at.gtids = nil
+		if r.at.reaches(r.opened.end) {
+			r.unplaced = nil
+		}
+		return nil
+	}
+	gtid, err := e.GTIDNext()
+	if err == nil {
+		r.begin(gtid.String(), header)
+	}
+	return err
+}
+
+// begin takes the event with which every transaction begins.
+func (r *reader) begin(gtid string, header *replication.EventHeader) {
+	r.gtid = gtid
+	r.xid = ""
+	r.passedOn = false
+	r.advance(header)
+}
 
 // advance moves the position to the end of an event. Those inside a compressed
 // transaction have no offset.
 //
 // A huge transaction can stretch a file past 4 GiB, where offsets wrap round. The
 // position then waits for the next file, which the server begins at once.
-func (l *logReader) advance(header *replication.EventHeader) {
-	if l.fileBytes < overlongFile {
-		l.at.offset = max(l.at.offset, header.LogPos)
+func (r *reader) advance(header *replication.EventHeader) {
+	const overlongFile = 3 << 30 // a server begins a new file at 1 GiB or before
+	if r.at.offset+r.stream.received-r.receivedAt < overlongFile {
+		r.at.offset = max(r.at.offset, uint64(header.LogPos))
+		r.receivedAt = r.stream.received
 	}
 }
 
-// Acknowledge has nothing to do, as the binlog is kept by age alone.
-func (*logReader) Acknowledge(context.Context, string) error { return nil }
-
-func (l *logReader) Close() error {
-	l.stream.close()
-	l.catalog.conn.close()
-	return nil
+// take returns the rows that are pending.
+func (r *reader) take(header *replication.EventHeader) *cdc.Transaction {
+	t := r.pending
+	r.pending = cdc.Transaction{}
+	t.Commit = commit{place: r.at.place, gtid: r.gtid, xid: r.xid}
+	t.Offset = r.at.order()
+	t.At = time.Unix(int64(header.Timestamp), 0)
+	return &t
 }
 
-func (l *logReader) commit(header *replication.EventHeader) changelog.Entry {
-	l.advance(header)
-	l.passedOn = false
-	clear(l.savepoints)
-	entry := l.pending.Take(l.at.String(), time.Unix(int64(header.Timestamp), 0))
-	entry.CaughtUp = l.at.reaches(l.catalog.end) && cdc.IsRecent(entry.At)
-	return entry
-}
-
-// prepare handles the end of an XA transaction's rows. Unless it has only one phase, whether
-// it commits is logged later, after other transactions, so its rows cannot be passed on in order.
-func (l *logReader) prepare(onePhase bool) error {
-	l.inTransaction = false
-	if !onePhase && (l.passedOn || l.pending.Len() > 0) {
-		return changelog.Fatalf("a two-phase XA transaction wrote to the tables, which cannot be followed; start again from a snapshot")
+func (r *reader) commit(header *replication.EventHeader) (*cdc.Transaction, error) {
+	r.advance(header)
+	for _, read := range []mysql.GTIDSet{r.at.gtids, r.unplaced} {
+		if read == nil || r.gtid == "" {
+			continue
+		}
+		if err := read.Update(r.gtid); err != nil {
+			return nil, err
+		}
 	}
-	return nil
+	t := r.take(header)
+	t.Position = r.position()
+	t.CaughtUp = r.at.reaches(r.opened.end) && cdc.IsRecent(t.At)
+	return t, nil
 }
 
-var errUndone = changelog.Fatalf("a very large transaction was rolled back after its first part had been read; start again from a snapshot")
-
-func (l *logReader) rollBack() error {
-	if l.passedOn {
-		return errUndone
+// position gives GTIDs to a position that had none, once the reader has reached those that
+// the server had on opening. MySQL cannot say which came before a place.
+func (r *reader) position() string {
+	if r.unplaced != nil && r.at.reaches(r.opened.end) {
+		r.at.gtids = r.unplaced
+		r.unplaced = nil
 	}
-	l.pending.Undo(0)
-	l.inTransaction = false
-	return nil
+	return r.at.String()
+}
+
+// heartbeat takes what a server sends when it is idle, or passes over GTIDs that have been read.
+func (r *reader) heartbeat(ctx context.Context, header *replication.EventHeader) (*cdc.Transaction, error) {
+	if r.inTransaction || r.at.origin == "" {
+		return nil, nil
+	}
+	if r.advance(header); !r.at.reaches(r.opened.end) {
+		return nil, nil
+	}
+	return &cdc.Transaction{Position: r.position(), Offset: r.at.order(), CaughtUp: true}, r.checkRole(ctx)
+}
+
+// checkRole fails once a primary has been made read-only. After a switchover it may stay
+// connected and silent for good, while its address leads to the new primary.
+func (r *reader) checkRole(ctx context.Context) error {
+	server := r.catalog.server
+	if server.isReadOnly || !server.logsReplicated || time.Since(r.roleChecked) < roleCheckPeriod {
+		return nil
+	}
+	r.roleChecked = time.Now()
+	readOnly, err := r.catalog.conn.value(ctx, "SELECT @@GLOBAL.read_only")
+	if err == nil && readOnly != "0" && readOnly != "OFF" {
+		return errors.New("the server has become read-only, as in a failover")
+	}
+	return err
 }

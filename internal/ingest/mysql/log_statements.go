@@ -1,122 +1,102 @@
-//go:build ignore
-
 package mysql
 
 import (
+	"context"
 	"slices"
-	"strings"
 
 	"github.com/go-mysql-org/go-mysql/replication"
 
-	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
 )
 
-// statement handles logged SQL: it tracks transactions and savepoints, and stops at anything
-// that changed a followed table without logging the rows.
-func (l *logReader) statement(database, sql string) error {
-	s := parseStatement(database, sql)
+// statement handles logged SQL: it tracks transactions, and fails at anything that changed the
+// source without logging the rows.
+func (r *reader) statement(ctx context.Context, s statement) error {
 	switch s.kind {
 	case begins:
-		l.inTransaction = true
-	case commits:
-		l.inTransaction = false
-	case rollsBack: // logged if the transaction also wrote what cannot be undone
-		return l.rollBack()
-	case saves:
-		l.savepoints[s.savepoint] = l.pending.Len()
-	case restores:
-		kept, ok := l.savepoints[s.savepoint]
-		if !ok {
-			return errUndone
-		}
-		l.pending.Undo(min(kept, l.pending.Len()))
-	}
-	for _, t := range l.catalog.tables {
-		if !s.affects(t.full, l.catalog.same) {
-			continue
-		}
-		if s.kind == writes {
-			return changelog.Fatalf("a session wrote to %s with a binlog_format other than ROW; start again from a snapshot", t.Name)
-		}
-		if s.kind == replaces && !l.noRowsYet {
-			return cdc.UnloggedChangeError(t.Name, s.effect)
-		}
-		if s.kind == alters {
-			if err := l.alter(t, s.alteration); err != nil {
-				return err
-			}
-		}
+		r.inTransaction = true
+	case ends:
+		r.inTransaction = false
+	case endsXA:
+		r.xid = s.xid
+	case commitsXA:
+		r.inTransaction = false
+		return r.commitXA(ctx, s.xid)
+	case rollsBackXA:
+		r.inTransaction = false
+		delete(r.prepared, s.xid)
+	case writes, replaces, alters:
+		return r.change(ctx, s)
 	}
 	return nil
 }
 
-// loadData takes a LOAD DATA that was logged as a statement, whose text the library
-// does not give.
-func (l *logReader) loadData(e *replication.ExecuteLoadQueryEvent, event []byte) error {
+// parseLoadData takes a LOAD DATA that was logged as a statement, whose text the library does not give.
+func parseLoadData(e *replication.ExecuteLoadQueryEvent, event []byte) statement {
 	const fixedFields = 26
 	rest := event[replication.EventHeaderSize+fixedFields+int(e.StatusVars):]
 	database := rest[:e.SchemaLength]
-	return l.statement(string(database), string(rest[len(database)+1:]))
+	return parseStatement(string(database), string(rest[len(database)+1:]))
 }
 
-// displaced is a guarded column that has been renamed, and has yet to get its name back.
-type displaced struct {
-	table followedTable
-	renaming
-}
-
-// alter stops at an ALTER TABLE that may have changed what a guarded column holds.
-func (l *logReader) alter(t followedTable, a alteration) error {
-	// The table must be fit to follow as it is now, whatever comes between.
-	if err := l.catalog.checkTables(); err != nil {
-		return err
+func (r *reader) change(ctx context.Context, s statement) error {
+	c := r.catalog
+	for name := range c.views {
+		if s.kind == replaces && !r.noRowsYet && s.affects(name, c.server.same) {
+			return cdc.UnloggedChangeError("the view "+name.table, s.effect)
+		}
 	}
-	l.pending.DeletesCascade = l.catalog.deletesCascade
-	if l.noRowsYet {
-		return nil
-	}
-	if t.IsPositional() && a.reorders {
-		return cdc.FirstColumnsError(t.Table)
-	}
-	if i := slices.IndexFunc(a.redefined, t.Guards); i >= 0 {
-		return cdc.ColumnChangedError(t.Table, a.redefined[i])
-	}
-	for _, r := range a.renamed {
-		if err := l.rename(t, r); err != nil {
+	isAffected := false
+	for _, t := range c.tables {
+		if !s.affects(t.name, c.server.same) {
+			continue
+		}
+		isAffected = true
+		if err := r.checkChange(t, s); err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-// rename tracks the guarded columns through RENAME COLUMN. One may lose its name and get it
-// back, but no other column may take that name, since its values were never logged under it.
-func (l *logReader) rename(t followedTable, r renaming) error {
-	for i, d := range l.displaced {
-		if d.table.full != t.full || d.table.Add != t.Add {
-			continue
-		}
-		isSameColumn := strings.EqualFold(r.from, d.to)
-		takesName := cdc.FindColumn([]string{r.to}, d.from) >= 0
-		switch {
-		case isSameColumn && takesName:
-			l.displaced = slices.Delete(l.displaced, i, i+1)
-			return nil
-		case isSameColumn:
-			l.displaced[i].to = r.to
-			return nil
-		case takesName:
-			return cdc.ColumnChangedError(t.Table, r.to)
-		}
-	}
-	onlyRespelt := cdc.FindColumn([]string{r.to}, r.from) >= 0
-	if !t.Guards(r.from) || onlyRespelt {
+	if !isAffected || r.isBehindCatalog() {
 		return nil
 	}
-	if t.Guards(r.to) {
-		return cdc.ColumnChangedError(t.Table, r.to)
+	r.readByNewer = false
+	return c.load(ctx)
+}
+
+// isBehindCatalog reports whether the catalog was loaded after the present transaction.
+func (r *reader) isBehindCatalog() bool { return !r.at.reaches(r.catalog.loaded.end) }
+
+func (r *reader) checkChange(t *table, s statement) error {
+	switch {
+	case s.kind == writes:
+		return cdc.UnloggedChangeError(t.name.table, "written to by a session with a binlog_format other than ROW")
+	case r.noRowsYet:
+		return nil
+	case s.kind == replaces:
+		return cdc.UnloggedChangeError(t.name.table, s.effect)
 	}
-	l.displaced = append(l.displaced, displaced{t, r})
+	a := s.alteration
+	for _, w := range t.watches {
+		isRead := func(column string) bool {
+			return indexOfColumn(w.Columns, column) >= 0 || r.catalog.reads(t, w, column)
+		}
+		if i := slices.IndexFunc(a.redefined, isRead); i >= 0 {
+			return cdc.UnloggedChangeError(t.name.table+"."+a.redefined[i], "added, dropped, renamed or redefined")
+		}
+		if a.recodes {
+			return cdc.UnloggedChangeError(t.name.table, "converted to another character set")
+		}
+		if a.reorders && w.Part == cdc.Edges && r.isPositional {
+			return cdc.UnloggedChangeError(t.name.table+", whose first two columns are the ends of the edges,", "given another order of columns")
+		}
+	}
+	// The rows before this statement were read as if it had already run.
+	wereMisread := r.readByNewer && r.isBehindCatalog()
+	switch {
+	case wereMisread && a.dropsKey:
+		return cdc.UnloggedChangeError("a constraint of "+t.name.table, "dropped before the follower could see whether it cascaded")
+	case wereMisread && a.reorders && r.readByPlace:
+		return cdc.UnloggedChangeError("a column of "+t.name.table, "dropped or moved while the follower was behind and binlog_row_metadata was not FULL")
+	}
 	return nil
 }

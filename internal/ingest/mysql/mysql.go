@@ -1,21 +1,18 @@
 // Package mysql reads MySQL and MariaDB: a snapshot (snapshot.go), and the change log from the
 // binlog (log.go).
 //
-// They use two libraries, since go-sql-driver cannot read a binlog, but both take their
-// settings from configure. A query gives values as text and the binlog as binary, so the log
-// first makes the text that a query would give, and both then share the encoders (values.go).
+// Every query goes through go-sql-driver (conn.go). That cannot read a binlog, so go-mysql does
+// (log_stream.go). Both take their settings from configure.
 package mysql
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"net"
-	"os"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	binlog "github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-sql-driver/mysql"
@@ -28,10 +25,17 @@ import (
 // would silently shorten a result. Without autocommit, a follower's look-up of a row would
 // begin a transaction that never ends.
 const settings = "SET NAMES utf8mb4, SESSION time_zone = '+00:00', net_write_timeout = 86400, wait_timeout = 604800, " +
-	"sql_select_limit = 18446744073709551615, autocommit = 1" +
+	"sql_select_limit = 18446744073709551615, autocommit = 1, " +
+	// The server cuts a longer GROUP_CONCAT in silence. At 64 MiB, the row is refused as too long anyway.
+	"group_concat_max_len = 67108864" +
 	// Each of MariaDB and MySQL takes the other's timeouts for a comment.
 	" /*M!100101 , max_statement_time = 0 */ /*M!100303 , idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0 */" +
 	" /*!50708 , max_execution_time = 0 */"
+
+// poolParameters tune Prisma's pool of connections and its short queries, and mean nothing here.
+var poolParameters = []string{
+	"connection_limit", "pool_timeout", "socket_timeout", "max_connection_lifetime", "max_idle_connection_lifetime", "statement_cache_size",
+}
 
 // configure returns the driver's settings.
 func configure(a database.Address) (*mysql.Config, error) {
@@ -41,22 +45,22 @@ func configure(a database.Address) (*mysql.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	if file, ok := config.Params["ssl-ca"]; ok {
-		if err := trustOnly(config, file); err != nil {
-			return nil, fmt.Errorf("ssl-ca: %w", err)
-		}
-		delete(config.Params, "ssl-ca")
+	if err := configureTLS(config); err != nil {
+		return nil, err
 	}
-	// The driver would send the parameters that it does not know to the server, as SQL.
-	for name := range config.Params {
-		if strings.Contains(strings.ToLower(name), "ssl") {
-			return nil, fmt.Errorf("in place of %s write tls=true, ssl-ca=FILE for a private authority, tls=skip-verify to take any certificate, or tls=false", name)
-		}
-	}
-	if socket, ok := config.Params["socket"]; ok {
+	if socket := take(config, "socket"); socket != "" {
 		config.Net = "unix"
 		config.Addr = socket
-		delete(config.Params, "socket")
+	}
+	if text := take(config, "connect_timeout"); text != "" {
+		seconds, err := strconv.ParseUint(text, 10, 31)
+		if err != nil {
+			return nil, fmt.Errorf("connect_timeout must be a number of seconds, not %q", text)
+		}
+		config.Timeout = time.Duration(seconds) * time.Second
+	}
+	for _, name := range poolParameters {
+		take(config, name)
 	}
 	config.User = database.Unescape(a.User)
 	config.Passwd = a.Password
@@ -67,22 +71,12 @@ func configure(a database.Address) (*mysql.Config, error) {
 	return config, config.Apply(mysql.TinyInt1IsBool(false))
 }
 
-// trustOnly requires TLS, and a certificate for the host from an authority in a
-// file. The driver's own parameters know only the system's authorities.
-func trustOnly(config *mysql.Config, file string) error {
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	authorities := x509.NewCertPool()
-	if !authorities.AppendCertsFromPEM(text) {
-		return fmt.Errorf("%s has no certificate in PEM form", file)
-	}
-	host, _, err := net.SplitHostPort(config.Addr)
-	config.TLS = &tls.Config{RootCAs: authorities, ServerName: host}
-	config.AllowFallbackToPlaintext = false
-	config.TLSConfig = "true"
-	return err
+// take removes and returns a parameter that the driver does not know. The driver would
+// send it to the server, as a variable to set.
+func take(config *mysql.Config, name string) string {
+	value := config.Params[name]
+	delete(config.Params, name)
+	return value
 }
 
 // Quote makes any name an identifier.
@@ -94,4 +88,15 @@ func explainLoss(err error) error {
 		return errors.New("the connection was lost")
 	}
 	return err
+}
+
+// codeOf returns the number of an error that the server sent through either library, or else 0.
+func codeOf(err error) uint16 {
+	if failure, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return failure.Number
+	}
+	if failure, ok := errors.AsType[*binlog.MyError](err); ok {
+		return failure.Code
+	}
+	return 0
 }

@@ -5,9 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-mysql-org/go-mysql/mysql"
-	"github.com/go-mysql-org/go-mysql/replication"
-
 	"github.com/tsute-search/tsute/internal/ingest/database"
 )
 
@@ -33,8 +30,12 @@ func TestAddresses(t *testing.T) {
 
 // Manifests hold positions, so their form must not change.
 func TestStoredPositionsStayReadable(t *testing.T) {
-	if p, err := parseBinlogPosition("binlog.000007:1234@1-1772357415"); p != (binlogPosition{"binlog.000007", 1234, "1-1772357415"}) || err != nil {
-		t.Errorf("got %v, %v", p, err)
+	const file = "binlog.000007:1234@1-1772357415"
+	for _, text := range []string{file, file + " gtids=", file + " gtids=0-1-5,2-1-9"} {
+		p, err := parsePosition(text, "mariadb")
+		if err != nil || p.place != (place{"binlog.000007", 1234}) || p.origin != "1-1772357415" || p.String() != text {
+			t.Errorf("%s gave %v, %v", text, p, err)
+		}
 	}
 }
 
@@ -44,17 +45,5 @@ func TestEmptySetAndWidestBits(t *testing.T) {
 	}
 	if got := string(appendBits(nil, bytes.Repeat([]byte{0xff}, 8))); got != "18446744073709551615" {
 		t.Errorf("a BIT(64) of ones gave %s", got)
-	}
-}
-
-// MySQL 9 describes (id int, e vector, name text) in this way.
-func TestTextAfterAVectorKeepsItsCollation(t *testing.T) {
-	const binary, utf8mb4 = 63, 255
-	got := collationsOf(&replication.TableMapEvent{
-		ColumnCount: 3, ColumnType: []byte{mysql.MYSQL_TYPE_LONG, mysql.MYSQL_TYPE_VECTOR, mysql.MYSQL_TYPE_BLOB},
-		ColumnCharset: []uint64{binary, utf8mb4},
-	})
-	if got[1] != binary || got[2] != utf8mb4 {
-		t.Errorf("got %v", got)
 	}
 }

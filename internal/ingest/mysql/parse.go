@@ -1,5 +1,3 @@
-//go:build ignore
-
 package mysql
 
 import (
@@ -28,18 +26,19 @@ import (
 // parser rejects would stop at harmless statements, and telling those apart takes this scan.
 //
 // The scan skips what it does not know, and errs towards naming too many tables and
-// columns, which can only make the follower stop.
+// columns, which can only cost a snapshot.
 
 type statementKind int
 
 const (
 	harmless statementKind = iota
 	begins
-	commits
-	rollsBack
-	// saves and restores are SAVEPOINT and ROLLBACK TO.
-	saves
-	restores
+	// ends is COMMIT, or the ROLLBACK of a transaction that also wrote what cannot be undone.
+	ends
+	// These are XA END, XA COMMIT and XA ROLLBACK.
+	endsXA
+	commitsXA
+	rollsBackXA
 	// writes changes rows. With binlog_format = ROW those would have been logged instead.
 	writes
 	// replaces changes rows wholesale, and is logged as a statement in every format.
@@ -50,8 +49,9 @@ const (
 
 // statement is as much of the meaning of logged SQL as following needs.
 type statement struct {
-	kind      statementKind
-	savepoint string
+	kind statementKind
+	// xid names an XA transaction, as in X'61',X'62',1.
+	xid string
 	// targets are the tables that it changes, and perhaps words that are not
 	// tables. One with no table stands for all those of a database.
 	targets []tableName
@@ -163,14 +163,14 @@ func parseStatement(database, sql string) statement {
 	switch {
 	case startsWith("BEGIN", "XA START", "START TRANSACTION"):
 		return statement{kind: begins}
-	case startsWith("COMMIT"):
-		return statement{kind: commits}
-	case startsWith("SAVEPOINT") && len(rest) > 0:
-		return statement{kind: saves, savepoint: strings.ToLower(unquote(rest[0]))}
-	case startsWith("ROLLBACK TO") && len(rest) > 0:
-		return statement{kind: restores, savepoint: strings.ToLower(unquote(rest[len(rest)-1]))}
-	case startsWith("ROLLBACK"):
-		return statement{kind: rollsBack}
+	case startsWith("COMMIT", "ROLLBACK") && len(rest) == 0:
+		return statement{kind: ends}
+	case startsWith("XA END"):
+		return statement{kind: endsXA, xid: strings.Join(rest, "")}
+	case startsWith("XA COMMIT"):
+		return statement{kind: commitsXA, xid: strings.Join(rest, "")}
+	case startsWith("XA ROLLBACK"):
+		return statement{kind: rollsBackXA, xid: strings.Join(rest, "")}
 	case startsWith("INSERT", "REPLACE"):
 		return statement{kind: writes, targets: rest.until("(", "VALUES", "VALUE", "SET", "SELECT").names(database)}
 	case startsWith("UPDATE", "DELETE", "WITH"):
@@ -194,6 +194,10 @@ func parseStatement(database, sql string) statement {
 			return replacing("renamed, or had a partition or tablespace replaced", targets)
 		}
 		return statement{kind: alters, targets: rest.name(database), alteration: parseAlteration(rest)}
+	case startsWith("DROP VIEW"):
+		return replacing("dropped", rest.names(database))
+	case startsWith("ALTER", "CREATE OR REPLACE"):
+		return replacing("redefined", rest.until("AS", "(").after("VIEW").name(database))
 	}
 	return statement{}
 }
@@ -217,21 +221,22 @@ func altered(database string, t tokens) []tableName {
 
 // alteration is what an ALTER TABLE does to columns.
 type alteration struct {
-	// redefined are the columns that it adds, drops or modifies.
+	// redefined are the columns that it adds, drops, modifies or renames, by their old and new names.
 	redefined []string
-	renamed   []renaming
-	// reorders is set if it may do more to the columns than add some at the end.
+	// reorders is set if it may move a column to another place, as by dropping one before it.
 	reorders bool
+	// recodes is set if it changes the character set or the collation of every column of text.
+	recodes bool
+	// dropsKey is set if it may drop a foreign key.
+	dropsKey bool
 }
-
-type renaming struct{ from, to string }
 
 // notColumns are the words after ADD or DROP that begin something other than a column.
 var notColumns = []string{"INDEX", "KEY", "CONSTRAINT", "PRIMARY", "UNIQUE", "FOREIGN", "FULLTEXT", "SPATIAL", "CHECK", "PARTITION", "DEFAULT"}
 
 // parseAlteration takes what follows ALTER TABLE.
 func parseAlteration(t tokens) alteration {
-	var a alteration
+	a := alteration{recodes: t.after("CONVERT TO") != nil, dropsKey: t.after("DROP FOREIGN") != nil || t.after("DROP CONSTRAINT") != nil}
 	for i, word := range t {
 		verb := strings.ToUpper(word)
 		rest, isColumn := t[i+1:].cutPrefix("COLUMN")
@@ -242,18 +247,17 @@ func parseAlteration(t tokens) alteration {
 			a.reorders = true
 		case len(rest) == 0 || slices.Contains(notColumns, strings.ToUpper(rest[0])):
 		case verb == "RENAME" && isColumn && len(rest) > 2:
-			a.renamed = append(a.renamed, renaming{unquote(rest[0]), unquote(rest[2])})
+			a.redefined = append(a.redefined, unquote(rest[0]), unquote(rest[2]))
 		case verb == "ADD" && rest[0] == "(":
 			// Any later word may be the name of a column in the list.
 			a.redefined = append(a.redefined, rest.unquoted()...)
-		case verb == "ADD":
+		case verb == "ADD" || verb == "MODIFY":
 			a.redefined = append(a.redefined, rest[:1].unquoted()...)
-		case verb == "DROP" || verb == "MODIFY":
+		case verb == "DROP":
 			a.redefined = append(a.redefined, rest[:1].unquoted()...)
 			a.reorders = true
 		case verb == "CHANGE" && len(rest) > 1:
 			a.redefined = append(a.redefined, rest[:2].unquoted()...)
-			a.reorders = true
 		}
 	}
 	return a

@@ -1,5 +1,3 @@
-//go:build ignore
-
 package mysql
 
 import (
@@ -24,6 +22,9 @@ func TestStatementsThatChangeATable(t *testing.T) {
 		"INSERT IGNORE INTO people(id) VALUES (1)":                   writes,
 		"UPDATE a JOIN app.people p SET p.x = 1":                     writes,
 		"-- why\nDELETE FROM \"people\"":                             writes,
+
+		"CREATE OR REPLACE ALGORITHM=MERGE DEFINER=`a`@`%` SQL SECURITY DEFINER VIEW `people` AS SELECT 1": replaces,
+		"ALTER VIEW other AS SELECT view FROM people":                                                      harmless,
 
 		"TRUNCATE archive.people":                             harmless,
 		"TRUNCATE people_old":                                 harmless,
@@ -64,7 +65,7 @@ func TestColumnsThatAStatementRedefines(t *testing.T) {
 		"ADD a int, ADD COLUMN IF NOT EXISTS `key` int":                "a key",
 		"DROP a, DROP COLUMN IF EXISTS b, DROP INDEX c, ADD KEY (d)":   "a b",
 		"MODIFY COLUMN a int COMMENT 'DROP b', CHANGE c d int":         "a c d",
-		"ALTER a DROP DEFAULT, RENAME COLUMN b TO c, DROP PRIMARY KEY": "",
+		"ALTER a DROP DEFAULT, RENAME COLUMN b TO c, DROP PRIMARY KEY": "b c",
 		"ADD (a int, b int)": "( a int , b int",
 	} {
 		got := parseStatement("app", "ALTER TABLE people "+clauses).alteration.redefined

@@ -8,6 +8,17 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/database/rowjson"
 )
 
+// bitsBound begins the bound of a BIT, and is followed by its number. The server would take
+// the digits, as text, for the bits themselves.
+const bitsBound = "bits:"
+
+// numberOf reports false for the bound of any other type.
+func numberOf(bound string) (uint64, bool) {
+	digits, ok := strings.CutPrefix(bound, bitsBound)
+	n, err := strconv.ParseUint(digits, 10, 64)
+	return n, ok && err == nil
+}
+
 func isBinary(typeName string) bool {
 	return strings.HasSuffix(typeName, "BINARY") || strings.HasSuffix(typeName, "BLOB") || typeName == "GEOMETRY" || typeName == "VECTOR"
 }

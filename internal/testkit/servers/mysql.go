@@ -17,7 +17,9 @@ var MariaDB = &Kind{
 	Name: "mariadb", PasswordVariable: "MYSQL_PWD",
 	create: createMariaDB, serve: serveMariaDB, ready: mariaDBReplica.ready, run: runMySQL, dropLog: dropLogWith("RESET MASTER"),
 	createStandby: createMariaDB, promote: mariaDBReplica.promote,
-	tls:  func(file string) []string { return []string{"--ssl-cert=" + file, "--ssl-key=" + file} },
+	tls: func(file string) []string {
+		return []string{"--ssl-cert=" + file, "--ssl-key=" + file, "--ssl-ca=" + file}
+	},
 	stop: syscall.SIGTERM, abort: syscall.SIGKILL,
 }
 

@@ -16,21 +16,31 @@ import (
 // OfferTLS restarts the server with a certificate that is its own authority, and
 // returns the file that holds it.
 func (s *Server) OfferTLS(ctx context.Context) (file string, err error) {
+	if file, err = s.NewCertificate("certificate.pem"); err != nil {
+		return "", err
+	}
+	return file, s.RestartWith(ctx, s.Kind.tls(file)...)
+}
+
+// RestartWith restarts the server with some arguments beyond those of its Kind.
+func (s *Server) RestartWith(ctx context.Context, args ...string) error {
+	s.args = args
+	return s.Restart(ctx)
+}
+
+// NewCertificate writes a certificate and its key to a file in the server's folder.
+func (s *Server) NewCertificate(name string) (file string, err error) {
 	text, err := selfSigned()
 	if err != nil {
 		return "", err
 	}
-	file = s.path("certificate.pem")
+	file = s.path(name)
 	// PostgreSQL takes only a key that its own user alone can read.
 	err = os.WriteFile(file, text, 0o600)
 	if err == nil && os.Geteuid() == 0 {
 		err = os.Chown(file, nobody, nobody)
 	}
-	if err != nil {
-		return "", err
-	}
-	s.args = s.Kind.tls(file)
-	return file, s.Restart(ctx)
+	return file, err
 }
 
 // selfSigned returns a certificate for the host and its key, in PEM form.

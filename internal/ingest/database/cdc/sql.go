@@ -41,6 +41,9 @@ type statement struct {
 func (s *statement) bind(v Value) string {
 	s.arguments = append(s.arguments, v)
 	if s.protocol == database.MySQL {
+		if strings.HasPrefix(v.Bound, database.BytesBound) {
+			return "UNHEX(?)" // the server would take the bytes themselves for text
+		}
 		return "?"
 	}
 	return fmt.Sprint("$", len(s.arguments))
