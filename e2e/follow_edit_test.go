@@ -42,8 +42,8 @@ func newExampleSite(t *testing.T) *exampleSite {
 	s.conn, err = pgx.Connect(t.Context(), s.URLWithPassword())
 	must(t, err)
 	s.write(read("postgres.sql"), "ALTER TABLE users ADD city text", "UPDATE users SET city = 'Kyoto' WHERE id < 5")
-	// Whoever runs the query of the documents waits while the test holds this lock.
-	s.edit(s.source, "u.private,", "u.private, pg_advisory_xact_lock_shared(1)::text AS gate,")
+	// A snapshot waits while the test holds this lock. The follower's other queries have a lock_timeout.
+	s.edit(s.source, "u.private,", "u.private, CASE WHEN current_setting('lock_timeout') = '0' THEN pg_advisory_xact_lock_shared(1)::text END AS gate,")
 	return s
 }
 
@@ -55,11 +55,11 @@ func (s *exampleSite) write(statements ...string) {
 	}
 }
 
-func (s *exampleSite) holdQueries()    { s.write("SELECT pg_advisory_lock(1)") }
-func (s *exampleSite) releaseQueries() { s.write("SELECT pg_advisory_unlock(1)") }
+func (s *exampleSite) holdSnapshots()    { s.write("SELECT pg_advisory_lock(1)") }
+func (s *exampleSite) releaseSnapshots() { s.write("SELECT pg_advisory_unlock(1)") }
 
-// awaitHeldQuery returns the server's process that waits for releaseQueries.
-func (s *exampleSite) awaitHeldQuery(p *process) (pid string) {
+// awaitHeldSnapshot returns the server's process that waits for releaseSnapshots.
+func (s *exampleSite) awaitHeldSnapshot(p *process) (pid string) {
 	s.t.Helper()
 	eventually(s.t, "a query waits", func() bool {
 		return s.conn.QueryRow(s.t.Context(), "SELECT pid::text FROM pg_locks WHERE locktype = 'advisory' AND NOT granted").Scan(&pid) == nil || !p.running()
@@ -134,12 +134,12 @@ func TestFollowerAppliesAnEdit(t *testing.T) {
 
 	// A snapshot that is killed or refused leaves an index that answers, and that can be followed as before.
 	s.addCityToSchema(s.schema)
-	s.holdQueries()
+	s.holdSnapshots()
 	killed := s.launch("follow", "--snapshot", "--source", s.source)
-	s.awaitHeldQuery(killed)
+	s.awaitHeldSnapshot(killed)
 	c.awaitHits("acme", "1", "3", "42")
 	killed.signal(syscall.SIGKILL).wait()
-	s.releaseQueries()
+	s.releaseSnapshots()
 	s.write("UPDATE users SET company_id = 2 WHERE id = 42")
 	undoRule := s.edit(s.schema, "visibility:", "# visibility:")
 	wantText(t, s.catchUp(1, "--snapshot"), "--allow-exposure")
@@ -180,11 +180,11 @@ func TestFollowerGoesOnAfterAnUnloggedChange(t *testing.T) {
 
 	s.write("TRUNCATE user_skills")
 	wantText(t, s.catchUp(1), "run again with --snapshot")
-	s.holdQueries()
+	s.holdSnapshots()
 	p := s.launch("follow", "--snapshot", "--source", s.source)
-	s.write("SELECT pg_terminate_backend(" + s.awaitHeldQuery(p) + ")")
+	s.write("SELECT pg_terminate_backend(" + s.awaitHeldSnapshot(p) + ")")
 	p.await(&p.stderr, "trying again")
-	s.releaseQueries()
+	s.releaseSnapshots()
 	c.awaitHits("kyoto", "1", "3") // so the snapshot had the schema of the rebuild
 	if skilled := c.search("filter", "skills EXISTS"); skilled.Total != 0 {
 		t.Errorf("%q still have skills", skilled.ids())
@@ -204,13 +204,15 @@ func TestASourceTakesThePlaceOfWholeTables(t *testing.T) {
 	s.launch("follow", append(tables, "--snapshot")...).wantExit(0)
 	wantText(t, s.launch("follow", append(tables, "--edge-columns", "friend_id,user_id")...).wantExit(1).stderr.String(), "the choice of columns has changed")
 
-	wantText(t, s.catchUp(0, "--snapshot"), "pg_replication_slots")
+	switched := s.catchUp(0, "--snapshot")
+	wantText(t, switched, "takes the place of")
+	wantText(t, switched, "pg_drop_replication_slot('tsute_users_")
 	if output := s.catchUp(0, "--snapshot"); strings.Contains(output, "takes the place of") {
 		t.Errorf("the old position is still there:\n%s", output)
 	}
 	s.write("INSERT INTO friendships VALUES (42, 7, 'accepted', 3)", "INSERT INTO blocks VALUES (3, 42)")
 	s.catchUpWithoutSnapshot()
-	if got := s.store.serve(t).search("q", "smith", "viewer", "42", "match", "strict").ids(); !slices.Equal(got, []string{"7"}) {
+	if got := s.store.serve(t).search("q", "alice OR carol", "viewer", "42").ids(); !slices.Equal(got, []string{"7"}) {
 		t.Errorf("found %q", got)
 	}
 

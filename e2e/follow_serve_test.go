@@ -37,14 +37,14 @@ func TestServeFollowsADatabase(t *testing.T) {
 	serve := func() *process {
 		return s.launch("serve", "--listen", "127.0.0.1:0", "--snapshot", "--source", s.source)
 	}
-	s.holdQueries()
+	s.holdSnapshots()
 	p := serve()
 	c := p.client()
 	c.awaitFollowMetric("snapshot_running", 1)
 	if search, health := c.try().status, c.get("/healthz").status; search != http.StatusNotFound || health != http.StatusOK {
 		t.Errorf("during the first snapshot a search gets %d, and /healthz %d", search, health)
 	}
-	s.releaseQueries()
+	s.releaseSnapshots()
 	c.awaitHits("acme", "1", "3", "42")
 	s.write("UPDATE companies SET name = 'Apex' WHERE id = 1")
 	c.awaitHits("apex", "1", "3", "42")
@@ -56,14 +56,14 @@ func TestServeFollowsADatabase(t *testing.T) {
 
 	s.addCityToSchema(s.schema)
 	s.addCityToSource()
-	s.holdQueries()
+	s.holdSnapshots()
 	p = serve()
 	c = p.client()
-	s.awaitHeldQuery(p)
+	s.awaitHeldSnapshot(p)
 	if !c.finds("apex", "1", "3", "42") {
 		t.Error("the index does not answer during a snapshot")
 	}
-	s.releaseQueries()
+	s.releaseSnapshots()
 	c.awaitHits("kyoto", "1", "3")
 
 	s.write("ALTER TABLE users DROP city", "UPDATE users SET private = true")
@@ -72,26 +72,27 @@ func TestServeFollowsADatabase(t *testing.T) {
 
 func TestAFollowersLagShowsThatItIsStuck(t *testing.T) {
 	s := newExampleSite(t)
-	s.holdQueries()
+	s.holdSnapshots()
 	p := s.launch("follow", "--listen", "127.0.0.1:0", "--snapshot", "--source", s.source)
 	c := p.client()
 	c.awaitFollowMetric("snapshot_running", 1)
 	if status := c.get("/healthz").status; status != http.StatusOK {
 		t.Errorf("during the first snapshot /healthz gets %d", status)
 	}
-	s.releaseQueries()
+	s.releaseSnapshots()
 	c.awaitFollowMetric("caught_up", 1)
 	c.awaitFollowMetric("lag_seconds", 0)
 
-	s.holdQueries()
-	s.write("UPDATE users SET private = true WHERE id = 3")
+	s.write("BEGIN", "LOCK TABLE companies")
+	must(t, s.Run(t.Context(), "UPDATE users SET private = true WHERE id = 3"))
 	eventually(t, "the lag grows", func() bool { return c.followMetric("lag_seconds") > 3 && c.followMetric("caught_up") == 0 })
-	s.releaseQueries()
+	s.write("ROLLBACK")
 	eventually(t, "the change is applied", func() bool { return c.followMetric("changes_total") > 0 })
 	c.awaitFollowMetric("lag_seconds", 0)
 
+	failures := c.followMetric("failures_total")
 	s.Stop()
-	eventually(t, "the failures are counted", func() bool { return c.followMetric("failures_total") > 0 && c.followMetric("lag_seconds") > 0 })
+	eventually(t, "the failures are counted", func() bool { return c.followMetric("failures_total") > failures && c.followMetric("lag_seconds") > 0 })
 	must(t, s.Restart(t.Context()))
 	c.awaitFollowMetric("lag_seconds", 0)
 	p.signal(syscall.SIGTERM).wantExit(0)

@@ -77,16 +77,6 @@ func ParseLogName(name string) (address string, s sourcefile.Source, ok bool) {
 	return address, s, ok && database.Is(address)
 }
 
-// Leftovers says what a log that is no longer followed leaves in the database at a URL, as the end
-// of a sentence. It may be empty.
-func Leftovers(location string) string {
-	if a, err := database.ParseAddress(location); err != nil || a.Protocol() != database.Postgres {
-		return ""
-	}
-	return "; its replication slot keeps WAL on the server until you drop it, and the publication of the same name; " +
-		"find it with: SELECT slot_name FROM pg_replication_slots WHERE NOT active"
-}
-
 func (l databaseLog) For(index *schema.Schema) (changelog.Source, error) {
 	l.plan = cdc.NewPlan(l.address.Protocol(), l.source, index, l.Notice)
 	return l, nil

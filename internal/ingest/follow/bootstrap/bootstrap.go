@@ -16,6 +16,7 @@ import (
 	"github.com/tsute-search/tsute/builder/pipeline"
 	"github.com/tsute-search/tsute/builder/progress"
 	"github.com/tsute-search/tsute/builder/writer"
+	"github.com/tsute-search/tsute/internal/base/retry"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database"
@@ -232,13 +233,24 @@ func (f *Follower) firstMove(ctx context.Context) (move writer.Batch, err error)
 	return move, err
 }
 
+// briefFaults are those such as a lock on a table, which must not end even a first run. That run
+// does not wait for longer, since its address may be wrong.
+var briefFaults = retry.Policy{
+	FirstWait: 250 * time.Millisecond, MaxWait: time.Second, Attempts: 4,
+	If: func(err error) bool { return !changelog.IsFatal(err) },
+}
+
 // endFor returns the position of the end of the log, as it is read for a schema.
-func (f *Follower) endFor(ctx context.Context, s *schema.Schema) (string, error) {
+func (f *Follower) endFor(ctx context.Context, s *schema.Schema) (position string, err error) {
 	log, err := f.log.For(s)
 	if err != nil {
-		return "", err
+		return "", changelog.Fatal(err)
 	}
-	return log.End(ctx)
+	err = briefFaults.Do(ctx, func() (err error) {
+		position, err = log.End(ctx)
+		return err
+	})
+	return position, err
 }
 
 // noticeUnfollowedWeights warns if the rows of a table would wear away the index's weights.

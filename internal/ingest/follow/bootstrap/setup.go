@@ -161,7 +161,7 @@ func (f *Follower) forgetReplacedLogs(ctx context.Context, w *writer.Writer) err
 	}
 	for _, name := range f.replacedLogs(head) {
 		// The warning comes first, so that a kill cannot leave a slot unmentioned.
-		f.Notice(fmt.Sprintf("warning: this log takes the place of %s, whose position is dropped%s", name, connect.Leftovers(f.Changes)))
+		f.Notice(fmt.Sprintf("warning: this log takes the place of %s, whose position is dropped; on PostgreSQL, drop its replication slot too", name))
 		forget := writer.Batch{Schema: head.Schema, Source: name, From: head.Positions[name], Setup: &shardfmt.Setup{}}
 		if _, err := w.Commit(ctx, forget); err != nil {
 			return fmt.Errorf("dropping the position of %s, whose follower must be stopped first: %w", name, err)
