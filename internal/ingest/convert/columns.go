@@ -17,6 +17,8 @@ type columnSet struct {
 	// recent holds the column at each position of the row before, which saves
 	// looking names up while rows keep their order.
 	recent []*column
+	// inPatch is set while the cells of a patch are stored.
+	inPatch bool
 	// ignored lists the names that no field uses, of which TakeIgnored has returned some.
 	ignored []string
 	taken   int
@@ -103,7 +105,12 @@ func (c *columnSet) isWanted(col *column) bool { return len(col.fields) > 0 || c
 // it as a repeat.
 func (c *Converter) setLoosely(col *column, cell *rowfmt.Cell, r *rowfmt.Row, faults *rowfmt.Error) *rowfmt.Error {
 	used := c.isWanted(col)
+	// Every patch has the id, which must not overwrite a field that is merely spelled like it.
+	onlyID := c.inPatch && (col == c.id || slices.Contains(col.like, c.id))
 	for _, like := range col.like {
+		if onlyID && like != c.id {
+			continue
+		}
 		if like.lastRow != c.row || like.lastLooseRow == c.row {
 			like.lastLooseRow = c.row
 			faults = c.set(like, cell, r, faults)

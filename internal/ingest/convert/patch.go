@@ -24,6 +24,8 @@ func (c *Converter) ConvertPatch(text []byte) (*shardfmt.Partial, *rowfmt.Error)
 	r.Layout = nil
 	p := &shardfmt.Partial{Sets: make([]bool, len(c.schema.Fields)), Unread: slices.ContainsFunc(r.Cells, c.mayHoldMore)}
 	replaced := c.replacedPaths(r)
+	c.inPatch = true
+	defer func() { c.inPatch = false }()
 	if faults := c.setCells(r); faults != nil {
 		return nil, faults
 	}
@@ -60,7 +62,7 @@ func (c *Converter) mayHoldMore(cell rowfmt.Cell) bool {
 
 func (c *Converter) isColumn(name string) bool {
 	col := c.byName[name]
-	return col != nil && (len(col.fields) > 0 || col == c.id)
+	return col != nil && c.isWanted(col)
 }
 
 // replacedPaths returns the dotted columns that a patch sets or clears.

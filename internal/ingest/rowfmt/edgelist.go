@@ -20,6 +20,8 @@ var (
 type EdgeList struct {
 	table      *Table
 	isDocument func(id string) (bool, error)
+	// startsWithID is unset where the first column may have a label instead.
+	startsWithID bool
 	// usualWidth is how many cells most rows have.
 	usualWidth int
 	// First has the cells of the first row, which may be a header.
@@ -34,7 +36,7 @@ type EdgeList struct {
 // told only where rows start with an id, so other lists have no comments. It fails if the
 // first row lacks an id that it should start with, as every row is then in doubt.
 func (t *Table) AsEdgeList(isDocument func(id string) (bool, error), startsWithID bool) (*EdgeList, error) {
-	l := &EdgeList{table: t, isDocument: isDocument}
+	l := &EdgeList{table: t, isDocument: isDocument, startsWithID: startsWithID}
 	if startsWithID && !t.isSheet { // where #N/A is not a comment
 		t.isComment = l.isComment
 	}
@@ -114,6 +116,8 @@ func (l *EdgeList) Read(r *Row) error {
 		r.Fault = &Error{Cause: errSpacedIDs}
 	case r.Layout.isTooWide(r):
 		r.Fault = &Error{Cause: errWideRow}
+	case !l.startsWithID && l.table.endsInTotals(r):
+		r.Fault = &Error{Cause: errTotals}
 	case r.Layout.Width == 0 && len(r.Cells) >= 2:
 		r.Layout.Width = len(r.Layout.edgeCells(r))
 	}

@@ -195,7 +195,7 @@ func (t *Table) nameCells(r *Row) *Error {
 		return &Error{Cause: errManyCells}
 	case t.repeatsHeader(r):
 		return &Error{Cause: errRepeatedHeader}
-	case t.last && isTotals(r) && len(bytes.Trim(t.data, Space+t.layout.Delimiter)) == 0:
+	case t.endsInTotals(r):
 		return &Error{Cause: errTotals}
 	}
 	for i, name := range t.header {
@@ -217,6 +217,11 @@ func (t *Table) repeatsHeader(r *Row) bool {
 		}
 	}
 	return len(t.header) > 1
+}
+
+// endsInTotals reports whether the row just read is the last, and one of totals.
+func (t *Table) endsInTotals(r *Row) bool {
+	return t.last && isTotals(r) && len(bytes.Trim(t.data, Space+t.layout.Delimiter)) == 0
 }
 
 // isTotals reports whether a row starts with the label that a spreadsheet gives its

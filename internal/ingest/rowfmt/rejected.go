@@ -121,6 +121,8 @@ func (c *Corrected) split(r *Row, record *rejected) bool {
 		r.Fault = &Error{Cause: errSeveralRows}
 	case record.Cause == errSpacedIDs.Error() && len(r.Cells) > 2 && !r.Cells[0].quoted && !r.Cells[1].quoted && t.delimiter == ' ':
 		r.Fault = &Error{Cause: errSpacedIDs}
+	case record.Cause == errTotals.Error() && isTotals(r):
+		r.Fault = &Error{Cause: errTotals}
 	case record.isTooWide(r):
 		r.Fault = &Error{Cause: errWideRow}
 	}

@@ -22,6 +22,7 @@ func TestEdges(t *testing.T) {
 		{name: "later.csv", content: "#1x,9,1,2\n,8,4,3\n#z,7,3,2\n", columns: "4 3", want: "3>4 2>1 2>3"},
 		{name: "later.csv", content: "at,from,to\n5,1,2\n6,2,3\n", columns: "2 3", want: "1>2 2>3", said: `took the first row ("from", "to") as a header`},
 		{name: "later.txt", content: "x doc 2\nx 2 3\ny 2\n", columns: "2 3", want: "doc>2 2>3", said: "later.txt:3: the row has no column 3"},
+		{name: "sums.csv", content: "x,9,doc,2\nTotal,9,0,2\n", columns: "3 4", want: "doc>2", said: "sums.csv:2: the last row looks like a row of totals"},
 		{name: "mixed.csv", content: "at,from,to\n5,1,2\n", columns: "to 2", want: "2>1"},
 		{name: "mixed.csv", content: "at,from,to\n5,1,2\n", columns: "to 3", said: "two different columns"},
 		{name: "swapped.csv", content: "2,1\n3,1\n", columns: "2 1", want: "1>2 1>3"},
