@@ -3,15 +3,10 @@
 package e2e
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
-	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/testkit/plainscan"
@@ -34,30 +29,12 @@ func (s *soak) audit(a actor) {
 		total = p.result.Total
 	}
 
-	exported := filepath.Join(a.dir, "export")
-	run(a.T, s.args("export", "--to", exported)...)
+	folder := filepath.Join(a.dir, "export")
+	run(a.T, s.args("export", "--to", folder)...)
 	for kind, edges := range map[string][]plainscan.Edge{"edges": want.corpus.Edges, "blocks": plainscan.Unweighted(want.corpus.Blocks)} {
 		directed := kind == "blocks" || want.corpus.Schema.Graph.Directed
-		if diff := cmp.Diff(plainscan.Friends(edges, directed), plainscan.Friends(exportedEdges(a.T, exported, kind), directed)); diff != "" {
+		if diff := cmp.Diff(plainscan.Friends(edges, directed), plainscan.Friends(exported[plainscan.Edge](a.T, folder, kind), directed)); diff != "" {
 			a.Errorf("the %s differ from the model's:\n%s", kind, diff)
 		}
 	}
-}
-
-func exportedEdges(t *testing.T, dir, kind string) (edges []plainscan.Edge) {
-	t.Helper()
-	chunks, err := filepath.Glob(filepath.Join(dir, kind+"*.zst"))
-	must(t, err)
-	for _, chunk := range chunks {
-		packed, err := os.ReadFile(chunk)
-		must(t, err)
-		lines, err := zstd.DecodeTo(nil, packed)
-		must(t, err)
-		for line := range bytes.Lines(lines) {
-			var edge plainscan.Edge
-			must(t, json.Unmarshal(line, &edge))
-			edges = append(edges, edge)
-		}
-	}
-	return edges
 }
