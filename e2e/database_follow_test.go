@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,9 +11,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo"
-	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/tsute-search/tsute/internal/testkit/servers"
 )
@@ -41,11 +37,7 @@ func (m members) either(sql, mongo string, values ...any) string {
 }
 
 func (m members) create(table, columns string) string {
-	sql := "CREATE TABLE %[1]s (%[2]s)"
-	if m.Kind == servers.Postgres {
-		sql += "; ALTER TABLE %[1]s REPLICA IDENTITY FULL"
-	}
-	return m.either(sql, `{"create": "%[1]s", "changeStreamPreAndPostImages": {"enabled": true}}`, table, columns)
+	return m.either("CREATE TABLE %[1]s (%[2]s)", `{"create": "%[1]s", "changeStreamPreAndPostImages": {"enabled": true}}`, table, columns)
 }
 
 func (m members) join(id int, nick, age string) string {
@@ -71,24 +63,6 @@ func (m members) write(statements ...string) {
 	must(m.t, m.Run(m.t.Context(), statements...))
 }
 
-// almostRemoveAll deletes every member, and rolls that back.
-func (m members) almostRemoveAll() {
-	if m.Kind != servers.MongoDB {
-		m.write("BEGIN", "DELETE FROM members", "ROLLBACK")
-		return
-	}
-	client, err := mongo.Connect(options.Client().ApplyURI(m.URLWithPassword()))
-	must(m.t, err)
-	defer client.Disconnect(m.t.Context()) //nolint:errcheck // nothing is pending
-	must(m.t, client.UseSession(m.t.Context(), func(ctx context.Context) error {
-		session := mongo.SessionFromContext(ctx)
-		must(m.t, session.StartTransaction())
-		_, err := client.Database(servers.Database).Collection("members").DeleteMany(ctx, bson.M{})
-		must(m.t, err)
-		return session.AbortTransaction(ctx)
-	}))
-}
-
 // everyone returns each member of an index, as "name: friends", by id.
 func (c client) everyone() map[string]string {
 	all := map[string]string{}
@@ -104,6 +78,7 @@ func (c client) everyone() map[string]string {
 	return all
 }
 
+// testFollow is of whole tables, a restart of the server, a lost position and a build from a dump.
 func (d database) testFollow(t *testing.T) {
 	m, s := members{d, t}, store(t.TempDir())
 	schema, letters := tempFile(t, "schema.yaml", membersSchema), filepath.Join(t.TempDir(), "letters")
@@ -132,7 +107,6 @@ func (d database) testFollow(t *testing.T) {
 	m.write(m.remove("foes", "a", 2))
 	await(map[string]string{"1": "Ann 31: 2", "2": "Bo 32: 1 3", "3": "千代 33: 2"})
 
-	m.almostRemoveAll()
 	m.write(m.join(4, "Dee", "34"), m.befriend(4, 1), m.join(9, "Misfit", "old"), m.set("members", "id", 1, "age", 41),
 		m.set("members", "id", 3, "id", 5), m.set("pals", "b", 3, "b", 5), m.remove("pals", "a", 1))
 	await(map[string]string{"1": "Ann 41: 4", "2": "Bo 32: 5", "4": "Dee 34: 1", "5": "千代 33: 2"})

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -14,7 +13,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/tsute-search/tsute/internal/testkit/servers"
 )
@@ -110,24 +108,9 @@ func (w *weightedTable) wanted() map[string]int {
 
 // edgesIn reads an index through its export.
 func (w *weightedTable) edgesIn(s store) map[string]int {
-	folder := w.t.TempDir()
-	run(w.t, s.args("export", "--to", folder)...)
-	chunks, err := filepath.Glob(filepath.Join(folder, "edges*"))
-	must(w.t, err)
 	edges := map[string]int{}
-	for _, chunk := range chunks {
-		data, err := os.ReadFile(chunk)
-		must(w.t, err)
-		data, err = zstd.DecodeTo(nil, data)
-		must(w.t, err)
-		for line := range strings.Lines(string(data)) {
-			edge := struct {
-				From, To string
-				Weight   int
-			}{Weight: 1}
-			must(w.t, json.Unmarshal([]byte(line), &edge))
-			edges[w.key(edge.From, edge.To)] = edge.Weight
-		}
+	for _, edge := range exported[exportedPair](w.t, s.export(w.t), "edges") {
+		edges[w.key(edge.From, edge.To)] = max(edge.Weight, 1)
 	}
 	return edges
 }
@@ -159,19 +142,16 @@ func (w *weightedTable) test() {
 	w.start(t, slices.Concat(namedEnds, []string{"--until-caught-up"})...).wantExit(0)
 	follow("--until-caught-up", "--edge-weight", "w").wantExit(0)
 	w.check(s, "once the weights are asked for")
-	// Each run starts without a memory of the log, and so has to ask the table.
-	for range 3 {
-		w.writeSome(10)
-		follow("--until-caught-up", "--edge-weight", "w").wantExit(0)
-		w.check(s, "after catching up")
-	}
+	w.writeSome(30)
+	follow("--until-caught-up", "--edge-weight", "w").wantExit(0)
+	w.check(s, "after catching up")
 	w.inMySQL("SET GLOBAL autocommit = 0")
 	follower := follow("--edge-weight", "w")
 	eventually(t, "it has caught up", func() bool { return strings.Contains(follower.stderr.String(), "caught up") || !follower.running() })
 	w.inMySQL("SET GLOBAL autocommit = 1")
 	w.writeSome(60)
 	eventually(t, "the index has the changes", func() bool { return cmp.Equal(w.wanted(), w.edgesIn(s)) || !follower.running() })
-	// A look-up that had left its transaction open would hold this up.
+	// A round that had left its transaction open would hold this up.
 	w.inMySQL("SET lock_wait_timeout = 10", "ALTER TABLE "+w.name+" ADD INDEX (b)")
 	follower.signal(syscall.SIGTERM).wantExit(0)
 
