@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"slices"
@@ -117,7 +118,7 @@ func (l *openLog) Close() error {
 	return nil
 }
 
-// Errors that the library has no name for. Those from 3000 to 3999 are MySQL's.
+// Errors that the library has no name for.
 const (
 	errConnectionKilled = 1927
 	errStatementTimeout = 1969
@@ -148,11 +149,11 @@ var (
 )
 
 func (m *logServer) Explain(err error) error {
-	// The libraries' own errors are numbered from here, and some proxies' too.
+	// A proxy passes on such errors of its own connection to the server.
 	const firstClientError, lastClientError = 2000, 2999
 	switch code := codeOf(err); {
-	case errors.Is(err, driver.ErrNoTLS):
-		return changelog.Fatal(err)
+	case errors.Is(err, driver.ErrNoTLS) || errors.As(err, new(*tls.CertificateVerificationError)):
+		return cdc.LoginError{Err: err} // certificates are rotated too
 	case code == 0 || firstClientError <= code && code <= lastClientError || slices.Contains(passingErrors, code):
 		return explainLoss(err)
 	case slices.Contains(loginErrors, code):

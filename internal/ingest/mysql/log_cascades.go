@@ -136,8 +136,8 @@ func (c *catalog) parentRule(child *table, r rule, key foreignKey) rule {
 			inherited.gives = reference
 		case w.Part == cdc.Blocks && c.holdsIDs(key.parent, reference[0]):
 			inherited.onDelete = false // the index keeps the blocks of someone who is deleted
-		case looksUp(w.Query, key.parent.table, reference[0], name):
-			inherited.onDelete = false // the query would find nothing, since that row has gone
+		case c.watchesDocuments(key.parent) && looksUp(w.Query, key.parent.table, reference[0], name):
+			inherited.onDelete = false // the query would find nothing, and the parent's own watch has the documents
 		}
 	}
 	return inherited

@@ -28,10 +28,7 @@ func (c *catalog) checkQueries(ctx context.Context, queries conn) error {
 		return err
 	}
 	for _, name := range read {
-		isWatched := slices.ContainsFunc(c.plan.Watches, func(w cdc.Watch) bool {
-			return w.Part == cdc.Documents && c.sameTable(c.fullName(w.Table), name)
-		})
-		if !isWatched {
+		if !c.watchesDocuments(name) {
 			return cdc.UnwatchedError(c.shortName(name))
 		}
 	}
@@ -51,6 +48,13 @@ func (c *catalog) checkQueries(ctx context.Context, queries conn) error {
 		}
 	}
 	return nil
+}
+
+// watchesDocuments reports whether a table has a watch that gives documents.
+func (c *catalog) watchesDocuments(name tableName) bool {
+	return slices.ContainsFunc(c.plan.Watches, func(w cdc.Watch) bool {
+		return w.Part == cdc.Documents && c.sameTable(c.fullName(w.Table), name)
+	})
 }
 
 // shortName is a table's name as a source would have it.

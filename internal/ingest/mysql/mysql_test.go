@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-mysql-org/go-mysql/replication"
+
 	"github.com/tsute-search/tsute/internal/ingest/database"
 )
 
@@ -24,6 +26,65 @@ func TestAddresses(t *testing.T) {
 		}
 		if got := strings.Join([]string{c.User, c.Net, c.Addr, c.DBName, c.TLSConfig}, " "); got != want {
 			t.Errorf("%s: got %s, want %s", location, got, want)
+		}
+	}
+}
+
+func TestNoParameterWeakensAnother(t *testing.T) {
+	for _, c := range []struct {
+		own  string
+		p    tlsParameters
+		want tlsMode
+	}{
+		{"preferred", tlsParameters{mode: "DISABLED"}, disabled},
+		{"true", tlsParameters{mode: "DISABLED"}, verifyIdentity},
+		{"true", tlsParameters{mode: "VERIFY_CA", authorities: "ca"}, verifyIdentity},
+		{"false", tlsParameters{mode: "REQUIRED"}, required},
+		{"false", tlsParameters{authorities: "ca"}, verifyIdentity},
+		{"skip-verify", tlsParameters{mode: "PREFERRED"}, required},
+		{"preferred", tlsParameters{mode: "REQUIRED", authorities: "ca"}, verifyCA},
+		{"preferred", tlsParameters{accept: "accept_invalid_certs"}, required},
+		{"preferred", tlsParameters{accept: "accept_invalid_certs", authorities: "ca"}, verifyCA},
+		{"preferred", tlsParameters{accept: "strict", mode: "REQUIRED"}, verifyIdentity},
+		{"preferred", tlsParameters{certificate: "own"}, required},
+	} {
+		if got, err := c.p.strictest(c.own); got != c.want || err != nil {
+			t.Errorf("tls=%s and %+v gave %s, %v", c.own, c.p, tlsModeNames[got], err)
+		}
+	}
+}
+
+func TestRefusedParameters(t *testing.T) {
+	for parameters, want := range map[string]string{
+		"ssl-mode=VERIFY_CA":     "needs ssl-ca",
+		"ssl-mode=verify-full":   "must be one of",
+		"ssl-ca=":                "has no value",
+		"ssl-key=key.pem":        "needs ssl-cert",
+		"sslaccept=loose":        "must be strict",
+		"sslidentity=client.p12": "ssl-cert and ssl-key",
+		"sslpassword=s3cr3t":     "in place of sslpassword",
+		"useSSL=true":            "in place of useSSL",
+		"connect_timeout=5s":     "number of seconds",
+	} {
+		a, err := database.ParseAddress("mysql://me@db/app?" + parameters)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := configure(a); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {
+			t.Errorf("%s gave %v, want %s", parameters, err, want)
+		}
+	}
+}
+
+func TestThePositionWaitsWhereOffsetsMayHaveWrapped(t *testing.T) {
+	r := reader{stream: &stream{}}
+	for _, event := range []struct {
+		size uint64
+		end  uint32
+	}{{1000, 1000}, {4 << 30, 2000}, {100, 2100}} {
+		r.stream.received += event.size
+		if r.advance(&replication.EventHeader{LogPos: event.end}); r.at.offset != 1000 {
+			t.Errorf("moved to %d", r.at.offset)
 		}
 	}
 }

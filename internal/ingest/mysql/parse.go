@@ -248,6 +248,8 @@ func parseAlteration(t tokens) alteration {
 		case len(rest) == 0 || slices.Contains(notColumns, strings.ToUpper(rest[0])):
 		case verb == "RENAME" && isColumn && len(rest) > 2:
 			a.redefined = append(a.redefined, unquote(rest[0]), unquote(rest[2]))
+		case verb == "ALTER" && len(rest) > 2 && len(rest[2:3].until("VISIBLE", "INVISIBLE")) == 0:
+			a.redefined = append(a.redefined, unquote(rest[0])) // which adds it to SELECT *, or takes it out
 		case verb == "ADD" && rest[0] == "(":
 			// Any later word may be the name of a column in the list.
 			a.redefined = append(a.redefined, rest.unquoted()...)

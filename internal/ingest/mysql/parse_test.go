@@ -66,6 +66,7 @@ func TestColumnsThatAStatementRedefines(t *testing.T) {
 		"DROP a, DROP COLUMN IF EXISTS b, DROP INDEX c, ADD KEY (d)":   "a b",
 		"MODIFY COLUMN a int COMMENT 'DROP b', CHANGE c d int":         "a c d",
 		"ALTER a DROP DEFAULT, RENAME COLUMN b TO c, DROP PRIMARY KEY": "b c",
+		"ALTER COLUMN a SET INVISIBLE, ALTER INDEX b VISIBLE":          "a",
 		"ADD (a int, b int)": "( a int , b int",
 	} {
 		got := parseStatement("app", "ALTER TABLE people "+clauses).alteration.redefined

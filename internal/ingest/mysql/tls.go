@@ -39,6 +39,11 @@ type tlsParameters struct {
 // configureTLS takes the parameters of the mysql client and of Prisma. Where they ask for
 // different things, the strictest counts.
 func configureTLS(config *mysql.Config) error {
+	for name, value := range config.Params {
+		if strings.HasPrefix(name, "ssl") && value == "" {
+			return fmt.Errorf("%s has no value", name)
+		}
+	}
 	p := tlsParameters{
 		mode: take(config, "ssl-mode"), accept: take(config, "sslaccept"),
 		certificate: take(config, "ssl-cert"), key: take(config, "ssl-key"),
@@ -139,6 +144,8 @@ func verifyChain(chain []*x509.Certificate, authorities *x509.CertPool) error {
 	for _, certificate := range chain[1:] {
 		options.Intermediates.AddCert(certificate)
 	}
-	_, err := chain[0].Verify(options)
-	return err
+	if _, err := chain[0].Verify(options); err != nil {
+		return &tls.CertificateVerificationError{UnverifiedCertificates: chain, Err: err}
+	}
+	return nil
 }

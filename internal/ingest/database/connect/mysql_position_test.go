@@ -202,6 +202,8 @@ func testWithoutGTIDs(s site) {
 		stop()
 		busy.wantCurrent()
 	})
+	r.wantAtEnd() // with GTIDs on, the server would not send a transaction that has none
+	r.close()
 	setModes("OFF_PERMISSIVE", "ON_PERMISSIVE", "ON")
 	s.run("INSERT INTO modes VALUES ()")
 	r.wantCurrent()

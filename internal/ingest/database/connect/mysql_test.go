@@ -103,7 +103,10 @@ func testBinlog(s site) {
 func testXA(s site) {
 	s.create("undone", "id int PRIMARY KEY")
 	s.create("unwatched", "id int")
-	s.run("CREATE TABLE lasting (id int) ENGINE = MyISAM")
+	s.create("lasting", "id int")
+	if s.isMariaDB() { // with GTIDs, MySQL allows no such table in a transaction
+		s.run("ALTER TABLE lasting ENGINE = MyISAM")
+	}
 	r := s.follow(whole("undone"))
 	s.run("BEGIN", "INSERT INTO undone VALUES (1)", "SAVEPOINT s", "INSERT INTO undone VALUES (2)", "INSERT INTO lasting VALUES (1)",
 		"ROLLBACK TO s", "INSERT INTO undone VALUES (3)", "COMMIT",
