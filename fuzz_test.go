@@ -48,8 +48,9 @@ func fuzzDocument(id, age int) string {
 // fuzzChanges has every kind of change, on people from one on.
 func fuzzChanges(n int) string {
 	return fmt.Sprintf(`{"op":"put","doc":%s}
-{"op":"delete","id":%d}
-{"op":"link","from":1,"to":%d}
+{"op":"patch","doc":{"id":1,"age":%[2]d,"rating":null}}
+{"op":"delete","id":%[2]d}
+{"op":"link","from":1,"to":%[3]d}
 {"op":"unlink","from":%[2]d,"to":1}
 {"op":"block","from":%[3]d,"to":2}`, fuzzDocument(n, -300), n+1, 100+n)
 }

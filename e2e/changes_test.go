@@ -23,6 +23,7 @@ func (c client) change(lines ...string) answer {
 func changeAndSearch(t *testing.T, c client, s store) {
 	t.Helper()
 	const put = `{"op": "put", "doc": {"id": "newcomer"}}`
+	const patch = `{"op": "patch", "doc": {"id": "newcomer", "name": "Zyzzyva"}}`
 	writer := c.with(strings.TrimSpace(run(t, s.args("keys", "create", "--scope", "write")...)))
 	eventually(t, "the key works", func() bool { return writer.change().status == http.StatusOK })
 	if a := writer.change(put, `{"op": "putt"}`); a.status != http.StatusBadRequest || !strings.Contains(a.Error.Message, "changes:2:") {
@@ -30,6 +31,7 @@ func changeAndSearch(t *testing.T, c client, s store) {
 	}
 	for _, step := range []struct{ line, want string }{
 		{`{"op": "link", "from": "host", "to": "newcomer"}`, ""},
+		{patch, ""},
 		{put, "newcomer is a friend: true"},
 		{`{"op": "unlink", "from": "host", "to": "newcomer"}`, "newcomer is a friend: false"},
 		{`{"op": "delete", "id": "newcomer"}`, ""},
@@ -42,6 +44,10 @@ func changeAndSearch(t *testing.T, c client, s store) {
 			t.Errorf("%s gave %+v, and then %q; want %q", step.line, applied, got, step.want)
 		}
 	}
+	if patched := writer.change(put, patch); len(c.search("q", "zyzzyva", "min_generation", patched.Generation).Hits) != 1 {
+		t.Errorf("a patch gave %+v, and is not found", patched)
+	}
+	writer.change(`{"op": "delete", "id": "newcomer"}`)
 	if a := c.try("min_generation", "1000000"); a.status != http.StatusBadRequest {
 		t.Errorf("a generation of the future gave %+v", a)
 	}

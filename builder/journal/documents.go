@@ -68,7 +68,7 @@ func (e *OversizeError) Error() string {
 // A small patch can be about a large document, so the size of a batch says little of the memory that
 // it needs. Its documents are read idsAtOnce at a time, and written whenever they pass maxPatchedBytes.
 const (
-	idsAtOnce       = 1024
+	idsAtOnce       = 256
 	maxPatchedBytes = MaxBatchBytes / 2
 )
 
