@@ -18,6 +18,7 @@ var mysqlApp = &App{
 	CascadesDeletes: true,
 
 	create: []string{
+		"ALTER DATABASE " + servers.Database + " CHARACTER SET utf8mb4",
 		"CREATE USER " + mysqlReader + " IDENTIFIED BY '" + servers.Password + "'",
 		"GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO " + mysqlReader,
 		"GRANT SELECT ON " + servers.Database + ".* TO " + mysqlReader,
