@@ -69,3 +69,20 @@ func TestARemoveEndsOnlyCursorsThatCouldShowItsDocument(t *testing.T) {
 		}
 	}
 }
+
+func TestUnlinkAllAndUnblockAllTouchNothingElse(t *testing.T) {
+	bothWays(t, func(s *site) {
+		o := s.input(openSchema, "id,name\nann,Ann\nbo,Bo\ncy,Cy\n")
+		o.Edges = s.files("edges.csv", "from,to\nann,bo\nbo,cy\nann,cy\n")
+		o.Blocks = s.files("blocks.csv", "from,to\nann,bo\nbo,cy\nann,cy\n")
+		s.ok(s.build(o))
+		s.ok(s.buildWhile(o, func() { s.send(shardfmt.UnlinkAll, "bo") }))
+		s.sees("bo", "bo")
+		s.send(shardfmt.UnblockAll, "bo")
+		s.sees("bo", "ann|bo|cy")
+		s.sees("ann", "ann|bo")
+		if edges := s.storedTies(); edges[[2]string{"ann", "cy"}] != 1 || edges[[2]string{"ann", "bo"}]+edges[[2]string{"bo", "cy"}] != 0 {
+			s.Errorf("the edges are %v", edges)
+		}
+	})
+}

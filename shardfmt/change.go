@@ -19,9 +19,13 @@ const (
 	Remove
 	// Patch sets some fields of a document, and does nothing if there is none.
 	Patch
+	// UnlinkAll removes every edge of an id, and UnblockAll every block by or of it. No change
+	// line asks for them: they are for rows that a database has deleted without logging them.
+	UnlinkAll
+	UnblockAll
 )
 
-var opNames = [...]string{"", "put", "delete", "link", "unlink", "block", "unblock", "withhold", "remove", "patch"}
+var opNames = [...]string{"", "put", "delete", "link", "unlink", "block", "unblock", "withhold", "remove", "patch", "unlink all", "unblock all"}
 
 func (op Op) String() string { return opNames[op] }
 
@@ -58,9 +62,9 @@ type Subject struct {
 // Subject returns what the change is about.
 func (c *Change) Subject() Subject {
 	switch c.Op {
-	case Link, Unlink:
+	case Link, Unlink, UnlinkAll:
 		return Subject{Link, c.ID, c.To}
-	case Block, Unblock:
+	case Block, Unblock, UnblockAll:
 		return Subject{Block, c.ID, c.To}
 	}
 	return Subject{ID: c.ID}
@@ -70,4 +74,6 @@ func (c *Change) Subject() Subject {
 func (c *Change) HasRecord() bool { return c.Op == Put || c.Op == Patch }
 
 // MayShow reports whether the change can make someone visible who was not.
-func (c *Change) MayShow() bool { return c.HasRecord() || c.Op == Link || c.Op == Unblock }
+func (c *Change) MayShow() bool {
+	return c.HasRecord() || c.Op == Link || c.Op == Unblock || c.Op == UnblockAll
+}

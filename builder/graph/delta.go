@@ -51,11 +51,11 @@ func newDelta(r *shardfmt.Reader, g *shardfmt.Graph, rel Relation, changes []sha
 }
 
 // listEdits returns, in order, an edit of the list of friends for each edge that is set or goes.
-// Deleting a person removes all their stored edges, and voids the earlier changes to them.
+// A delete, an UnlinkAll or an UnblockAll of a person removes all their stored edges, and voids the earlier changes to them.
 func (d *delta) listEdits(changes []shardfmt.Change) (edits []listEdit) {
 	voidBefore := map[string]int{} // by id, the position after its last delete
 	for i, c := range changes {
-		if c.Op != shardfmt.Delete {
+		if c.Op != shardfmt.Delete && c.Op != shardfmt.UnlinkAll && c.Op != shardfmt.UnblockAll {
 			continue
 		}
 		if node, ok := d.graph.Find(d.r, c.ID); ok && voidBefore[c.ID] == 0 {

@@ -61,9 +61,9 @@ func Apply(ctx context.Context, w *workspace.Workspace, m *shardfmt.Manifest, ch
 			m.Unerased = true
 		case shardfmt.Withhold, shardfmt.Remove:
 			m.Unerased = true
-		case shardfmt.Link, shardfmt.Unlink:
+		case shardfmt.Link, shardfmt.Unlink, shardfmt.UnlinkAll:
 			edges = append(edges, c)
-		case shardfmt.Block, shardfmt.Unblock:
+		case shardfmt.Block, shardfmt.Unblock, shardfmt.UnblockAll:
 			blocks = append(blocks, c)
 		}
 	}

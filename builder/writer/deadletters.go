@@ -29,7 +29,9 @@ func checkDeadLetters(ctx context.Context, w *workspace.Workspace, m *shardfmt.M
 	} else if err != nil {
 		return fmt.Errorf("reading the changes since the dead letters: %w", err)
 	}
-	isDeleted := func(id string) bool { return last[shardfmt.Subject{ID: id}].Op == shardfmt.Delete }
+	isDeleted := func(id string) bool {
+		return last[shardfmt.Subject{ID: id}].Op == shardfmt.Delete || last[shardfmt.Subject{Pair: shardfmt.Link, ID: id}].Op == shardfmt.UnlinkAll
+	}
 	for _, letter := range letters {
 		later, changed := last[letter.Subject()]
 		isRepeat := later.Op == letter.Op && bytes.Equal(later.Record, letter.Record) && later.EdgeWeight() == letter.EdgeWeight()

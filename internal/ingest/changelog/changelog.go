@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
+	"github.com/tsute-search/tsute/shardfmt"
 )
 
 // Source is a change log that can be opened again and again.
@@ -45,11 +46,11 @@ type Log interface {
 
 // Entry is a stretch of a log, such as a transaction.
 type Entry struct {
-	// Removed has the ids whose documents are gone while their edges stay. They are
+	// Changes are those that no line can ask for, such as a shardfmt.Remove. They are
 	// applied before Lines.
-	Removed []string
+	Changes []shardfmt.Change
 	// Lines are JSON change lines, which the caller may keep. An entry with neither these nor
-	// Removed is a heartbeat, which only moves the position or reports CaughtUp.
+	// Changes is a heartbeat, which only moves the position or reports CaughtUp.
 	Lines [][]byte
 	// Position is where to resume after this entry. It is empty where reading could
 	// not resume, as in the middle of a transaction too large to hold in memory.

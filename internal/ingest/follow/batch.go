@@ -40,7 +40,7 @@ func (b *batch) add(e changelog.Entry, steps []step) {
 	for i := range steps {
 		b.bytes += steps[i].size()
 	}
-	if len(e.Removed)+len(e.Lines) > 0 {
+	if len(e.Changes)+len(e.Lines) > 0 {
 		b.at = e.At
 		b.partial = true
 	}

@@ -59,7 +59,7 @@ func TestBatching(t *testing.T) {
 
 func TestRemovedIDsComeFirstAndWaitForTheirTransaction(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.entries = append(w.entries, changelog.Entry{Removed: []string{"1"}})
+		w.entries = append(w.entries, changelog.Entry{Changes: []shardfmt.Change{{Op: shardfmt.Remove, ID: "1"}}})
 		f := w.follower()
 		w.start(f)
 		w.after(time.Minute, "")
@@ -67,7 +67,7 @@ func TestRemovedIDsComeFirstAndWaitForTheirTransaction(t *testing.T) {
 			t.Error("caught up in the middle of a transaction")
 		}
 		unlock := w.lock()
-		w.entries = append(w.entries, changelog.Entry{Removed: []string{"2"}, Lines: [][]byte{[]byte(`{"op":"put","doc":{"id":3}}`)}, Position: "2"})
+		w.entries = append(w.entries, changelog.Entry{Changes: []shardfmt.Change{{Op: shardfmt.Remove, ID: "2"}}, Lines: [][]byte{[]byte(`{"op":"put","doc":{"id":3}}`)}, Position: "2"})
 		unlock()
 		w.after(time.Second, "1 2 3")
 	})

@@ -95,9 +95,9 @@ func newLineParser(s *schema.Schema, logName string, maxBytes int) *lineParser {
 }
 
 func (p *lineParser) steps(e changelog.Entry) []step {
-	steps := make([]step, 0, len(e.Removed)+len(e.Lines))
-	for _, id := range e.Removed {
-		steps = append(steps, step{change: shardfmt.Change{Op: shardfmt.Remove, ID: id}})
+	steps := make([]step, 0, len(e.Changes)+len(e.Lines))
+	for _, change := range e.Changes {
+		steps = append(steps, step{change: change})
 	}
 	for i, text := range e.Lines {
 		l := line{text: text, file: cmp.Or(e.File, p.logName)}

@@ -34,7 +34,7 @@ type outcome int
 const (
 	// givesRow is a cdc.Row of the watch. A parent has its values if they are all in the key.
 	givesRow outcome = iota
-	// givesEnd is one end of the edges that have changed, for Transaction.Cascades.
+	// givesEnd is one end of the edges or blocks that have changed, for Transaction.Cascades.
 	givesEnd
 	// givesNothing calls for a snapshot.
 	givesNothing
@@ -131,29 +131,14 @@ func (c *catalog) parentRule(child *table, r rule, key foreignKey) rule {
 		reference := key.inParent(name)
 		switch {
 		case reference == nil:
-		case w.Part == cdc.Edges && inherited.outcome == givesNothing && c.plan.Docs.Given():
+		case w.Part != cdc.Documents && inherited.outcome == givesNothing:
 			inherited.outcome = givesEnd
 			inherited.gives = reference
-		case w.Part == cdc.Blocks && c.holdsIDs(key.parent, reference[0]):
-			inherited.onDelete = false // the index keeps the blocks of someone who is deleted
 		case c.watchesDocuments(key.parent) && looksUp(w.Query, key.parent.table, reference[0], name):
 			inherited.onDelete = false // the query would find nothing, and the parent's own watch has the documents
 		}
 	}
 	return inherited
-}
-
-// holdsIDs reports whether a column is watched as the documents' id, or one that is refers to it.
-func (c *catalog) holdsIDs(name tableName, column string) bool {
-	return slices.ContainsFunc(c.plan.Watches, func(w cdc.Watch) bool {
-		if w.Part != cdc.Documents || w.Query != "" {
-			return false
-		}
-		t := c.find(c.fullName(w.Table))
-		return c.sameTable(t.name, name) && indexOfColumn(w.Columns, column) >= 0 || slices.ContainsFunc(t.keys, func(key foreignKey) bool {
-			return c.sameTable(key.parent, name) && indexOfColumn(key.inParent(w.Columns...), column) >= 0
-		})
-	})
 }
 
 // lookUpPattern matches "SELECT user_id FROM jobs WHERE id = :job_id". Its groups are the last three names.

@@ -161,7 +161,7 @@ func (r *reader) report(ctx context.Context, t *table, rule rule, change rowChan
 		if rule.outcome == givesRow {
 			r.pending.Rows = append(r.pending.Rows, cdc.Row{Watch: rule.watch, Values: values})
 		} else if !values[0].IsNull() {
-			r.pending.Cascades = append(r.pending.Cascades, values[0])
+			r.pending.Cascades = append(r.pending.Cascades, cdc.Row{Watch: rule.watch, Values: values})
 		}
 	}
 	return nil

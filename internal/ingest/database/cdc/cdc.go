@@ -57,9 +57,9 @@ const MaxRows = 10_000
 // Transaction is a committed transaction, or a part of one. Without any rows it is a heartbeat.
 type Transaction struct {
 	Rows []Row
-	// Cascades are the ids whose rows of edges may have been deleted without being logged, as
-	// by a foreign key in MySQL. Only a plan with both documents and edges allows them.
-	Cascades []Value
+	// Cascades each have a watch of edges or blocks, and one id. Any rows with that id at either
+	// end may have changed without being logged, as by a foreign key in MySQL.
+	Cascades []Row
 	// Commit is what Log.View needs to wait for this transaction.
 	Commit any
 	// Position is where to resume afterwards. Of several parts only the last has one.

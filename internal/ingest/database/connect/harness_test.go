@@ -200,7 +200,7 @@ func (r *reader) until(wanted func(changelog.Entry) bool) changelog.Entry {
 	}
 }
 
-func hasChanges(e changelog.Entry) bool { return len(e.Lines)+len(e.Removed) > 0 }
+func hasChanges(e changelog.Entry) bool { return len(e.Lines)+len(e.Changes) > 0 }
 
 // wantCurrent reads until the reader's state equals a new snapshot. Nothing may be written meanwhile.
 func (r *reader) wantCurrent() {

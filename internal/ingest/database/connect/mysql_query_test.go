@@ -219,10 +219,11 @@ func testCascades(s site) {
 	s.create("c_jobs", "id int PRIMARY KEY, person int"+toPeople("person"))
 	s.create("c_tasks", "job int, CONSTRAINT task_job FOREIGN KEY (job) REFERENCES c_jobs (id) ON DELETE CASCADE")
 	s.create("c_ties", "a int, b int"+toPeople("a")+toPeople("b"))
-	s.create("c_bans", "a int, b int, FOREIGN KEY (a) REFERENCES c_people (id) ON DELETE CASCADE")
+	s.create("c_bans", "a int, b int"+toPeople("a"))
 	s.run("INSERT INTO c_owners VALUES (1), (2)", "INSERT INTO c_firms VALUES (1, 'Acme', 1), (2, 'Bolt', 2)",
 		"INSERT INTO c_people VALUES (1, 1, NULL), (2, 1, 1), (3, 2, 1), (4, 2, 1)", "INSERT INTO c_jobs VALUES (1, 1), (2, 2), (3, 3)",
-		"INSERT INTO c_tasks VALUES (1), (2), (3)", "INSERT INTO c_ties VALUES (1, 2), (3, 1), (2, 3), (3, 4)")
+		"INSERT INTO c_tasks VALUES (1), (2), (3)", "INSERT INTO c_ties VALUES (1, 2), (3, 1), (2, 3), (3, 4)",
+		"INSERT INTO c_bans VALUES (1, 3), (3, 1), (2, 4), (4, 3)")
 	var notices []string
 	r := s.follow(setup{notice: func(text string) { notices = append(notices, text) }, source: `
 docs:

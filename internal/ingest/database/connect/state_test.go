@@ -10,13 +10,13 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database"
 	"github.com/tsute-search/tsute/internal/ingest/database/sourcefile"
+	"github.com/tsute-search/tsute/shardfmt"
 )
 
 // state is what an index would hold: each document's JSON, each edge's weight and each block.
@@ -105,8 +105,15 @@ func (r *reader) apply(e changelog.Entry) {
 		return
 	}
 	_, index := r.parse(r.setup)
-	for _, id := range e.Removed {
-		delete(r.state, subject{Kind: "doc", ID: id})
+	forget := func(kind, id string) {
+		maps.DeleteFunc(r.state, func(s subject, _ string) bool { return s.Kind == kind && (s.ID == id || s.To == id) })
+	}
+	for _, c := range e.Changes {
+		if c.Op == shardfmt.Remove {
+			delete(r.state, subject{Kind: "doc", ID: c.ID})
+		} else {
+			forget(map[shardfmt.Op]string{shardfmt.UnlinkAll: "edge", shardfmt.UnblockAll: "block"}[c.Op], c.ID)
+		}
 	}
 	for _, line := range e.Lines {
 		var change struct {
@@ -122,9 +129,8 @@ func (r *reader) apply(e changelog.Entry) {
 		case change.Op == "put":
 			r.state[subject{Kind: "doc", ID: r.member(change.Doc, index.ID)}] = string(change.Doc)
 		case change.Op == "delete":
-			maps.DeleteFunc(r.state, func(s subject, _ string) bool {
-				return s.Kind != "block" && slices.Contains([]string{s.ID, s.To}, change.ID)
-			})
+			forget("doc", change.ID)
+			forget("edge", change.ID)
 		case change.Op == "link":
 			r.state[edge] = fmt.Sprint(weight)
 		case change.Op == "unlink":

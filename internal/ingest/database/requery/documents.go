@@ -35,18 +35,15 @@ func (f *refresher) readDocuments(ctx context.Context, round *touched) error {
 
 // listTouched lists the ids of the documents that a round's rows touch.
 func (f *refresher) listTouched(ctx context.Context, round *touched, ids *idList) error {
-	for _, id := range round.cascades {
-		ids.add(id)
-	}
 	for i, w := range f.plan.Watches {
 		switch {
 		case w.Part != cdc.Documents:
 		case w.Query == "":
-			for _, row := range round.rowsOf(i) {
+			for _, row := range round.rows[i].sorted() {
 				ids.add(row[0])
 			}
 		default:
-			for rows := range slices.Chunk(round.rowsOf(i), batchSize) {
+			for rows := range slices.Chunk(round.rows[i].sorted(), batchSize) {
 				if err := f.view.Touched(ctx, w, rows, ids.add); err != nil {
 					return err
 				}

@@ -11,8 +11,13 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// pairChanges are the lines for some edges or blocks, by whether they can show someone.
-type pairChanges struct{ hiding, showing [][]byte }
+// pairChanges bring some edges or blocks up to date.
+type pairChanges struct {
+	// clearing comes first, and takes away all that the id of each cascade had.
+	clearing []shardfmt.Change
+	// The lines are sorted by whether they can show someone.
+	hiding, showing [][]byte
+}
 
 // pairSet works out what some edges or blocks have come to. As in a build, one lasts while
 // any row has it, and an edge has the heaviest weight of its rows.
@@ -27,8 +32,8 @@ type pairSet struct {
 	misfits map[string]bool
 }
 
-// readPairs reads the edges or the blocks that some rows touch, and the edges of the cascades.
-func (f *refresher) readPairs(ctx context.Context, part cdc.Part, rows [][]cdc.Value, cascades map[string]cdc.Value) (pairChanges, error) {
+// readPairs reads the edges or the blocks that some rows touch, and all those of the ids in cascades.
+func (f *refresher) readPairs(ctx context.Context, part cdc.Part, rows, cascades [][]cdc.Value) (pairChanges, error) {
 	set := pairSet{eitherWay: part == cdc.Edges && !f.plan.Directed, weights: map[[2]string]uint16{}, misfits: map[string]bool{}}
 	var wanted [][2]cdc.Value
 	for _, row := range rows {
@@ -42,11 +47,9 @@ func (f *refresher) readPairs(ctx context.Context, part cdc.Part, rows [][]cdc.V
 			wanted = append(wanted, [2]cdc.Value{to, from})
 		}
 	}
-	if part == cdc.Edges {
-		var anyone cdc.Value
-		for _, id := range cascades {
-			wanted = append(wanted, [2]cdc.Value{id, anyone}, [2]cdc.Value{anyone, id})
-		}
+	var anyone cdc.Value
+	for _, row := range cascades {
+		wanted = append(wanted, [2]cdc.Value{row[0], anyone}, [2]cdc.Value{anyone, row[0]})
 	}
 	for some := range slices.Chunk(wanted, batchSize) {
 		if err := f.view.Pairs(ctx, part, some, set.addRow); err != nil {
@@ -54,9 +57,18 @@ func (f *refresher) readPairs(ctx context.Context, part cdc.Part, rows [][]cdc.V
 		}
 	}
 	if part == cdc.Blocks {
-		return set.blocks(), nil
+		return set.blocks(clearingOf(shardfmt.UnblockAll, cascades)), nil
 	}
-	return set.edges(), nil
+	return set.edges(clearingOf(shardfmt.UnlinkAll, cascades)), nil
+}
+
+func clearingOf(op shardfmt.Op, cascades [][]cdc.Value) (changes []shardfmt.Change) {
+	for _, row := range cascades {
+		if id := row[0].Text; isID(id) {
+			changes = append(changes, shardfmt.Change{Op: op, ID: id})
+		}
+	}
+	return changes
 }
 
 // note records that a pair has at least some weight.
@@ -86,7 +98,8 @@ func (s *pairSet) addRow(row cdc.Pair) {
 	s.misfits[string(line)] = true
 }
 
-func (s *pairSet) edges() (changes pairChanges) {
+func (s *pairSet) edges(clearing []shardfmt.Change) pairChanges {
+	changes := pairChanges{clearing: clearing}
 	for _, ends := range s.order {
 		switch weight := s.weights[ends]; weight {
 		case 0:
@@ -103,7 +116,8 @@ func (s *pairSet) edges() (changes pairChanges) {
 	return changes
 }
 
-func (s *pairSet) blocks() (changes pairChanges) {
+func (s *pairSet) blocks(clearing []shardfmt.Change) pairChanges {
+	changes := pairChanges{clearing: clearing}
 	for _, ends := range s.order {
 		if s.weights[ends] > 0 {
 			changes.hiding = append(changes.hiding, pairLine(shardfmt.Block, ends, ""))

@@ -34,21 +34,18 @@ type refresher struct {
 // edges and blocks that hide people come before the documents, and those that show people after them.
 func (f *refresher) run(ctx context.Context, round *touched) error {
 	f.at = round.at
-	// A delete removes every edge of an id. Its document, and the edges that remain, are then read again.
-	for id := range round.cascades {
-		f.addLine(deleteLine(id))
-	}
 	var showing [][]byte
 	for i, w := range f.plan.Watches {
 		if w.Part == cdc.Documents {
 			continue
 		}
-		changes, err := f.readPairs(ctx, w.Part, round.rowsOf(i), round.cascades)
+		changes, err := f.readPairs(ctx, w.Part, round.rows[i].sorted(), round.cascades[i].sorted())
 		if err != nil {
 			return err
 		}
-		for _, line := range changes.hiding {
-			f.addLine(line)
+		// One entry is never committed in parts, so a block that is lifted and made again has no gap.
+		if len(changes.clearing)+len(changes.hiding) > 0 {
+			f.found.add(changelog.Entry{Changes: changes.clearing, Lines: changes.hiding, At: f.at})
 		}
 		showing = append(showing, changes.showing...)
 	}
@@ -69,7 +66,7 @@ func (f *refresher) addLine(line []byte) {
 }
 
 func (f *refresher) addRemoved(id string) {
-	f.entry.Removed = append(f.entry.Removed, id)
+	f.entry.Changes = append(f.entry.Changes, shardfmt.Change{Op: shardfmt.Remove, ID: id})
 	f.grow(len(id))
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/database"
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
 	"github.com/tsute-search/tsute/internal/ingest/database/sourcefile"
+	"github.com/tsute-search/tsute/shardfmt"
 )
 
 // index has a document's JSON under its id, an edge's weight under "a-b", and a block under "a>b".
@@ -75,14 +76,21 @@ func (f follower) round() int {
 }
 
 func (f follower) apply(e changelog.Entry) {
-	for _, id := range e.Removed {
-		delete(f.index, id)
+	for _, c := range e.Changes {
+		separator, isPair := map[shardfmt.Op]string{shardfmt.UnlinkAll: "-", shardfmt.UnblockAll: ">"}[c.Op]
+		if !isPair {
+			delete(f.index, c.ID)
+			continue
+		}
+		maps.DeleteFunc(f.index, func(key, _ string) bool {
+			return strings.HasPrefix(key, c.ID+separator) || strings.HasSuffix(key, separator+c.ID)
+		})
 	}
 	for _, line := range e.Lines {
 		var c struct {
-			Op, ID, From, To string
-			Doc              json.RawMessage
-			Weight           int
+			Op, From, To string
+			Doc          json.RawMessage
+			Weight       int
 		}
 		if err := json.Unmarshal(line, &c); err != nil {
 			f.Fatal(err)
@@ -90,10 +98,6 @@ func (f follower) apply(e changelog.Entry) {
 		switch c.Op {
 		case "put":
 			f.index[strings.Split(string(c.Doc), `"`)[3]] = string(c.Doc)
-		case "delete":
-			maps.DeleteFunc(f.index, func(key, _ string) bool {
-				return key == c.ID || strings.HasPrefix(key, c.ID+"-") || strings.HasSuffix(key, "-"+c.ID)
-			})
 		case "link":
 			f.index[edgeKey(c.From, c.To)] = fmt.Sprint(max(c.Weight, 1))
 		case "unlink":
@@ -134,7 +138,8 @@ func writeAtRandom(random *rand.Rand) func(tables) cdc.Transaction {
 				x.Rows = append(x.Rows, row(watchBlocks, a, b), row(watchBlocks, b, a))
 			case 8:
 				maps.DeleteFunc(t.edges, func(other [2]string, _ int) bool { return other[0] == a })
-				x.Cascades = append(x.Cascades, value(a))
+				maps.DeleteFunc(t.blocks, func(other [2]string, _ bool) bool { return other[1] == a })
+				x.Cascades = append(x.Cascades, row(watchEdges, a), row(watchBlocks, a))
 			}
 		}
 		return x
@@ -209,7 +214,7 @@ func TestALargeRoundHidesFirstAndHoldsNoView(t *testing.T) {
 		return cdc.Transaction{Rows: []cdc.Row{row(watchCompanies, "c"), row(watchBlocks, "1", "2"), row(watchUsers, "1")}}
 	})
 	first, err := f.log.Next(t.Context())
-	if err != nil || first.Position != "" || len(first.Lines) >= members || !strings.Contains(string(first.Lines[0]), `"block"`) || d.open {
+	if err != nil || first.Position != "" || len(first.Lines) != 1 || !strings.Contains(string(first.Lines[0]), `"block"`) || d.open {
 		t.Fatalf("%d lines at %q, with the view open: %v, %v", len(first.Lines), first.Position, d.open, err)
 	}
 	f.apply(first)

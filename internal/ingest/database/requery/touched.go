@@ -17,12 +17,10 @@ const maxRoundKeys = 100_000
 
 // touched is what a stretch of the log has said.
 type touched struct {
-	// rows has the distinct values of each watch, by keyOf.
-	rows []map[string][]cdc.Value
-	// cascades has the ids of Transaction.Cascades, by their text.
-	cascades map[string]cdc.Value
-	keys     int
-	commits  []any
+	// rows and cascades have a set for each watch, and keys is the size of them all.
+	rows, cascades []rowSet
+	keys           int
+	commits        []any
 
 	// hasNews is set once there has been a transaction, even a heartbeat.
 	hasNews bool
@@ -35,9 +33,10 @@ type touched struct {
 }
 
 func newTouched(plan *cdc.Plan) *touched {
-	t := &touched{cascades: map[string]cdc.Value{}}
+	t := new(touched)
 	for range plan.Watches {
-		t.rows = append(t.rows, map[string][]cdc.Value{})
+		t.rows = append(t.rows, rowSet{})
+		t.cascades = append(t.cascades, rowSet{})
 	}
 	return t
 }
@@ -61,36 +60,36 @@ func (t *touched) add(x cdc.Transaction) {
 // addRows takes a transaction's keys, and leaves the position where it is.
 func (t *touched) addRows(x cdc.Transaction) {
 	for _, row := range x.Rows {
-		key := keyOf(row.Values)
-		if _, isKnown := t.rows[row.Watch][key]; !isKnown {
-			t.rows[row.Watch][key] = row.Values
-			t.keys++
-		}
+		t.keys += t.rows[row.Watch].add(row.Values)
 	}
-	for _, id := range x.Cascades {
-		t.cascades[id.Text] = id
-		t.keys++
+	for _, row := range x.Cascades {
+		t.keys += t.cascades[row.Watch].add(row.Values)
 	}
-}
-
-func keyOf(values []cdc.Value) string {
-	var key strings.Builder
-	for _, v := range values {
-		key.WriteString(strconv.Itoa(len(v.Bound)) + ":" + v.Bound)
-	}
-	return key.String()
-}
-
-// rowsOf returns the values of a watch, in an order that depends on nothing else.
-func (t *touched) rowsOf(watch int) [][]cdc.Value {
-	var rows [][]cdc.Value
-	for _, key := range slices.Sorted(maps.Keys(t.rows[watch])) {
-		rows = append(rows, t.rows[watch][key])
-	}
-	return rows
 }
 
 // end returns the entry that ends the round.
 func (t *touched) end() changelog.Entry {
 	return changelog.Entry{Position: t.position, CaughtUp: t.caughtUp}
+}
+
+// rowSet has the distinct values that a watch has seen.
+type rowSet map[string][]cdc.Value
+
+// add returns by how many the set has grown.
+func (s rowSet) add(values []cdc.Value) int {
+	var key strings.Builder
+	for _, v := range values {
+		key.WriteString(strconv.Itoa(len(v.Bound)) + ":" + v.Bound)
+	}
+	before := len(s)
+	s[key.String()] = values
+	return len(s) - before
+}
+
+// sorted returns the rows in an order that depends on nothing else.
+func (s rowSet) sorted() (rows [][]cdc.Value) {
+	for _, key := range slices.Sorted(maps.Keys(s)) {
+		rows = append(rows, s[key])
+	}
+	return rows
 }
