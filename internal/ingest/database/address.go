@@ -60,7 +60,7 @@ var (
 	urlPattern = regexp.MustCompile(`^([\w+]+)://(?:([^:@/?#]*)(?::([^/?#]*))?@)?([^@/?#]*)(?:/([^@?#]*))?(?:\?([^@#]*))?$`)
 	// hostsPattern keeps user:password from passing for a host and a port.
 	hostsPattern  = regexp.MustCompile(`^((\[[^\]]*\]|[^:,]*)(:\d*)?(,|$))*$`)
-	secretPattern = regexp.MustCompile(`(?i)^[^=]*(pass|pwd|secret|token|properties)`)
+	secretPattern = regexp.MustCompile(`(?i)^[^=]*(pass|pwd|secret|token|properties|scram_)`)
 
 	errURL = errors.New("not a URL of the form scheme://user@host:port/database?name=value; " +
 		"percent-encode any other @ / ? # or %, and give the password in the environment")

@@ -98,7 +98,7 @@ func (p *logServer) End(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := s.read(ctx, func() error { return found.checkRowsShown(ctx, s) }); err != nil {
+	if err := found.checkRowsShown(ctx, s); err != nil {
 		return "", err
 	}
 	conn, system, err := p.connectForReplication(ctx, s)
@@ -176,6 +176,12 @@ func (p *logServer) open(ctx context.Context, s *session, position string) (*log
 	found, err := p.inspectPatiently(ctx, s, earlier)
 	if err != nil {
 		return nil, err
+	}
+	// End has checked this, unless the position has no shape.
+	if start.shape == "" {
+		if err := found.checkRowsShown(ctx, s); err != nil {
+			return nil, err
+		}
 	}
 	err = pglogrepl.StartReplication(ctx, conn, Quote(p.name), start.lsn, pglogrepl.StartReplicationOptions{
 		PluginArgs: []string{"proto_version '1'", "publication_names '" + p.name + "'"},

@@ -100,3 +100,18 @@ func (r relation) generatedAmong(names []string) (found column, ok bool) {
 	}
 	return found, ok
 }
+
+// containsAll reports whether a list has every wanted name.
+func containsAll(list, wanted []string) bool {
+	return !slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(list, name) })
+}
+
+// union returns the names of some lists in order, each once.
+func union(lists ...[]string) (all []string) {
+	for _, name := range slices.Concat(lists...) {
+		if !slices.Contains(all, name) {
+			all = append(all, name)
+		}
+	}
+	return all
+}

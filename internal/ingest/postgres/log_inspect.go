@@ -81,6 +81,10 @@ func (p *logServer) inspect(ctx context.Context, s *session, earlier *sourceShap
 		found.fingerprint, err = found.readFingerprint(ctx, s)
 		return err
 	})
+	// A table may have been altered since the first mend, and the fingerprint would not show that.
+	if mendErr := p.mend(ctx, s); mendErr != nil && !s.conn.IsClosed() {
+		return nil, mendErr
+	}
 	return found, err
 }
 

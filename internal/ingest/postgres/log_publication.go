@@ -174,7 +174,7 @@ func (p *publication) trim(ctx context.Context, tables []*watchedTable) error {
 		if _, isOurs := p.origins[p.entries[c.table.OID].OID]; !isOurs {
 			continue
 		}
-		if err := p.apply(ctx, c); err != nil && !hasCode(err, lockTimeout, insufficientPrivilege, readOnly) {
+		if err := p.apply(ctx, c); err != nil && !hasCode(err, lockTimeout) && !isForbidden(err) {
 			return err
 		}
 	}
@@ -240,85 +240,4 @@ func (p *publication) repair(f family) (c change, isNeeded bool) {
 // lacksGenerated reports whether the publication could have stored generated columns, and does not.
 func (p *publication) lacksGenerated() bool {
 	return p.session.server.Version >= generatedInLogSince && !p.HasGenerated
-}
-
-// applyAll makes some changes, or else says what the tables' owner must run.
-func (p *publication) applyAll(ctx context.Context, changes []change) error {
-	// A publication that this user made would not be the owner's to alter.
-	isAllowed := !slices.ContainsFunc(changes, func(c change) bool { return !c.table.IsOwned && !c.isRemoval })
-	for isAllowed && len(changes) > 0 {
-		err := whileLocked(ctx, func() error { return p.apply(ctx, changes[0]) })
-		switch {
-		case err == nil:
-			changes = changes[1:]
-		case hasCode(err, insufficientPrivilege, notSupported) || p.session.server.IsStandby:
-			isAllowed = false
-		default:
-			return err
-		}
-	}
-	if isAllowed {
-		return nil
-	}
-	statements := p.setUpStatements()
-	for _, c := range changes {
-		statements = append(statements, p.statements(c)...)
-	}
-	return changelog.Fatalf("this user cannot publish the tables here; on the primary, have their owner run: BEGIN; %s; COMMIT;", strings.Join(statements, "; "))
-}
-
-// apply makes one change. With a transaction for each table it never holds one lock while it waits
-// for another. Reads and writes do not queue behind its lock, but a migration would, so it gives up
-// soon after the second in which the server cancels an autovacuum for it.
-func (p *publication) apply(ctx context.Context, c change) error {
-	s := p.session
-	defer s.end()
-	statements := slices.Concat([]string{"BEGIN READ WRITE", "SET LOCAL lock_timeout = '1500ms'"}, p.setUpStatements(), p.statements(c))
-	if err := s.exec(ctx, strings.Join(statements, "; ")); err != nil {
-		return err
-	}
-	now, err := queryOne[struct{ Publication, Entry uint32 }](ctx, s, `SELECT p.oid::int8 AS publication, r.oid::int8 AS entry
-		FROM pg_publication p LEFT JOIN pg_publication_rel r ON prpubid = p.oid AND prrelid = $2 WHERE pubname = $1`, p.name, fmt.Sprint(c.table.OID))
-	if err != nil {
-		return err
-	}
-	origins := maps.Clone(p.origins)
-	if !c.isRemoval {
-		origins[now.Entry] = cmp.Or(p.origin(c.table.OID), now.Entry)
-	}
-	comment, _ := json.Marshal(origins) // numbers always can be
-	if err := s.exec(ctx, "COMMENT ON PUBLICATION "+Quote(p.name)+" IS "+literal(originsPrefix+string(comment))+"; COMMIT"); err != nil {
-		return err
-	}
-	p.OID, p.HasGenerated, p.origins = now.Publication, true, origins
-	return nil
-}
-
-// setUpStatements create the publication, or bring one from before version 18 up to date.
-func (p *publication) setUpStatements() (statements []string) {
-	if p.OID == 0 {
-		statements = append(statements, "CREATE PUBLICATION "+Quote(p.name)+" WITH (publish_via_partition_root)")
-	}
-	if p.lacksGenerated() {
-		statements = append(statements, "ALTER PUBLICATION "+Quote(p.name)+" SET (publish_generated_columns = stored)")
-	}
-	return statements
-}
-
-func (p *publication) statements(c change) (statements []string) {
-	if _, isPublished := p.entries[c.table.OID]; isPublished {
-		statements = append(statements, p.dropStatement(c.table))
-	}
-	if c.isRemoval {
-		return statements
-	}
-	add := "ALTER PUBLICATION " + Quote(p.name) + " ADD TABLE ONLY " + c.table.Name
-	if c.columns != nil {
-		add += " (" + quoteAll(c.columns) + ")"
-	}
-	return append(statements, add)
-}
-
-func (p *publication) dropStatement(table relation) string {
-	return "ALTER PUBLICATION " + Quote(p.name) + " DROP TABLE ONLY " + table.Name
 }

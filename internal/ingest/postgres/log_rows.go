@@ -26,6 +26,9 @@ type layout struct {
 	// places has the places of the columns of each of the table's watches.
 	places   [][]int
 	encoders []rowjson.Encoder
+	// isRequired is set for the NOT NULL columns of a partitioned table. A partition's description may
+	// have the wrong columns under a column list, so only a NULL shows that its identity lacked one.
+	isRequired []bool
 }
 
 func (d *rowDecoder) decode(found *inspection, message pglogrepl.Message) error {
@@ -60,7 +63,9 @@ func (d *rowDecoder) describe(found *inspection, m *pglogrepl.RelationMessage) e
 	}
 	l := layout{table: t}
 	var names []string
+	required := t.family[0].names(func(c column) bool { return c.IsNotNull && t.family[0].IsPartitioned })
 	for _, column := range m.Columns {
+		l.isRequired = append(l.isRequired, slices.Contains(required, column.Name))
 		names = append(names, column.Name)
 		l.encoders = append(l.encoders, found.types.encoder(column.DataType))
 	}
@@ -121,9 +126,9 @@ func (l layout) values(places []int, version, before *pglogrepl.TupleData) ([]cd
 		if value.DataType == pglogrepl.TupleDataTypeToast && before != nil {
 			value = before.Columns[place]
 		}
-		switch value.DataType {
-		case pglogrepl.TupleDataTypeNull:
-		case pglogrepl.TupleDataTypeText:
+		switch {
+		case value.DataType == pglogrepl.TupleDataTypeNull && !l.isRequired[place]:
+		case value.DataType == pglogrepl.TupleDataTypeText:
 			values[i] = cdc.NewValue(l.encoders[place](nil, value.Data), database.TextBound+string(value.Data))
 		default:
 			return nil, errKeyUnlogged(l.table)

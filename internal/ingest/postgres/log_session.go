@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"strings"
 	"time"
 
@@ -201,19 +200,4 @@ func (s *session) sift(ctx context.Context, parameters [][]byte, types []uint32)
 		return err
 	}
 	return s.sift(ctx, parameters[half:], types[half:])
-}
-
-// containsAll reports whether a list has every wanted name.
-func containsAll(list, wanted []string) bool {
-	return !slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(list, name) })
-}
-
-// union returns the names of some lists in order, each once.
-func union(lists ...[]string) (all []string) {
-	for _, name := range slices.Concat(lists...) {
-		if !slices.Contains(all, name) {
-			all = append(all, name)
-		}
-	}
-	return all
 }

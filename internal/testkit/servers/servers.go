@@ -2,7 +2,7 @@
 // tests and benchmarks. Each listens on 127.0.0.1, asks for a password, keeps a
 // change log that can be followed, and has its data in a temporary folder.
 //
-// `.ci/install postgres mariadb mysqld mongod` installs them. HTTP starts other
+// `.ci/install postgres postgres18 mariadb mysqld mongod` installs them. HTTP starts other
 // programs in the same way.
 package servers
 
