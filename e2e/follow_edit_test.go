@@ -167,6 +167,22 @@ func TestFollowerAppliesAnEdit(t *testing.T) {
 	c.awaitHits("kyoto", "1", "3", "8")
 }
 
+// A snapshot that is refused may already have told the server to log fewer tables.
+func TestUndoingARefusedEditMissesNothing(t *testing.T) {
+	s := newExampleSite(t)
+	s.catchUp(0, "--snapshot")
+	undoSource := s.edit(s.source, "blocks:\n  table: blocks\n  columns: [user_id, blocked_id]", "")
+	undoRule := s.edit(s.schema, "visibility:", "# visibility:")
+	wantText(t, s.catchUp(1, "--snapshot"), "no longer has blocks")
+	s.write("INSERT INTO blocks VALUES (3, 42)")
+	undoSource()
+	undoRule()
+	s.catchUp(0, "--snapshot")
+	if found := s.store.serve(t).search("q", "alice", "viewer", "42").ids(); len(found) > 0 {
+		t.Errorf("a block was missed, and %q were found", found)
+	}
+}
+
 func TestFollowerGoesOnAfterAnUnloggedChange(t *testing.T) {
 	s := newExampleSite(t)
 	s.addCityToSource()

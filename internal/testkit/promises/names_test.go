@@ -56,6 +56,7 @@ func TestSurfaceOfEnvironment(t *testing.T) {
 func TestSurfaceOfMetrics(t *testing.T) {
 	m := metrics.New(thaw(t, formatDir(1)).open())
 	m.Observe(api.Record{Route: "/", Status: http.StatusOK})
+	m.AddFollower("people", func() metrics.Follower { return metrics.Follower{} })
 	scrape := httptest.NewRecorder()
 	m.ServeHTTP(scrape, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	var lines []string
