@@ -20,10 +20,10 @@ func (c client) change(lines ...string) answer {
 }
 
 // changeAndSearch posts batches to whatever c calls, and looks for each at once.
-func changeAndSearch(t *testing.T, c client, s store) {
+func changeAndSearch(t *testing.T, c client, s store, textField string) {
 	t.Helper()
 	const put = `{"op": "put", "doc": {"id": "newcomer"}}`
-	const patch = `{"op": "patch", "doc": {"id": "newcomer", "name": "Zyzzyva"}}`
+	patch := fmt.Sprintf(`{"op": "patch", "doc": {"id": "newcomer", %q: "Zyzzyva"}}`, textField)
 	writer := c.with(strings.TrimSpace(run(t, s.args("keys", "create", "--scope", "write")...)))
 	eventually(t, "the key works", func() bool { return writer.change().status == http.StatusOK })
 	if a := writer.change(put, `{"op": "putt"}`); a.status != http.StatusBadRequest || !strings.Contains(a.Error.Message, "changes:2:") {
@@ -60,7 +60,7 @@ func TestTwoServersTakeChanges(t *testing.T) {
 		return start(t, s.args("serve", append(flags, "--listen", "127.0.0.1:0", "--trust-loopback")...)...).client()
 	}
 	servers := []client{serve(), serve()}
-	changeAndSearch(t, servers[0], s)
+	changeAndSearch(t, servers[0], s, "name")
 
 	var racers sync.WaitGroup
 	for i := range 20 {

@@ -109,7 +109,7 @@ func testLambda(t *testing.T) {
 	searchers[1].signal(os.Kill).wait()
 	w.compare(40)
 
-	changeAndSearch(t, w.remote, w.bucket)
+	changeAndSearch(t, w.remote, w.bucket, "text0")
 	status, reply := aws.post("lambda", "/2015-03-31/functions/"+builderName+"/invocations", `{"compact": {"index": ""}}`)
 	if status != http.StatusOK {
 		t.Errorf("the daily compaction: status %d: %s", status, reply)
