@@ -153,20 +153,31 @@ func lackingInMySQL(ctx context.Context, c conn, read mysql.GTIDSet) (string, er
 
 func lackingInMariaDB(ctx context.Context, c conn, read mysql.GTIDSet) (string, error) {
 	// The state has the last GTID that each server has logged in each domain.
-	rows, err := c.rows(ctx, "SELECT @@gtid_binlog_state, @@gtid_slave_pos")
+	rows, err := c.rows(ctx, "SELECT @@gtid_slave_pos, @@gtid_binlog_state")
 	if err != nil {
 		return "", err
 	}
-	logged, replicated := strings.Split(rows[0][0], ","), strings.Split(rows[0][1], ",")
-	var missing []string
-	for _, last := range read.(*mysql.MariadbGTIDSet).Sets {
-		isLogged := slices.ContainsFunc(logged, func(text string) bool {
-			gtid, err := mysql.ParseMariadbGTID(text)
-			return err == nil && gtid.ServerID == last.ServerID && gtid.Contain(last)
+	replicated, err := parseGTIDs(mysql.MariaDBFlavor, rows[0][0])
+	if err != nil {
+		return "", err
+	}
+	isLogged := func(gtid *mysql.MariadbGTID) bool {
+		return slices.ContainsFunc(strings.Split(rows[0][1], ","), func(text string) bool {
+			last, err := mysql.ParseMariadbGTID(text)
+			return err == nil && last.ServerID == gtid.ServerID && last.Contain(gtid)
 		})
-		// A replica that does not log what it replicates will do if it stopped just there.
-		if !isLogged && !slices.Contains(replicated, last.String()) {
-			missing = append(missing, "up to "+last.String())
+	}
+	// A replica that did not log what it replicated will do if it stopped just where the reader did.
+	lastRead, lastReplicated := read.(*mysql.MariadbGTIDSet).Sets, replicated.(*mysql.MariadbGTIDSet).Sets
+	for domain, gtid := range lastReplicated {
+		if wasRead := lastRead[domain] != nil && lastRead[domain].Contain(gtid); !wasRead && !isLogged(gtid) {
+			return "", changelog.Lostf("this is another server, which replicated the transactions up to %s without log_slave_updates", gtid)
+		}
+	}
+	var missing []string
+	for domain, gtid := range lastRead {
+		if stoppedThere := lastReplicated[domain] != nil && *lastReplicated[domain] == *gtid; !stoppedThere && !isLogged(gtid) {
+			missing = append(missing, "up to "+gtid.String())
 		}
 	}
 	slices.Sort(missing)

@@ -241,7 +241,8 @@ func (r *reader) heartbeat(ctx context.Context, header *replication.EventHeader)
 	if r.inTransaction || r.at.origin == "" {
 		return nil, nil
 	}
-	if r.advance(header); !r.at.reaches(r.opened.end) {
+	r.advance(header)
+	if !r.at.reaches(r.opened.end) {
 		return nil, nil
 	}
 	return &cdc.Transaction{Position: r.position(), Offset: r.at.order(), CaughtUp: true}, r.checkRole(ctx)

@@ -83,7 +83,8 @@ func TestThePositionWaitsWhereOffsetsMayHaveWrapped(t *testing.T) {
 		end  uint32
 	}{{1000, 1000}, {4 << 30, 2000}, {100, 2100}} {
 		r.stream.received += event.size
-		if r.advance(&replication.EventHeader{LogPos: event.end}); r.at.offset != 1000 {
+		r.advance(&replication.EventHeader{LogPos: event.end})
+		if r.at.offset != 1000 {
 			t.Errorf("moved to %d", r.at.offset)
 		}
 	}

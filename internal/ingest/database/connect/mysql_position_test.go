@@ -11,20 +11,27 @@ import (
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 )
 
-// wantAtEnd reads until the position is that of the binlog's end.
+// readToEnd reads until the position is that of the binlog's end.
+func (r *reader) readToEnd() error {
+	r.Helper()
+	show := "SHOW BINARY LOG STATUS"
+	if r.isMariaDB() {
+		show = "SHOW MASTER STATUS"
+	}
+	for {
+		status := []byte(r.firstRow(r.server.URLWithPassword(), show, 0))
+		if r.log != nil && strings.HasPrefix(r.position, r.member(status, "File")+":"+r.member(status, "Position")+"@") {
+			return nil
+		}
+		if _, err := r.next(); err != nil {
+			return err
+		}
+	}
+}
+
 func (r *reader) wantAtEnd() {
 	r.Helper()
-	r.until(func(e changelog.Entry) bool {
-		if !e.CaughtUp {
-			return false
-		}
-		show := "SHOW BINARY LOG STATUS"
-		if r.isMariaDB() {
-			show = "SHOW MASTER STATUS"
-		}
-		status := []byte(r.firstRow(r.server.URLWithPassword(), show, 0))
-		return strings.HasPrefix(r.position, r.member(status, "File")+":"+r.member(status, "Position")+"@")
-	})
+	r.must(r.readToEnd())
 }
 
 // withoutGTIDs returns a position as the first release stored it.
@@ -33,18 +40,39 @@ func withoutGTIDs(position string) string {
 	return old
 }
 
+// takeOver returns a copy of a reader, whose address now leads to this server.
+func (s site) takeOver(r reader) *reader {
+	moved := s.follow(r.setup)
+	moved.position = r.position
+	moved.state = maps.Clone(r.state)
+	return moved
+}
+
+// testUnloggedStandby fails over to a replica that is set up as MariaDB is by default.
+func testUnloggedStandby(s site) {
+	standby, err := s.server.StartStandby(s.ctx)
+	s.must(err)
+	defer standby.Close()
+	promoted := site{s.T, s.ctx, standby}
+	s.create("quiet", "id int")
+	r := s.follow(whole("quiet"))
+	behind := *r
+	s.must(standby.RestartWith(s.ctx, "--skip-log-slave-updates"))
+	promoted.refuses(r.setup, "log_slave_updates")
+	s.run("INSERT INTO quiet VALUES (1)")
+	r.wantCurrent()
+	r.wantAtEnd()
+	s.must(standby.Promote(s.ctx))
+	promoted.run("INSERT INTO quiet VALUES (2)")
+	promoted.takeOver(*r).wantCurrent()
+	promoted.takeOver(behind).wantLost("without log_slave_updates")
+}
+
 func testFailover(s site) {
 	standby, err := s.server.StartStandby(s.ctx)
 	s.must(err)
 	defer standby.Close()
 	promoted := site{s.T, s.ctx, standby}
-	// move returns a copy of a reader, whose address now leads to the standby.
-	move := func(r reader) *reader {
-		moved := promoted.follow(r.setup)
-		moved.position = r.position
-		moved.state = maps.Clone(r.state)
-		return moved
-	}
 	s.create("moving", "id int PRIMARY KEY")
 	s.run("TRUNCATE moving", "FLUSH BINARY LOGS") // which must not be read again
 	r := s.follow(whole("moving"))
@@ -63,20 +91,20 @@ func testFailover(s site) {
 	s.must(standby.Promote(s.ctx))
 	promoted.run("INSERT INTO moving VALUES (4)")
 
-	moved := move(*r)
+	moved := promoted.takeOver(*r)
 	moved.wantCurrent()
 	moved.wantAtEnd()
 	moved.close()
 	promoted.run("INSERT INTO moving VALUES (5)")
 	moved.wantCurrent()
 	moved.close()
-	_ = move(old).wantStop("binlog")
+	_ = promoted.takeOver(old).wantStop("binlog")
 
-	behind := move(*r)
+	behind := promoted.takeOver(*r)
 	s.run("INSERT INTO moving VALUES (6)") // which the standby never gets
 	r.wantCurrent()
 	r.wantAtEnd()
-	move(*r).wantLost("lacks the transactions")
+	promoted.takeOver(*r).wantLost("lacks the transactions")
 
 	// Only a file that holds nothing unread may go.
 	moved.wantAtEnd()
@@ -185,7 +213,8 @@ func testWithoutGTIDs(s site) {
 	setModes("ON_PERMISSIVE", "OFF_PERMISSIVE", "OFF")
 	s.run("INSERT INTO modes VALUES ()")
 	r.wantCurrent()
-	if r.wantAtEnd(); r.position != withoutGTIDs(r.position) {
+	r.wantAtEnd()
+	if r.position != withoutGTIDs(r.position) {
 		s.Errorf("%s has GTIDs, which leave out the last transaction", r.position)
 	}
 	r.close()

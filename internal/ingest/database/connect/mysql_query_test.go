@@ -4,7 +4,6 @@ package connect
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -209,66 +208,15 @@ func testTablesRead(s site) {
 	r.wantUnlogged("the view listed")
 }
 
-func testCascades(s site) {
-	const cascade = " ON DELETE CASCADE ON UPDATE CASCADE"
-	toPeople := func(column string) string { return ", FOREIGN KEY (" + column + ") REFERENCES c_people (id)" + cascade }
-	s.create("c_owners", "id int PRIMARY KEY")
-	s.create("c_firms", "id int PRIMARY KEY, name text, owner int, FOREIGN KEY (owner) REFERENCES c_owners (id) ON DELETE CASCADE")
-	s.create("c_people", "id int PRIMARY KEY, firm int, inviter int, FOREIGN KEY (firm) REFERENCES c_firms (id) ON DELETE SET NULL, "+
-		"FOREIGN KEY (inviter) REFERENCES c_people (id) ON DELETE SET NULL")
-	s.create("c_jobs", "id int PRIMARY KEY, person int"+toPeople("person"))
-	s.create("c_tasks", "job int, CONSTRAINT task_job FOREIGN KEY (job) REFERENCES c_jobs (id) ON DELETE CASCADE")
-	s.create("c_ties", "a int, b int"+toPeople("a")+toPeople("b"))
-	s.create("c_bans", "a int, b int"+toPeople("a"))
-	s.run("INSERT INTO c_owners VALUES (1), (2)", "INSERT INTO c_firms VALUES (1, 'Acme', 1), (2, 'Bolt', 2)",
-		"INSERT INTO c_people VALUES (1, 1, NULL), (2, 1, 1), (3, 2, 1), (4, 2, 1)", "INSERT INTO c_jobs VALUES (1, 1), (2, 2), (3, 3)",
-		"INSERT INTO c_tasks VALUES (1), (2), (3)", "INSERT INTO c_ties VALUES (1, 2), (3, 1), (2, 3), (3, 4)",
-		"INSERT INTO c_bans VALUES (1, 3), (3, 1), (2, 4), (4, 3)")
-	var notices []string
-	r := s.follow(setup{notice: func(text string) { notices = append(notices, text) }, source: `
-docs:
-  query: |
-    SELECT p.id, f.name, (SELECT count(*) FROM c_jobs j JOIN c_tasks t ON t.job = j.id WHERE j.person = p.id) AS tasks
-    FROM c_people p LEFT JOIN c_firms f ON f.id = p.firm
-  watch:
-    c_people: id
-    c_firms: SELECT id FROM c_people WHERE firm = :id
-    c_jobs: person
-    c_tasks: SELECT person FROM c_jobs WHERE id = :job
-edges: {table: c_ties, columns: [a, b]}
-blocks: {table: c_bans, columns: [a, b]}`})
-	const warning = "warning: a new snapshot is needed whenever a row of %s is deleted, since the binlog leaves out what cascades to %s"
-	if want := []string{
-		fmt.Sprintf(warning, "c_firms", "c_people (firm)"), fmt.Sprintf(warning, "c_owners", "c_firms (owner)"), fmt.Sprintf(warning, "c_owners", "c_people (firm)"),
-	}; !slices.Equal(notices, want) {
-		s.Errorf("got the notices %q, want %q", notices, want)
-	}
-	for _, write := range []string{
-		"BEGIN; DELETE FROM c_people WHERE id = 1; INSERT INTO c_people VALUES (1, 2, NULL); COMMIT",
-		"UPDATE c_people SET id = 9 WHERE id = 2",
-		"DELETE FROM c_jobs WHERE id = 3",
-		"REPLACE INTO c_people VALUES (4, 1, NULL)",
-		"UPDATE c_firms SET name = 'Apex', owner = 2 WHERE id = 1; INSERT INTO c_owners VALUES (3)",
-	} {
-		s.run(write)
-		r.wantCurrent()
-		r.wantAtEnd()
-	}
-	r.wantEdge("9", "3", "1")
-	s.run("DELETE FROM c_firms WHERE id = 1")
-	r.wantUnlogged("cascades to c_people (firm)")
-	s.run("DELETE FROM c_owners WHERE id = 2")
-	r.wantUnlogged("a row of c_owners")
-	s.run("ALTER TABLE c_tasks DROP FOREIGN KEY task_job")
-	r.wantUnlogged("a constraint of c_tasks")
-
-	// A key that is added counts from then on, and its parent need not be watched.
-	s.create("c_accounts", "id int PRIMARY KEY")
-	s.create("c_profiles", "id int")
-	s.run("INSERT INTO c_accounts VALUES (1), (2)", "INSERT INTO c_profiles VALUES (1), (2)")
-	r = s.follow(whole("c_profiles"))
+func testFailingQueries(s site) {
+	s.create("single", "id int, n int")
+	r := s.follow(setup{source: `docs: {query: "SELECT id, (SELECT n FROM single o WHERE o.id = s.id) AS n FROM single s", watch: {single: id}}`})
 	r.wantAtEnd()
-	s.run("ALTER TABLE c_profiles ADD FOREIGN KEY (id) REFERENCES c_accounts (id)"+cascade, "DELETE FROM c_accounts WHERE id = 1", "UPDATE c_accounts SET id = 3")
-	r.wantCurrent()
-	r.wantDoc("3", `{"id":3}`)
+	// The view's connection is the first of the three that the log has just made.
+	s.run("KILL "+s.value("SELECT ID FROM information_schema.PROCESSLIST WHERE COMMAND = 'Sleep' AND ID = "+
+		"(SELECT max(ID) - 2 FROM information_schema.PROCESSLIST WHERE COMMAND LIKE 'Binlog Dump%')"), "INSERT INTO single VALUES (1, 1)")
+	r.until(hasChanges)
+	r.wantDoc("1", `{"id":1,"n":1}`)
+	s.run("INSERT INTO single VALUES (1, 2)")
+	_ = r.wantStop("more than 1 row")
 }

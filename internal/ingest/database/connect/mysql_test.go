@@ -17,6 +17,7 @@ import (
 
 func TestMariaDB(t *testing.T) {
 	s := startSite(t, servers.MariaDB)
+	s.try("a replica that does not log what it replicates", testUnloggedStandby)
 	testBinlog(s)
 	s.try("its own types", func(s site) {
 		s.run("CREATE TABLE versioned (id int) WITH SYSTEM VERSIONING")
@@ -31,10 +32,6 @@ func TestMariaDB(t *testing.T) {
 		s.run("SET GLOBAL idle_transaction_timeout = 1, GLOBAL idle_readonly_transaction_timeout = 1")
 		s.firstRow(s.server.URLWithPassword(), "SELECT 1", 1500*time.Millisecond)
 		s.run("SET GLOBAL idle_transaction_timeout = 0, GLOBAL idle_readonly_transaction_timeout = 0")
-	})
-	s.try("a replica that does not log what it replicates", func(s site) {
-		s.must(s.server.RestartWith(s.ctx, "--skip-log-slave-updates", "--read-only"))
-		s.refuses(whole("packed"), "log_slave_updates")
 	})
 }
 
@@ -90,7 +87,9 @@ func testBinlog(s site) {
 	s.try("values that do not suit", testUnsuitedValues)
 	s.try("indexes", testIndexes)
 	s.try("tables that a query reads", testTablesRead)
+	s.try("queries that fail", testFailingQueries)
 	s.try("cascades", testCascades)
+	s.try("cascades at random", testRandomCascades)
 	s.try("visibility", testVisibility)
 	s.try("XA", testXA)
 	s.try("what leaves rows out", testRowsLeftOut)
