@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -124,7 +125,8 @@ func (d database) testFollow(t *testing.T) {
 	if said := follower.stdout.String(); strings.Contains(said, "documents") {
 		t.Errorf("it took another snapshot instead of resuming: %s", said)
 	}
-	if text, err := os.ReadFile(letters); err != nil || strings.Count(string(text), "Misfit") != 1 {
+	// A row gets a letter from each round that reads it, and two rounds may read it for one change.
+	if text, err := os.ReadFile(letters); err != nil || !slices.Contains([]int{1, 2}, strings.Count(string(text), "Misfit")) {
 		t.Errorf("dead letters: %s, %v", text, err)
 	}
 

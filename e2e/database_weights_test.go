@@ -138,7 +138,7 @@ func (w *weightedTable) test() {
 		`{"create": "%[1]s", "changeStreamPreAndPostImages": {"enabled": true}}`, w.name, w.ids.declared))
 	w.writeSome(40)
 
-	wantText(t, follow("--until-caught-up", "--edge-weight", "v").wantExit(1).stderr.String(), `"v"`)
+	wantMissingColumn(follow("--until-caught-up", "--edge-weight", "v"), "v")
 	w.start(t, slices.Concat(namedEnds, []string{"--until-caught-up"})...).wantExit(0)
 	follow("--until-caught-up", "--edge-weight", "w").wantExit(0)
 	w.check(s, "once the weights are asked for")
@@ -164,6 +164,12 @@ func (w *weightedTable) test() {
 	}
 }
 
+// wantMissingColumn allows for each server's own words and quotes.
+func wantMissingColumn(p *process, name string) {
+	p.t.Helper()
+	p.wantExit(1).await(&p.stderr, `tsute: .*["']`+name+`["']`)
+}
+
 // testFaults goes on from an index that has caught up.
 func (w *weightedTable) testFaults(s store, follow func(...string) *process, letters string) {
 	w.write(w.either("INSERT INTO %s VALUES (-3, 1, 2)", `{"insert": "%s", "documents": [{"w": -3, "a": 1, "b": 2}]}`, w.name))
@@ -175,7 +181,7 @@ func (w *weightedTable) testFaults(s store, follow func(...string) *process, let
 
 	if w.Kind != servers.MongoDB {
 		w.write("ALTER TABLE " + w.name + " RENAME COLUMN w TO v")
-		wantText(w.t, follow("--until-caught-up", "--edge-weight", "w").wantExit(1).stderr.String(), `has no column "w"`)
+		wantMissingColumn(follow("--until-caught-up", "--edge-weight", "w"), "w")
 	}
 	unweighted := w.start(w.t, s.args("follow", "--changes", w.URL(), "--edges-table", w.name, "--edge-columns", "a,b",
 		"--dead-letters", letters, "--start-over", "--from-now", "--until-caught-up")...)
