@@ -38,8 +38,6 @@ type book struct {
 	} `xml:"calcPr"`
 
 	parts map[string]*zip.File
-	// structure has the parts that lead to the others.
-	structure []*zip.File
 	// styles and strings may be nil.
 	styles, strings *zip.File
 	// stringBytes has the length of each shared string, which is 0 for a blank one.
@@ -166,13 +164,12 @@ func targetOf(links []link, kind string) string {
 	return ""
 }
 
-// decode reads a small part, and adds it to b.structure.
+// decode reads a small part.
 func (b *book) decode(name string, into any) error {
 	part := b.part(name)
 	if part == nil {
 		return damaged(fmt.Errorf("it lacks the part %s", rowfmt.Quote(name)))
 	}
-	b.structure = append(b.structure, part)
 	text, err := readSmallPart(part)
 	if err != nil {
 		return err
@@ -197,25 +194,4 @@ func readSmallPart(part *zip.File) ([]byte, error) {
 		return nil, damaged(err)
 	}
 	return text, nil
-}
-
-// extract writes a workbook that has only what one sheet needs. Excelize unpacks all that it
-// is given, pictures included, and looks for the styles and the strings under fixed names.
-func (b *book) extract(to io.Writer, s *sheet) error {
-	byName := map[string]*zip.File{"xl/styles.xml": b.styles, "xl/sharedStrings.xml": b.strings, s.part.Name: s.part}
-	for _, part := range b.structure {
-		byName[part.Name] = part
-	}
-	archive := zip.NewWriter(to)
-	for name, part := range byName {
-		if part == nil {
-			continue
-		}
-		renamed := *part
-		renamed.Name = name
-		if err := archive.Copy(&renamed); err != nil {
-			return err
-		}
-	}
-	return archive.Close()
 }

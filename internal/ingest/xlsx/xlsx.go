@@ -95,7 +95,7 @@ func (s *Sheet) open(ctx context.Context, b *book, chosen *sheet, folder string)
 	}
 	s.formats = make([]*format, s.survey.width)
 	s.merged = make([]mergedValue, s.survey.width)
-	if s.rows, err = s.file.Rows(chosen.Name); err != nil {
+	if s.rows, err = s.file.Rows(extractedSheet); err != nil {
 		return damaged(err)
 	}
 	return nil

@@ -158,6 +158,9 @@ func TestChoiceOfSheet(t *testing.T) {
 		{[]workbook.Sheet{a, hidden, blank, b}, "", `error: several sheets have data: "A", "会員 "`},
 		{[]workbook.Sheet{a, b}, "会員", "in 会員 "},
 		{[]workbook.Sheet{a, hidden}, "lists", "in Lists"},
+		// Excel would not give these names, but programs do.
+		{[]workbook.Sheet{sheet("Members as exported on 1 March 2026", "")}, "", "in Members as exported on 1 March 2026"},
+		{[]workbook.Sheet{sheet("Members 09:30", "")}, "", "in Members 09:30"},
 		{[]workbook.Sheet{a, blank}, "Blank", ""},
 		{[]workbook.Sheet{a, blank}, "C", `error: the workbook has no sheet "C", only "A", "Blank"`},
 		{[]workbook.Sheet{blank, hidden}, "", `error: only hidden sheets have data: "Lists"`},
@@ -188,6 +191,16 @@ func rewritten(t *testing.T, data []byte, name string, change func(*zip.FileHead
 		t.Fatal(err)
 	}
 	return file.Bytes()
+}
+
+func TestTheCaseOfAPartsNameMeansNothing(t *testing.T) {
+	data := workbook.Of(workbook.Rows("a")).Bytes(t)
+	for _, name := range []string{"xl/worksheets/sheet1.xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels"} {
+		renamed := rewritten(t, data, name, func(h *zip.FileHeader) { h.Name = strings.ToUpper(name) })
+		if got := textOf(t.Context(), renamed, ""); got != "a" {
+			t.Errorf("with %s in capitals: %s", name, got)
+		}
+	}
 }
 
 func TestRefusals(t *testing.T) {
