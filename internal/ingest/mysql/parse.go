@@ -174,7 +174,11 @@ func parseStatement(database, sql string) statement {
 	case startsWith("INSERT", "REPLACE"):
 		return statement{kind: writes, targets: rest.until("(", "VALUES", "VALUE", "SET", "SELECT").names(database)}
 	case startsWith("UPDATE", "DELETE", "WITH"):
-		return statement{kind: writes, targets: rest.until("SET", "WHERE").names(database)}
+		tables := rest.until("SET", "WHERE")
+		if slices.Contains(tables, "(") {
+			tables = rest // that keyword may be a subquery's, with more tables to come
+		}
+		return statement{kind: writes, targets: tables.names(database)}
 	case startsWith("TRUNCATE TABLE", "TRUNCATE"):
 		return replacing("truncated", rest.name(database))
 	case startsWith("DROP TABLE", "DROP TABLES"):
@@ -204,7 +208,9 @@ func parseStatement(database, sql string) statement {
 
 // altered returns the tables whose rows an ALTER TABLE changes wholesale.
 func altered(database string, t tokens) []tableName {
-	for _, action := range []string{"TRUNCATE PARTITION", "DROP PARTITION", "EXCHANGE PARTITION", "CONVERT PARTITION", "CONVERT TABLE", "IMPORT TABLESPACE"} {
+	for _, action := range []string{
+		"TRUNCATE PARTITION", "DROP PARTITION", "EXCHANGE PARTITION", "CONVERT PARTITION", "IMPORT PARTITION", "CONVERT TABLE", "IMPORT TABLESPACE",
+	} {
 		if t.after(action) != nil {
 			return append(t.name(database), t.after("TABLE").name(database)...)
 		}

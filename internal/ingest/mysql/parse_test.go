@@ -21,6 +21,9 @@ func TestStatementsThatChangeATable(t *testing.T) {
 		"DROP DATABASE IF EXISTS app":                                replaces,
 		"INSERT IGNORE INTO people(id) VALUES (1)":                   writes,
 		"UPDATE a JOIN app.people p SET p.x = 1":                     writes,
+		"WITH a AS (SELECT 1 WHERE b) UPDATE people, a SET x = 1":    writes,
+		"DELETE p FROM (SELECT 1 WHERE b) a JOIN people p":           writes,
+		"ALTER TABLE people IMPORT PARTITION p0 TABLESPACE":          replaces,
 		"-- why\nDELETE FROM \"people\"":                             writes,
 
 		"CREATE OR REPLACE ALGORITHM=MERGE DEFINER=`a`@`%` SQL SECURITY DEFINER VIEW `people` AS SELECT 1": replaces,
