@@ -14,7 +14,8 @@ var parameterPatterns = map[string]*regexp.Regexp{
 	database.Postgres: regexp.MustCompile(`(?s)\b[eE]'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|\$\$.*?\$\$|--[^\n]*|/\*.*?\*/|::|:([\pL_][\pL\pN_]*|"[^"]+")`),
 	database.MySQL:    regexp.MustCompile(`(?s)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|` + "`[^`]*`" + `|(?:-- |#)[^\n]*|/\*.*?\*/|:([\pL_][\pL\pN_]*|` + "`[^`]+`)"),
 	// A query of MongoDB is JSON, so there a parameter is a whole string, as in ":company.id".
-	database.MongoDB: regexp.MustCompile(`":([\pL_][\pL\pN_.]*)"|"(?:[^"\\]|\\.)*"`),
+	// A field's name may have hyphens, spaces and the like, which cannot be quoted there.
+	database.MongoDB: regexp.MustCompile(`":([\pL_][^":\\]*)"|"(?:[^"\\]|\\.)*"`),
 }
 
 // replaceParameters returns a watch's query with each :name replaced.

@@ -14,6 +14,7 @@ func TestReplaceParameters(t *testing.T) {
 		{database.Postgres, "\"x:a\" $$ :b $$ /* :c\n*/ -- it's :d\n:e x[1:2]", "\"x:a\" $$ :b $$ /* :c\n*/ -- it's :d\n<e> x[1:2]"},
 		{database.MySQL, "'\\':a' \":b\" `:c` # it's :d\n:e @x := :`f g`", "'\\':a' \":b\" `:c` # it's :d\n<e> @x := <f g>"},
 		{database.MongoDB, `users {"a":":a.b","c":"d","e":"\":f", "g": "at :h"}`, `users {"a":<a.b>,"c":"d","e":"\":f", "g": "at :h"}`},
+		{database.MongoDB, `users {"a": ":company-id", "b": ":Last Name", "c": ":firm.$id", "d": ":-)", "e": ":smile:"}`, `users {"a": <company-id>, "b": <Last Name>, "c": <firm.$id>, "d": ":-)", "e": ":smile:"}`},
 	} {
 		if got := replaceParameters(c.protocol, c.query, func(name string) string { return "<" + name + ">" }); got != c.want {
 			t.Errorf("%s gave\n%s, want\n%s", c.protocol, got, c.want)
