@@ -99,7 +99,7 @@ func (m *logServer) connect(ctx context.Context) (*logReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &logReader{conn: c, plan: m.plan, viewed: c.now}
+	l := &logReader{conn: c, plan: m.plan, viewed: c.now, checked: map[watchedField]bool{}}
 	switch {
 	case c.wireVersion < snapshotWireVersion:
 		err = changelog.Fatalf("following needs MongoDB 5.0 or later")

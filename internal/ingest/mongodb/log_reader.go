@@ -27,6 +27,8 @@ type logReader struct {
 	// noRowsYet is set while a replay from the start has met no row. Until then a dropped
 	// collection cannot have left anything in the index.
 	noRowsYet bool
+	// checked has the fields that checkWatchedFields need not look for again.
+	checked map[watchedField]bool
 
 	rows []cdc.Row
 	// last is the latest event of the transaction in rows, and ahead one that has been read but
@@ -95,7 +97,7 @@ func (l *logReader) Next(ctx context.Context) (cdc.Transaction, error) {
 			l.ahead = e
 			return l.finish(), nil
 		}
-		if err := l.add(e); err != nil {
+		if err := l.add(ctx, e); err != nil {
 			return cdc.Transaction{}, err
 		}
 		l.last = e
@@ -158,10 +160,10 @@ func (l *logReader) receive(ctx context.Context) (*event, error) {
 	return nil, l.stream.Err()
 }
 
-func (l *logReader) add(e *event) error {
+func (l *logReader) add(ctx context.Context, e *event) error {
 	if !e.Key.IsZero() {
 		l.noRowsYet = false
-		return l.addRows(e)
+		return l.addRows(ctx, e)
 	}
 	err := l.checkCommand(e)
 	if err != nil {
@@ -191,7 +193,7 @@ func (l *logReader) checkCommand(e *event) error {
 	return nil
 }
 
-func (l *logReader) addRows(e *event) error {
+func (l *logReader) addRows(ctx context.Context, e *event) error {
 	for i, w := range l.plan.Watches {
 		if w.Table != e.In.Collection {
 			continue
@@ -200,6 +202,9 @@ func (l *logReader) addRows(e *event) error {
 			document, ok := version.DocumentOK()
 			if !ok {
 				return cdc.UnloggedChangeError(w.Table, "changed while changeStreamPreAndPostImages was off, or its images have expired")
+			}
+			if err := l.checkWatchedFields(ctx, w, document); err != nil {
+				return err
 			}
 			for _, values := range watchedValues(w, document) {
 				l.rows = append(l.rows, cdc.Row{Watch: i, Values: values})

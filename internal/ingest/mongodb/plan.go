@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
-	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database"
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
 )
@@ -93,7 +91,7 @@ func (p *plan) tryQueries(ctx context.Context, db *mongo.Database) error {
 	}
 	for _, w := range p.Watches {
 		for _, path := range w.Columns {
-			if err := checkField(ctx, db, query{collection: w.Table}, path, "name a field that they have"); err != nil {
+			if err := checkField(ctx, db, query{collection: w.Table}, path, watchedFieldAdvice); err != nil {
 				return err
 			}
 		}
@@ -116,26 +114,4 @@ func (p *plan) tryWatch(ctx context.Context, db *mongo.Database, w cdc.Watch) er
 		return err
 	}
 	return checkField(ctx, db, q, p.ID, giveIDsAdvice)
-}
-
-// checkField fails if there are documents and none has a field, which is then likely misspelt.
-func checkField(ctx context.Context, db *mongo.Database, q query, path, advice string) error {
-	q = q.unfiltered()
-	found, err := q.where(doc(path, doc("$exists", true))).first(ctx, db)
-	if found != nil || err != nil {
-		return err
-	}
-	if found, err = q.first(ctx, db); found == nil {
-		return err
-	}
-	return missingFieldError(q, found, path, advice)
-}
-
-func missingFieldError(q query, example bson.Raw, path, advice string) error {
-	members, _ := example.Elements() // the driver has checked the reply
-	names := make([]string, len(members))
-	for i, member := range members {
-		names[i] = member.Key()
-	}
-	return changelog.Fatalf("the documents from %s have no field %q, and one has %q; %s", q.collection, path, names, advice)
 }

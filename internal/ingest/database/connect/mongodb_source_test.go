@@ -284,3 +284,27 @@ func testMongoMistakes(s site) {
 		s.Errorf("%v asks for a snapshot", err)
 	}
 }
+
+func testMongoFieldsOfEmptyCollections(s site) {
+	createMongoJoined(s)
+	r := s.follow(setup{source: "blocks: {table: bans, columns: [who, whom_id]}"})
+	s.run(insertInto("bans", `{"who": 1, "whomId": 2}`))
+	_, err := r.next()
+	for deadline := time.Now().Add(10 * time.Second); err == nil && time.Now().Before(deadline); {
+		_, err = r.next()
+	}
+	s.wantFatal(err, `bans have no field "whom_id"`)
+
+	// A team may well have no members yet.
+	var warnings []string
+	u := mongoJoined
+	u.notice = func(text string) { warnings = append(warnings, text) }
+	s.run(deleteFrom("bans", `{}`))
+	r = s.follow(u)
+	s.run(insertInto("teams", `{"_id": "a", "members": []}, {"_id": "b"}`), insertInto("requests", `{"a": 1}, {"a": 1, "b": 2}`), insertInto("users", `{"_id": 1}`))
+	r.wantCurrent()
+	r.close()
+	if len(warnings) != 1 || !strings.Contains(warnings[0], `teams have no field "members.user"`) {
+		s.Errorf("got %q, want one warning", warnings)
+	}
+}

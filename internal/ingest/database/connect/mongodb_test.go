@@ -39,6 +39,7 @@ func TestMongoDB(t *testing.T) {
 	s.try("a pipeline in ranges", testMongoPipelineInRanges)
 	s.try("a large transaction", testMongoLargeTransaction)
 	s.try("mistakes", testMongoMistakes)
+	s.try("a misspelt field of an empty collection", testMongoFieldsOfEmptyCollections)
 	s.try("rights and passwords", testMongoRights)
 	s.try("a forgotten snapshot", testMongoForgottenSnapshot)
 	s.try("a busy server", func(s site) {
