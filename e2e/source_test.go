@@ -219,7 +219,7 @@ func (a *followedApp) lastBuild() uint64 {
 	must(a.t, err)
 	head, err := index.Head(a.t.Context())
 	must(a.t, err)
-	return head.Manifest.Built
+	return head.Built
 }
 
 // stage runs an event, and then changes the marker. Once that is searchable, all else must be right.

@@ -59,7 +59,7 @@ func (b *bench) measureRenames(ctx context.Context, snapshot snapshotRates) {
 				targetRatio, table.Verdict(rate/snapshot.documents >= targetRatio), table.Verdict(rate/snapshot.whole >= targetRatio))
 		}
 	}
-	if built := try.Must(b.searches.index.Head(ctx)).Manifest.Built; built != 1 {
+	if built := try.Must(b.searches.index.Head(ctx)).Built; built != 1 {
 		try.Check(fmt.Errorf("the follower took another snapshot, as generation %d", built))
 	}
 	fmt.Println(t)

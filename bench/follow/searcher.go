@@ -57,7 +57,7 @@ func (s *searcher) findsPlainly(ctx context.Context, word string, matches int) f
 func (s *searcher) findsAtOnce(ctx context.Context, word string, matches int) func() bool {
 	var asked uint64
 	return func() bool {
-		newest := try.Must(s.index.Head(ctx)).Manifest.Generation
+		newest := try.Must(s.index.Head(ctx)).Generation
 		if newest == asked {
 			return false
 		}

@@ -139,7 +139,7 @@ func (a Address) ExplainRefusal(err error) error {
 	if !refusalPattern.MatchString(err.Error()) {
 		return err
 	}
-	advice := fmt.Sprintf("the password is read from %[1]s, or else from the file that %[1]s%[2]s names", passwordVariables[a.Protocol()], fileSuffix)
+	advice := fmt.Sprintf("a password that is not in the URL is read from %[1]s, or else from the file that %[1]s%[2]s names", passwordVariables[a.Protocol()], fileSuffix)
 	if a.Protocol() == MongoDB && a.Parameter("authSource") == "" {
 		advice += ", and a user of the admin database needs ?authSource=admin"
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -61,10 +62,14 @@ func (s SQL) conditions(r Range) (all []string) {
 	return all
 }
 
+// endPattern matches the semicolon that ends a query, and any comments after it. A comment with a
+// quote is left alone, since that may be the end of a string.
+var endPattern = regexp.MustCompile(`;(?:[;\s]|--[^'"\n]*|/\*[^'"]*?\*/)*$`)
+
 // Subquery returns a user's query as a table named q, to follow FROM.
 func Subquery(query string) string {
 	// The line break ends a comment at the end of the query.
-	return "(" + strings.TrimRight(query, "; \t\r\n") + "\n) AS q"
+	return "(" + endPattern.ReplaceAllString(query, "") + "\n) AS q"
 }
 
 func selectFrom(what, query string, conditions []string) string {

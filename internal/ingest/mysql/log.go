@@ -49,20 +49,20 @@ func (m *logServer) inspect(ctx context.Context) (_ *openLog, err error) {
 			_ = l.Close()
 		}
 	}()
-	if l.viewer.conn, err = connect(ctx, m.config, viewSettings); err != nil {
+	if l.conn, err = connect(ctx, m.config, viewSettings); err != nil {
 		return nil, err
 	}
-	if l.server, err = inspectServer(ctx, l.viewer.conn); err != nil {
+	if l.server, err = inspectServer(ctx, l.conn); err != nil {
 		return nil, err
 	}
-	if l.plan, err = cdc.ResolveSQL(ctx, boundConn{l.viewer.conn}, m.plan); err != nil {
+	if l.plan, err = cdc.ResolveSQL(ctx, boundConn{l.conn}, m.plan); err != nil {
 		return nil, err
 	}
 	*l.catalog = catalog{server: l.server, plan: l.plan, database: m.config.DBName}
 	if err = l.catalog.connect(ctx, m.config); err != nil {
 		return nil, err
 	}
-	if err = l.catalog.checkQueries(ctx, l.viewer.conn); err != nil {
+	if err = l.catalog.checkQueries(ctx, l.conn); err != nil {
 		return nil, err
 	}
 	return l, l.catalog.load(ctx)
@@ -110,7 +110,7 @@ func (l *openLog) Close() error {
 	if l.stream != nil {
 		l.stream.close()
 	}
-	for _, c := range []conn{l.viewer.conn, l.catalog.conn} {
+	for _, c := range []conn{l.conn, l.catalog.conn} {
 		if c.driverConn != nil {
 			_ = c.Close() // it may be broken already
 		}

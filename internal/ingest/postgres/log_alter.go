@@ -89,7 +89,23 @@ func (p *publication) statements(c change) (statements []string) {
 	if c.columns != nil {
 		add += " (" + quoteAll(c.columns) + ")"
 	}
+	if index := p.indexToKeep(c.table); index != "" {
+		add += keepIndex(index)
+	}
 	return append(statements, add)
+}
+
+// keepIndex returns a row filter that every row passes, and that makes the publication depend on an
+// index. The server would otherwise let a migration drop the index of a replica identity, and then
+// refuse the table's updates and deletes. It is better that the migration fails.
+func keepIndex(name string) string { return " WHERE (" + literal(name) + "::regclass IS NOT NULL)" }
+
+// indexToKeep returns "" if a table has none, or the server has no row filters, which came with column lists.
+func (p *publication) indexToKeep(table relation) string {
+	if p.session.server.Version < columnListsSince || table.IsPartitioned {
+		return ""
+	}
+	return table.IdentityIndex
 }
 
 func (p *publication) dropStatement(table relation) string {

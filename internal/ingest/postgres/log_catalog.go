@@ -15,6 +15,8 @@ type relation struct {
 	File uint32
 	// IsFull is set under REPLICA IDENTITY FULL.
 	IsFull bool
+	// IdentityIndex is the name of the index under REPLICA IDENTITY USING INDEX, as SQL writes it.
+	IdentityIndex string
 	// WasAttached is set for a partition that was a table of its own first, and so may have come with rows.
 	WasAttached bool
 	Columns     []column
@@ -43,6 +45,7 @@ const (
 			UNION SELECT inhrelid, depth + 1 FROM pg_inherits, family WHERE inhparent = family.oid)
 		SELECT oid::int8, ` + qualifiedName + ` AS name, relkind IN ('r', 'p') AND relpersistence = 'p' AS isLogged,
 			relkind = 'p' AS isPartitioned, pg_has_role(relowner, 'USAGE') AS isOwned, relfilenode::int8 AS file, relreplident = 'f' AS isFull,
+			(SELECT indexrelid::regclass::text FROM pg_index WHERE indrelid = oid AND indisreplident AND relreplident = 'i') AS identityIndex,
 			relispartition AND NOT EXISTS (SELECT FROM pg_attribute a JOIN pg_attribute system USING (attrelid)
 				WHERE attrelid = oid AND a.attnum > 0 AND system.attnum = -1 AND a.xmin = system.xmin AND a.cmin = system.cmin) AS wasAttached,
 			(SELECT json_agg(c ORDER BY number) FROM (

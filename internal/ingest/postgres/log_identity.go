@@ -36,7 +36,7 @@ func (found *inspection) checkIdentities(ctx context.Context, s *session) error 
 		}
 	}
 	if len(faults) > 0 {
-		return changelog.Fatalf("%s. Run these one at a time: %s;", strings.Join(faults, ", and "), strings.Join(statements, "; "))
+		return changelog.Fatalf("%s. Run these one at a time:\n%s;", strings.Join(faults, ", and "), strings.Join(statements, ";\n"))
 	}
 	return nil
 }
@@ -138,7 +138,7 @@ func (found *inspection) adviseIdentity(ctx context.Context, s *session, t *watc
 		return choice.statements, nil
 	}
 	return nil, changelog.Fatalf("there is no safe way to give it another, since %s; an identity that is not FULL needs a unique index "+
-		"on NOT NULL columns, among them %q", strings.Join(objections, ", and "), t.columns)
+		"on NOT NULL columns, among them %q, so use ALTER COLUMN … SET NOT NULL on any of those that is never NULL", strings.Join(objections, ", and "), t.columns)
 }
 
 // identityChoices lists the identities that have some columns, from the least harmful on. None adds

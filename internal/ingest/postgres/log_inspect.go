@@ -98,7 +98,7 @@ func (found *inspection) readTables(ctx context.Context, s *session, plan cdc.Pl
 		case len(f) == 0 && wereFollowed:
 			return cdc.UnloggedChangeError(w.Table, "dropped or renamed")
 		case len(f) == 0:
-			return changelog.Fatalf("there is no table %q", w.Table)
+			return changelog.Fatalf("the source names the table %q, and there is none in the search path; mind the capitals, and write any other schema as schema.table", w.Table)
 		}
 		if err := found.addWatch(i, w.Table, f); err != nil {
 			return err

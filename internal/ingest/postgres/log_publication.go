@@ -42,6 +42,8 @@ type entry struct {
 	// Columns is nil without a column list.
 	Columns    []string
 	IsFiltered bool
+	// KeptIndex is the one that a filter of keepIndex names. That does not count as IsFiltered.
+	KeptIndex string
 }
 
 // These go through JSON to ask about columns that only later versions have.
@@ -51,7 +53,9 @@ const (
 		FROM pg_publication p WHERE pubname = $1`
 	listedColumns = `(SELECT array_agg(attname ORDER BY attnum) FROM pg_attribute WHERE attrelid = prrelid AND to_jsonb(r)->'prattrs' @> to_jsonb(attnum))`
 	entriesQuery  = `SELECT r.oid::int8, prrelid::int8 AS table, ` + qualifiedName + ` AS tableName, ` + listedColumns + ` AS columns,
-			to_jsonb(r)->>'prqual' IS NOT NULL AS isFiltered
+			to_jsonb(r)->>'prqual' NOT LIKE '{NULLTEST :arg {CONST %:constisnull false %:nulltesttype 1 %' AS isFiltered,
+			(SELECT min(refobjid)::regclass::text FROM pg_depend JOIN pg_index ON indexrelid = refobjid
+				WHERE classid = 'pg_publication_rel'::regclass AND objid = r.oid AND refclassid = 'pg_class'::regclass) AS keptIndex
 		FROM pg_publication_rel r JOIN pg_class c ON c.oid = prrelid WHERE prpubid = $1`
 )
 
@@ -162,7 +166,8 @@ func (p *publication) trim(ctx context.Context, tables []*watchedTable) error {
 	for _, t := range tables {
 		for _, f := range t.family.published() {
 			delete(unneeded, f[0].OID)
-			if list := p.columnList(f, t.columns); !slices.Equal(list, p.entries[f[0].OID].Columns) {
+			e := p.entries[f[0].OID]
+			if list := p.columnList(f, t.columns); !slices.Equal(list, e.Columns) || e.KeptIndex != p.indexToKeep(f[0]) {
 				changes = append(changes, change{table: f[0], columns: list})
 			}
 		}

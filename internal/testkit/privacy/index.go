@@ -66,11 +66,12 @@ func (x *index) commit(changes []change) {
 func (c *content) catchUp(entries []entry) (allFit bool) {
 	allFit = true
 	for _, e := range entries {
-		if e.op == "put" && c.design.fits(e.row) {
+		switch {
+		case e.op == "put" && c.design.fits(e.row):
 			c.set(e.id, c.design.keep(e.row))
-		} else if e.op == "patch" {
+		case e.op == "patch":
 			c.patch(e.id, c.design.keep(e.row))
-		} else if !c.replay([]entry{e}, allKinds) {
+		case !c.replay([]entry{e}, allKinds):
 			allFit = false
 		}
 	}

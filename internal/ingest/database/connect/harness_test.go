@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -214,12 +213,13 @@ func (r *reader) wantCurrent() {
 	defer time.AfterFunc(settleTime, cancel).Stop()
 	for !maps.Equal(r.state, want) {
 		entry, err := r.log.Next(ctx)
-		if ctx.Err() != nil {
+		switch {
+		case ctx.Err() != nil:
 			r.Fatalf("-snapshot +followed:\n%s", gocmp.Diff(want, r.state))
-		} else if err != nil {
+		case err != nil:
 			r.close()
 			r.until(func(changelog.Entry) bool { return true })
-		} else {
+		default:
 			r.apply(entry)
 		}
 	}
@@ -326,10 +326,4 @@ func (s site) firstRow(url, query string, pause time.Duration) string {
 	row, err := rows.Next()
 	s.must(err)
 	return string(row)
-}
-
-// private points to an unexported field of a database's log, for the few tests that
-// cannot wait for a minute to pass or for a file to reach 4 GiB.
-func private[T any](pointer any, field string) *T {
-	return (*T)(reflect.ValueOf(pointer).Elem().FieldByName(field).Addr().UnsafePointer())
 }

@@ -79,7 +79,7 @@ func ParseLogName(name string) (address string, s sourcefile.Source, ok bool) {
 
 func (l databaseLog) For(index *schema.Schema) (changelog.Source, error) {
 	l.plan = cdc.NewPlan(l.address.Protocol(), l.source, index, l.Notice)
-	return l, nil
+	return l, l.plan.Check()
 }
 
 // setUp comes before each attempt, so that a file with a new password or certificate is read again.

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-const oneAtATime = "Run these one at a time: "
+const oneAtATime = "Run these one at a time:\n"
 
 var skills = setup{source: `docs:
   query: SELECT id, (SELECT count(*) FROM skills WHERE member = members.id) AS skills FROM members
@@ -33,7 +33,7 @@ func (s site) wantSkillsFollowed() {
 func testIdentityAdvice(s site) {
 	for columns, want := range map[string]string{
 		"id int PRIMARY KEY, member int NOT NULL, skill text NOT NULL DEFAULT '', UNIQUE (member, skill)": "ALTER TABLE public.skills REPLICA IDENTITY USING INDEX skills_member_skill_key;",
-		"id int PRIMARY KEY, member int NOT NULL, skill text, UNIQUE (member, skill)":                     `ON public.skills ("member", "id"); ALTER`,
+		"id int PRIMARY KEY, member int NOT NULL, skill text, UNIQUE (member, skill)":                     `ON public.skills ("member", "id");`,
 		"id int, member int NOT NULL, PRIMARY KEY (id) INCLUDE (member)":                                  "CREATE UNIQUE INDEX CONCURRENTLY",
 		"id int PRIMARY KEY, member int":                                                                  "FULL",
 		"id int, member int NOT NULL":                                                                     "FULL",
@@ -151,6 +151,30 @@ func testColumnLists(s site) {
 
 	s.run("ALTER PUBLICATION " + s.selected("pubname FROM pg_publication") + " SET TABLE members WHERE (id > 0)")
 	_ = r.wantStop("leaves out changes to members")
+}
+
+// A migration may replace the index that tsute has advised as an identity, as one of Prisma's does.
+func testIdentityIndexStays(s site) {
+	if s.postgresVersion() < 15 {
+		s.Skip("there are no row filters")
+	}
+	s.create("skills", "id int NOT NULL, member int NOT NULL")
+	s.run("CREATE UNIQUE INDEX pair ON skills (id, member)")
+	s.takeAdvice(skills, oneAtATime)
+	r := s.follow(skills)
+	s.run("ALTER TABLE skills ADD PRIMARY KEY (id, member)", "REINDEX INDEX CONCURRENTLY pair")
+	if err := s.server.Run(s.ctx, "DROP INDEX pair"); !strings.Contains(fmt.Sprint(err), "other objects depend on it") {
+		s.Errorf("dropping the identity's index gave %v", err)
+	}
+	for _, write := range []string{"INSERT INTO skills VALUES (1, 1), (2, 1)", "DELETE FROM skills WHERE id = 1"} {
+		s.run(write)
+		r.wantCurrent()
+	}
+	r.close()
+	s.run("ALTER TABLE skills REPLICA IDENTITY DEFAULT", "DELETE FROM skills")
+	r.wantCurrent()
+	s.run("DROP INDEX pair", "INSERT INTO skills VALUES (3, 1)")
+	r.wantCurrent()
 }
 
 func testEditedSource(s site) {

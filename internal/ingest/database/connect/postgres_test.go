@@ -40,6 +40,7 @@ func testPostgres(s site) {
 		{"generated columns", testGeneratedColumns},
 		{"column lists", testColumnLists},
 		{"an edited source", testEditedSource},
+		{"the index of an identity stays", testIdentityIndexStays},
 		{"locks", testLocks},
 		{"the first release's slot", testReleasedSlot},
 		{"rights", testPostgresRights},

@@ -65,7 +65,7 @@ docs:
   watch:
     users: id
     user_skills: user_id
-    companies: SELECT id FROM users WHERE company = :code AND ':code' <> '' /* :name */;
+    companies: SELECT id FROM users WHERE company = :code AND ':code' <> '' /* :name */; -- the end
 edges: {table: requests, columns: [a, b], where: "status = 'accepted' OR status = 'old'", weight: messages}
 `
 
@@ -138,7 +138,7 @@ func testMistakes(s site) {
 		{"SELECT id FROM users WHERE", "SELECT id, gone FROM users WHERE", "must give one column"},
 		{"SELECT id FROM users WHERE", "SELECT id FROM uesrs WHERE", "uesrs"},
 		{"u.id, c.name", "u.id AS member, c.name", `no column "id" for their id`},
-		{"c.name AS", "c.nmae AS", "nmae"},
+		{"c.name AS", "c.title AS", "title"},
 		{"status = 'old'", "a IN (SELECT id FROM users)", "users, so the index would miss"},
 		{"weight: messages", "weight: letters", "letters"},
 	} {

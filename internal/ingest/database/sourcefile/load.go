@@ -3,6 +3,7 @@ package sourcefile
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -50,6 +51,11 @@ func (l loader) trimmed(n yamlfile.Node) string {
 	return text
 }
 
+var quotedName = regexp.MustCompile(`"([^"]+)"|` + "`([^`]+)`")
+
+// unquoted takes a name as it is written in SQL, such as "app"."User". Names need no quotes here.
+func unquoted(name string) string { return quotedName.ReplaceAllString(name, "$1$2") }
+
 func (l loader) docs(n yamlfile.Node) Docs {
 	if !n.Given() {
 		return Docs{}
@@ -65,7 +71,7 @@ func (l loader) docs(n yamlfile.Node) Docs {
 			l.Fail(table, "must not be empty")
 		}
 		for _, rule := range rules {
-			d.Watch = append(d.Watch, l.watch(table.Key, rule))
+			d.Watch = append(d.Watch, l.watch(unquoted(table.Key), rule))
 		}
 	}
 	return d
@@ -77,7 +83,7 @@ func (l loader) watch(table string, n yamlfile.Node) Watch {
 	if strings.ContainsFunc(rule, unicode.IsSpace) || strings.ContainsAny(rule, "{[") {
 		return Watch{Table: table, Query: rule}
 	}
-	return Watch{Table: table, Column: rule}
+	return Watch{Table: table, Column: unquoted(rule)}
 }
 
 func (l loader) pairs(n yamlfile.Node, known ...string) Pairs {
@@ -85,13 +91,13 @@ func (l loader) pairs(n yamlfile.Node, known ...string) Pairs {
 		return Pairs{}
 	}
 	keys := l.Keys(n, known...)
-	p := Pairs{Table: l.trimmed(l.Require(keys["table"])), Where: l.condition(keys["where"]), Weight: l.trimmed(keys["weight"])}
+	p := Pairs{Table: unquoted(l.trimmed(l.Require(keys["table"]))), Where: l.condition(keys["where"]), Weight: unquoted(l.trimmed(keys["weight"]))}
 	if keys["where"].IsBlank() {
 		// Taking it for no condition would make friends of everyone who has asked.
 		l.Fail(keys["where"], "must not be empty; to take every row, leave the key out")
 	}
 	for _, column := range l.List(keys["columns"]) {
-		p.Columns = append(p.Columns, l.trimmed(l.Require(column)))
+		p.Columns = append(p.Columns, unquoted(l.trimmed(l.Require(column))))
 	}
 	if len(p.Columns) == 0 {
 		l.Fail(keys["columns"], "must name the two ends, such as [user_id, friend_id]")

@@ -43,6 +43,7 @@ func TestParse(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean":        example,
 		"from Notepad": "\ufeff" + strings.ReplaceAll(example, "\n", "\r\n"),
+		"quoted":       strings.NewReplacer("crm.companies", `'"crm"."companies"'`, "[user_id,", "['`user_id`',").Replace(example),
 		"with marker":  "---\n" + example,
 	} {
 		if diff := cmp.Diff(want, mustParse(t, text)); diff != "" {
