@@ -122,7 +122,8 @@ func (found *inspection) adviseIdentity(ctx context.Context, s *session, t *watc
 		return nil, err
 	}
 	var objections []string
-	for _, choice := range identityChoices(leaf, t.columns, indexes) {
+	choices := identityChoices(leaf, t.columns, indexes)
+	for _, choice := range choices {
 		objection := generatedHazard(s, leaf, choice.columns)
 		for _, other := range others {
 			objection = cmp.Or(objection, other.objection(leaf, choice))
@@ -137,8 +138,10 @@ func (found *inspection) adviseIdentity(ctx context.Context, s *session, t *watc
 		}
 		return choice.statements, nil
 	}
-	return nil, changelog.Fatalf("there is no safe way to give it another, since %s; an identity that is not FULL needs a unique index "+
-		"on NOT NULL columns, among them %q, so use ALTER COLUMN … SET NOT NULL on any of those that is never NULL", strings.Join(objections, ", and "), t.columns)
+	if len(choices) == 1 {
+		objections = append(objections, fmt.Sprintf("any identity but FULL needs a unique index, and %q to be NOT NULL", t.columns))
+	}
+	return nil, changelog.Fatalf("there is no safe way to give it another until one of these is changed: %s", strings.Join(objections, "; "))
 }
 
 // identityChoices lists the identities that have some columns, from the least harmful on. None adds

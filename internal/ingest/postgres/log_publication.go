@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -119,8 +120,11 @@ func (p *publication) gives(root relation, columns []string) bool {
 	return isPublished && (e.Columns == nil || containsAll(e.Columns, columns))
 }
 
+var secretPattern = regexp.MustCompile(`(?i)pass|pwd|pw$|secret|token|hash|digest|salt|credential|crypt|otp|(api|private|access)_?key`)
+
 // columnList returns the shortest list that has some columns and lets a family be written to.
-// It is nil where the server takes none, or where it would leave nothing out.
+// Under a list a later change of identity makes writes fail, so only a table with a secret to
+// leave out gets one. It is nil for any other, and where the server takes none.
 func (p *publication) columnList(f family, wanted []string) []string {
 	version := p.session.server.Version
 	for _, leaf := range f.leaves() {
@@ -132,7 +136,8 @@ func (p *publication) columnList(f family, wanted []string) []string {
 	// A partitioned table passes its primary key on to the partitions that are still to come.
 	wanted = union(wanted, f[0].identity())
 	list := f[0].names(func(c column) bool { return slices.Contains(wanted, c.Name) })
-	if version < columnListsSince || len(list) == len(f[0].Columns) {
+	secrets := f[0].names(func(c column) bool { return secretPattern.MatchString(c.Name) })
+	if version < columnListsSince || containsAll(list, secrets) {
 		return nil
 	}
 	return list

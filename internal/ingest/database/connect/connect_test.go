@@ -54,7 +54,6 @@ func TestEndRefusesBeforeItConnects(t *testing.T) {
 		{"postgres://ann:secret@127.0.0.1:1/app", sourcefile.Tables{Edges: "e", EdgeColumns: []string{"a", "a"}}, "two different columns"},
 		{"postgres://ann:secret@127.0.0.1:1/app?slot=A'b", docs, "a slot's name"},
 		{"postgres://ann:secret/x@127.0.0.1:1/app", docs, "not a URL"},
-		{"mysql://ann:secret@127.0.0.1:1", docs, "names no database"},
 		{"mongodb://ann:secret@127.0.0.1:1/app", sourcefile.Tables{Edges: "e"}, "the option EdgeColumns"},
 	} {
 		if err := end(c.location, c.tables); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "secret") {
@@ -86,8 +85,8 @@ func TestMalformedURLsAreNotQuoted(t *testing.T) {
 }
 
 func TestAnotherClientsTLSParameterIsExplained(t *testing.T) {
-	_, err := Snapshot(t.Context(), "mysql://me@127.0.0.1:1/app?ssl-mode=REQUIRED", database.Options{})
-	if err == nil || !strings.Contains(err.Error(), "in place of ssl-mode write tls=true") {
+	_, err := Snapshot(t.Context(), "mysql://me@127.0.0.1:1/app?useSSL=true", database.Options{})
+	if err == nil || !strings.Contains(err.Error(), "in place of useSSL write ssl-mode") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -52,7 +52,7 @@ func testIdentityAdvice(s site) {
 	s.run("UPDATE skills SET id = 1")
 
 	// The table is in tsute's own publication, with a column list that the advice must not break.
-	s.create("skills", "id int PRIMARY KEY, member int NOT NULL, note text")
+	s.create("skills", "id int PRIMARY KEY, member int NOT NULL, token text")
 	s.follow(wholeTable("members")).close()
 	s.follow(setup{source: "docs: {query: SELECT id FROM skills, watch: {skills: id}}"}).close()
 	s.takeAdvice(skills, oneAtATime)
@@ -121,7 +121,11 @@ func testColumnLists(s site) {
 	if s.postgresVersion() < 15 {
 		s.Skip("there are no column lists")
 	}
+	// A table without a secret has no list, and so takes any identity even while the follower is away.
+	s.run("ALTER TABLE members DROP password")
 	r := s.follow(members)
+	r.close()
+	s.run("ALTER TABLE members REPLICA IDENTITY FULL", "UPDATE members SET name = 'Al'", "ALTER TABLE members REPLICA IDENTITY DEFAULT, ADD password_digest text")
 	r.wantCurrent()
 	s.wantValue(published("members"), "{id}")
 
