@@ -64,6 +64,8 @@ func (l *logReader) committedTime(ctx context.Context, earliest bson.Timestamp) 
 
 func (v *view) Offset() uint64 { return offsetOf(v.at) }
 
+func (v *view) Sees(commit any) bool { return !commit.(bson.Timestamp).After(v.at) }
+
 func (*view) Close() {}
 
 // each calls use with every result of a query, perhaps more than once.

@@ -38,7 +38,7 @@ func (v viewer) View(ctx context.Context, commits []any) (cdc.View, error) {
 	if err != nil {
 		return nil, err
 	}
-	return view{cdc.SQLView{Conn: boundConn{v.conn}, Plan: v.plan}, v.conn, end}, nil
+	return view{cdc.SQLView{Conn: boundConn{v.conn}, Plan: v.plan}, v.conn, end, v.server.isMariaDB()}, nil
 }
 
 type view struct {
@@ -46,9 +46,16 @@ type view struct {
 	conn conn
 	// end is at or after every transaction that it sees.
 	end place
+	// isExact is set if it also sees all before end, but for an XA COMMIT. Only MariaDB tells such a place.
+	isExact bool
 }
 
 func (v view) Offset() uint64 { return v.end.order() }
+
+func (v view) Sees(logged any) bool {
+	c := logged.(commit)
+	return v.isExact && c.xid == "" && v.end.reaches(c.place)
+}
 
 func (v view) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), cdc.SilenceLimit)

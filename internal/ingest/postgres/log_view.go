@@ -13,11 +13,14 @@ import (
 // view is a repeatable-read transaction on the monitor's session.
 type view struct {
 	cdc.SQLView
+	transactions
 	monitor *monitor
 	offset  uint64
 }
 
 func (v *view) Offset() uint64 { return v.offset }
+
+func (v *view) Sees(commit any) bool { return v.sees(commit.(uint32)) }
 
 func (v *view) Close() {
 	v.monitor.session.end()
@@ -67,7 +70,8 @@ func (v *view) open(ctx context.Context, commits []any) (bool, error) {
 		// An inspection says better than a failed query what has changed.
 		return false, cmp.Or(v.monitor.check(ctx), err)
 	}
-	if err != nil || slices.ContainsFunc(commits, func(xid any) bool { return !state.sees(xid.(uint32)) }) {
+	v.transactions = state.transactions
+	if err != nil || slices.ContainsFunc(commits, func(commit any) bool { return !v.Sees(commit) }) {
 		return false, err
 	}
 	v.SQLView = cdc.SQLView{Conn: s, Plan: found.plan}

@@ -117,6 +117,8 @@ type View interface {
 	// Offset is a Transaction.Offset at or after every transaction that the view sees. The log
 	// must reach it promptly even if nothing more is written.
 	Offset() uint64
+	// Sees reports whether the view is sure to see the transaction with some Commit.
+	Sees(commit any) bool
 	// Touched gives the ids that a watch's Query finds for some rows, perhaps more than once.
 	Touched(ctx context.Context, w Watch, rows [][]Value, use func(id Value)) error
 	// Documents gives the documents with some ids, as the JSON that a snapshot has for them.

@@ -42,6 +42,8 @@ type fakeDatabase struct {
 	// beforeView is called as a view is opened, and returns the version that it sees. It is
 	// given the oldest that it may.
 	beforeView func(oldest int) int
+	// isUnsure is set if a view cannot tell which transactions it sees.
+	isUnsure bool
 
 	mu       sync.Mutex
 	versions []tables
@@ -118,6 +120,8 @@ type fakeView struct {
 
 func (v fakeView) Offset() uint64 { return uint64(v.version) }
 func (v fakeView) Close()         { v.database.open = false }
+
+func (v fakeView) Sees(commit any) bool { return !v.database.isUnsure && commit.(int) <= v.version }
 
 func (v fakeView) Touched(_ context.Context, _ cdc.Watch, rows [][]cdc.Value, use func(cdc.Value)) error {
 	v.database.queries++

@@ -7,15 +7,15 @@
 //  2. opens a view of the database that sees those transactions;
 //  3. reads the log on as far as the view reaches;
 //  4. reads in the view the documents, edges and blocks that all those rows touch (refresh.go);
-//  5. closes the view, and passes on what it found, with the position that step 1 reached.
+//  5. closes the view, and passes on what it found, with the position up to which the view saw everything.
 //
 // What a round passes on is a state and not a difference, so repeating it after a crash is harmless.
 // Whatever changes after the view is touched again by a later round. That also covers a watch whose
 // query misses a document because the document has just changed, since that change is logged too.
 //
 // Without step 3, the index could show half of a transaction that came after step 1: someone's
-// profile as public, say, but not yet the block that they made with it. The view may or may not see
-// the transactions of step 3, so the next round begins with their rows. Only a round that is full
+// profile as public, say, but not yet the block that they made with it. From the first transaction
+// of step 3 that the view may not see, the rows also go to the next round. Only a round that is full
 // can show half a transaction, until the follower has caught up.
 //
 // The findings wait in a temporary file. So memory does not grow with the number of documents
@@ -185,6 +185,11 @@ func (r *rounds) refresh(ctx context.Context, round *touched) error {
 	defer view.Close()
 	isBeforeView := func() bool { return r.offset < view.Offset() && !round.isFull() && !r.next.isFull() }
 	r.receiveWhile(ctx, time.After(maxReadTime), isBeforeView, func(t cdc.Transaction) {
+		// A position that covers what the index shows lets a log notice a failover that has undone it.
+		if !r.next.hasNews && (!hasRows(t) || view.Sees(t.Commit)) {
+			round.add(t)
+			return
+		}
 		round.addRows(t)
 		r.next.add(t)
 	})

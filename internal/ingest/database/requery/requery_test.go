@@ -148,10 +148,12 @@ func writeAtRandom(random *rand.Rand) func(tables) cdc.Transaction {
 
 // Transactions commit while a view is opened, and it sees some of them. After each round the
 // index must be just what a build from that view would be, and so never show half a transaction.
+// Where the view can tell what it sees, the position must cover all of that.
 func TestEachRoundEqualsABuild(t *testing.T) {
 	for seed := range uint64(20) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		d := newFakeDatabase()
+		d.isUnsure = seed%2 == 0
 		last, seen := 0, 0
 		d.beforeView = func(oldest int) int {
 			for range random.IntN(3) {
@@ -166,8 +168,8 @@ func TestEachRoundEqualsABuild(t *testing.T) {
 			if position == last {
 				last = d.commit(writeAtRandom(random))
 			}
-			if position = f.round(); position > seen {
-				t.Fatalf("seed %d: the position is %d, but the view saw only %d", seed, position, seen)
+			if position = f.round(); position > seen || position < seen && !d.isUnsure {
+				t.Fatalf("seed %d: the position is %d, but the view saw %d", seed, position, seen)
 			}
 			if diff := cmp.Diff(built(d.version(seen)), f.index); diff != "" {
 				t.Fatalf("seed %d, version %d: -built +followed:\n%s", seed, seen, diff)

@@ -45,9 +45,11 @@ func (t *touched) isEmpty() bool { return t.keys == 0 }
 
 func (t *touched) isFull() bool { return t.keys+len(t.commits) >= maxRoundKeys }
 
+func hasRows(x cdc.Transaction) bool { return len(x.Rows)+len(x.Cascades) > 0 }
+
 func (t *touched) add(x cdc.Transaction) {
 	t.addRows(x)
-	if len(x.Rows)+len(x.Cascades) > 0 {
+	if hasRows(x) {
 		t.commits = append(t.commits, x.Commit)
 		t.at = x.At
 	}
