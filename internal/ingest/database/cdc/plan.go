@@ -102,8 +102,10 @@ func (p *Plan) Reads(w Watch, column string) bool {
 		pairs := p.Pairs(w.Part)
 		return column == pairs.Weight || Mentions(pairs.Where, column)
 	}
-	// The schema may read a column that the query selects with a *.
-	isField := slices.ContainsFunc(p.fields, func(path string) bool { return FindColumn([]string{column}, path) >= 0 })
+	// The schema may read a column that the query selects with a *, or inside a whole row as JSON.
+	isField := slices.ContainsFunc(p.fields, func(path string) bool {
+		return FindColumn([]string{column}, path) >= 0 || p.Docs.Query != "" && Mentions(path, column)
+	})
 	return isField || Mentions(p.Docs.Query, column)
 }
 
