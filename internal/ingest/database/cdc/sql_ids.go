@@ -22,7 +22,7 @@ func (v SQLView) checkWatchedIDs(ctx context.Context) error {
 		if w.Part != Documents || w.Query != "" {
 			continue
 		}
-		ids, err := v.values(ctx, fmt.Sprintf("%s LIMIT %d", v.selectWatched(w), sampledRows))
+		ids, err := v.values(ctx, fmt.Sprintf("%s LIMIT %d", v.selectColumn(w.Table, w.Columns[0]), sampledRows))
 		if err != nil {
 			return fmt.Errorf("reading %s: %w", w.Table, err)
 		}
@@ -39,29 +39,36 @@ func (v SQLView) checkWatchedIDs(ctx context.Context) error {
 	if len(unmatched) == 0 {
 		return nil
 	}
-	return v.checkOneDocument(ctx, unmatched)
+	return v.checkOneDocument(ctx, unmatched[0])
 }
 
 // checkOneDocument looks the other way, since the query may just leave out the rows that were sampled.
-func (v SQLView) checkOneDocument(ctx context.Context, watches []Watch) error {
+// A parameter of a watch's query may hold the id too, while the columns are all of tables such as bans.
+func (v SQLView) checkOneDocument(ctx context.Context, suspect Watch) error {
 	id := v.column(v.Plan.ID)
 	sample, err := v.values(ctx, "SELECT "+id+" FROM "+database.Subquery(v.Plan.Docs.Query)+" WHERE "+id+" IS NOT NULL LIMIT 1")
 	if err != nil || len(sample) == 0 {
 		return err
 	}
-	for _, w := range watches {
-		s := statement{protocol: v.Plan.protocol}
-		found, err := v.values(ctx, v.selectWatched(w)+" WHERE "+v.column(w.Columns[0])+" = "+s.bind(sample[0])+" LIMIT 1", s.arguments...)
-		if err != nil || hasText(found, sample[0].Text) {
-			return err
+	for _, w := range v.Plan.Watches {
+		if w.Part != Documents {
+			continue
+		}
+		for _, column := range w.Columns {
+			s := statement{protocol: v.Plan.protocol}
+			sql := v.selectColumn(w.Table, column) + " WHERE " + v.column(column) + " = " + s.bind(sample[0]) + " LIMIT 1"
+			found, err := v.values(ctx, sql, s.arguments...)
+			if err != nil || hasText(found, sample[0].Text) {
+				return err
+			}
 		}
 	}
 	return changelog.Fatalf("%s.%s is watched as the id of a document, but does not hold ids such as %q; "+
-		"watch it with a query that gives the id as the documents have it, such as SELECT concat('u', :%[2]s)", watches[0].Table, watches[0].Columns[0], sample[0].Text)
+		"watch it with a query that gives the id as the documents have it, such as SELECT concat('u', :%[2]s)", suspect.Table, suspect.Columns[0], sample[0].Text)
 }
 
-func (v SQLView) selectWatched(w Watch) string {
-	return "SELECT " + v.column(w.Columns[0]) + " FROM " + QuoteTable(v.Plan.protocol, w.Table) + " AS q"
+func (v SQLView) selectColumn(table, column string) string {
+	return "SELECT " + v.column(column) + " FROM " + QuoteTable(v.Plan.protocol, table) + " AS q"
 }
 
 // values returns the first column of a result, without its NULLs.
