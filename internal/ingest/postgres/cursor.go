@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database"
 	"github.com/tsute-search/tsute/internal/ingest/database/rowjson"
 )
@@ -39,6 +40,7 @@ func openCursor(ctx context.Context, conn *pgconn.PgConn, types derivedTypes, sq
 	}
 	if err == nil {
 		c.prefixes, err = rowjson.MemberPrefixes(c.names)
+		err = changelog.Fatal(err) // the fault is the query's own
 	}
 	if err != nil {
 		c.Close()

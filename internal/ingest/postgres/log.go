@@ -183,6 +183,14 @@ func (p *logServer) open(ctx context.Context, s *session, position string) (*log
 			return nil, err
 		}
 	}
+	wal, err := readWALState(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	end, err := wal.endOfCommits(ctx, s)
+	if err != nil {
+		return nil, err
+	}
 	err = pglogrepl.StartReplication(ctx, conn, Quote(p.name), start.lsn, pglogrepl.StartReplicationOptions{
 		PluginArgs: []string{"proto_version '1'", "publication_names '" + p.name + "'"},
 	})
@@ -200,7 +208,9 @@ func (p *logServer) open(ctx context.Context, s *session, position string) (*log
 	if err != nil {
 		return nil, err
 	}
-	return newLogReader(ctx, newMonitor(p, s, found), stream, walPosition{lsn: start.lsn, cluster: system.SystemID, timeline: system.Timeline}, system.XLogPos), nil
+	from := walPosition{lsn: start.lsn, cluster: system.SystemID, timeline: system.Timeline}
+	// On a standby, XLogPos also covers what has been received and not yet replayed.
+	return newLogReader(ctx, newMonitor(p, s, found), stream, from, max(end, uint64(system.XLogPos))), nil
 }
 
 // startOf returns where to read from, if the slot can still give everything after a position.

@@ -66,6 +66,15 @@ func explainStream(err error) error {
 	return err
 }
 
+// explainQuery takes the failure of a user's query. The server reports a parameter without a value as a
+// fault of the protocol, which would be retried.
+func explainQuery(err error) error {
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == protocolViolation && failure.Routine == "exec_bind_message" {
+		return changelog.Fatalf("the query has a parameter such as $1; only that of a watch has parameters, and names them as :column")
+	}
+	return err
+}
+
 // explainNoReplication takes the failure of a replication connection, where an ordinary one has worked.
 func (p *logServer) explainNoReplication(err error) error {
 	failure, _ := errors.AsType[*pgconn.PgError](err)

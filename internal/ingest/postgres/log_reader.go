@@ -35,8 +35,8 @@ type logReader struct {
 	begun *pglogrepl.BeginMessage
 }
 
-func newLogReader(ctx context.Context, m *monitor, stream *logConn, start walPosition, end pglogrepl.LSN) *logReader {
-	l := &logReader{stream: stream, monitor: m, read: start, endAtOpen: uint64(end), rows: rowDecoder{layouts: map[uint32]layout{}}}
+func newLogReader(ctx context.Context, m *monitor, stream *logConn, start walPosition, end uint64) *logReader {
+	l := &logReader{stream: stream, monitor: m, read: start, endAtOpen: end, rows: rowDecoder{layouts: map[uint32]layout{}}}
 	l.await(l.endAtOpen)
 	l.monitored, l.stopMonitor = context.WithCancelCause(ctx)
 	l.monitoring.Go(func() {

@@ -73,7 +73,7 @@ func (found *inspection) checkReads(ctx context.Context, s *session) error {
 		if err := found.checkPolicies(ctx, s, part, r.relations); err != nil {
 			return err
 		}
-		if err := found.checkWatched(part, r.relations); err != nil {
+		if err := found.checkWatched(part, r); err != nil {
 			return err
 		}
 		found.reads.relations = append(found.reads.relations, r.relations...)
@@ -157,9 +157,9 @@ func (found *inspection) parseBody(ctx context.Context, s *session, f readFuncti
 	return nil
 }
 
-func (found *inspection) checkWatched(part cdc.Part, relations []readRelation) error {
+func (found *inspection) checkWatched(part cdc.Part, all reads) error {
 	pairs := found.plan.Pairs(part)
-	for _, r := range relations {
+	for _, r := range all.relations {
 		t := found.tableOf(r.OID)
 		switch {
 		case r.IsView || t != nil && t.serves(found.plan, part):
@@ -172,8 +172,10 @@ func (found *inspection) checkWatched(part cdc.Part, relations []readRelation) e
 			return cdc.UnwatchedError(r.Name)
 		}
 	}
-	// The locks cannot show that a table is read twice.
-	if part != cdc.Documents && cdc.Mentions(pairs.Where, "SELECT") && cdc.Mentions(pairs.Where, pairs.Table) {
+	// The locks cannot show that a table is read twice, so this goes by its name.
+	condition := pairs.Where + "\n" + all.definitions()
+	bareName := pairs.Table[strings.Index(pairs.Table, ".")+1:]
+	if part != cdc.Documents && cdc.Mentions(condition, "SELECT") && cdc.Mentions(condition, bareName) {
 		return cdc.ForeignConditionError(pairs.Table, "its other rows")
 	}
 	return nil

@@ -162,7 +162,7 @@ func (s *session) Query(ctx context.Context, sql string, arguments []cdc.Value) 
 		c, err = openCursor(ctx, s.conn, s.types, sql, parameters)
 	}
 	if err != nil {
-		return nil, err
+		return nil, explainQuery(err)
 	}
 	return c, nil
 }

@@ -68,7 +68,7 @@ func (p *logServer) startSlot(ctx context.Context, s *session, conn *pgconn.PgCo
 	if err := p.awaitTransactions(ctx, s); err != nil {
 		return 0, err
 	}
-	wal, err := queryOne[walState](ctx, s, "SELECT "+walColumns)
+	wal, err := readWALState(ctx, s)
 	if err != nil {
 		return 0, err
 	}

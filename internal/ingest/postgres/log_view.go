@@ -54,12 +54,10 @@ type viewState struct {
 	walState
 	transactions
 	Fingerprint string
-	// IsAsynchronous is set if commits are seen before they are on disk.
-	IsAsynchronous bool
 }
 
 const viewQuery = `SELECT pg_snapshot_xmax(s)::xid::text::int8 AS xmax, array(SELECT pg_snapshot_xip(s)::xid::text::int8) AS running,
-	current_setting('synchronous_commit') = 'off' AS isAsynchronous, ` + walColumns + `, ` + fingerprintColumn + ` FROM pg_current_snapshot() s`
+	` + walColumns + `, ` + fingerprintColumn + ` FROM pg_current_snapshot() s`
 
 // open reports false if it is too early, or fails.
 func (v *view) open(ctx context.Context, commits []any) (bool, error) {
@@ -75,13 +73,8 @@ func (v *view) open(ctx context.Context, commits []any) (bool, error) {
 		return false, err
 	}
 	v.SQLView = cdc.SQLView{Conn: s, Plan: found.plan}
-	v.offset = state.Flushed
-	if state.IsAsynchronous {
-		flushed, err := state.awaitFlush(ctx, s)
-		if err != nil {
-			return false, err
-		}
-		v.offset = uint64(flushed)
+	if v.offset, err = state.endOfCommits(ctx, s); err != nil {
+		return false, err
 	}
 	err = s.mark(ctx)
 	return err == nil, err

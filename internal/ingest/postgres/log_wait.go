@@ -52,11 +52,27 @@ type walState struct {
 	Inserted, Flushed uint64
 	// WriterDelay is wal_writer_delay in milliseconds.
 	WriterDelay int
+	// IsAsynchronous is set if commits are seen before they are on disk.
+	IsAsynchronous bool
 }
 
 const walColumns = `CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_insert_lsn() END - '0/0' AS inserted,
 	CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_flush_lsn() END - '0/0' AS flushed,
-	(1000 * extract(epoch FROM current_setting('wal_writer_delay')::interval))::int AS writerDelay`
+	(1000 * extract(epoch FROM current_setting('wal_writer_delay')::interval))::int AS writerDelay,
+	current_setting('synchronous_commit') = 'off' AS isAsynchronous`
+
+func readWALState(ctx context.Context, s *session) (walState, error) {
+	return queryOne[walState](ctx, s, "SELECT "+walColumns)
+}
+
+// endOfCommits is awaitFlush without the wait, unless the user's commits are asynchronous by default.
+func (w walState) endOfCommits(ctx context.Context, s *session) (uint64, error) {
+	if !w.IsAsynchronous {
+		return w.Flushed, nil
+	}
+	flushed, err := w.awaitFlush(ctx, s)
+	return uint64(flushed), err
+}
 
 // awaitFlush returns a position on disk after every commit so far. An asynchronous commit gets there
 // within three of the writer's delays. Other records may take much longer, and are not waited for.
@@ -66,7 +82,7 @@ func (w walState) awaitFlush(ctx context.Context, s *session) (pglogrepl.LSN, er
 	err := poll(ctx, func() (_ bool, err error) {
 		isLate := time.Now().After(deadline)
 		if now.Flushed < w.Inserted {
-			now, err = queryOne[walState](ctx, s, "SELECT "+walColumns)
+			now, err = readWALState(ctx, s)
 		}
 		return isLate || now.Flushed >= w.Inserted, err
 	})

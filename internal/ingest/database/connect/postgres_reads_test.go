@@ -26,11 +26,20 @@ func testReads(s site) {
 	}
 	s.refuses(watchingMembers("SELECT id FROM cached"), "public.cached, which has no change log")
 	s.refuses(watchingMembers("SELECT id FROM members) AS q; DELETE FROM members; SELECT FROM (SELECT 1"), "multiple commands")
+	s.refuses(watchingMembers("SELECT id FROM members WHERE id = $1"), "names them as :column")
+	s.refuses(setup{source: "docs: {query: SELECT id FROM members, watch: {members: SELECT id FROM members WHERE id = $1}}"}, "names them as :column")
 	s.wantWarning(watchingMembers("SELECT id FROM members WHERE opaque(id)"), "the function public.opaque")
 
 	s.create("pals", "a int, b int, PRIMARY KEY (a, b)")
 	s.refuses(setup{source: "edges: {table: pals, columns: [a, b], where: NOT is_banned(a)}"}, "the condition on pals reads public.bans")
-	s.refuses(setup{source: "edges: {table: pals, columns: [a, b], where: 'a IN (SELECT b FROM pals)'}"}, "its other rows")
+	s.run("CREATE FUNCTION is_liked(who int) RETURNS bool LANGUAGE sql AS 'SELECT who IN (SELECT b FROM pals)'")
+	for _, keys := range []string{
+		"table: pals, where: 'a IN (SELECT b FROM pals)'",
+		"table: public.pals, where: 'a IN (SELECT b FROM pals)'",
+		"table: pals, where: is_liked(a)",
+	} {
+		s.refuses(setup{source: "edges: {columns: [a, b], " + keys + "}"}, "its other rows")
+	}
 
 	r := s.follow(setup{source: "docs: {query: SELECT id FROM shown, watch: {members: id, bans: id}}"})
 	s.run("INSERT INTO bans VALUES (1)")

@@ -161,6 +161,19 @@ func testOffsets(s site) {
 	}
 }
 
+// testAsynchronousCommit opens the log while a commit is not yet on disk, and so not yet in the stream.
+func testAsynchronousCommit(s site) {
+	u := members
+	u.url = s.urlWith("synchronous_commit=off")
+	r := s.follow(u)
+	s.run("ALTER SYSTEM SET wal_writer_delay = '2s'", "SELECT pg_reload_conf()")
+	defer s.run("ALTER SYSTEM RESET wal_writer_delay", "SELECT pg_reload_conf()")
+	// The first commit after a quiet time is flushed at once.
+	s.run("SET synchronous_commit = off", "UPDATE members SET name = 'Bo'", "SELECT pg_sleep(0.1)", "UPDATE members SET name = 'Cy'", "INSERT INTO members VALUES (2, 'Di')")
+	r.until(func(e changelog.Entry) bool { return e.CaughtUp })
+	r.wantDoc("2", `{"id":2,"name":"Di"}`)
+}
+
 func testNewTimeline(s site) {
 	r := s.follow(members)
 	// Recovery is slow on purpose, so that the test fails every time if Restart does not wait for its end.

@@ -33,6 +33,7 @@ func testPostgres(s site) {
 		{"partitions", testPartitions},
 		{"heirs", testHeirs},
 		{"rewrites", testRewrites},
+		{"a whole row as JSON", testWholeRow},
 		{"what a query reads", testReads},
 		{"row-level security", testPolicies},
 		{"advice", testIdentityAdvice},
@@ -50,6 +51,7 @@ func testPostgres(s site) {
 		{"transactions under way", testTransactionsUnderWay},
 		{"a commit that is not yet visible", testInvisibleCommit},
 		{"offsets", testOffsets},
+		{"an asynchronous commit", testAsynchronousCommit},
 		{"parameters", testPostgresParameters},
 		{"a new timeline", testNewTimeline},
 		{"authorities", testAuthorities},
@@ -218,6 +220,15 @@ func testRewrites(s site) {
 	r.wantUnlogged("replaced by another table")
 	s.run("DROP TABLE members")
 	_ = r.wantStop("members was dropped")
+}
+
+// testWholeRow has a column that only the schema names, inside a row that the query gives as JSON.
+func testWholeRow(s site) {
+	u := watchingMembers("SELECT id, to_jsonb(m) AS profile FROM members m")
+	u.schema = "{name: people, fields: {hidden: {type: bool, from: profile.hidden}}}"
+	r := s.follow(u)
+	s.run("ALTER TABLE members ADD hidden bool DEFAULT true")
+	r.wantUnlogged("members.hidden was added")
 }
 
 func testPostgresRights(s site) {

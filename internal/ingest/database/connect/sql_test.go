@@ -22,6 +22,7 @@ func testSQL(s site) {
 	s.try("joins", testJoins)
 	s.try("a large transaction", testLargeTransaction)
 	s.try("mistakes", testMistakes)
+	s.try("a table that only leaves documents out", testAntiJoin)
 	testAlter(s)
 }
 
@@ -139,6 +140,7 @@ func testMistakes(s site) {
 		{"SELECT id FROM users WHERE", "SELECT id FROM uesrs WHERE", "uesrs"},
 		{"u.id, c.name", "u.id AS member, c.name", `no column "id" for their id`},
 		{"c.name AS", "c.title AS", "title"},
+		{"c.name AS", "c.name, c.name, c.code AS", "name"},
 		{"status = 'old'", "a IN (SELECT id FROM users)", "users, so the index would miss"},
 		{"weight: messages", "weight: letters", "letters"},
 	} {
@@ -147,7 +149,23 @@ func testMistakes(s site) {
 	s.run("CREATE VIEW seen AS SELECT id FROM users")
 	s.refuses(setup{tables: sourcefile.Tables{Docs: "seen"}}, "a view")
 	s.run("DROP VIEW seen")
+	if s.server.Kind.PasswordVariable != servers.Postgres.PasswordVariable {
+		s.refuses(setup{source: joinedSource, url: strings.TrimSuffix(s.server.URLWithPassword(), "/app")}, "names no database")
+	}
 	s.refuses(setup{source: joinedSource, url: s.server.URL() + "?password=s3cr3t"}, s.server.Kind.PasswordVariable)
+}
+
+// testAntiJoin watches a column that never holds the id of a present document.
+func testAntiJoin(s site) {
+	s.create("staff", "id int PRIMARY KEY, boss int")
+	s.create("leavers", "id int PRIMARY KEY")
+	s.run("INSERT INTO staff VALUES (1, NULL), (2, 1)", "INSERT INTO leavers VALUES (2)")
+	r := s.follow(setup{source: `docs:
+  query: SELECT id FROM staff WHERE id NOT IN (SELECT id FROM leavers)
+  watch: {staff: 'SELECT :id AS id', leavers: id}`})
+	s.run("UPDATE leavers SET id = 1")
+	r.wantCurrent()
+	r.wantDoc("2", `{"id":2}`)
 }
 
 // testAlter is of what ALTER TABLE can do to the columns that a source reads.
