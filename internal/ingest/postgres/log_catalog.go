@@ -36,6 +36,8 @@ type family []relation
 
 const (
 	qualifiedName = `format('%s.%I', relnamespace::regnamespace, relname)`
+	// indexName is that of a row of pg_index. It has its schema, whatever the search path is.
+	indexName = `(SELECT ` + qualifiedName + ` FROM pg_class WHERE oid = indexrelid)`
 	// keyColumns leaves out those that an index only includes.
 	keyColumns = `(indkey::int2[])[0:indnkeyatts - 1]`
 
@@ -45,7 +47,7 @@ const (
 			UNION SELECT inhrelid, depth + 1 FROM pg_inherits, family WHERE inhparent = family.oid)
 		SELECT oid::int8, ` + qualifiedName + ` AS name, relkind IN ('r', 'p') AND relpersistence = 'p' AS isLogged,
 			relkind = 'p' AS isPartitioned, pg_has_role(relowner, 'USAGE') AS isOwned, relfilenode::int8 AS file, relreplident = 'f' AS isFull,
-			(SELECT indexrelid::regclass::text FROM pg_index WHERE indrelid = oid AND indisreplident AND relreplident = 'i') AS identityIndex,
+			(SELECT ` + indexName + ` FROM pg_index WHERE indrelid = oid AND indisreplident AND relreplident = 'i') AS identityIndex,
 			relispartition AND NOT EXISTS (SELECT FROM pg_attribute a JOIN pg_attribute system USING (attrelid)
 				WHERE attrelid = oid AND a.attnum > 0 AND system.attnum = -1 AND a.xmin = system.xmin AND a.cmin = system.cmin) AS wasAttached,
 			(SELECT json_agg(c ORDER BY number) FROM (

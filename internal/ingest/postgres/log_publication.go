@@ -55,7 +55,7 @@ const (
 	listedColumns = `(SELECT array_agg(attname ORDER BY attnum) FROM pg_attribute WHERE attrelid = prrelid AND to_jsonb(r)->'prattrs' @> to_jsonb(attnum))`
 	entriesQuery  = `SELECT r.oid::int8, prrelid::int8 AS table, ` + qualifiedName + ` AS tableName, ` + listedColumns + ` AS columns,
 			to_jsonb(r)->>'prqual' NOT LIKE '{NULLTEST :arg {CONST %:constisnull false %:nulltesttype 1 %' AS isFiltered,
-			(SELECT min(refobjid)::regclass::text FROM pg_depend JOIN pg_index ON indexrelid = refobjid
+			(SELECT min(` + indexName + `) FROM pg_depend JOIN pg_index ON indexrelid = refobjid
 				WHERE classid = 'pg_publication_rel'::regclass AND objid = r.oid AND refclassid = 'pg_class'::regclass) AS keptIndex
 		FROM pg_publication_rel r JOIN pg_class c ON c.oid = prrelid WHERE prpubid = $1`
 )

@@ -261,7 +261,8 @@ func testPostgresRights(s site) {
 }
 
 func testPostgresParameters(s site) {
-	s.run(`CREATE SCHEMA "My app"`, `CREATE TABLE "My app".members (id int PRIMARY KEY, name text)`)
+	s.run(`CREATE SCHEMA "My app"`, `CREATE TABLE "My app".members (id int NOT NULL CONSTRAINT own UNIQUE, name text)`,
+		`ALTER TABLE "My app".members REPLICA IDENTITY USING INDEX own`)
 	u := members
 	u.url = s.urlWith("schema=My%20app&pgbouncer=true&connection_limit=1&pool_timeout=0&sslaccept=accept_invalid_certs&supa=base-pooler.x" +
 		"&keepalives=1&keepalives_idle=30&keepalives_interval=5&keepalives_count=3&tcp_user_timeout=1000&gssencmode=disable&channel_binding=prefer" +

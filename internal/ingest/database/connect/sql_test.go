@@ -150,7 +150,7 @@ func testMistakes(s site) {
 	s.refuses(setup{tables: sourcefile.Tables{Docs: "seen"}}, "a view")
 	s.run("DROP VIEW seen")
 	if s.server.Kind.PasswordVariable != servers.Postgres.PasswordVariable {
-		s.refuses(setup{source: joinedSource, url: strings.TrimSuffix(s.server.URLWithPassword(), "/app")}, "names no database")
+		s.refuses(setup{tables: sourcefile.Tables{Docs: "users"}, url: strings.TrimSuffix(s.server.URLWithPassword(), "/app")}, "No database selected")
 	}
 	s.refuses(setup{source: joinedSource, url: s.server.URL() + "?password=s3cr3t"}, s.server.Kind.PasswordVariable)
 }
