@@ -241,3 +241,12 @@ func TestASourceTakesThePlaceOfWholeTables(t *testing.T) {
 	s.catchUpWithoutSnapshot()
 	wantText(t, s.start(t, "init", "--source", s.source, "--docs", s.URL()).wantExit(0).stdout.String(), "company:")
 }
+
+func TestASnapshotThatRejectsMostDocumentsIsRefused(t *testing.T) {
+	s := newExampleSite(t)
+	s.write("INSERT INTO users (id, name, city) SELECT i, 'Someone', 'Kyoto' FROM generate_series(100, 300) i")
+	s.addCityToSource()
+	s.edit(s.schema, "fields:\n", "fields:\n  city: {type: int}\n")
+	wantText(t, s.catchUp(1, "--snapshot"), "most of the documents, 203,")
+	wantText(t, s.catchUp(0, "--snapshot", "--allow-shrink"), "out of search; the first is")
+}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tsute-search/tsute/builder/graph"
+	"github.com/tsute-search/tsute/builder/guard"
 	"github.com/tsute-search/tsute/builder/segment"
 	"github.com/tsute-search/tsute/builder/shuffle"
 	"github.com/tsute-search/tsute/builder/workspace"
@@ -79,6 +80,11 @@ func (p *Proposal) Run(ctx context.Context, snapshot *Snapshot) (*Report, error)
 	if err := p.input.close(); err != nil {
 		return nil, err
 	}
+	if snapshot != nil {
+		if err := p.checkRejects(planned); err != nil {
+			return nil, err
+		}
+	}
 	if err := p.runStages(ctx, planned, local, planned.Stages[len(early):]); err != nil {
 		return nil, err
 	}
@@ -143,4 +149,22 @@ func runStage(ctx context.Context, w *workspace.Workspace, p *plan, r runner, st
 	}
 	p.Results[stage] = results
 	return p.end(stage)
+}
+
+// leastRefusedRejects is the number of rejects from which they can refuse a snapshot.
+const leastRefusedRejects = 100
+
+// checkRejects is for a follower's snapshot, which sets aside any number of rows. If those are
+// most of the documents, the fault is more likely in the schema than in the rows.
+func (p *Proposal) checkRejects(planned *plan) error {
+	rejected, first := p.input.rejects.Documents()
+	isMost := rejected >= leastRefusedRejects && int64(rejected) > planned.total(readingDocuments).Count
+	if isMost && !p.input.AllowShrink {
+		return guard.Refuse("most of the documents, %d, do not fit the schema; the first is %v\n"+
+			"correct the schema or the query or, to leave them out, give the option AllowShrink", rejected, first)
+	}
+	if first != nil && p.input.Notice != nil {
+		p.input.Notice(fmt.Sprintf("warning: documents that do not fit are out of search; the first is %v", first))
+	}
+	return nil
 }

@@ -174,7 +174,7 @@ func (o otherPublication) objection(leaf relation, choice identityChoice) string
 	case o.Columns != nil && choice.isFull:
 		return fmt.Sprintf("the publication %s has a column list, under which FULL makes every update fail", o.Name)
 	case o.Columns != nil && !containsAll(o.Columns, choice.columns):
-		return fmt.Sprintf("updates would fail unless the column list of the publication %s had all of %q", o.Name, choice.columns)
+		return fmt.Sprintf("updates would fail unless the column list of the publication %s had all of %q; ALTER PUBLICATION … SET TABLE sets its lists", o.Name, choice.columns)
 	case o.Columns == nil && hasGenerated && !o.HasGenerated:
 		return fmt.Sprintf("updates would fail unless the publication %s had publish_generated_columns = stored", o.Name)
 	// A row filter may use any column of the present identity, and so may a subscriber.

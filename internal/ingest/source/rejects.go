@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -14,6 +15,9 @@ type Rejects struct {
 	path         string
 	limit, count int
 	file         *os.File
+	// documents counts the rows that are not edges or blocks, and firstDocument is the first of them.
+	documents     int
+	firstDocument *rowfmt.Error
 }
 
 // NewRejects allows up to limit rows, and writes them to path. With no path
@@ -36,8 +40,15 @@ func (r *Rejects) Add(e *rowfmt.Error) error {
 		return err
 	}
 	r.count++
+	if !e.Layout.Edge && !e.Layout.Block {
+		r.documents++
+		r.firstDocument = cmp.Or(r.firstDocument, e)
+	}
 	return nil
 }
+
+// Documents returns the number of documents that were set aside, and the first of them or nil.
+func (r *Rejects) Documents() (int, *rowfmt.Error) { return r.documents, r.firstDocument }
 
 // Count returns the number of rows set aside.
 func (r *Rejects) Count() int { return r.count }
