@@ -13,8 +13,8 @@ var (
 	// namedArea matches the parts of an address that many people share, and what is said about one.
 	namedArea = regexp.MustCompile(` (city|town|locality|district|county|region|state|province|prefecture|country|zip|zipcode|postcode|postal|post|` +
 		`type|kind|id|lat|latitude|lng|lon|long|longitude|coordinates)( (name|code))? $|(都道府県|市区町村|市町村|国|郵便番号|種別|区分)名? $`)
-	// namedDoor matches the parts that lead to one door, whatever they are part of.
-	namedDoor = regexp.MustCompile(` (house (no|number)|apartment|apt|po box) |番地|丁目|建物名|マンション|アパート|部屋番号|号室`)
+	// namedDoor matches the parts that lead to one door, whatever else the name lists.
+	namedDoor = regexp.MustCompile(` (street\d*|address (and|with|incl|including)|house (no|number)|apartment|apt|po box) |番地|丁目|建物名|マンション|アパート|部屋番号|号室`)
 )
 
 // looksAddress matches a street with a house's number, anywhere in a text.

@@ -21,6 +21,7 @@ func TestAddressesByHeader(t *testing.T) {
 		false: {
 			"address", "Address 1 - Formatted", "address_full", "addressLine2", "homeaddress", "addresses", "addr1", "Billing Address (old)",
 			"address.formatted", "street2", "House No", "住所", "現住所1", "ご住所（建物）", "番地", "建物名", "お届け先", "住所.全体",
+			"Street and postcode", "Address (street, city, zip)", "address_with_zip", "Address incl. postcode",
 		},
 		true: {"city", "Address 1 - City", "address.country_code", "address.postal_code", "address_type", "住所（都道府県）", "市区町村", "所在地", "dress"},
 	} {
