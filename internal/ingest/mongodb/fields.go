@@ -14,29 +14,29 @@ import (
 // A collection has no list of its fields, and a misspelt one reads as null. Its changes would
 // then touch nobody, so this file looks for a document that has the field.
 
-const watchedFieldAdvice = "name a field that they have"
+// These say what to do about a field that no document has.
+const (
+	watchedFieldAdvice = "name a field that they have"
+	schemaIDAdvice     = "set the schema's id to a field that they have"
+	giveIDsAdvice      = "make the query a pipeline whose $project gives the schema's id"
+)
 
-func hasField(ctx context.Context, db *mongo.Database, q query, path string) (bool, error) {
-	found, err := q.where(doc(path, doc("$exists", true))).first(ctx, db)
-	return found != nil, err
-}
-
-// checkField fails if there are documents and none has a field.
-func checkField(ctx context.Context, db *mongo.Database, q query, path, advice string) error {
+// checkField fails if there are documents and none has a field. It reports false if there are none.
+func checkField(ctx context.Context, db *mongo.Database, q query, path, advice string) (found bool, err error) {
 	q = q.unfiltered()
-	if found, err := hasField(ctx, db, q, path); found || err != nil {
-		return err
+	if having, err := q.where(doc(path, doc("$exists", true))).first(ctx, db); having != nil || err != nil {
+		return having != nil, err
 	}
 	example, err := q.first(ctx, db)
 	if example == nil {
-		return err
+		return false, err
 	}
 	members, _ := example.Elements() // the driver has checked the reply
 	names := make([]string, len(members))
 	for i, member := range members {
 		names[i] = member.Key()
 	}
-	return changelog.Fatalf("the documents from %s have no field %q, and one has %q; %s", q.collection, path, names, advice)
+	return false, changelog.Fatalf("the documents from %s have no field %q, and one has %q; %s", q.collection, path, names, advice)
 }
 
 // watchedField is a dotted path in a collection.
@@ -57,11 +57,7 @@ func (l *logReader) checkWatchedFields(ctx context.Context, w cdc.Watch, documen
 			l.checked[field] = true
 			continue
 		}
-		all := query{collection: w.Table}
-		found, err := hasField(ctx, l.db, all, path)
-		if !found && err == nil {
-			err = checkField(ctx, l.db, all, path, watchedFieldAdvice)
-		}
+		found, err := checkField(ctx, l.db, query{collection: w.Table}, path, watchedFieldAdvice)
 		l.checked[field] = found
 		if isOptional := w.Part == cdc.Documents && w.Table != l.plan.Docs.Table; isOptional && changelog.IsFatal(err) {
 			l.plan.Notice("warning: " + err.Error())

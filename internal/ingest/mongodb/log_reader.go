@@ -37,6 +37,8 @@ type logReader struct {
 
 	// viewed is the time of the last view, or at first that of opening. No view is earlier.
 	viewed bson.Timestamp
+	// foundID is set once a view has met a document that has the schema's id field.
+	foundID bool
 	// unlogged has the error with which Next told that a collection or a view has gone.
 	unlogged atomic.Pointer[error]
 }

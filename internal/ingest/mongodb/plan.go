@@ -85,13 +85,13 @@ func needsImages(w cdc.Watch) bool {
 // a change that touches nobody. It may scan a collection, so it is only for a first run.
 func (p *plan) tryQueries(ctx context.Context, db *mongo.Database) error {
 	if docs, ok := p.parts[cdc.Documents]; ok {
-		if err := checkField(ctx, db, docs, p.ID, "set the schema's id to a field that they have"); err != nil {
+		if _, err := checkField(ctx, db, docs, p.ID, schemaIDAdvice); err != nil {
 			return fmt.Errorf("the query of the documents: %w", err)
 		}
 	}
 	for _, w := range p.Watches {
 		for _, path := range w.Columns {
-			if err := checkField(ctx, db, query{collection: w.Table}, path, watchedFieldAdvice); err != nil {
+			if _, err := checkField(ctx, db, query{collection: w.Table}, path, watchedFieldAdvice); err != nil {
 				return err
 			}
 		}
@@ -102,8 +102,6 @@ func (p *plan) tryQueries(ctx context.Context, db *mongo.Database) error {
 	return nil
 }
 
-const giveIDsAdvice = `make the query a pipeline whose $project gives the schema's id`
-
 func (p *plan) tryWatch(ctx context.Context, db *mongo.Database, w cdc.Watch) error {
 	q, ok := p.watchQueries[w.Query]
 	if !ok {
@@ -113,5 +111,6 @@ func (p *plan) tryWatch(ctx context.Context, db *mongo.Database, w cdc.Watch) er
 	if _, err := bindRows(q, w.Columns, nulls)[0].first(ctx, db); err != nil || !q.isFilter {
 		return err
 	}
-	return checkField(ctx, db, q, p.ID, giveIDsAdvice)
+	_, err := checkField(ctx, db, q, p.ID, giveIDsAdvice)
+	return err
 }

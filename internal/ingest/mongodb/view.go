@@ -136,7 +136,7 @@ func (v *view) touched(ctx context.Context, w cdc.Watch, rows [][]cdc.Value, use
 			if unbound.isFilter {
 				q = unbound
 			}
-			err = checkField(ctx, v.log.db, q, p.ID, giveIDsAdvice)
+			_, err = checkField(ctx, v.log.db, q, p.ID, giveIDsAdvice)
 		}
 		if err != nil {
 			return err
@@ -149,11 +149,16 @@ func (v *view) Documents(ctx context.Context, ids []cdc.Value, use func(id strin
 	p := v.log.plan
 	var object []byte
 	err := v.each(ctx, p.parts[cdc.Documents].narrow(p.ID, spellings(ids)), func(result bson.Raw) (err error) {
+		v.log.foundID = true
 		if object, err = appendDocument(object[:0], result, false); err == nil {
 			use(idAt(result, p.ID).Text, object)
 		}
 		return err
 	})
+	if err == nil && !v.log.foundID {
+		// There may have been no document to check when the snapshot was taken.
+		v.log.foundID, err = checkField(ctx, v.log.db, p.parts[cdc.Documents], p.ID, schemaIDAdvice)
+	}
 	if err != nil {
 		return fmt.Errorf("the query of the documents: %w", err)
 	}

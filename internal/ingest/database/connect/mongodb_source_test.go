@@ -287,20 +287,25 @@ func testMongoMistakes(s site) {
 
 func testMongoFieldsOfEmptyCollections(s site) {
 	createMongoJoined(s)
-	r := s.follow(setup{source: "blocks: {table: bans, columns: [who, whom_id]}"})
-	s.run(insertInto("bans", `{"who": 1, "whomId": 2}`))
-	_, err := r.next()
-	for deadline := time.Now().Add(10 * time.Second); err == nil && time.Now().Before(deadline); {
-		_, err = r.next()
+	for _, c := range []struct{ source, write, want string }{
+		{"blocks: {table: bans, columns: [who, whom_id]}", insertInto("bans", `{"who": 1, "whomId": 2}`), `bans have no field "whom_id"`},
+		{"docs: {query: companies, watch: {companies: _id}}", insertInto("companies", `{"_id": 1}`), `companies have no field "id"`},
+	} {
+		r := s.follow(setup{source: c.source})
+		s.run(c.write)
+		var err error
+		for deadline := time.Now().Add(settleTime); err == nil && time.Now().Before(deadline); {
+			_, err = r.next()
+		}
+		s.wantFatal(err, c.want)
 	}
-	s.wantFatal(err, `bans have no field "whom_id"`)
 
 	// A team may well have no members yet.
 	var warnings []string
 	u := mongoJoined
 	u.notice = func(text string) { warnings = append(warnings, text) }
 	s.run(deleteFrom("bans", `{}`))
-	r = s.follow(u)
+	r := s.follow(u)
 	s.run(insertInto("teams", `{"_id": "a", "members": []}, {"_id": "b"}`), insertInto("requests", `{"a": 1}, {"a": 1, "b": 2}`), insertInto("users", `{"_id": 1}`))
 	r.wantCurrent()
 	r.close()
