@@ -17,11 +17,22 @@ import (
 )
 
 const (
-	// batchBytes of documents are inverted in memory at a time.
-	batchBytes = 4 << 20
+	// Documents are inverted in memory a batch at a time, which takes many times their size. So
+	// batches are as small as will leave no more than maxRuns to merge, within these bounds.
+	minBatchBytes = 256 << 10
+	maxBatchBytes = 4 << 20
+	maxRuns       = 128
 	// WorkerBytes is about the most memory that a worker of Write needs.
-	WorkerBytes = 48 * batchBytes
+	WorkerBytes = 48 * maxBatchBytes
 )
+
+func batchBytes(records []shardfmt.Record) int {
+	total := 0
+	for _, record := range records {
+		total += len(record)
+	}
+	return min(max(total/maxRuns, minBatchBytes), maxBatchBytes)
+}
 
 // Write writes the index blob of a segment's records. It is an external sort: workers
 // invert batches of documents in memory and spill them to temporary files as sorted runs,
@@ -35,7 +46,7 @@ func Write(ctx context.Context, out io.Writer, s *schema.Schema, dictionary name
 	for range workers {
 		idle <- &batch{schema: s, searchedFields: s.SearchedFields(), dictionary: &rememberedSplits{Dictionary: dictionary}, qualities: rank.NewQualities(s)}
 	}
-	for first, end := range batches(len(records), batchBytes, func(i int) int { return len(records[i]) }) {
+	for first, end := range batches(len(records), batchBytes(records), func(i int) int { return len(records[i]) }) {
 		b := <-idle
 		sp := new(spill)
 		spills = append(spills, sp)
@@ -136,7 +147,7 @@ func writeDerived(ctx context.Context, w *shardfmt.IndexWriter, part shardfmt.Pa
 	var spills []*spill
 	defer closeSpills(&spills)
 	// A key has several entries per character, so its batches are smaller.
-	for first, end := range batches(keys.Len(), batchBytes/4, func(i int) int { return len(keys.Key(i)) }) {
+	for first, end := range batches(keys.Len(), maxBatchBytes/4, func(i int) int { return len(keys.Key(i)) }) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}

@@ -55,6 +55,9 @@ type Entry struct {
 	// Position is where to resume after this entry. It is empty where reading could
 	// not resume, as in the middle of a transaction too large to hold in memory.
 	Position string
+	// Bulk says that the entry need not become searchable along with the rest of its transaction.
+	// It has documents that one row has touched, of which there may be millions.
+	Bulk bool
 	// At is when the source committed the entry, if that is known.
 	At time.Time
 	// CaughtUp says that the source has nothing more just now. A Log says so

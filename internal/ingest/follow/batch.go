@@ -19,6 +19,8 @@ type batch struct {
 	complete, completeBytes int
 	// partial is set while the last transaction is unfinished.
 	partial bool
+	// bulk is that of the last entry.
+	bulk bool
 	// at is when the source committed the last entry that had changes.
 	at time.Time
 	// caughtUp and behind are as of the last entry, which came at heard.
@@ -52,6 +54,7 @@ func (b *batch) add(e changelog.Entry, steps []step) {
 	}
 	b.caughtUp = e.CaughtUp && !b.partial
 	b.behind = e.Behind
+	b.bulk = e.Bulk
 	b.heard = time.Now()
 }
 
@@ -59,7 +62,7 @@ func (b *batch) add(e changelog.Entry, steps []step) {
 // with the rest. A batch that is full of one unfinished transaction keeps it all, to be
 // committed without moving the position.
 func (b *batch) cut() *batch {
-	rest := &batch{from: b.to, to: b.to, partial: b.partial, caughtUp: b.caughtUp, behind: b.behind, heard: b.heard}
+	rest := &batch{from: b.to, to: b.to, partial: b.partial, bulk: b.bulk, caughtUp: b.caughtUp, behind: b.behind, heard: b.heard}
 	if !b.canCommit() {
 		return rest
 	}

@@ -111,7 +111,9 @@ type Follower struct {
 
 const (
 	defaultBatchBytes = 64 << 20
-	maxAttempts       = 7
+	// bulkBatchBytes keeps memory flat, however many documents one row touches.
+	bulkBatchBytes = 6 << 20
+	maxAttempts    = 7
 	// healthyAfter is how long a log must stay open for its next failure to count as a new one.
 	healthyAfter = 30 * time.Second
 )

@@ -165,7 +165,9 @@ func (s *session) commitAndNote(ctx context.Context, b *batch) error {
 	return err
 }
 
-func (s *session) full(b *batch) bool { return b.bytes >= cmp.Or(s.batchBytes, defaultBatchBytes) }
+func (s *session) full(b *batch) bool {
+	return b.bytes >= cmp.Or(s.batchBytes, defaultBatchBytes) || b.bulk && b.bytes >= bulkBatchBytes
+}
 
 func (s *session) commitLimit() int { return cmp.Or(s.commitBytes, journal.MaxBatchBytes) }
 

@@ -10,47 +10,63 @@ import (
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
-// readDocuments puts each touched document that the query gives, and removes the others.
+// readDocuments puts each touched document that the query gives, and removes the others. Those
+// that the rows name come first, and reach the index together. Those that a watch's query finds
+// are bulk, and may reach it in parts.
 func (f *refresher) readDocuments(ctx context.Context, round *touched) error {
-	batches, err := newSpool[[]cdc.Value]()
+	batches, err := newSpool[idBatch]()
 	if err != nil {
 		return err
 	}
 	defer batches.close()
-	if err := f.listTouched(ctx, round, &idList{batches: batches, seen: map[string]bool{}}); err != nil {
+	ids := &idList{batches: batches, seen: map[string]bool{}}
+	f.listNamed(round, ids)
+	if err := f.listFound(ctx, round, ids); err != nil {
 		return err
 	}
+	ids.flush()
 	for {
-		ids, err := batches.next()
+		batch, err := batches.next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		if err := f.readBatch(ctx, ids); err != nil {
+		if batch.Bulk && !f.bulk {
+			f.flush()
+			f.bulk = true
+		}
+		if err := f.readBatch(ctx, batch.IDs); err != nil {
 			return err
 		}
 	}
 }
 
-// listTouched lists the ids of the documents that a round's rows touch.
-func (f *refresher) listTouched(ctx context.Context, round *touched, ids *idList) error {
+// listNamed lists the ids in the watched columns of a round's rows.
+func (f *refresher) listNamed(round *touched, ids *idList) {
 	for i, w := range f.plan.Watches {
-		switch {
-		case w.Part != cdc.Documents:
-		case w.Query == "":
+		if w.Part == cdc.Documents && w.Query == "" {
 			for _, row := range round.rows[i].sorted() {
 				ids.add(row[0])
 			}
-		default:
-			for rows := range slices.Chunk(round.rows[i].sorted(), batchSize) {
-				if err := f.view.Touched(ctx, w, rows, ids.add); err != nil {
-					return err
-				}
+		}
+	}
+}
+
+// listFound lists the ids that the watches' queries find for a round's rows.
+func (f *refresher) listFound(ctx context.Context, round *touched, ids *idList) error {
+	// The batch that is being filled may have named ids, so only the next is bulk.
+	ids.nextIsBulk = true
+	for i, w := range f.plan.Watches {
+		if w.Query == "" {
+			continue
+		}
+		for rows := range slices.Chunk(round.rows[i].sorted(), batchSize) {
+			if err := f.view.Touched(ctx, w, rows, ids.add); err != nil {
+				return err
 			}
 		}
 	}
-	ids.flush()
 	return nil
 }
 
@@ -81,10 +97,16 @@ func (f *refresher) remove(id string) {
 	}
 }
 
+type idBatch struct {
+	IDs  []cdc.Value
+	Bulk bool
+}
+
 // idList cuts ids into batches, and leaves out NULL and most repeats.
 type idList struct {
-	batches *spool[[]cdc.Value]
-	batch   []cdc.Value
+	batches    *spool[idBatch]
+	batch      idBatch
+	nextIsBulk bool
 	// seen is emptied when it is full, since a repeat only costs time.
 	seen map[string]bool
 }
@@ -97,15 +119,15 @@ func (l *idList) add(id cdc.Value) {
 		clear(l.seen)
 	}
 	l.seen[id.Bound] = true
-	l.batch = append(l.batch, id)
-	if len(l.batch) == batchSize {
+	l.batch.IDs = append(l.batch.IDs, id)
+	if len(l.batch.IDs) == batchSize {
 		l.flush()
 	}
 }
 
 func (l *idList) flush() {
-	if len(l.batch) > 0 {
+	if len(l.batch.IDs) > 0 {
 		l.batches.add(l.batch)
 	}
-	l.batch = l.batch[:0]
+	l.batch = idBatch{Bulk: l.nextIsBulk}
 }

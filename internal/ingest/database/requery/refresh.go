@@ -28,6 +28,8 @@ type refresher struct {
 	entry changelog.Entry
 	bytes int
 	at    time.Time
+	// bulk is set from the first entry that is bulk on.
+	bulk bool
 }
 
 // run adds the round's entries to f.found. A large round reaches the index in parts, so the changes to
@@ -79,6 +81,7 @@ func (f *refresher) grow(bytes int) {
 func (f *refresher) flush() {
 	if f.bytes > 0 {
 		f.entry.At = f.at
+		f.entry.Bulk = f.bulk
 		f.found.add(f.entry)
 	}
 	f.entry = changelog.Entry{}

@@ -220,6 +220,12 @@ func TestALargeRoundHidesFirstAndHoldsNoView(t *testing.T) {
 		t.Fatalf("%d lines at %q, with the view open: %v, %v", len(first.Lines), first.Position, d.open, err)
 	}
 	f.apply(first)
+	for _, wantBulk := range []bool{false, true} {
+		entry, err := f.log.Next(t.Context())
+		if f.apply(entry); err != nil || entry.Bulk != wantBulk || f.index["1"] == "" {
+			t.Fatalf("bulk is %v and the named document %q, want %v: %v", entry.Bulk, f.index["1"], wantBulk, err)
+		}
+	}
 	f.round()
 	if want := 2 + members/batchSize; len(f.index) != members+1 || d.queries != want {
 		t.Errorf("%d subjects after %d queries, want %d", len(f.index), d.queries, want)
