@@ -8,7 +8,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -61,14 +60,8 @@ func (f *File) Map() ([]byte, error) {
 	return f.mapped, err
 }
 
-// Reader ends the writing and reads the contents from the start, in place of Map.
-func (f *File) Reader() (io.Reader, error) {
-	if err := f.Flush(); err != nil {
-		return nil, err
-	}
-	_, err := f.file.Seek(0, io.SeekStart)
-	return f.file, err
-}
+// ReadAt reads what has been flushed, even while more is written. It is in place of Map.
+func (f *File) ReadAt(p []byte, offset int64) (int, error) { return f.file.ReadAt(p, offset) }
 
 // Close deletes the file. It does nothing to a nil or closed File.
 func (f *File) Close() (err error) {

@@ -3,7 +3,6 @@ package requery
 import (
 	"context"
 	"errors"
-	"io"
 	"slices"
 
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
@@ -25,9 +24,10 @@ func (f *refresher) readDocuments(ctx context.Context, round *touched) error {
 		return err
 	}
 	ids.flush()
+	batches.finish(nil)
 	for {
 		batch, err := batches.next()
-		if errors.Is(err, io.EOF) {
+		if errors.Is(err, errDrained) {
 			return nil
 		} else if err != nil {
 			return err

@@ -7,7 +7,7 @@
 //  2. opens a view of the database that sees those transactions;
 //  3. reads the log on as far as the view reaches;
 //  4. reads in the view the documents, edges and blocks that all those rows touch (refresh.go);
-//  5. closes the view, and passes on what it found, with the position up to which the view saw everything.
+//  5. passes on what it finds, and last the position up to which the view saw everything.
 //
 // What a round passes on is a state and not a difference, so repeating it after a crash is harmless.
 // Whatever changes after the view is touched again by a later round. That also covers a watch whose
@@ -26,7 +26,6 @@ package requery
 import (
 	"context"
 	"errors"
-	"io"
 	"sync"
 	"time"
 
@@ -71,6 +70,9 @@ type rounds struct {
 	began time.Time
 	// found has the entries of the last round that are still to be passed on. It may be nil.
 	found *spool[changelog.Entry]
+	// refreshing is the goroutine that fills found.
+	refreshing     sync.WaitGroup
+	stopRefreshing context.CancelFunc
 }
 
 func (r *rounds) read(ctx context.Context) {
@@ -92,11 +94,13 @@ func (r *rounds) Next(ctx context.Context) (changelog.Entry, error) {
 	for {
 		if r.found != nil {
 			entry, err := r.found.next()
-			if !errors.Is(err, io.EOF) {
-				return entry, err
+			if err == nil {
+				return entry, nil
 			}
-			r.found.close()
-			r.found = nil
+			if !errors.Is(err, errDrained) {
+				return entry, r.likeliestCause(err)
+			}
+			r.endRound()
 		}
 		if err := r.gather(ctx); err != nil {
 			return changelog.Entry{}, err
@@ -175,14 +179,13 @@ func (r *rounds) receiveWhile(ctx context.Context, alarm <-chan time.Time, more 
 	}
 }
 
-// refresh does steps 2 to 4 of a round, and leaves its entries in r.found.
+// refresh does steps 2 and 3 of a round, and starts step 4, which adds its entries to r.found.
 func (r *rounds) refresh(ctx context.Context, round *touched) error {
 	r.began = time.Now()
 	view, err := r.View(ctx, round.commits)
 	if err != nil {
 		return err
 	}
-	defer view.Close()
 	isBeforeView := func() bool { return r.offset < view.Offset() && !round.isFull() && !r.next.isFull() }
 	r.receiveWhile(ctx, time.After(maxReadTime), isBeforeView, func(t cdc.Transaction) {
 		// A position that covers what the index shows lets a log notice a failover that has undone it.
@@ -195,22 +198,32 @@ func (r *rounds) refresh(ctx context.Context, round *touched) error {
 	})
 	found, err := newSpool[changelog.Entry]()
 	if err != nil {
-		return err
-	}
-	f := refresher{plan: r.plan, view: view, found: found}
-	if err := f.run(ctx, round); err != nil {
-		found.close()
+		view.Close()
 		return err
 	}
 	r.found = found
+	f := refresher{plan: r.plan, view: view, found: found}
+	ctx, r.stopRefreshing = context.WithCancel(ctx)
+	r.refreshing.Go(func() {
+		err := f.run(ctx, round)
+		view.Close()
+		found.finish(err)
+	})
 	return nil
 }
 
+func (r *rounds) endRound() {
+	if r.found != nil {
+		r.stopRefreshing()
+		r.refreshing.Wait()
+		r.found.close()
+		r.found = nil
+	}
+}
+
 func (r *rounds) Close() error {
+	r.endRound()
 	r.stopReading()
 	r.reading.Wait()
-	if r.found != nil {
-		r.found.close()
-	}
 	return r.Log.Close()
 }

@@ -216,6 +216,7 @@ func TestALargeRoundHidesFirstAndHoldsNoView(t *testing.T) {
 		return cdc.Transaction{Rows: []cdc.Row{row(watchCompanies, "c"), row(watchBlocks, "1", "2"), row(watchUsers, "1")}}
 	})
 	first, err := f.log.Next(t.Context())
+	f.log.(*rounds).refreshing.Wait() // though nothing more is taken
 	if err != nil || first.Position != "" || len(first.Lines) != 1 || !strings.Contains(string(first.Lines[0]), `"block"`) || d.open {
 		t.Fatalf("%d lines at %q, with the view open: %v, %v", len(first.Lines), first.Position, d.open, err)
 	}

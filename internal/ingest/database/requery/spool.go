@@ -1,45 +1,96 @@
 package requery
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/tsute-search/tsute/internal/base/scratch"
 )
 
-// spool is a queue in a temporary file. All is added before any is taken.
+// errDrained is not io.EOF, which a broken connection gives too.
+var errDrained = errors.New("every item has been taken")
+
+// spool is a queue in a temporary file, so adding never waits for the taker. One goroutine
+// may add while another takes.
 type spool[T any] struct {
-	file    *scratch.File
-	encoder *gob.Encoder
-	decoder *gob.Decoder
-	// err is the first failure to add, which next reports.
-	err error
+	file *scratch.File
+	// taken is the offset of the next item to take.
+	taken int64
+
+	mu      sync.Mutex
+	changed *sync.Cond
+	// sizes are those of the items that wait.
+	sizes []int
+	// end is what next returns once they have been taken. It is nil while more may come.
+	end error
 }
 
 func newSpool[T any]() (*spool[T], error) {
 	file, err := scratch.New()
-	return &spool[T]{file: file, encoder: gob.NewEncoder(file)}, err
+	s := &spool[T]{file: file}
+	s.changed = sync.NewCond(&s.mu)
+	return s, err
 }
 
+// add leaves a failure for next to report.
 func (s *spool[T]) add(item T) {
-	if s.err == nil {
-		s.err = s.encoder.Encode(item)
+	var encoded bytes.Buffer
+	err := gob.NewEncoder(&encoded).Encode(item)
+	if err == nil {
+		_, _ = s.file.Write(encoded.Bytes()) // Flush reports any failure
+		err = s.file.Flush()
+	}
+	if err != nil {
+		s.finish(fmt.Errorf("writing a temporary file: %w", err))
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.end == nil {
+		s.sizes = append(s.sizes, encoded.Len())
+		s.changed.Signal()
 	}
 }
 
-// next returns io.EOF after the last item.
+// finish says that nothing more will be added, and why, unless all went well.
+func (s *spool[T]) finish(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.end = cmp.Or(s.end, err, errDrained)
+	s.changed.Signal()
+}
+
+// next waits for an item. After the last it returns the error given to finish, or else errDrained.
 func (s *spool[T]) next() (item T, err error) {
-	if s.err == nil && s.decoder == nil {
-		var written io.Reader
-		written, s.err = s.file.Reader()
-		s.decoder = gob.NewDecoder(written)
+	size, err := s.nextSize()
+	if err != nil {
+		return item, err
 	}
-	if s.err != nil {
-		return item, fmt.Errorf("writing a temporary file: %w", s.err)
+	encoded := io.NewSectionReader(s.file, s.taken, size)
+	s.taken += size
+	if err := gob.NewDecoder(encoded).Decode(&item); err != nil {
+		return item, fmt.Errorf("reading a temporary file: %w", err)
 	}
-	err = s.decoder.Decode(&item)
-	return item, err
+	return item, nil
+}
+
+func (s *spool[T]) nextSize() (int64, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.sizes) == 0 && s.end == nil {
+		s.changed.Wait()
+	}
+	if len(s.sizes) == 0 {
+		return 0, s.end
+	}
+	size := s.sizes[0]
+	s.sizes = s.sizes[1:]
+	return int64(size), nil
 }
 
 func (s *spool[T]) close() { _ = s.file.Close() } // nothing in it is needed any more
