@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tsute-search/tsute/builder/compact"
 	"github.com/tsute-search/tsute/builder/journal"
 	"github.com/tsute-search/tsute/builder/workspace"
 	"github.com/tsute-search/tsute/internal/base/retry"
@@ -167,7 +168,11 @@ func (w *Writer) commitGroup(ctx context.Context, group []*queued) error {
 		for _, q := range group {
 			q.applied = &search.Applied{Index: w.index.Name(), Generation: strconv.FormatUint(m.Generation, 10), Changes: q.kept, Unchanged: !changed}
 		}
-		wake(w.committed) // There may be something for Maintain to compact.
+		// More parts of a log's transaction are about to come, and merging each would repeat the work.
+		isUnfinished := group[0].Source != "" && group[0].To == group[0].From
+		if !isUnfinished || compact.IsCrowded(m) {
+			wake(w.committed) // There may be something for Maintain to compact.
+		}
 		return nil
 	})
 }

@@ -84,7 +84,9 @@ func (s *session) exec(ctx context.Context, statements string) error {
 // wait before it looks for a deadlock, so it gives way before a migration could be chosen to.
 // Compiling a query that has a thousand parameters takes far longer than running it.
 func (s *session) begin(ctx context.Context) error {
-	return s.exec(ctx, begin+s.config.settings(true)+"SET LOCAL lock_timeout = '200ms'; SET LOCAL jit = off")
+	// The default cost of a page is that of a spinning disk, and makes a small table be scanned once
+	// for each document. A follower's queries look rows up by their keys, and mostly find them cached.
+	return s.exec(ctx, begin+s.config.settings(true)+"SET LOCAL lock_timeout = '200ms'; SET LOCAL jit = off; SET LOCAL random_page_cost = 1.1")
 }
 
 // mark sets the point to which undo returns, giving up later locks and recovering from any error.
