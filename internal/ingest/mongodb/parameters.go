@@ -57,6 +57,21 @@ func canShare(q query, names []string) bool {
 	return isShared
 }
 
+// parameterFields returns the fields that a query's first filter compares with a parameter.
+func parameterFields(q query, names []string) (paths []string) {
+	if len(q.stages) == 0 {
+		return nil
+	}
+	nulls := arguments{names, make([]cdc.Value, len(names))}
+	filter, _ := q.stages[0].spec.(bson.D)
+	for _, member := range filter {
+		if _, isParameter := nulls.find(member.Value); isParameter {
+			paths = append(paths, member.Key)
+		}
+	}
+	return paths
+}
+
 // find returns the argument for a value that is a parameter.
 func (a arguments) find(value any) (bson.RawValue, bool) {
 	text, _ := value.(string)

@@ -111,6 +111,17 @@ func (p *plan) tryWatch(ctx context.Context, db *mongo.Database, w cdc.Watch) er
 	if _, err := bindRows(q, w.Columns, nulls)[0].first(ctx, db); err != nil || !q.isFilter {
 		return err
 	}
-	_, err := checkField(ctx, db, q, p.ID, giveIDsAdvice)
-	return err
+	if _, err := checkField(ctx, db, q, p.ID, giveIDsAdvice); err != nil {
+		return err
+	}
+	// A field that the documents' query names too may just have had no use yet.
+	for _, path := range parameterFields(q, w.Columns) {
+		if cdc.Mentions(p.Docs.Query, path) {
+			continue
+		}
+		if _, err := checkField(ctx, db, q, path, watchedFieldAdvice); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -30,7 +30,7 @@ type config struct {
 var ignoredParameters = strings.Fields(`
 	gssdelegation gsslib load_balance_hosts replication sslcompression sslkeylogfile tcp_user_timeout
 	connection_limit max_connection_lifetime max_idle_connection_lifetime pgbouncer pool_timeout socket_timeout statement_cache_size
-	pool_mode supa uselibpqcompat workaround`)
+	pool_mode supa uselibpqcompat workaround checkout_timeout encoding pool prepared_statements reaping_frequency`)
 
 // unmetParameters ask for a check or a way to log in that the driver lacks. Some have a variable too.
 var unmetParameters = map[string]string{

@@ -165,7 +165,10 @@ func (l *logReader) Acknowledge(_ context.Context, position string) error {
 	if err != nil {
 		return err
 	}
-	return l.stream.confirm(durable.lsn)
+	if err := l.stream.confirm(durable.lsn); err != nil {
+		return l.likeliestCause(err)
+	}
+	return nil
 }
 
 func (l *logReader) Close() error {

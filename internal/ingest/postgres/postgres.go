@@ -5,6 +5,7 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -33,6 +34,9 @@ func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`
 // connect opens a connection and runs some statements on it.
 func connect(ctx context.Context, c config, setup string) (*pgconn.PgConn, error) {
 	conn, err := pgconn.ConnectConfig(ctx, c.Config)
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == undefinedObject {
+		return nil, fmt.Errorf("%w; that is from the URL, whose unknown parameters are sent to the server as settings", failure)
+	}
 	if err != nil {
 		return nil, err
 	}

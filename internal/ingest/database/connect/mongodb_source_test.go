@@ -271,6 +271,7 @@ func testMongoMistakes(s site) {
 	}
 	s.refuses(docs("users", `companies: 'users {"company": ":_id.code"}'`), `companies have no field "_id.code"`)
 	s.refuses(docs("users", `companies: 'user {"company": ":_id"}'`), `no collection "user"`)
+	s.refuses(docs("users", `companies: 'users {"companyId": ":_id"}'`), `users have no field "companyId"`)
 	s.refuses(docs("users", `companies: 'users {"company": {"$regex": ":_id"}}'`), "the query that watches companies")
 	s.refuses(setup{source: `edges: {table: requests, columns: [a, b], where: "status = 1"}`}, "must be a filter")
 

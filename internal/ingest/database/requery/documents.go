@@ -3,6 +3,7 @@ package requery
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
@@ -63,7 +64,7 @@ func (f *refresher) listFound(ctx context.Context, round *touched, ids *idList) 
 		}
 		for rows := range slices.Chunk(round.rows[i].sorted(), batchSize) {
 			if err := f.view.Touched(ctx, w, rows, ids.add); err != nil {
-				return err
+				return fmt.Errorf("the query that watches %s: %w", w.Table, err)
 			}
 		}
 	}
@@ -77,7 +78,7 @@ func (f *refresher) readBatch(ctx context.Context, ids []cdc.Value) error {
 		f.addLine(lineOf(shardfmt.Put, []byte(`,"doc":`), object))
 	})
 	if err != nil {
-		return err
+		return fmt.Errorf("the query of the documents: %w", err)
 	}
 	for _, id := range ids {
 		if !isPresent[id.Text] && isID(id.Text) {

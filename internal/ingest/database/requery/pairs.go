@@ -53,7 +53,7 @@ func (f *refresher) readPairs(ctx context.Context, part cdc.Part, rows, cascades
 	}
 	for some := range slices.Chunk(wanted, batchSize) {
 		if err := f.view.Pairs(ctx, part, some, set.addRow); err != nil {
-			return pairChanges{}, err
+			return pairChanges{}, fmt.Errorf("reading %s: %w", f.plan.Pairs(part).Table, err)
 		}
 	}
 	if part == cdc.Blocks {
