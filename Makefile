@@ -41,7 +41,7 @@ fuzz: ## Fuzz each target for FUZZTIME (10m); FUZZ=Cursor for those that match
 	@bash .ci/fuzz '$(FUZZTIME)' '$(FUZZ)'
 
 e2e: ## Run the end-to-end tests
-	@$(INSTALL) weed kumo chromium postgres postgres18 mariadb mysqld mongod node curl jq openssl
+	@$(INSTALL) weed kumo chromium firefox postgres postgres18 mariadb mysqld mongod node_modules curl jq openssl
 	go test -tags e2e -count=1 -timeout 60m ./e2e/... ./internal/testkit/servers ./internal/ingest/database/connect ./functions/internal/mergerfunc
 
 soak: ## Search, change, compact and collect for 30 minutes, under faults; DURATION=5m and SEED=7 for others
