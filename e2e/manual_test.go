@@ -38,7 +38,7 @@ func TestManual(t *testing.T) {
 	}
 	services := startServices(t)
 	for i, page := range pages {
-		t.Run(filepath.Base(page.Path), func(t *testing.T) {
+		t.Run(page.Path, func(t *testing.T) {
 			r := newReader(t, services)
 			defer r.stopAll()
 			if i > 0 {

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"flag"
 	"io"
 	"log"
 	"os"
@@ -17,7 +18,7 @@ import (
 )
 
 // patience only ends a test that would otherwise hang.
-const patience = 5 * time.Minute
+var patience = 5 * time.Minute
 
 // shownOutput is how many of a process's last bytes a failed test prints.
 const shownOutput = 4000
@@ -29,6 +30,7 @@ var programs string
 var atExit []func()
 
 func TestMain(m *testing.M) {
+	flag.DurationVar(&patience, "patience", patience, "how long a test waits for anything; shorten it to see a failure sooner")
 	dir, err := os.MkdirTemp("", "tsute-e2e-")
 	if err != nil {
 		log.Panic(err)

@@ -97,7 +97,7 @@ func replaceRelease(dir string, assets tree) error {
 // manual lists the documents in every archive but the functions' zips. The example's files
 // are listed one by one, since following the manual leaves other files in that folder.
 var manual = []string{
-	"LICENSE", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/*.md", "docs/*.png", "docs/*.svg",
+	"LICENSE", "README*.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/*.md", "docs/*/*.md", "docs/*.png", "docs/*.svg",
 	"example/blocks.csv", "example/changes.jsonl", "example/friendships.csv", "example/members.csv", "example/postgres.sql", "example/schema.yaml",
 }
 

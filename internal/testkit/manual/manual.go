@@ -39,7 +39,7 @@ type Block struct {
 // Read returns the pages of the checkout at root, the README first.
 func Read(root string) ([]Page, error) {
 	var pages []Page
-	for _, pattern := range []string{"README.md", "CONTRIBUTING.md", "docs/*.md"} {
+	for _, pattern := range []string{"README.md", "README.ja.md", "CONTRIBUTING.md", "docs/*.md", "docs/*/*.md"} {
 		paths, _ := fs.Glob(os.DirFS(root), pattern) // fails only for a malformed pattern
 		for _, path := range paths {
 			source, err := os.ReadFile(filepath.Join(root, path))
