@@ -1,8 +1,10 @@
 /**
  * A client for tsute's HTTP API, for browsers and Node. /openapi.json describes what each call takes and gives.
  *
- *     const client = new Client({ baseURL: "https://search.example.com", token });
+ *     const client = new Client({ baseURL: "https://search.example.com", token: tokenFrom("/search-token") });
  *     const { hits } = await client.search("people", { q: "smith", limit: 5 });
+ *
+ * This file imports nothing, so that a site can copy it alone.
  *
  * @module
  */
@@ -50,6 +52,8 @@
  * @property {string[]} [sort]
  * @property {string[]} [facets]
  * @property {number} [facet_limit]
+ * @property {string} [facet_query] Keyword facets list only the values that contain this text.
+ * @property {string[]} [stats] The int, float or time fields whose least and greatest values are wanted.
  * @property {number} [limit]
  * @property {number} [offset]
  * @property {string[]} [fields]
@@ -63,13 +67,15 @@
  * @property {boolean} [unrestricted]
  */
 
-/** @typedef {string | string[] | number | number[] | boolean} Value A place is its latitude and longitude. */
+/** @typedef {number | bigint} Numeric A whole number is a bigint if a number cannot hold it exactly. */
+/** @typedef {string | string[] | Numeric | Numeric[] | boolean} Value A place is its latitude and longitude. */
 /** @typedef {{id: string, doc: Record<string, Value>}} Person */
 /** @typedef {{hops: number, mutual: number, via: string[], people?: Person[]}} Connection */
 /** @typedef {{text: string, match?: boolean}} Span */
 /** @typedef {{term: string, field: string, how: string, slips: number, whole: boolean}} NameMatch */
 /** @typedef {Weights & {boost: number, closeness: number, names?: NameMatch[]}} Explanation */
-/** @typedef {{value: string | number | boolean, count: number}} FacetCount */
+/** @typedef {{value: string | Numeric | boolean, count: number}} FacetCount */
+/** @typedef {{min: Numeric | string, max: Numeric | string}} Stats Times are strings, as in a document. */
 
 /**
  * @typedef {object} Hit
@@ -92,6 +98,7 @@
  * @property {string[]} missing
  * @property {Hit[]} hits
  * @property {Record<string, FacetCount[]>} [facets]
+ * @property {Record<string, Stats>} [stats] A field that no match has a value for is left out.
  */
 
 /** @typedef {{status: number, error: {code: string, message: string}}} FailedSearch */
@@ -124,17 +131,40 @@
 /** @typedef {{generation: string, friends: (number[] | null)[], weights?: (number[] | null)[], counts: number[]}} Friends */
 /** @typedef {{signal?: AbortSignal}} CallOptions */
 
+/**
+ * Gives the visitor's token, or null if nobody is signed in.
+ * @callback TokenFunction
+ * @param {CallOptions} options The signal aborts when the client stops waiting.
+ * @returns {string | null | undefined | Promise<string | null | undefined>}
+ */
+
+/**
+ * @typedef {object} ClientOptions
+ * @property {string} [baseURL] What comes before /v1. The default is the page's own origin.
+ * @property {string | null | TokenFunction} [token] An API key or a JWT. A function's result is kept until the server refuses it.
+ * @property {number} [timeout] The milliseconds that a whole call may take, or Infinity. The default is 40,000.
+ * @property {number} [retries] How often a call is sent again when the server is busy. The default is 4.
+ */
+
 const DEFAULT_RETRIES = 4;
 /** The longest pause before the first retry, in milliseconds. It doubles with each one. */
 const FIRST_PAUSE = 250;
-/** No retry is sent later than this after a call began, so a call that timed out is not sent again. */
+/** No retry is sent later than this after a call began, so a request that the server gave up on is not sent again. */
 const RETRY_WINDOW = 10_000;
+/**
+ * The server and API Gateway give up on a request within 30 seconds, a cold start included.
+ * The client outwaits them even on its last retry, so that `apply` learns what became of its changes.
+ */
+const DEFAULT_TIMEOUT = RETRY_WINDOW + 30_000;
+/** setTimeout fires at once if it is given a longer delay. */
+const LONGEST_DELAY = 2 ** 31 - 1;
 
 /** A failed call. One that its signal aborts throws the signal's reason instead. */
 export class ApiError extends Error {
   /**
    * @param {number} status The HTTP status, or 0 if no whole answer came.
-   * @param {string} code The API's code; "network" with status 0, and "http" for an answer that is not tsute's.
+   * @param {string} code The API's code, or one of the client's own: "network" or "timeout" with status 0,
+   *   "http" for an answer that is not tsute's, and "token" for a token route that failed.
    * @param {string} message
    * @param {ErrorOptions & {retryAfter?: number}} [options]
    */
@@ -148,20 +178,40 @@ export class ApiError extends Error {
   }
 }
 
+/**
+ * Makes a token function from a site's token route. The route gets a GET with the site's cookies,
+ * and answers with {"token": "…"}, or with 401 if nobody is signed in.
+ * @param {string | URL} url
+ * @returns {(options?: CallOptions) => Promise<string | null>}
+ */
+export function tokenFrom(url) {
+  return async ({ signal } = {}) => {
+    const headers = { Accept: "application/json" };
+    const { response, bytes } = await download(url, { headers, credentials: "include", cache: "no-store", signal }, (cause) => {
+      return new ApiError(0, "token", "the token route cannot be reached, or redirects to another origin", { cause });
+    });
+    const { status } = response;
+    if (status === 401) return null;
+    if (!response.ok) throw new ApiError(status, "token", `the token route answered with status ${status}`);
+    const token = parse(bytes)?.token;
+    if (typeof token === "string" && token !== "") return token;
+    const fault = response.redirected ? "redirected to another page" : 'did not answer with {"token": "…"}';
+    throw new ApiError(status, "token", `the token route ${fault}; if nobody is signed in, it should answer with status 401`);
+  };
+}
+
 export class Client {
   #baseURL;
-  #token;
+  #tokens;
+  #timeout;
   #retries;
 
-  /**
-   * @param {object} [options]
-   * @param {string} [options.baseURL] What comes before /v1. The default is the page's own origin.
-   * @param {string} [options.token] An API key or a JWT.
-   * @param {number} [options.retries] How often a call is sent again when the server is busy. The default is 4.
-   */
-  constructor({ baseURL = "", token = "", retries = DEFAULT_RETRIES } = {}) {
+  /** @param {ClientOptions} [options] */
+  constructor({ baseURL = "", token = null, timeout = DEFAULT_TIMEOUT, retries = DEFAULT_RETRIES } = {}) {
+    if (!(timeout > 0)) throw new RangeError(`timeout must be a positive number of milliseconds, not ${timeout}`);
     this.#baseURL = baseURL.replace(/\/+$/, "");
-    this.#token = token.trim();
+    this.#tokens = new TokenCache(typeof token === "function" ? token : () => token, timeout);
+    this.#timeout = timeout;
     this.#retries = retries;
   }
 
@@ -282,30 +332,46 @@ export class Client {
   }
 
   /**
-   * Sends a request, and sends it again while the server is busy.
+   * Makes a whole call within the time-out. If the server refuses the token, it tries once more with a new one.
    * @param {string} path
    * @param {object | undefined} body An array holds changes, and goes as JSON Lines. Anything else is a read.
    * @param {CallOptions} [options]
    */
-  async #fetch(path, body, { signal } = {}) {
-    // fetch would refuse such a header as if the network had failed, and might quote it.
-    if (/[^!-~]/.test(this.#token)) {
-      throw new ApiError(401, "unauthorized", "a key or token has only ASCII characters, and no spaces");
-    }
-    const headers = new Headers();
-    if (this.#token) headers.set("Authorization", `Bearer ${this.#token}`);
-    if (body) headers.set("Content-Type", Array.isArray(body) ? "application/x-ndjson" : "application/json");
-    const text = Array.isArray(body) ? body.map((line) => `${JSON.stringify(line)}\n`).join("") : JSON.stringify(body);
-    const request = { method: body ? "POST" : "GET", headers, body: text, signal };
+  async #fetch(path, body, options) {
+    options?.signal?.throwIfAborted();
+    const retryUntil = performance.now() + Math.min(RETRY_WINDOW, this.#timeout);
+    const kept = this.#tokens.get();
+    return withTimeout(this.#timeout, "the server", options?.signal, async (signal) => {
+      const token = await kept;
+      try {
+        return await this.#sendWithRetries(path, body, token, retryUntil, signal);
+      } catch (error) {
+        if (!(error instanceof ApiError) || error.status !== 401) throw error;
+        this.#tokens.forget(kept);
+        const renewed = await this.#tokens.get();
+        if (renewed === token) throw error;
+        return this.#sendWithRetries(path, body, renewed, retryUntil, signal);
+      }
+    });
+  }
 
-    const deadline = performance.now() + RETRY_WINDOW;
+  /**
+   * Sends a request, and sends it again while the server is busy.
+   * @param {string} path
+   * @param {object | undefined} body
+   * @param {string} token
+   * @param {number} retryUntil
+   * @param {AbortSignal} signal
+   */
+  async #sendWithRetries(path, body, token, retryUntil, signal) {
+    const request = { ...requestOf(body, token), signal };
     for (let retried = 0; ; retried++) {
       try {
         return await this.#send(path, request);
       } catch (error) {
         if (!(error instanceof ApiError) || retried >= this.#retries) throw error;
         const pause = 1000 * (error.retryAfter ?? 0) + backoff(retried);
-        if (!mayRetry(error, Array.isArray(body)) || performance.now() + pause > deadline) throw error;
+        if (!mayRetry(error, Array.isArray(body)) || performance.now() + pause > retryUntil) throw error;
         await sleep(pause, signal);
       }
     }
@@ -316,19 +382,113 @@ export class Client {
    * @param {RequestInit} request
    */
   async #send(path, request) {
-    const { signal } = request;
-    let response, bytes;
-    try {
-      response = await fetch(this.#baseURL + path, request);
-      bytes = await response.arrayBuffer();
-    } catch (cause) {
-      signal?.throwIfAborted();
-      throw new ApiError(0, "network", "the server cannot be reached, or does not allow this origin", { cause });
-    }
-    signal?.throwIfAborted();
+    const { response, bytes } = await download(this.#baseURL + path, request, (cause) => {
+      return new ApiError(0, "network", "the server cannot be reached, or does not allow this origin", { cause });
+    });
     if (response.ok) return bytes;
     const { code = "http", message = `the server answered with status ${response.status}` } = parse(bytes)?.error ?? {};
     throw new ApiError(response.status, code, message, { retryAfter: retryAfterOf(response) });
+  }
+}
+
+/** Keeps the result of a token function. Calls that need a token at the same time share one. */
+class TokenCache {
+  #source;
+  #timeout;
+  /** @type {Promise<string> | undefined} */
+  #kept;
+
+  /**
+   * @param {TokenFunction} source
+   * @param {number} timeout
+   */
+  constructor(source, timeout) {
+    this.#source = source;
+    this.#timeout = timeout;
+  }
+
+  /** Resolves to the token, or to "" if there is none. */
+  get() {
+    if (this.#kept) return this.#kept;
+    // The function has a time-out of its own, or one that hung would hold up every later call.
+    const asked = withTimeout(this.#timeout, "the token function", undefined, (signal) => this.#ask(signal));
+    asked.catch(() => this.forget(asked));
+    this.#kept = asked;
+    return asked;
+  }
+
+  /**
+   * Drops a result of get, unless another call has already replaced it.
+   * @param {Promise<string>} result
+   */
+  forget(result) {
+    if (this.#kept === result) this.#kept = undefined;
+  }
+
+  /** @param {AbortSignal} signal */
+  async #ask(signal) {
+    const token = (await this.#source({ signal })) ?? "";
+    if (typeof token !== "string") throw new TypeError(`a token must be a string or null, but its type is ${typeof token}`);
+    return token.trim();
+  }
+}
+
+/**
+ * @param {object | undefined} body
+ * @param {string} token
+ * @returns {RequestInit}
+ */
+function requestOf(body, token) {
+  // fetch would refuse such a header as if the network had failed, and might quote it.
+  if (/[^!-~]/.test(token)) throw new ApiError(401, "unauthorized", "a key or token has only ASCII characters, and no spaces");
+  const headers = new Headers();
+  if (token) headers.set("Authorization", `Bearer ${token}`);
+  if (!body) return { method: "GET", headers };
+  headers.set("Content-Type", Array.isArray(body) ? "application/x-ndjson" : "application/json");
+  const text = Array.isArray(body) ? body.map((line) => `${stringify(line)}\n`).join("") : stringify(body);
+  return { method: "POST", headers, body: text };
+}
+
+/**
+ * Fetches a response with the whole of its body.
+ * @param {string | URL} url
+ * @param {RequestInit} request
+ * @param {(cause: unknown) => ApiError} unreachable Makes the error for when no whole response comes.
+ */
+async function download(url, request, unreachable) {
+  try {
+    const response = await fetch(url, request);
+    return { response, bytes: await response.arrayBuffer() };
+  } catch (cause) {
+    request.signal?.throwIfAborted();
+    throw unreachable(cause);
+  }
+}
+
+/**
+ * Runs a task, and rejects as soon as the time is up or the caller aborts, even if the task ignores its signal.
+ * @template T
+ * @param {number} milliseconds
+ * @param {string} awaited What the error says did not answer.
+ * @param {AbortSignal | undefined} callerSignal
+ * @param {(signal: AbortSignal) => Promise<T>} task
+ * @returns {Promise<T>}
+ */
+async function withTimeout(milliseconds, awaited, callerSignal, task) {
+  callerSignal?.throwIfAborted();
+  const controller = new AbortController();
+  const { signal } = controller;
+  /** @type {Promise<never>} */
+  const aborted = new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+  const abort = () => controller.abort(callerSignal?.reason);
+  const expire = () => controller.abort(new ApiError(0, "timeout", `${awaited} did not answer within ${milliseconds} ms`));
+  const timer = setTimeout(expire, Math.min(milliseconds, LONGEST_DELAY));
+  callerSignal?.addEventListener("abort", abort);
+  try {
+    return await Promise.race([aborted, task(signal)]);
+  } finally {
+    clearTimeout(timer);
+    callerSignal?.removeEventListener("abort", abort);
   }
 }
 
@@ -391,14 +551,43 @@ function indexPath(name) {
   return `/v1/indexes/${encodeURIComponent(name)}`;
 }
 
+// JSON.parse rounds a long integer, and JSON.stringify refuses a bigint. So such a value passes through them
+// as a string that begins with this tag. The tag is random and is never sent, so no real string has it.
+const BIGINT_TAG = `bigint${Math.random().toString(36).slice(2)}:`;
+const TAGGED_BIGINT = new RegExp(`"${BIGINT_TAG}(-?\\d+)"`, "g");
+/** Strings are matched too, so that digits inside them are passed over. */
+const STRING_OR_LONG_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|[-\d][-+.\deE]{15,}/g;
+
 /**
+ * Reads JSON, with a bigint for each integer that a number cannot hold exactly.
  * Gives undefined for what is not JSON, such as a proxy's error page.
  * @param {ArrayBuffer} bytes
  */
 function parse(bytes) {
+  const text = new TextDecoder().decode(bytes);
   try {
-    return JSON.parse(new TextDecoder().decode(bytes));
+    const tagged = text.replace(STRING_OR_LONG_NUMBER, (token) => (isUnsafeInteger(token) ? `"${BIGINT_TAG}${token}"` : token));
+    return tagged === text ? JSON.parse(text) : JSON.parse(tagged, (_, value) => untag(value));
   } catch {
     return undefined;
   }
+}
+
+/** @param {string} token */
+function isUnsafeInteger(token) {
+  return /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token));
+}
+
+/** @param {unknown} value */
+function untag(value) {
+  return typeof value === "string" && value.startsWith(BIGINT_TAG) ? BigInt(value.slice(BIGINT_TAG.length)) : value;
+}
+
+/**
+ * Writes JSON, with each bigint as a number.
+ * @param {unknown} body
+ */
+function stringify(body) {
+  const tagged = JSON.stringify(body, (_, value) => (typeof value === "bigint" ? BIGINT_TAG + value : value));
+  return tagged.replace(TAGGED_BIGINT, "$1");
 }
