@@ -103,7 +103,7 @@ type Announcement struct {
 type Hit struct {
 	// ID is the document's id.
 	ID string `json:"id"`
-	// Score is higher for a better hit. docs/ranking.md has the formula.
+	// Score is higher for a better hit. docs/reference/ranking.md has the formula.
 	Score float64 `json:"score"`
 	// Doc holds a string, []string, int64, float64, bool or time.Time per field that is
 	// neither missing nor hidden. A place is a []float64 of its latitude and longitude.

@@ -11,7 +11,7 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/search"
 )
 
-// The figures here are those of docs/limits.md, and not the constants of the code.
+// The figures here are those of docs/reference/limits.md, and not the constants of the code.
 
 const (
 	plainSchema = "name: people\nid: id\nfields:\n  name: {type: text}\n  key: {type: keyword}\n"

@@ -197,7 +197,7 @@ func TestSearchJSONIsTheHTTPBody(t *testing.T) {
 }
 
 func TestEveryParameterIsDocumented(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/api.md")
+	manual, err := os.ReadFile("../../docs/reference/http.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,15 @@
 // Package fold reduces text to the form in which it is matched, so that case,
-// width, accents, kana and spacing make no difference. docs/queries.md lists
-// the steps.
+// width, accents, kana and spacing make no difference. The steps are:
+//
+//  1. Drop variation selectors and invisible characters.
+//  2. Normalise to NFKC.
+//  3. Fold case in full.
+//  4. Strip accents from Latin and Greek letters.
+//  5. Replace letters such as ł and æ with plain ones.
+//  6. Turn katakana into hiragana.
+//  7. Replace common variants of kanji in names.
+//  8. Reduce white space to single spaces, with none at the ends or between
+//     Japanese characters.
 //
 // Text is folded a cluster at a time: a character with whatever attaches to it.
 // Only spacing looks beyond a cluster, and most clusters are one rune that

@@ -1,5 +1,5 @@
 // Package names holds the rules by which a name field forgives the way a name is typed.
-// docs/names.md describes them for users.
+// docs/reference/names.md describes them for users.
 //
 // A stored name is cut into parts (letters.go), and each part is indexed under a few keys
 // (keys.go): as it is written, without accents, in its usual spelling, and by its sound

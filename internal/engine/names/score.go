@@ -9,7 +9,9 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/rank"
 )
 
-// The factors of a score. docs/names.md gives their reasons.
+// The factors of a score. They are chosen so that, under the default weights, a friend whose
+// name is only begun beats a stranger who has the term as a whole part, while a friend who
+// needs a slip loses to a stranger whose whole name was typed.
 const (
 	begunFactor     = 0.8  // a part was only begun
 	reorderedFactor = 0.97 // parts were typed in another order

@@ -11,7 +11,7 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/schema"
 )
 
-// Parts are the ingredients of a score, as docs/ranking.md defines them. Boost already
+// Parts are the ingredients of a score, as docs/reference/ranking.md defines them. Boost already
 // includes its weights, and Score applies the others'.
 type Parts struct {
 	Static, Graph, Text, Exact, Boost float64

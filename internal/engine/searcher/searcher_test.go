@@ -205,7 +205,7 @@ func (tr *trial) maySee(p *person) bool {
 	return !blocked && (p.open || p.team == tr.team || tr.isFriend(p) || p.id == tr.Viewer.ID)
 }
 
-// quality is that of a term's best occurrence in a field, by docs/ranking.md.
+// quality is that of a term's best occurrence in a field, by docs/reference/ranking.md.
 func quality(field, term string) float64 {
 	switch {
 	case !strings.Contains(field, term):

@@ -136,7 +136,7 @@ func (c *corpus) terms(dice *rand.Rand, n int) (terms []string) {
 	return terms
 }
 
-// quality tries a term at every place in the text, and scores it as docs/ranking.md says.
+// quality tries a term at every place in the text, and scores it as docs/reference/ranking.md says.
 func (p *profile) quality(term []rune) (best float64) {
 	for field, share := range []float64{1, 1, 1.0 / 3} {
 		text := &p[field]

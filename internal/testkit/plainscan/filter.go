@@ -53,7 +53,7 @@ func (s *Scanner) bind(f Filter, r Request) (Filter, error) {
 	return bound, nil
 }
 
-// convert gives a literal or a claim the type of a field, if docs/schema.md lets it fit.
+// convert gives a literal or a claim the type of a field, if docs/reference/schema.md lets it fit.
 func (s *Scanner) convert(field string, value any) (any, error) {
 	kind := schema.Keyword
 	if i := s.schema.FieldIndex(field); i >= 0 {

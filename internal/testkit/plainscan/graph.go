@@ -51,7 +51,7 @@ func newGraph(edges []Edge, directed bool) graph {
 	return g
 }
 
-// pool spreads a score from the viewer through the graph, as docs/ranking.md describes.
+// pool spreads a score from the viewer through the graph, as docs/reference/ranking.md describes.
 func (g graph) pool(viewer string, p schema.Graph) map[string]int64 {
 	pool := g.round(map[string]int64{viewer: 100 * poolUnit}, viewer, p)
 	if len(g[viewer]) > int(p.MaxFanout) {

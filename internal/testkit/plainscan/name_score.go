@@ -7,7 +7,7 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/names"
 )
 
-// These are all the numbers of docs/names.md. They are copied, so that a change to the
+// These are all the factors of a name's score. They are copied, so that a change to the
 // engine's alone fails the tests.
 var (
 	levelQualities = map[names.Level]float64{

@@ -14,7 +14,7 @@ import (
 )
 
 // printer writes trees as text, choosing at random among the spellings that
-// docs/queries.md allows: spacing, quotes, parentheses and synonyms.
+// the query language allows: spacing, quotes, parentheses and synonyms.
 type printer struct{ Generator }
 
 // newPrinter seeds the choices with the trees themselves. A request therefore has the

@@ -20,7 +20,7 @@ func (s *Scanner) weights(r Request) schema.Weights {
 	return w
 }
 
-// rank scores a document by the formula of docs/ranking.md.
+// rank scores a document by the formula of docs/reference/ranking.md.
 func (s *Scanner) rank(a *answer, d *document, g grade) *match {
 	p := search.Explanation{Static: d.static, Text: g.text, Exact: g.exact}
 	if v := a.viewer; d.ID != v.id {
