@@ -39,7 +39,7 @@ type Gate struct{ gate *access.Gate }
 //	Level() slog.Level                // how much the request matters to an operator
 //	Attrs(withQuery bool) []slog.Attr // the query and the filter are there only withQuery
 //
-// docs/access.md lists the attributes.
+// docs/guides/operating.md lists the attributes.
 type Record = api.Record
 
 // Applier applies batches of changes. A *builder.Writers is one.

@@ -2,7 +2,7 @@ package main
 
 import "time"
 
-// List prices in us-east-1, in dollars. docs/cost.md has them too.
+// List prices in us-east-1, in dollars. docs/reference/cost.md has them too.
 const (
 	perMemoryGBSecond = 0.0000133334 // arm64
 	perDiskGBSecond   = 0.0000000309 // beyond the free 512 MB

@@ -73,7 +73,7 @@ var issuers = []issuer{
 	},
 }
 
-// recipe is a command of docs/issuers.md, and the code above it.
+// recipe is a command of docs/guides/hosted-logins.md, and the code above it.
 type recipe struct {
 	flags []string
 	setup string
@@ -81,7 +81,7 @@ type recipe struct {
 
 func readRecipes() (recipes []recipe) {
 	pages := sure(manual.Read("../.."))
-	page := pages[slices.IndexFunc(pages, func(p manual.Page) bool { return p.Path == "docs/issuers.md" })]
+	page := pages[slices.IndexFunc(pages, func(p manual.Page) bool { return p.Path == "docs/guides/hosted-logins.md" })]
 	for i, block := range page.Blocks {
 		if flags, ok := strings.CutPrefix(block.Text, "tsute serve --store data "); ok {
 			recipes = append(recipes, recipe{strings.Fields(strings.ReplaceAll(flags, "\\\n", "")), page.Blocks[i-1].Text})

@@ -18,7 +18,7 @@ provider "aws" {
   }
 }
 
-# No variable is required. Set any in override.tf, as docs/deploying.md shows.
+# No variable is required. Set any in override.tf, as docs/guides/aws.md shows.
 module "tsute" {
   source = "./.."
 }
