@@ -31,6 +31,12 @@ type Request struct {
 	Facets []string `json:"facets,omitempty"`
 	// FacetLimit is the most values listed per facet, up to 1,000. Nil means 20.
 	FacetLimit *int `json:"facet_limit,omitempty"`
+	// FacetQuery leaves in each facet only the values that contain it, once both are folded
+	// as text is. An int or a bool counts as it is written. It applies before FacetLimit.
+	FacetQuery string `json:"facet_query,omitempty"`
+	// Stats names the int, float or time fields whose least and greatest values are found
+	// over all matches.
+	Stats []string `json:"stats,omitempty"`
 	// Limit is the most hits returned, up to 1,000. Nil means 10.
 	Limit *int `json:"limit,omitempty"`
 	// Offset is the number of hits to skip. Offset plus Limit is at most 10,000, and
@@ -79,6 +85,8 @@ type Result struct {
 	Hits []Hit `json:"hits"`
 	// Facets has the values of each field in the request's Facets, commonest first.
 	Facets map[string][]FacetCount `json:"facets,omitempty"`
+	// Stats has each field in the request's Stats, unless no match has a value in it.
+	Stats map[string]Stats `json:"stats,omitzero"`
 	// Explain is set if the request's Explain is.
 	Explain *Effort `json:"explain,omitempty"`
 }
@@ -225,6 +233,14 @@ type FacetCount struct {
 	Value any `json:"value"`
 	// Count is exact, and covers all matches, not only the page.
 	Count int `json:"count"`
+}
+
+// Stats is the least and the greatest value of one field, over all matches.
+type Stats struct {
+	// Min is the least: an int64, float64 or time.Time, as in a hit's Doc.
+	Min any `json:"min"`
+	// Max is the greatest, and of the same type.
+	Max any `json:"max"`
 }
 
 // Index describes the current generation of an index, without its hidden fields

@@ -101,6 +101,31 @@ func TestRankingCases(t *testing.T) {
 	}
 }
 
+func TestFacetQuery(t *testing.T) {
+	c := emptyCorpus(t)
+	for i, group := range []string{"Osaka", "Osaka", "Osaka", "Tokyo", "Tokyo", "Stoke", "とうきょう", "São  Paulo", "-a OR b"} {
+		c.Add(fmt.Sprint(i), map[string]any{"group": group})
+	}
+	for _, shards := range []int{1, 3} {
+		ask := newEngine(t, c, shards)
+		for text, want := range map[string]string{
+			"TOK":    "[{Tokyo 2} {Stoke 1}]",
+			"ｔｏｋｙｏ":  "[{Tokyo 2}]",
+			"トウキョウ":  "[{とうきょう 1}]",
+			"ﾄｳ":     "[{とうきょう 1}]",
+			" sao p": "[{São  Paulo 1}]",
+			"-a OR":  "[{-a OR b 1}]",
+			"kyoto":  "[]",
+			" ":      "[{Osaka 3} {Tokyo 2}]",
+		} {
+			got := mustSearch(t, ask, search.Request{Facets: []string{"group"}, FacetQuery: text, FacetLimit: new(2)})
+			if values := fmt.Sprint(got.Facets["group"]); values != want || got.Total != len(c.Documents) {
+				t.Errorf("%d shards: %q lists %s of %d matches, want %s", shards, text, values, got.Total, want)
+			}
+		}
+	}
+}
+
 // Shards that count {a 3, c 2} and {b 3, c 2} have c on top, though neither
 // would name it first.
 func TestFacetsAreSummedBeforeTheCut(t *testing.T) {

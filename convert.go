@@ -13,7 +13,8 @@ func (r *Request) internal() *search.Request {
 	return &search.Request{
 		Query: r.Query, Match: r.Match, SearchIn: r.SearchIn,
 		Viewer: r.Viewer, Claims: r.Claims, Filter: r.Filter, Near: r.Near, Sort: r.Sort, Weights: r.Weights,
-		Facets: r.Facets, FacetLimit: r.FacetLimit, Limit: r.Limit, Offset: r.Offset, Cursor: r.Cursor,
+		Facets: r.Facets, FacetLimit: r.FacetLimit, FacetQuery: r.FacetQuery, Stats: r.Stats,
+		Limit: r.Limit, Offset: r.Offset, Cursor: r.Cursor,
 		Fields: r.Fields, ViaFields: r.ViaFields, Highlight: r.Highlight, Explain: r.Explain,
 		AllowPartial: r.AllowPartial, MinGeneration: r.MinGeneration, Unrestricted: r.Unrestricted,
 	}
@@ -34,6 +35,7 @@ func newResult(r *search.Result) *Result {
 		Total: r.Total, Index: r.Index, Generation: r.Generation, TookMS: r.TookMS, Next: r.Next, Missing: r.Missing,
 		Hits:    convertList(r.Hits, newHit),
 		Facets:  convertLists(r.Facets, func(c search.FacetCount) FacetCount { return FacetCount(c) }),
+		Stats:   convertMap(r.Stats, func(s search.Stats) Stats { return Stats(s) }),
 		Explain: (*Effort)(r.Explain),
 	}
 }
@@ -93,14 +95,18 @@ func convertList[From, To any](list []From, convert func(From) To) []To {
 	return converted
 }
 
-// convertLists keeps nil apart from empty, as JSON does.
 func convertLists[From, To any](lists map[string][]From, convert func(From) To) map[string][]To {
-	if lists == nil {
+	return convertMap(lists, func(list []From) []To { return convertList(list, convert) })
+}
+
+// convertMap keeps nil apart from empty, as JSON does.
+func convertMap[From, To any](items map[string]From, convert func(From) To) map[string]To {
+	if items == nil {
 		return nil
 	}
-	converted := make(map[string][]To, len(lists))
-	for name, list := range lists {
-		converted[name] = convertList(list, convert)
+	converted := make(map[string]To, len(items))
+	for name, item := range items {
+		converted[name] = convert(item)
 	}
 	return converted
 }

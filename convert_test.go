@@ -49,7 +49,7 @@ func filled[T any]() *T {
 }
 
 func TestPublicTypesMatchTheEngines(t *testing.T) {
-	sparse := &search.Result{Missing: []string{}, Hits: []search.Hit{
+	sparse := &search.Result{Missing: []string{}, Stats: map[string]search.Stats{}, Hits: []search.Hit{
 		{}, {Highlights: map[string][]search.Span{}}, {Graph: &search.Connection{}}, {Graph: &search.Connection{People: []search.Person{}}},
 	}}
 	for _, pair := range [][2]any{

@@ -314,7 +314,7 @@ func TestPruningChangesNoAnswer(t *testing.T) {
 			pruned, whole := newLayout(t, c, nil, 1, seed%2), newLayout(t, c, nil, 3, 0)
 			for range 400 {
 				r := g.Request(c).Text()
-				r.Sort, r.Facets, r.Offset, r.Limit = nil, nil, 0, new(1+g.IntN(40))
+				r.Sort, r.Facets, r.Stats, r.Offset, r.Limit = nil, nil, nil, 0, new(1+g.IntN(40))
 				got, err := pruned.search(r)
 				want, wantErr := whole.search(r)
 				if err := cmp.Or(err, wantErr); err != nil {

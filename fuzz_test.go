@@ -58,6 +58,7 @@ func fuzzChanges(n int) string {
 
 var fuzzRequests = []search.Request{
 	{Query: "ann", Viewer: "1", Facets: []string{"tags", "age", "active"}, Highlight: true, Explain: true, Limit: new(50)},
+	{Viewer: "1", Facets: []string{"tags", "age", "active"}, FacetQuery: "T", Stats: []string{"age", "rating", "seen", "_mutual"}, Limit: new(0)},
 	{Query: `"nn le" 山田 -lee7 OR a`, Viewer: "2", Limit: new(2)},
 	{Query: "nan leeann yamadaanne", Viewer: "1", Highlight: true, Explain: true},
 	{Query: "anettte OR 田 annette山", SearchIn: []string{"bio", "tags"}, Unrestricted: true, Highlight: true, Explain: true},

@@ -341,7 +341,7 @@ func TestEitherShuffleGivesTheSameIndex(t *testing.T) {
 					r := g.Request(c).Text()
 					r.Unrestricted = true
 					result := must(l.merger.Search(t.Context(), "people", &r))
-					all = append(all, plainscan.JSON([]any{result.Total, result.Hits, result.Facets}))
+					all = append(all, plainscan.JSON([]any{result.Total, result.Hits, result.Facets, result.Stats}))
 				}
 				return all
 			}

@@ -201,3 +201,16 @@ func printFacets(s *screen, names []string, facets map[string][]tsute.FacetCount
 		}
 	}
 }
+
+// printStats has a row for each field that was asked for, which is blank if no match has a value.
+func printStats(s *screen, names []string, stats map[string]tsute.Stats) {
+	if len(names) == 0 {
+		return
+	}
+	columns := []*column{{title: "field"}, {title: "min", right: true}, {title: "max", right: true}}
+	for _, name := range names {
+		addRow(columns, name, valueText(stats[name].Min), valueText(stats[name].Max))
+	}
+	s.printf("\n")
+	s.printTable(columns)
+}

@@ -72,6 +72,7 @@ func (a *app) search(ctx context.Context, f *requestFlags, words []string) (err 
 	view.printHits(a.out, result.Hits)
 	printNameMatches(a.out, result.Hits)
 	printFacets(a.out, request.Facets, result.Facets)
+	printStats(a.out, request.Stats, result.Stats)
 	switch {
 	case result.Next == "":
 	case request.Offset > 0:

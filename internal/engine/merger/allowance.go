@@ -12,7 +12,7 @@ const sendItAlone = "; send this search in another request"
 
 var (
 	errWorkSpent = search.Errorf(search.LimitExceeded,
-		"the searches' filters, terms and facets together are over the limit on the work of one request in an index of this size"+sendItAlone)
+		"the searches' filters, terms, facets and stats together are over the limit on the work of one request in an index of this size"+sendItAlone)
 	errWindowSpent = search.Errorf(search.LimitExceeded,
 		"the searches' offsets and limits together are over the limit of %d"+sendItAlone, search.MaxWindow)
 	errSecondDegreeSpent = search.Errorf(search.LimitExceeded,

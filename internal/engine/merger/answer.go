@@ -78,6 +78,9 @@ func (c *call) compose(ctx context.Context, f *findings) (result *search.Result,
 	if result.Facets, err = c.facets(f.reply); err != nil {
 		return nil, err
 	}
+	if result.Stats, err = c.stats(f.reply); err != nil {
+		return nil, err
+	}
 	if c.request.Explain {
 		result.Explain = &search.Effort{ShardsAsked: len(c.timing.Shards), Shards: len(c.shards)}
 	}

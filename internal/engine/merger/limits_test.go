@@ -14,6 +14,8 @@ func TestPageLimits(t *testing.T) {
 	f.search(search.Request{Limit: new(1000), FacetLimit: new(1000), Offset: 9000})
 	f.refuse(search.Request{Limit: new(1001)}, search.LimitExceeded, "limit is 1001")
 	f.refuse(search.Request{FacetLimit: new(1001)}, search.LimitExceeded, "facet_limit is 1001")
+	f.search(search.Request{FacetQuery: strings.Repeat("東", 1024)})
+	f.refuse(search.Request{FacetQuery: strings.Repeat("東", 1025)}, search.LimitExceeded, "facet_query has 1025 characters")
 	f.refuse(search.Request{Offset: 9991}, search.LimitExceeded, "offset + limit")
 	f.refuse(search.Request{Limit: new(-1)}, search.BadRequest, "limit")
 	f.refuse(search.Request{FacetLimit: new(-1)}, search.BadRequest, "facet_limit")
@@ -31,6 +33,10 @@ func TestFacetValueLimitIsTheSameForAnyLayout(t *testing.T) {
 		f.refuse(search.Request{Facets: []string{"tags"}, AllowPartial: true}, search.LimitExceeded, "facet")
 		if got := f.search(search.Request{Facets: []string{"tags"}, Filter: "id != extra", Limit: new(0)}); len(got.Facets["tags"]) != defaultFacetLimit {
 			t.Errorf("%d shards, at the limit: got %v", shards, got.Facets)
+		}
+		// Only the values that a facet query finds count towards the limit.
+		if got := f.search(search.Request{Facets: []string{"tags"}, FacetQuery: "z", Limit: new(0)}); fmt.Sprint(got.Facets) != "map[tags:[{z 1}]]" {
+			t.Errorf("%d shards, with a facet query: got %v", shards, got.Facets)
 		}
 	}
 }

@@ -18,7 +18,7 @@ func (c *call) fillPage(ctx context.Context, result *search.Result, hits []searc
 	measure := c.mayOverflow(hits)
 	room := search.MaxPageBytes - envelopeBytes - c.spentBytes
 	if measure {
-		room -= jsonSize(result.Facets)
+		room -= jsonSize(result.Facets) + jsonSize(result.Stats)
 		if room < 0 && c.spentBytes > 0 {
 			return 0, errPageSpent
 		}
@@ -87,7 +87,7 @@ func namedInVia(connections []*search.Connection) (ids []string) {
 	return ids
 }
 
-// envelopeBytes is ample for all of a result but its hits and facets.
+// envelopeBytes is ample for all of a result but its hits, facets and stats.
 const envelopeBytes = 64 << 10
 
 // mayOverflow reports whether the most that a page could take is over the limit. For an
@@ -99,7 +99,7 @@ func (c *call) mayOverflow(hits []searcher.Hit) bool {
 	// At worst a byte is a six-byte escape in the document, and again in a highlight's
 	// span of its own.
 	const perByte, perHit, perField, perFacetValue = 48, 8 << 10, 1 << 10, 7 << 10
-	size := envelopeBytes + c.spentBytes + len(c.query.Facets)*c.page.FacetLimit*perFacetValue
+	size := envelopeBytes + c.spentBytes + len(c.query.Facets)*c.page.FacetLimit*perFacetValue + len(c.query.Stats)*perField
 	for i := range hits {
 		if hits[i].Record == nil {
 			return true

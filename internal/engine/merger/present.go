@@ -87,11 +87,34 @@ func (c *call) facets(reply *searcher.Reply) (map[string][]search.FacetCount, er
 		counts := make([]search.FacetCount, len(reply.Facets[i]))
 		for j, count := range reply.Facets[i] {
 			if !field.Type.Valid(count.Value) {
-				return nil, fmt.Errorf("the column of %q is %w: a value is not of its type", field.Name, shardfmt.ErrCorrupt)
+				return nil, errBadValue(field)
 			}
 			counts[j] = search.FacetCount{Value: field.Type.Decode(count.Value), Count: count.Count}
 		}
 		facets[field.Name] = counts
 	}
 	return facets, nil
+}
+
+// stats decodes the merged extremes. It leaves out the fields in which no match has a value.
+func (c *call) stats(reply *searcher.Reply) (map[string]search.Stats, error) {
+	if len(c.query.Stats) == 0 {
+		return nil, nil
+	}
+	stats := make(map[string]search.Stats, len(c.query.Stats))
+	for i, position := range c.query.Stats {
+		field, extremes := query.FieldAt(c.Schema, position), reply.Stats[i]
+		if extremes == (searcher.Extremes{}) {
+			continue
+		}
+		if !field.Type.Valid(extremes.Min) || !field.Type.Valid(extremes.Max) {
+			return nil, errBadValue(field)
+		}
+		stats[field.Name] = search.Stats{Min: field.Type.Decode(extremes.Min), Max: field.Type.Decode(extremes.Max)}
+	}
+	return stats, nil
+}
+
+func errBadValue(field *schema.Field) error {
+	return fmt.Errorf("the column of %q is %w: a value is not of its type", field.Name, shardfmt.ErrCorrupt)
 }

@@ -120,6 +120,7 @@ func (f *flight) copy() (*search.Result, error) {
 	r := clone(f.result)
 	r.Missing = slices.Clone(r.Missing)
 	r.Facets = cloneLists(r.Facets)
+	r.Stats = maps.Clone(r.Stats)
 	r.Explain = clone(r.Explain)
 	r.Hits = slices.Clone(r.Hits)
 	for i := range r.Hits {

@@ -43,8 +43,8 @@ var builtInUses = map[string]string{
 	ownIDField.Name:     "filters and sorts",
 	scoreField.Name:     "sorts",
 	friendField.Name:    "filters; a sort or a facet can use _hops, which is 1 for a friend",
-	hopsField.Name:      "filters, sorts and facets",
-	mutualField.Name:    "filters, sorts and facets",
+	hopsField.Name:      "filters, sorts, facets and stats",
+	mutualField.Name:    "filters, sorts, facets and stats",
 	closenessField.Name: "sorts",
 }
 

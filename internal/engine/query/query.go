@@ -1,5 +1,5 @@
-// Package query turns the text of a request (its words, filter, sort, facets
-// and weights) into typed values, checked against a schema. Its errors are
+// Package query turns the text of a request (its words, filter, sort, facets,
+// stats and weights) into typed values, checked against a schema. Its errors are
 // *search.Error.
 //
 // A schema's visibility rule is written in the language of filters, so it is parsed
@@ -33,15 +33,18 @@ type Query struct {
 	Sort []SortKey
 	// Near is nil unless the request measures distances.
 	Near *Near
-	// Facets holds distinct positions in the schema, HopsField or MutualField.
-	Facets  []int
-	Weights schema.Weights
+	// Facets and Stats each hold distinct positions in the schema, HopsField or MutualField.
+	Facets, Stats []int
+	// FacetQuery is folded. If it is empty, facets list any value.
+	FacetQuery string
+	Weights    schema.Weights
 }
 
-// NeedsSecondDegree reports whether the filter, the sort or a facet reads _hops or _mutual.
+// NeedsSecondDegree reports whether the filter, the sort, a facet or the stats read _hops or _mutual.
 func (q *Query) NeedsSecondDegree() bool {
 	return filtersBySecondDegree(q.Filter) ||
 		slices.ContainsFunc(q.Facets, OfSecondDegree) ||
+		slices.ContainsFunc(q.Stats, OfSecondDegree) ||
 		slices.ContainsFunc(q.Sort, func(key SortKey) bool { return OfSecondDegree(key.Field) })
 }
 
@@ -83,6 +86,12 @@ func Compile(s *schema.Schema, r *search.Request) (*Query, error) {
 	}
 	if q.Facets, err = parseFacets(s, r.Facets); err != nil {
 		return nil, search.Errorf(search.BadRequest, "facets: %w", err)
+	}
+	if q.FacetQuery, err = parseFacetQuery(r.FacetQuery); err != nil {
+		return nil, err
+	}
+	if q.Stats, err = parseStats(s, r.Stats); err != nil {
+		return nil, search.Errorf(search.BadRequest, "stats: %w", err)
 	}
 	if q.Weights, err = override(s.Ranking.Weights, r.Weights); err != nil {
 		return nil, search.Errorf(search.BadRequest, "weights: %w", err)
@@ -177,28 +186,6 @@ func parseSortKey(s *schema.Schema, spec string) (SortKey, error) {
 		return SortKey{}, fmt.Errorf("the direction of %q is asc or desc, not %q", name, clip(direction))
 	}
 	return SortKey{Field: f.position, Descending: direction == "desc"}, nil
-}
-
-// IsCountable reports whether a field of a type can be a facet.
-func IsCountable(t schema.Type) bool {
-	return t == schema.Keyword || t == schema.Int || t == schema.Bool
-}
-
-func parseFacets(s *schema.Schema, names []string) ([]int, error) {
-	var positions []int
-	for _, name := range names {
-		f, err := resolve(s, strings.TrimSpace(name), hopsField, mutualField)
-		if err != nil {
-			return nil, err
-		}
-		if !IsCountable(f.Type) {
-			return nil, fmt.Errorf("%q is a %s field; only keyword, int and bool values are counted", f.Name, f.Type)
-		}
-		if !slices.Contains(positions, f.position) {
-			positions = append(positions, f.position)
-		}
-	}
-	return positions, nil
 }
 
 // weightNames are in the order in which override takes the weights.

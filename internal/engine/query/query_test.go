@@ -53,6 +53,8 @@ func TestCompileErrors(t *testing.T) {
 		`is asc or desc, not "up"`:                             {Sort: []string{"age:up"}},
 		`facets: unknown field "tag"; did you mean "tags"?`:    {Facets: []string{"tag"}},
 		`facets: "height" is a float field`:                    {Facets: []string{"height"}},
+		`stats: "tags" is a keyword field`:                     {Stats: []string{"tags"}},
+		`stats: unknown field "ag"; did you mean "age"?`:       {Stats: []string{"ag"}},
 		`"_closeness" cannot be used here; it is for sorts`:    {Facets: []string{"_closeness"}},
 		`a sort or a facet can use _hops`:                      {Sort: []string{"_friend"}},
 		`sort: unknown field "hops"; did you mean "_hops"?`:    {Sort: []string{"hops"}},

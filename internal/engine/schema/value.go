@@ -148,6 +148,8 @@ func (v Value) cutInt() (n int64, rest Value) {
 // Text writes a value so that Parse reads it back.
 func (t Type) Text(v Value) string {
 	switch t {
+	case Keyword:
+		return string(v)
 	case Time:
 		return v.Time().Format(time.RFC3339Nano)
 	case Place:

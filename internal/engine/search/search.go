@@ -26,6 +26,12 @@ type Request struct {
 	Facets []string `json:"facets,omitempty"`
 	// FacetLimit is the most values listed per facet. Nil means 20.
 	FacetLimit *int `json:"facet_limit,omitempty"`
+	// FacetQuery leaves in each facet only the values that contain it, once both are folded
+	// as text is. An int or a bool counts as it is written. It applies before FacetLimit.
+	FacetQuery string `json:"facet_query,omitempty"`
+	// Stats names the int, float or time fields whose least and greatest values are found
+	// over all matches.
+	Stats []string `json:"stats,omitempty"`
 	// Limit is the most hits returned. Nil means 10.
 	Limit *int `json:"limit,omitempty"`
 	// Offset is the number of hits to skip.
@@ -76,6 +82,7 @@ type Result struct {
 	Missing []string                `json:"missing"`
 	Hits    []Hit                   `json:"hits"`
 	Facets  map[string][]FacetCount `json:"facets,omitempty"`
+	Stats   map[string]Stats        `json:"stats,omitzero"`
 	Explain *Effort                 `json:"explain,omitempty"`
 }
 
@@ -172,6 +179,13 @@ type FacetCount struct {
 	// Value is a string, int64 or bool.
 	Value any `json:"value"`
 	Count int `json:"count"`
+}
+
+// Stats is the least and the greatest value that the matches have in one field.
+type Stats struct {
+	// Min and Max are both int64, float64 or time.Time.
+	Min any `json:"min"`
+	Max any `json:"max"`
 }
 
 // Applied is the answer to a batch of changes, once that is durable.

@@ -2,10 +2,12 @@ package searcher
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/tsute-search/tsute/internal/engine/docset"
+	"github.com/tsute-search/tsute/internal/engine/fold"
 	"github.com/tsute-search/tsute/internal/engine/query"
 	"github.com/tsute-search/tsute/internal/engine/schema"
 	"github.com/tsute-search/tsute/internal/engine/search"
@@ -14,41 +16,14 @@ import (
 
 // facet counts the matches by their codes in a column.
 type facet struct {
-	values dictionary
-	// Either codes or graph is set.
-	codes  shardfmt.Codes
-	graph  *graphColumn
+	codedColumn
 	byCode []uint32 // the number of matches that have each code
 	chosen []uint32 // the codes to report
 }
 
-func newFacet(r *shardfmt.Reader, s *scan, field int) (f facet) {
-	if query.OfSecondDegree(field) {
-		f.graph = s.graphColumn(field)
-		f.values = f.graph.values()
-	} else {
-		column := s.column(field)
-		f.codes = column.Codes(r)
-		f.values = &column.Values
-	}
-	f.byCode = make([]uint32, f.values.Len()+1)
-	return f
-}
-
-// countFacets adds a window's matches to each facet. It lists them only if it has to.
-func (s *scan) countFacets(window int, matches *docset.Set) {
-	var docs []uint16
-	for i := range s.facets {
-		f := &s.facets[i]
-		if f.graph != nil {
-			f.graph.count(f.byCode, window, matches)
-			continue
-		}
-		if docs == nil {
-			docs = matches.List(&s.workspace.list)
-		}
-		f.count(window, docs)
-	}
+func newFacet(r *shardfmt.Reader, s *scan, field int) facet {
+	column := s.codedColumn(r, field)
+	return facet{codedColumn: column, byCode: make([]uint32, column.values.Len()+1)}
 }
 
 func (f *facet) count(window int, docs []uint16) {
@@ -144,13 +119,71 @@ func countEach[T uint8 | uint16 | uint32](byCode []uint32, codes []T) {
 	}
 }
 
-// choose picks the codes to report, before any value is read.
-func (f *facet) choose(limit int) error {
+// chooseFacetValues picks the codes that each facet reports. Only a facet query makes it read any value.
+func (s *scan) chooseFacetValues(ctx context.Context, limit int) error {
+	for i := range s.facets {
+		s.facets[i].chooseCounted()
+	}
+	if s.FacetQuery != "" {
+		if err := s.applyFacetQuery(ctx); err != nil {
+			return err
+		}
+	}
+	for i := range s.facets {
+		if err := s.facets[i].keepCommonest(limit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// chooseCounted chooses every code that some match has.
+func (f *facet) chooseCounted() {
 	for code, n := range f.byCode {
 		if n > 0 && code > 0 {
 			f.chosen = append(f.chosen, uint32(code))
 		}
 	}
+}
+
+// applyFacetQuery keeps the chosen codes whose values contain the facet query.
+func (s *scan) applyFacetQuery(ctx context.Context) error {
+	kept := make([][]uint32, len(s.facets))
+	err := shardfmt.Read(ctx, func(r *shardfmt.Reader) {
+		for i, field := range s.Facets {
+			kept[i] = s.facets[i].containing(ctx, r, query.FieldAt(s.schema, field).Type, s.FacetQuery)
+		}
+	})
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return err
+	}
+	for i := range s.facets {
+		s.facets[i].chosen = kept[i]
+	}
+	return nil
+}
+
+// containing returns the chosen codes whose values, written out and folded, contain a folded
+// text. A column may have millions, so it stops once there are too many or ctx has ended.
+func (f *facet) containing(ctx context.Context, r *shardfmt.Reader, t schema.Type, folded string) (codes []uint32) {
+	for _, code := range f.chosen {
+		if len(codes) > search.MaxFacetValues || ctx.Err() != nil {
+			break
+		}
+		value := schema.Value(f.values.At(r, int(code-1)))
+		if r.Incomplete() {
+			continue // this pass only finds out what to fetch
+		}
+		// A damaged value is kept, for the merger to report as it does without a facet query.
+		if !t.Valid(value) || strings.Contains(fold.String(t.Text(value)), folded) {
+			codes = append(codes, code)
+		}
+	}
+	return codes
+}
+
+// keepCommonest cuts the chosen codes down to a limit, which may be AllValues.
+func (f *facet) keepCommonest(limit int) error {
 	if len(f.chosen) > search.MaxFacetValues {
 		return errTooManyValues
 	}

@@ -19,18 +19,22 @@ var errTooManyValues = search.Errorf(search.LimitExceeded,
 type Gather struct {
 	sort []query.SortKey
 	page Page
-	// replies has an entry for each part. Only that of a lone part keeps its facets.
+	// replies has an entry for each part. Only that of a lone part keeps its facets and stats.
 	replies []Reply
 
 	mu sync.Mutex
 	// facets are summed as replies arrive, so that a value is held once however many
 	// parts have it, and so that too many values are refused early.
 	facets []map[schema.Value]int
+	stats  []Extremes
 }
 
 // NewGather starts a page that is to come from n parts.
 func NewGather(q *query.Query, page Page, n int) *Gather {
-	return &Gather{sort: q.Sort, page: page, replies: make([]Reply, n), facets: make([]map[schema.Value]int, len(q.Facets))}
+	return &Gather{
+		sort: q.Sort, page: page, replies: make([]Reply, n),
+		facets: make([]map[schema.Value]int, len(q.Facets)), stats: make([]Extremes, len(q.Stats)),
+	}
 }
 
 // PartPage is what each part must be asked for. Any part may hold all the best hits, and a
@@ -52,6 +56,9 @@ func (g *Gather) Add(part int, reply *Reply) error {
 	g.replies[part] = Reply{Total: reply.Total, Hits: reply.Hits, Friends: reply.Friends}
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	for i, extremes := range reply.Stats {
+		g.stats[i].include(extremes)
+	}
 	for i, counts := range reply.Facets {
 		if g.facets[i] == nil {
 			g.facets[i] = make(map[schema.Value]int, len(counts))
@@ -73,9 +80,12 @@ func (g *Gather) Merge() *Reply {
 		if lone.Facets == nil {
 			lone.Facets = make([][]Count, len(g.facets))
 		}
+		if lone.Stats == nil {
+			lone.Stats = g.stats
+		}
 		return lone
 	}
-	merged := &Reply{Hits: g.mergeHits(), Facets: make([][]Count, len(g.facets))}
+	merged := &Reply{Hits: g.mergeHits(), Facets: make([][]Count, len(g.facets)), Stats: g.stats}
 	for i, sums := range g.facets {
 		merged.Facets[i] = mostCommon(sums, g.page.FacetLimit)
 	}

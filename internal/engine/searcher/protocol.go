@@ -142,6 +142,8 @@ type Reply struct {
 	Hits  []Hit
 	// Facets has an entry for each of the query's.
 	Facets [][]Count
+	// Stats has an entry for each of the query's.
+	Stats []Extremes
 	// Friends are the positions in Pool.Friends of those whom the viewer may see,
 	// whether or not they match.
 	Friends []uint32
@@ -167,6 +169,10 @@ type NameMatch struct {
 	Term  string
 	Match names.Match
 }
+
+// Extremes is the least and the greatest value that the matches have in a field. Both are
+// empty if none has a value.
+type Extremes struct{ Min, Max schema.Value }
 
 // Count is the number of matches that have a value.
 type Count struct {

@@ -20,6 +20,10 @@ func (s *scan) reply(r *shardfmt.Reader, page Page) *Reply {
 	for i := range s.facets {
 		reply.Facets[i] = s.facets[i].counts(r)
 	}
+	reply.Stats = make([]Extremes, len(s.stats))
+	for i := range s.stats {
+		reply.Stats[i] = s.stats[i].extremes(r)
+	}
 	reply.Hits = s.hits(r, page)
 	return reply
 }

@@ -26,13 +26,14 @@ type scan struct {
 	// terms has a tree for each term of each of the query's clauses.
 	terms  [][]termTree
 	facets []facet
+	stats  []stat
 	ranker *ranker // nil if no hits are wanted
 	total  int
 }
 
 // searchSegment answers a page from the i-th segment. It makes two reads: one to find
-// the winners, and one for their values and records. Either starts again if it has
-// missed blocks that must be fetched.
+// the winners, and one for their values and records. A facet query adds a third between
+// them. Each starts again if it has missed blocks that must be fetched.
 func (ss *shardSearch) searchSegment(ctx context.Context, i int, page Page) (*Reply, error) {
 	w := acquireWorkspace(ctx)
 	defer w.release()
@@ -53,10 +54,8 @@ func (ss *shardSearch) searchSegment(ctx context.Context, i int, page Page) (*Re
 	if err := cmp.Or(err, scanErr); err != nil {
 		return nil, err
 	}
-	for i := range s.facets {
-		if err := s.facets[i].choose(page.FacetLimit); err != nil {
-			return nil, err
-		}
+	if err := s.chooseFacetValues(ctx, page.FacetLimit); err != nil {
+		return nil, err
 	}
 	var reply *Reply
 	err = shardfmt.Read(ctx, func(r *shardfmt.Reader) { reply = s.reply(r, page) })
@@ -78,6 +77,9 @@ func (s *scan) prepare(ctx context.Context, r *shardfmt.Reader, page Page) (err 
 	s.tree = append(s.tree, s.visible...)
 	for _, field := range s.Facets {
 		s.facets = append(s.facets, newFacet(r, s, field))
+	}
+	for _, field := range s.Stats {
+		s.stats = append(s.stats, newStat(r, s, field))
 	}
 	if page.Offset+page.Limit > 0 {
 		s.ranker = newRanker(r, s, page)
@@ -154,7 +156,7 @@ func (s *scan) run(ctx context.Context) error {
 			}
 			total += n
 		}
-		s.countFacets(window, matches)
+		s.aggregate(window, matches)
 		if s.ranker != nil {
 			s.ranker.rank(window, matches)
 		}
@@ -203,7 +205,7 @@ func (s *scan) matchGoodGrades(window int, matches *docset.Set) bool {
 // for some searches of one term. A term's total still includes deleted documents.
 func (s *scan) knownTotal() (int, bool) {
 	switch {
-	case len(s.facets) > 0:
+	case len(s.facets) > 0 || len(s.stats) > 0:
 		return 0, false
 	case len(s.tree) == 0:
 		return s.segment.Ref.Live(), true

@@ -4,7 +4,7 @@
 // (scatter.go). A scan (scan.go) turns the terms, the filter and what the viewer may
 // see into one match tree (matchtree.go), and goes through its segment a window of
 // 65,536 documents at a time. The tree narrows the window to a set of matches, which
-// is counted for the total and the facets. The ranker (ranker.go) then scores only
+// gives the total, the facets and the stats. The ranker (ranker.go) then scores only
 // those matches that could still reach the page.
 package searcher
 

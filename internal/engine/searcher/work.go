@@ -33,18 +33,21 @@ func CheckWork(s *schema.Schema, f query.Filter, documents, segments int) error 
 }
 
 // ShareOfWork returns the work of a query as a part of the most that one search may do on
-// the same documents: the longest filter, with every term and every facet. A term, a
-// facet and the ranking each count as a slow pass.
+// the same documents: the longest filter, with every term, every facet and all stats. A
+// term, a facet, the stats of a field and the ranking each count as a slow pass.
 func ShareOfWork(s *schema.Schema, q *query.Query, documents, segments int) float64 {
 	w := filterWork{schema: s}
 	w.add(q.Filter)
-	passes := 1 + len(q.Facets)
+	passes := 1 + len(q.Facets) + len(q.Stats)
 	for _, clause := range q.Text.Clauses {
 		passes += len(clause)
 	}
 	mostPasses := 1 + search.MaxQueryTerms
 	for _, f := range s.Fields {
 		if query.IsCountable(f.Type) && !f.Hidden {
+			mostPasses++
+		}
+		if query.HasStats(f.Type) && !f.Hidden {
 			mostPasses++
 		}
 	}

@@ -35,6 +35,8 @@ var SearchParams = Params[search.Request]{
 	{"sort", "order by these `KEYS`, such as age:asc,_score:desc", func(r *search.Request) any { return &r.Sort }},
 	{"facets", "count the values of these `FIELDS`, such as region,gender", func(r *search.Request) any { return &r.Facets }},
 	{"facet_limit", "list at most `N` values per facet (default: 20)", func(r *search.Request) any { return &r.FacetLimit }},
+	{"facet_query", "list only the facet values that contain this `TEXT`", func(r *search.Request) any { return &r.FacetQuery }},
+	{"stats", "give the least and greatest values of these `FIELDS`, such as age,joined", func(r *search.Request) any { return &r.Stats }},
 	{"limit", "return at most `N` hits (default: 10)", func(r *search.Request) any { return &r.Limit }},
 	{"offset", "skip the first `N` hits", func(r *search.Request) any { return &r.Offset }},
 	{"fields", "return only these `FIELDS` of each hit", func(r *search.Request) any { return &r.Fields }},

@@ -48,6 +48,9 @@ func (s *Scanner) Check(r Request, got *search.Result) error {
 			return differ("facet "+name, got.Facets[name], want)
 		}
 	}
+	if want := s.stats(r, a); !reflect.DeepEqual(got.Stats, want) {
+		return differ("stats", got.Stats, want)
+	}
 	var previous *match
 	seen := map[string]bool{}
 	for i, hit := range got.Hits {
@@ -160,6 +163,9 @@ func Same(got, want *search.Result) error {
 	if got.Total != want.Total || !reflect.DeepEqual(got.Facets, want.Facets) {
 		return differ("total and facets", []any{got.Total, got.Facets}, []any{want.Total, want.Facets})
 	}
+	if !reflect.DeepEqual(got.Stats, want.Stats) {
+		return differ("stats", got.Stats, want.Stats)
+	}
 	if len(got.Hits) != len(want.Hits) {
 		return differ("number of hits", len(got.Hits), len(want.Hits))
 	}
@@ -186,7 +192,7 @@ func (s *Scanner) CheckPaging(r Request, size, pages int, engine func(search.Req
 	r.Limit = &size
 	byCursor, byOffset := r.Text(), r.Text()
 	for hits := range slices.Chunk(long.Hits, size) {
-		want := &search.Result{Total: long.Total, Facets: long.Facets, Hits: hits}
+		want := &search.Result{Total: long.Total, Facets: long.Facets, Stats: long.Stats, Hits: hits}
 		more := byOffset.Offset+size < long.Total
 		for _, page := range []search.Request{byOffset, byCursor} {
 			got, err := engine(page)

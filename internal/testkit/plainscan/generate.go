@@ -25,6 +25,9 @@ var asOf = time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)
 // They are dense in ties, missing values and near misses.
 type Generator struct {
 	*rand.Rand
+	// aggregates draws facet queries and stats. They change no hit, and with a source of
+	// their own they change nothing else that a seed gives, such as the digests of scores.
+	aggregates *rand.Rand
 }
 
 // Size bounds a generated corpus.
@@ -41,7 +44,7 @@ type Size struct {
 
 // NewGenerator returns the generator for a seed.
 func NewGenerator(seed uint64) Generator {
-	return Generator{rand.New(rand.NewPCG(seed, 0))}
+	return Generator{rand.New(rand.NewPCG(seed, 0)), rand.New(rand.NewPCG(seed, 1))}
 }
 
 func pick[T any](g interface{ IntN(int) int }, choices ...T) T { return choices[g.IntN(len(choices))] }

@@ -1,6 +1,7 @@
 package plainscan
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -47,7 +48,25 @@ func (g Generator) Request(c *Corpus) Request {
 	g.askForNames(c, &r)
 	g.askTheGraph(c, &r)
 	g.askTheMap(c, &r)
+	Generator{Rand: g.aggregates}.askForAggregates(c, &r)
 	return r
+}
+
+// askForAggregates gives some requests a facet query or stats.
+func (g Generator) askForAggregates(c *Corpus, r *Request) {
+	if len(r.Facets) > 0 && g.oneIn(3) {
+		// It is a part of one facet's value, at times in capitals.
+		runes := []rune(fmt.Sprint(g.literal(c, pick(g, r.Facets...))))
+		runes = runes[g.IntN(len(runes)):]
+		part := string(runes[:min(len(runes), pick(g, 1, 1, 2, 3, 9))])
+		r.FacetQuery = pick(g, part, strings.ToUpper(part))
+	}
+	if g.oneIn(4) {
+		ordered := fieldNames(c, func(f schema.Field) bool {
+			return f.Type == schema.Int || f.Type == schema.Float || f.Type == schema.Time
+		})
+		r.Stats = g.few(append(ordered, hopsField, mutualField))
+	}
 }
 
 func (g Generator) document(c *Corpus) Document {

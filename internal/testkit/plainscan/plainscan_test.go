@@ -52,7 +52,7 @@ func TestExamples(t *testing.T) {
 func TestCheckNoticesMistakes(t *testing.T) {
 	_, s := exampleScanner(t, object{})
 	// With these weights all but the two who share the viewer's region tie.
-	r := Request{Request: search.Request{Viewer: "a", Explain: true, Facets: []string{"region"}, Weights: map[string]float64{"static": 0, "graph": 0}}}
+	r := Request{Request: search.Request{Viewer: "a", Explain: true, Facets: []string{"region"}, Stats: []string{"_mutual"}, Weights: map[string]float64{"static": 0, "graph": 0}}}
 	if err := s.Check(r, everything(t, s, r)); err != nil {
 		t.Fatal(err)
 	}
@@ -61,6 +61,7 @@ func TestCheckNoticesMistakes(t *testing.T) {
 		"number of hits": func(r *search.Result) { r.Hits = r.Hits[1:] },
 		"next":           func(r *search.Result) { r.Next = "more" },
 		"facet region":   func(r *search.Result) { slices.Reverse(r.Facets["region"][1:]) },
+		"stats":          func(r *search.Result) { clear(r.Stats) },
 		`want "b"`:       func(r *search.Result) { slices.Reverse(r.Hits[3:5]) },
 		"out of order":   func(r *search.Result) { r.Hits[4].Score += 1e-9 },
 		"score":          func(r *search.Result) { r.Hits[0].Score += 2e-6 },

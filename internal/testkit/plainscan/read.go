@@ -156,6 +156,12 @@ func (c *Corpus) DecodeResult(body []byte) (*search.Result, error) {
 			errs = append(errs, err)
 		}
 	}
+	for name, stats := range result.Stats {
+		least, minErr := c.typed(name, stats.Min)
+		greatest, maxErr := c.typed(name, stats.Max)
+		result.Stats[name] = search.Stats{Min: least, Max: greatest}
+		errs = append(errs, minErr, maxErr)
+	}
 	return &result, errors.Join(errs...)
 }
 

@@ -138,29 +138,6 @@ func (s *Scanner) values(d *document, field string, v viewer) []any {
 	return d.Values[s.schema.FieldIndex(field)]
 }
 
-// facets counts the values of the fields that a request names.
-func (s *Scanner) facets(r Request, a *answer) map[string][]search.FacetCount {
-	facets := map[string][]search.FacetCount{}
-	for _, field := range r.Facets {
-		counts := map[any]int{}
-		for _, m := range a.matches {
-			values := s.values(m.document, field, a.viewer)
-			for i, value := range values {
-				if !slices.Contains(values[:i], value) {
-					counts[value]++
-				}
-			}
-		}
-		var facet []search.FacetCount
-		for value, count := range counts {
-			facet = append(facet, search.FacetCount{Value: value, Count: count})
-		}
-		slices.SortFunc(facet, func(x, y search.FacetCount) int { return cmp.Or(y.Count-x.Count, compare(x.Value, y.Value)) })
-		facets[field] = facet[:min(*cmp.Or(r.FacetLimit, new(defaultFacetLimit)), len(facet))]
-	}
-	return facets
-}
-
 // project returns a document as a hit shows it.
 func (s *Scanner) project(d Document, fields []string) map[string]any {
 	doc := map[string]any{}
@@ -183,14 +160,14 @@ func (s *Scanner) project(d Document, fields []string) map[string]any {
 	return doc
 }
 
-// Answer returns the total, hits and facets of a request without a cursor, and no
+// Answer returns the total, hits, facets and stats of a request without a cursor, and no
 // highlights. It picks one order for hits whose scores differ only by rounding, where Check allows any.
 func (s *Scanner) Answer(r Request) (*search.Result, error) {
 	a, err := s.scan(r)
 	if err != nil {
 		return nil, err
 	}
-	result := &search.Result{Index: s.schema.Name, Total: len(a.matches), Facets: s.facets(r, a)}
+	result := &search.Result{Index: s.schema.Name, Total: len(a.matches), Facets: s.facets(r, a), Stats: s.stats(r, a)}
 	for _, m := range a.page(r) {
 		hit := search.Hit{ID: m.ID, Score: m.score, Doc: s.project(m.Document, r.Fields), Graph: s.connection(a.viewer, m.ID, r.ViaFields)}
 		hit.DistanceM = s.distanceM(r, m.document)

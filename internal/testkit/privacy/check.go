@@ -73,14 +73,22 @@ func (l *life) resolveChoices(x *index) {
 	}
 }
 
-// newRequest asks for everyone, for every facet, and for the fields of mutual friends.
+// newRequest asks for everyone, for every facet and all stats, and for the fields of mutual friends.
 func (l *life) newRequest(v view, viewer string) plainscan.Request {
 	teams := pick(l, []any{"red", "blue"}, []any{"red", "green"})
 	r := search.Request{Viewer: viewer, Claims: object{"teams": teams}, Limit: new(100), Facets: []string{"_hops", "_mutual"}, ViaFields: []string{"name"}}
+	r.Stats = []string{"_hops", "_mutual"}
 	for _, c := range columns {
-		if f, found := v.design.fields[c.name]; found && !f.hidden && f.kind != "time" {
+		f, found := v.design.fields[c.name]
+		if !found || f.hidden {
+			continue
+		}
+		if f.kind != "time" {
 			r.Facets = append(r.Facets, c.name)
 			r.ViaFields = append(r.ViaFields, c.name)
+		}
+		if f.kind == "time" || f.kind == "int" {
+			r.Stats = append(r.Stats, c.name)
 		}
 	}
 	return plainscan.Request{Request: r}
@@ -107,6 +115,7 @@ func (l *life) compare(name string, v view, r plainscan.Request) *search.Result 
 func (l *life) checkNames(x *index, v view, r plainscan.Request) {
 	r.Query = l.typist.NameQuery(namesakes...)
 	r.Explain, r.Highlight = true, true
+	r.FacetQuery = "E"
 	shown := l.compare(x.name, v, r)
 	r.Unrestricted, r.Limit = true, new(1)
 	if best := l.compare(x.name, v, r).Hits; shown.Total > 0 && best[0].Explain.Text > shown.Hits[0].Explain.Text {
@@ -121,11 +130,13 @@ func (l *life) checkHiddenFields(x *index, v view) {
 		return
 	}
 	r := l.newRequest(v, l.anyID()).Text()
-	switch pick(l, "fields", "facets", "sort", "filter") {
+	switch pick(l, "fields", "facets", "stats", "sort", "filter") {
 	case "fields":
 		r.Fields = []string{name}
 	case "facets":
 		r.Facets = []string{name}
+	case "stats":
+		r.Stats = []string{name}
 	case "sort":
 		r.Sort = []string{name}
 	default:

@@ -72,7 +72,7 @@ func (l *life) checkSecondDegree(v view, visibleOnly *plainscan.Scanner, r plain
 	want, err := visibleOnly.Answer(r)
 	l.must(err)
 	sameCounts := func(a, b []search.FacetCount) bool { return len(a)+len(b) == 0 || reflect.DeepEqual(a, b) }
-	if !reflect.DeepEqual(ties(got), ties(want)) || !maps.EqualFunc(got.Facets, want.Facets, sameCounts) {
+	if !reflect.DeepEqual(ties(got), ties(want)) || !maps.EqualFunc(got.Facets, want.Facets, sameCounts) || !maps.Equal(got.Stats, want.Stats) {
 		l.Fatalf("hidden people change the answer to %s\nwith them: %s\nwithout: %s", plainscan.JSON(r), plainscan.JSON(got), plainscan.JSON(want))
 	}
 	r.Unrestricted = true

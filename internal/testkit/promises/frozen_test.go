@@ -92,6 +92,10 @@ type answer struct {
 		Value any `json:"value"`
 		Count int `json:"count"`
 	} `json:"facets,omitempty"`
+	Stats map[string]struct {
+		Min any `json:"min"`
+		Max any `json:"max"`
+	} `json:"stats,omitempty"`
 }
 
 // decode keeps every digit of an int.
