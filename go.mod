@@ -52,6 +52,8 @@ require (
 	golang.org/x/time v0.16.0
 )
 
+require github.com/coder/websocket v1.8.17
+
 require (
 	filippo.io/edwards25519 v1.2.0 // indirect
 	github.com/RoaringBitmap/roaring/v2 v2.30.0

@@ -20,7 +20,7 @@ func TestPageAndChangesThroughAnAlias(t *testing.T) {
 	run(t, s.args("alias", "people", "v1=30", "v2=70")...)
 	c := s.serve(t)
 	// With alpha set, the scores shown come from the graph that the page has fetched.
-	b := openPage(t, c.base+"/?q=&viewer=b&everyone=1&alpha=1")
+	b := chromium.openPage(t, c.base+"/?q=&viewer=b&everyone=1&alpha=1")
 	served := `summary.textContent.split(" · ")[1]`
 	expect(b, served, "v1")
 	b.expectScores(c.page(search.Request{Viewer: "b"}))

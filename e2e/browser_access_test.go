@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/google/go-cmp/cmp"
 
@@ -28,7 +27,9 @@ func (b *tab) signIn(secret string) {
 	b.press("#secret", kb.Enter)
 }
 
-func TestPageForEachKindOfCaller(t *testing.T) {
+func TestPageForEachKindOfCaller(t *testing.T) { inEachBrowser(t, testPageForEachKindOfCaller) }
+
+func testPageForEachKindOfCaller(t *testing.T, br *browser) {
 	t.Setenv("TSUTE_JWT_SECRET", jwtSecret)
 	s := buildCrowd(t, "")
 	key := strings.TrimSpace(run(t, s.args("keys", "create")...))
@@ -38,7 +39,7 @@ func TestPageForEachKindOfCaller(t *testing.T) {
 	address := anyone.base + "/?q=a&viewer=7"
 	const forKeysOnly = picture + ", #sliders, #hits .score, #compare"
 
-	b := openTab(t, address)
+	b := br.open(t, address)
 	b.tolerated = "status of 401" // Chromium logs every refusal
 	b.signIn("tsute_no_such")
 	expect(b, `refusal.textContent.includes("unknown or has been revoked")`, true)
@@ -56,12 +57,14 @@ func TestPageForEachKindOfCaller(t *testing.T) {
 	b.expectVisible(forKeysOnly, false)
 
 	run(t, "public", "enable", "--store", string(s))
-	b = openTab(t, address)
+	b = br.open(t, address)
 	b.expectHits(nobody)
 	b.expectVisible(forKeysOnly+", #viewer, #secret", false)
 }
 
-func TestMarkupInDataStaysText(t *testing.T) {
+func TestMarkupInDataStaysText(t *testing.T) { inEachBrowser(t, testMarkupInDataStaysText) }
+
+func testMarkupInDataStaysText(t *testing.T, br *browser) {
 	const (
 		id   = `"><b class="injected">\`
 		name = `<img class="injected" src="x" onerror="console.error(1)"> & <script>console.error(2)</script>`
@@ -76,7 +79,7 @@ func TestMarkupInDataStaysText(t *testing.T) {
 	s.buildFrom(t, "id: id\nfields: {name: {type: text}, tag: {type: keyword}}\n", string(docs), fmt.Sprintf("ann,%s\nbo,%[1]s\n", quoted))
 	c := s.serve(t)
 
-	b := openPage(t, c.base+"/?q=&viewer=ann&everyone=1")
+	b := br.openPage(t, c.base+"/?q=&viewer=ann&everyone=1")
 	shows := func(selector, text string) {
 		t.Helper()
 		expect(b, each(selector, script(`textContent.includes(%s)`, text))+".includes(true)", true)
@@ -97,12 +100,14 @@ func TestMarkupInDataStaysText(t *testing.T) {
 	b.click("#viewer")
 	shows("#viewers li", name)
 
-	b.do(chromedp.Navigate(c.base + "/?" + url.Values{"q": {"<script>"}, "viewer": {id}}.Encode()))
+	b.navigate(c.base + "/?" + url.Values{"q": {"<script>"}, "viewer": {id}}.Encode())
 	shows("#hits-title", name)
 	shows(".network-marks", name)
 }
 
-func TestAnotherSiteUsesTheModules(t *testing.T) {
+func TestAnotherSiteUsesTheModules(t *testing.T) { inEachBrowser(t, testAnotherSiteUsesTheModules) }
+
+func testAnotherSiteUsesTheModules(t *testing.T, br *browser) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, "<!doctype html><title>Another site</title>")
 	}))
@@ -112,7 +117,7 @@ func TestAnotherSiteUsesTheModules(t *testing.T) {
 	c := start(t, s.args("serve", "--listen", "127.0.0.1:0", "--require-credentials", "--cors-origins", site.URL)...).client().with(key)
 	want := c.page(search.Request{Viewer: "7", Filter: "id != 7", Explain: true}).Hits[0]
 
-	b := openTab(t, site.URL)
+	b := br.open(t, site.URL)
 	b.tolerated = "status of 400"
 	got := evaluate[[]any](b, script(`(async (baseURL, token) => {
 		const { Client } = await import(baseURL + "/web/client.js");

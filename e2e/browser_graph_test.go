@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/tsute-search/tsute/internal/community"
@@ -55,20 +54,24 @@ func TestPageAsksTheGraph(t *testing.T) {
 	key := strings.TrimSpace(run(t, s.args("keys", "create")...))
 	guarded := start(t, s.args("serve", "--listen", "127.0.0.1:0", "--jwt-indexes", "*", "--jwt-issuer", "login", "--jwt-audience", "search")...).client()
 
-	for caller, secret := range map[string]string{"key": key, "token": signJWT(asker, time.Hour)} {
-		for name, test := range map[string]func(*tab, client, roll){
-			"degrees": testDegrees, "suggestions": testSuggestions, "chains": testChains, "near me": testNearMe,
-		} {
-			t.Run(caller+"/"+name, func(t *testing.T) {
-				b := openTab(t, guarded.base+"/?q=&viewer="+asker)
-				b.tolerated = "status of 401"
-				b.signIn(secret)
-				b.expectVisible("#try-words button", true)
-				b.expectVisible("#hits .hit", true)
-				test(b, client{t: t, base: guarded.base, token: key}, r)
-			})
-		}
+	secrets := map[string]string{"key": key, "token": signJWT(asker, time.Hour)}
+	tests := map[string]func(*tab, client, roll){
+		"degrees": testDegrees, "suggestions": testSuggestions, "chains": testChains, "near me": testNearMe,
 	}
+	inEachBrowser(t, func(t *testing.T, br *browser) {
+		for caller, secret := range secrets {
+			for name, test := range tests {
+				t.Run(caller+"/"+name, func(t *testing.T) {
+					b := br.open(t, guarded.base+"/?q=&viewer="+asker)
+					b.tolerated = "status of 401"
+					b.signIn(secret)
+					b.expectVisible("#try-words button", true)
+					b.expectVisible("#hits .hit", true)
+					test(b, client{t: t, base: guarded.base, token: key}, r)
+				})
+			}
+		}
+	})
 }
 
 func testDegrees(b *tab, c client, r roll) {
@@ -89,7 +92,7 @@ func testDegrees(b *tab, c client, r roll) {
 	b.expectDegrees(first, second)
 	expect(b, `new URLSearchParams(location.search).getAll("is._hops")`, []string{"2"})
 
-	b.do(chromedp.Reload())
+	b.reload()
 	b.expectTotal(second)
 	expect(b, each(firstDegree+", "+secondDegree, "checked"), []bool{false, true})
 	b.choose("#sort", "Most mutual")
@@ -148,7 +151,7 @@ func testChains(b *tab, c client, r roll) {
 		}
 		names = append(names, to.Name)
 
-		b.do(chromedp.Evaluate[chromedp.Void](`q.focus(); q.select()`))
+		b.run(`q.focus(); q.select()`)
 		b.insert(`"` + to.Name + `"`)
 		b.expectHits(c.page(search.Request{Viewer: asker, Query: `"` + to.Name + `"`}))
 		b.expectVisible(".chain, .in-chain", false)
@@ -159,7 +162,7 @@ func testChains(b *tab, c client, r roll) {
 			expect(b, each(".network-paths.in-chain path", "tagName")+".length", hops)
 		}
 	}
-	b.do(chromedp.KeyEvent(kb.Enter))
+	b.keys(kb.Enter)
 	b.expectVisible(".chain, .in-chain", false)
 }
 
@@ -185,7 +188,7 @@ func testNearMe(b *tab, c client, r roll) {
 	}
 	expect(b, each("#hits .distance", "tagName")+".length", pageSize)
 
-	b.do(chromedp.Reload())
+	b.reload()
 	expect(b, each("#near, #sort", "selectedOptions[0].text"), []string{"Within 25 km", "Nearest first"})
 	b.choose("#sort", "Best first")
 	b.expectHits(c.page(search.Request{Viewer: asker, Filter: "id IN [" + strings.Join(neighbours, ", ") + "]"}))
@@ -195,6 +198,10 @@ func testNearMe(b *tab, c client, r roll) {
 }
 
 func TestPageDrawsStrongerTiesThicker(t *testing.T) {
+	inEachBrowser(t, testPageDrawsStrongerTiesThicker)
+}
+
+func testPageDrawsStrongerTiesThicker(t *testing.T, br *browser) {
 	const (
 		schema = "name: people\nfields: {name: {type: text}}\n"
 		docs   = `[{"id": "v", "name": "Vi"}, {"id": "a", "name": "Ann Hale"}, {"id": "b", "name": "Bo Hale"}, {"id": "c", "name": "Cy Hale"}]`
@@ -204,7 +211,7 @@ func TestPageDrawsStrongerTiesThicker(t *testing.T) {
 		"--edges", tempFile(t, "edges.csv", "from,to,w\nv,a,1\nv,b,100\nv,c,10\n"), "--edge-weight", "w")...)
 	c := s.serve(t)
 	// With alpha set, the scores shown come from the scorer in the page.
-	b := openPage(t, c.base+"/?q=hale&viewer=v&alpha=1")
+	b := br.openPage(t, c.base+"/?q=hale&viewer=v&alpha=1")
 	b.expectScores(c.page(search.Request{Query: "hale", Viewer: "v"}))
 	expect(b, each("#hits .hit", "dataset.id"), []string{"b", "c", "a"})
 	expect(b, `network.innerText.includes("stronger the tie")`, true)
@@ -222,6 +229,10 @@ func TestPageDrawsStrongerTiesThicker(t *testing.T) {
 }
 
 func TestPageForViewersWhoLackSomething(t *testing.T) {
+	inEachBrowser(t, testPageForViewersWhoLackSomething)
+}
+
+func testPageForViewersWhoLackSomething(t *testing.T, br *browser) {
 	s := store(t.TempDir())
 	s.buildFrom(t, "fields: {name: {type: text}, secret: {type: place, hidden: true}, home: {type: place}}\n", `[
 		{"id": "a", "name": "Ann Hale", "home": [-33.87, -0.0000001]}, {"id": "b", "name": "Bo Hale", "secret": [1, 2]},
@@ -229,7 +240,7 @@ func TestPageForViewersWhoLackSomething(t *testing.T) {
 	c := s.serve(t)
 
 	// Ann has no second degree, and no chain to Cy.
-	b := openPage(t, c.base+"/?q=&viewer=a")
+	b := br.openPage(t, c.base+"/?q=&viewer=a")
 	b.expectIDs("a", "b", "c")
 	expect(b, each("#no-suggestions", `textContent.includes("no friends of friends")`), []bool{true})
 	b.expectDegrees(1, 0)
@@ -238,17 +249,17 @@ func TestPageForViewersWhoLackSomething(t *testing.T) {
 	b.pressChain("c")
 	expect(b, each(".chain", `textContent.includes("no chain")`), []bool{true})
 
-	b.do(chromedp.Navigate(c.base + "/?q=&viewer=a&near=7&lang=ja"))
+	b.navigate(c.base + "/?q=&viewer=a&near=7&lang=ja")
 	b.expectIDs("a", "c")
 	expect(b, each("#near", "selectedOptions[0].text"), []string{"7 km 以内"})
 	expect(b, each(`[data-id="c"] .distance`, "textContent"), []string{"4.6 km 先"})
 
 	// Bo has only a hidden place, and nobody has no friends, so what the URL asks of them is set aside.
-	b.do(chromedp.Navigate(c.base + "/?q=hale&viewer=b&near=7&sort=home:asc"))
+	b.navigate(c.base + "/?q=hale&viewer=b&near=7&sort=home:asc")
 	b.expectIDs("a", "b", "c")
 	b.expectVisible("#near, .distance, #clear-filters", false)
 	b.expectVisible(".near p", true)
-	b.do(chromedp.Navigate(c.base + "/?q=hale&viewer=a&is._hops=1&sort=_closeness:desc&compare=1"))
+	b.navigate(c.base + "/?q=hale&viewer=a&is._hops=1&sort=_closeness:desc&compare=1")
 	b.expectIDs("b")
 	expect(b, each("#baseline .hit", "dataset.id"), []string{"a", "b", "c"})
 	b.click("#no-viewer")
@@ -258,6 +269,10 @@ func TestPageForViewersWhoLackSomething(t *testing.T) {
 
 // A real viewer past the limit takes millions of friendships, so a relay gives the server's refusal in its place.
 func TestPageForAViewerPastTheLimitOfTheSecondDegree(t *testing.T) {
+	inEachBrowser(t, testPageForAViewerPastTheLimitOfTheSecondDegree)
+}
+
+func testPageForAViewerPastTheLimitOfTheSecondDegree(t *testing.T, br *browser) {
 	c := buildCrowd(t, "").serve(t)
 	front := proxyTo(t, c, func(w http.ResponseWriter, _ *http.Request, asked search.Request) bool {
 		if !strings.Contains(asked.Filter, "_hops") && !slices.Contains(asked.Facets, "_hops") {
@@ -266,14 +281,14 @@ func TestPageForAViewerPastTheLimitOfTheSecondDegree(t *testing.T) {
 		http.Error(w, `{"error": {"code": "limit_exceeded", "message": "too many friendships"}}`, http.StatusBadRequest)
 		return true
 	})
-	b := openPage(t, front+"/?q=&viewer="+asker)
+	b := br.openPage(t, front+"/?q=&viewer="+asker)
 	b.tolerated = "status of 400"
 	b.expectHits(c.page(search.Request{Viewer: asker}))
 	expect(b, each("#no-suggestions", `textContent.includes("too many")`), []bool{true})
 	b.expectVisible(firstDegree, false)
 	b.expectVisible(`#filters [data-key="=f"]`, true)
 
-	b.do(chromedp.Navigate(front + "/?q=a&is._hops=2&viewer=" + asker))
+	b.navigate(front + "/?q=a&is._hops=2&viewer=" + asker)
 	expect(b, `notice.innerText.includes("too many friendships")`, true)
 	b.click(secondDegree)
 	b.expectHits(c.page(search.Request{Viewer: asker, Query: "a"}))

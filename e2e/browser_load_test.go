@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/google/go-cmp/cmp"
 
@@ -39,12 +38,12 @@ func endpoints(requests []visits.Request) []string {
 	return names
 }
 
-func testTwoVisits(t *testing.T, c client) {
+func testTwoVisits(t *testing.T, br *browser, c client) {
 	const prefix = "/under/a/prefix"
 	seen := &visits.Recorder{Next: http.StripPrefix(prefix, proxy(t, c))}
 	address := listen(t, seen.ServeHTTP) + prefix + "/"
 
-	b := openPage(t, address+"?q=a")
+	b := br.openPage(t, address+"?q=a")
 	b.expectHits(c.page(search.Request{Query: "a"}))
 	if first := seen.Take(); len(first.Files) > 4 || len(first.Calls) > 6 || first.MostAtOnce > 4 {
 		t.Errorf("the first visit took %+v", first)
@@ -57,7 +56,8 @@ func testTwoVisits(t *testing.T, c client) {
 		t.Errorf("the files of the picture: %s", diff)
 	}
 
-	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(address+"?q=a"))
+	b.navigate("about:blank")
+	b.navigate(address + "?q=a")
 	b.expectHits(c.page(search.Request{Query: "a"}))
 	b.press("#viewer", "7"+kb.Enter)
 	b.expectVisible(picture, true)
@@ -66,9 +66,9 @@ func testTwoVisits(t *testing.T, c client) {
 	}
 }
 
-func testOneRequestAState(t *testing.T, c client) {
+func testOneRequestAState(t *testing.T, br *browser, c client) {
 	seen := &visits.Recorder{Next: proxy(t, c)}
-	b := openPage(t, listen(t, seen.ServeHTTP)+"/?q=&viewer=7&compare=1&is.gender=f&is._hops=2")
+	b := br.openPage(t, listen(t, seen.ServeHTTP)+"/?q=&viewer=7&compare=1&is.gender=f&is._hops=2")
 	r := search.Request{Viewer: "7", Filter: "gender = f AND _hops = 2"}
 	b.expectHits(c.page(r))
 	b.expectVisible(picture, true)
@@ -93,17 +93,17 @@ func testOneRequestAState(t *testing.T, c client) {
 	}
 }
 
-func testBusyLazyFiles(t *testing.T, c client) {
+func testBusyLazyFiles(t *testing.T, br *browser, c client) {
 	refused := map[string]*atomic.Bool{asset(t, "network"): {}, asset(t, "worker"): {}, "/scorer.wasm": {}}
 	next := proxy(t, c)
-	b := openTab(t, listen(t, func(w http.ResponseWriter, r *http.Request) {
+	b := br.open(t, listen(t, func(w http.ResponseWriter, r *http.Request) {
 		if once := refused[r.URL.Path]; once != nil && !once.Swap(true) {
 			refuseAsGateway(w, http.StatusTooManyRequests)
 			return
 		}
 		next.ServeHTTP(w, r)
 	})+"/?q=a&viewer=7")
-	b.tolerated = "status of 429"
+	b.tolerated = "status of 429|disallowed MIME type"
 	b.expectVisible(picture, true)
 	for file, once := range refused {
 		if !once.Load() {
@@ -113,7 +113,7 @@ func testBusyLazyFiles(t *testing.T, c client) {
 }
 
 // After an upgrade, a page that was left open asks for files that the server has no more.
-func testUpgrade(t *testing.T, c client) {
+func testUpgrade(t *testing.T, br *browser, c client) {
 	for _, name := range []string{"network", "worker"} {
 		gone := asset(t, name)
 		var loads atomic.Int32
@@ -128,8 +128,8 @@ func testUpgrade(t *testing.T, c client) {
 			next.ServeHTTP(w, r)
 		})
 		// With alpha set, the hits wait for the picture's scorer, and must not wait for ever.
-		b := openPage(t, front+"/?q=a&viewer=7&alpha=1")
-		b.tolerated = "status of 404"
+		b := br.openPage(t, front+"/?q=a&viewer=7&alpha=1")
+		b.tolerated = "status of 404|disallowed MIME type"
 		b.expectHits(c.page(search.Request{Query: "a", Viewer: "7"}))
 		expect(b, each(".network-status", `textContent.includes("newer version")`), []bool{true})
 		b.click(".network-retry")
@@ -138,6 +138,10 @@ func testUpgrade(t *testing.T, c client) {
 }
 
 func TestPageAsksMoreThanOneRequestHolds(t *testing.T) {
+	inEachBrowser(t, testPageAsksMoreThanOneRequestHolds)
+}
+
+func testPageAsksMoreThanOneRequestHolds(t *testing.T, br *browser) {
 	const fields = 12
 	var schema, ann, bo, ticks string
 	for i := range fields {
@@ -152,12 +156,12 @@ func TestPageAsksMoreThanOneRequestHolds(t *testing.T) {
 	counts := each(`#filters [data-key="=x"] ~ small`, "textContent")
 
 	// The counts of the ticked fields alone are over ten searches.
-	b := openPage(t, address+ticks)
+	b := br.openPage(t, address+ticks)
 	b.expectIDs("a")
 	expect(b, counts, slices.Repeat([]string{"1"}, fields))
 
 	// The last page takes all the hits that one request may ask for, which leaves none for the side by side.
-	b.do(chromedp.Navigate(address + "&page=500"))
+	b.navigate(address + "&page=500")
 	expect(b, counts, slices.Repeat([]string{"1"}, fields))
 	expect(b, `notice.textContent`, "")
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/tsute-search/tsute/internal/community"
@@ -46,9 +45,9 @@ func buildCommunity(t *testing.T, o community.Options, schema string) (store, co
 }
 
 // openPage waits for the suggestions, which come last and could move what a click is aimed at.
-func openPage(t *testing.T, url string) *tab {
+func (br *browser) openPage(t *testing.T, url string) *tab {
 	t.Helper()
-	b := openTab(t, url)
+	b := br.open(t, url)
 	b.expectVisible("#try-words button", true)
 	return b
 }
@@ -88,17 +87,20 @@ func wantOtherOrder(t *testing.T, a, b answer) {
 
 func TestPage(t *testing.T) {
 	server := buildCrowd(t, "").serve(t)
-	for name, test := range map[string]func(*testing.T, client){
+	tests := map[string]func(*testing.T, *browser, client){
 		"first visit": testFirstVisit, "typing": testTyping, "forgiven names": testForgivenNames, "IME": testIME, "stale reply": testStaleReply,
 		"filters and pages": testFiltersAndPages, "viewers": testViewers, "sliders": testSliders, "history": testHistory,
 		"two visits": testTwoVisits, "one request a state": testOneRequestAState, "busy lazy files": testBusyLazyFiles, "upgrade": testUpgrade,
-	} {
-		t.Run(name, func(t *testing.T) { test(t, client{t: t, base: server.base}) })
 	}
+	inEachBrowser(t, func(t *testing.T, br *browser) {
+		for name, test := range tests {
+			t.Run(name, func(t *testing.T) { test(t, br, client{t: t, base: server.base}) })
+		}
+	})
 }
 
-func testFirstVisit(t *testing.T, c client) {
-	b := openPage(t, c.base)
+func testFirstVisit(t *testing.T, br *browser, c client) {
+	b := br.openPage(t, c.base)
 	b.expectVisible(picture, true)
 	viewer := evaluate[string](b, `new URLSearchParams(location.search).get("viewer")`)
 	words := evaluate[[]string](b, each("#try-words button", "textContent"))
@@ -114,8 +116,8 @@ func testFirstVisit(t *testing.T, c client) {
 	b.expectVisible(picture, true)
 }
 
-func testFiltersAndPages(t *testing.T, c client) {
-	b := openPage(t, c.base+"/?q=")
+func testFiltersAndPages(t *testing.T, br *browser, c client) {
+	b := br.openPage(t, c.base+"/?q=")
 	everyone := c.page(search.Request{Facets: []string{"gender"}})
 	b.expectHits(everyone)
 
@@ -146,12 +148,12 @@ func testFiltersAndPages(t *testing.T, c client) {
 	b.expectHits(c.page(search.Request{Sort: r.Sort}))
 }
 
-func testViewers(t *testing.T, c client) {
+func testViewers(t *testing.T, br *browser, c client) {
 	nobody, first := c.page(search.Request{Query: "a"}), c.page(search.Request{Query: "a", Viewer: "7"})
 	second := c.page(search.Request{Query: "a", Viewer: "2500"})
 	wantOtherOrder(t, nobody, first)
 	wantOtherOrder(t, first, second)
-	b := openPage(t, c.base+"/?q=a")
+	b := br.openPage(t, c.base+"/?q=a")
 	b.expectHits(nobody)
 	b.expectVisible(picture, false)
 
@@ -185,10 +187,10 @@ func testViewers(t *testing.T, c client) {
 }
 
 // The sliders must give the loaded hits the scores that a server with those settings would.
-func testSliders(t *testing.T, c client) {
+func testSliders(t *testing.T, br *browser, c client) {
 	r := search.Request{Query: "a", Viewer: "7"}
 	loaded := c.page(r)
-	b := openPage(t, c.base+"/?q=a&viewer=7")
+	b := br.openPage(t, c.base+"/?q=a&viewer=7")
 	b.expectScores(loaded)
 	b.expectVisible(picture, true)
 
@@ -206,8 +208,8 @@ func testSliders(t *testing.T, c client) {
 	}
 
 	// The next search is drawn once, already in the sliders' order.
-	b.do(chromedp.Evaluate[chromedp.Void](`window.draws = 0;
-		new MutationObserver((changes) => (draws += changes.length)).observe(hits, {childList: true})`))
+	b.run(`window.draws = 0;
+		new MutationObserver((changes) => (draws += changes.length)).observe(hits, {childList: true})`)
 	b.click("#compare")
 	b.expectVisible("#baseline", true)
 	b.expectScores(highAlpha.page(r))
@@ -218,8 +220,8 @@ func testSliders(t *testing.T, c client) {
 	expect(b, `reranked.textContent`, "")
 }
 
-func testHistory(t *testing.T, c client) {
-	b := openPage(t, c.base+"/?q=&viewer=7&everyone=1")
+func testHistory(t *testing.T, br *browser, c client) {
+	b := br.openPage(t, c.base+"/?q=&viewer=7&everyone=1")
 	start := c.page(search.Request{Viewer: "7"})
 	b.expectHits(start)
 	b.press("#q", "an")
@@ -234,7 +236,7 @@ func testHistory(t *testing.T, c client) {
 	b.expectHits(c.page(r))
 
 	const controls = `#q, [aria-label="age from"]`
-	b.do(chromedp.Reload())
+	b.reload()
 	b.expectHits(c.page(r))
 	expect(b, each(controls, "value"), []string{"an", "25"})
 
@@ -243,7 +245,7 @@ func testHistory(t *testing.T, c client) {
 		hits   answer
 		values []string
 	}{{c.page(r), []string{"an", "25"}}, {typed, []string{"an", ""}}, {start, []string{"", ""}}} {
-		b.do(chromedp.Evaluate[chromedp.Void](`history.back()`))
+		b.run(`history.back()`)
 		expect(b, each(controls, "value"), step.values)
 		b.expectHits(step.hits)
 		expect(b, `new URLSearchParams(location.search).has("page")`, false)

@@ -107,10 +107,14 @@ const changedPools = `(async (script, viewer) => {
 })(%s, %s)`
 
 func TestThePagesPoolFollowsBlocksAndWeights(t *testing.T) {
+	inEachBrowser(t, testThePagesPoolFollowsBlocksAndWeights)
+}
+
+func testThePagesPoolFollowsBlocksAndWeights(t *testing.T, br *browser) {
 	for name, build := range map[string]func(*testing.T, string) store{"built without weights": buildCrowd, "built with them": buildWeightedCrowd} {
 		t.Run(name, func(t *testing.T) {
 			const viewer = "7"
-			b := openTab(t, build(t, "").serve(t).base+"/?q=&viewer="+viewer)
+			b := br.open(t, build(t, "").serve(t).base+"/?q=&viewer="+viewer)
 			b.expectVisible(picture, true)
 			var before []float64
 			for i, stage := range evaluate[[][2][]float64](b, script(changedPools, asset(t, "network"), viewer)) {
@@ -130,17 +134,20 @@ func TestThePagesPoolFollowsBlocksAndWeights(t *testing.T) {
 func comparePools(t *testing.T, s store, compiled *wasmhost.Scorer, count int) {
 	defer compiled.Close(t.Context())
 	viewers, want := serverPools(t, s, compiled, count)
-	b := openTab(t, s.serve(t).base+"/?q=&viewer="+viewers[0])
-	b.expectVisible(picture, true)
-	got := evaluate[[]scores](b, script(drawnPools, asset(t, "network"), viewers))
-	for i, viewer := range viewers {
-		if len(want[i]) < 2 {
-			t.Errorf("viewer %s has nobody to compare", viewer)
+	server := s.serve(t)
+	inEachBrowser(t, func(t *testing.T, br *browser) {
+		b := br.open(t, server.base+"/?q=&viewer="+viewers[0])
+		b.expectVisible(picture, true)
+		got := evaluate[[]scores](b, script(drawnPools, asset(t, "network"), viewers))
+		for i, viewer := range viewers {
+			if len(want[i]) < 2 {
+				t.Errorf("viewer %s has nobody to compare", viewer)
+			}
+			if diff := cmp.Diff(want[i], got[i]); diff != "" {
+				t.Fatalf("viewer %s, -server +page:\n%s", viewer, diff)
+			}
 		}
-		if diff := cmp.Diff(want[i], got[i]); diff != "" {
-			t.Fatalf("viewer %s, -server +page:\n%s", viewer, diff)
-		}
-	}
+	})
 }
 
 // serverPools reads the graph from the store itself, for viewers from all over it.

@@ -98,6 +98,10 @@ const clientCalls = `(async (module, baseURL, token, name) => {
 })(%s, %s, %s, %s)`
 
 func TestClientOnAnotherSiteRetriesBehindAGateway(t *testing.T) {
+	inEachBrowser(t, testClientOnAnotherSiteRetriesBehindAGateway)
+}
+
+func testClientOnAnotherSiteRetriesBehindAGateway(t *testing.T, br *browser) {
 	site := listen(t, func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, "<!doctype html><title>Another site</title>")
 	})
@@ -105,8 +109,8 @@ func TestClientOnAnotherSiteRetriesBehindAGateway(t *testing.T) {
 	s.buildFrom(t, "fields: {name: {type: text}}\n", `[{"id": "a", "name": "Ann"}, {"id": "b", "name": "Bo"}]`, "a,b\n")
 	key := strings.TrimSpace(run(t, s.args("keys", "create", "--scope", "read,write")...))
 	c := start(t, s.args("serve", "--listen", "127.0.0.1:0", "--cors-origins", site)...).client().with(key)
-	b := openTab(t, site)
-	b.tolerated = "Failed to load resource|blocked by CORS policy" // Chromium logs every refusal
+	b := br.open(t, site)
+	b.tolerated = "Failed to load resource|blocked by CORS policy|Cross-Origin Request Blocked" // browsers log every refusal
 
 	const post, preflight = http.MethodPost, http.MethodOptions
 	for _, test := range []struct {

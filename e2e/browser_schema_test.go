@@ -28,7 +28,9 @@ func tempFile(t *testing.T, name, text string) string {
 	return path
 }
 
-func TestPageFollowsARebuild(t *testing.T) {
+func TestPageFollowsARebuild(t *testing.T) { inEachBrowser(t, testPageFollowsARebuild) }
+
+func testPageFollowsARebuild(t *testing.T, br *browser) {
 	const (
 		schema = "id: id\nfields: {name: {type: text}}\n"
 		docs   = `[{"id": "a", "name": "Ann Hale"}, {"id": "b", "name": %q}, {"id": "c", "name": "Cy Hale", "town": "Ely"}]`
@@ -38,7 +40,7 @@ func TestPageFollowsARebuild(t *testing.T) {
 	s.buildFrom(t, schema, fmt.Sprintf(docs, "Bo Hale"), edges)
 	c := s.serve(t)
 	// With alpha set, the scores shown come from the scorer in the page.
-	b := openPage(t, c.base+"/?q=&viewer=a&everyone=1&alpha=1")
+	b := br.openPage(t, c.base+"/?q=&viewer=a&everyone=1&alpha=1")
 	b.expectScores(c.page(search.Request{Viewer: "a"}))
 	mutualFriend := each(`[data-id="c"] .connection`, `textContent.split(": ")[1]`)
 	expect(b, mutualFriend, []string{"Bo Hale"})
@@ -61,12 +63,14 @@ func TestPageFollowsARebuild(t *testing.T) {
 	b.expectScores(c.page(search.Request{Query: "hale", Viewer: "a"}))
 }
 
-func TestPageWithAFieldCalledID(t *testing.T) {
+func TestPageWithAFieldCalledID(t *testing.T) { inEachBrowser(t, testPageWithAFieldCalledID) }
+
+func testPageWithAFieldCalledID(t *testing.T, br *browser) {
 	s := store(t.TempDir())
 	// Each id is someone else's code, so a look-up by the field would find the wrong name.
 	s.buildFrom(t, "id: code\nfields: {name: {type: text}, id: {type: int}}\n",
 		`[{"code": "1", "id": 2, "name": "Ann Hale"}, {"code": "2", "id": 1, "name": "Bo Hale"}, {"code": "x", "id": 3, "name": "Cy Hale"}]`, "1,2\n2,x\n")
-	b := openPage(t, s.serve(t).base+"/?q=&viewer=x")
+	b := br.openPage(t, s.serve(t).base+"/?q=&viewer=x")
 	expect(b, `viewer.value`, "Cy Hale")
 	expect(b, each(`[data-id="1"] .connection`, `textContent.split(": ")[1]`), []string{"Bo Hale"})
 

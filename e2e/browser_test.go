@@ -5,76 +5,125 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
 	"regexp"
-	"slices"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/chromedp"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/tsute-search/tsute/internal/testkit/browsers"
 )
 
-// tab is a page in headless Chromium, with storage of its own. Whatever reaches its
-// console as an error or a warning fails the test, as a breach of the CSP does.
+// browser is Chromium or Firefox. It starts when a test first opens a tab, and all tests share it.
+type browser struct {
+	name    string
+	started func() (browsers.Browser, error)
+}
+
+var (
+	chromium = newBrowser("chromium", browsers.StartChromium)
+	firefox  = newBrowser("firefox", browsers.StartFirefox)
+)
+
+func newBrowser(name string, start func() (browsers.Browser, error)) *browser {
+	return &browser{name: name, started: sync.OnceValues(func() (browsers.Browser, error) {
+		running, err := start()
+		if err == nil {
+			atExit = append(atExit, running.Close)
+		}
+		return running, err
+	})}
+}
+
+// inEachBrowser runs a test as the subtests chromium and firefox.
+func inEachBrowser(t *testing.T, test func(t *testing.T, br *browser)) {
+	for _, br := range []*browser{chromium, firefox} {
+		t.Run(br.name, func(t *testing.T) { test(t, br) })
+	}
+}
+
+// tab is a page with storage of its own. Whatever reaches its console as an error or
+// a warning fails the test, as a breach of the CSP does.
+//
+// In the selectors that its methods take, "a >>> b" is b in the shadow root of a.
 type tab struct {
-	t   *testing.T
-	ctx context.Context
+	t    *testing.T
+	page browsers.Tab
 	// tolerated is a regular expression for part of a message that the test expects on the console.
 	tolerated string
 }
 
-// chromium starts the browser that all tests share.
-var chromium = sync.OnceValues(func() (context.Context, error) {
-	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
-		chromedp.DisableGPU, chromedp.WindowSize(1400, 1000),
-		chromedp.Flag("accept-lang", "en"), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, quit := chromedp.NewContext(ctx)
-	atExit = append(atExit, stop, quit)
-	return ctx, chromedp.Do(ctx)
-})
-
-func openTab(t *testing.T, url string) *tab {
+func (br *browser) open(t *testing.T, url string) *tab {
 	t.Helper()
-	browser, err := chromium()
+	running, err := br.started()
 	must(t, err)
-	ctx, closeTab := chromedp.NewContext(browser, chromedp.WithNewBrowserContext())
-	t.Cleanup(closeTab)
-	must(t, chromedp.Do(ctx))
-
-	b := &tab{t: t, ctx: ctx}
-	b.watchConsole()
-	b.do(chromedp.Navigate(url))
+	b := &tab{t: t}
+	b.do(func(ctx context.Context) (err error) {
+		b.page, err = running.NewTab(ctx)
+		return err
+	})
+	t.Cleanup(b.close)
+	b.navigate(url)
 	return b
 }
 
-func (b *tab) watchConsole() {
-	const last = "the test is over"
-	messages := chromedp.Console(b.ctx)
-	b.t.Cleanup(func() {
-		b.do(chromedp.Evaluate[chromedp.Void](script(`console.log(%s)`, last)))
-		for m, err := range messages {
-			must(b.t, err)
-			switch {
-			case m.Text == last:
-				return
-			case b.tolerated != "" && regexp.MustCompile(b.tolerated).MatchString(m.Text):
-			case m.IsException(), m.Type == chromedp.ConsoleError, m.Type == chromedp.ConsoleWarning:
-				b.t.Errorf("on the console: %s", m)
+func (b *tab) close() {
+	b.do(func(ctx context.Context) error {
+		problems, err := b.page.Close(ctx)
+		for _, problem := range problems {
+			if b.tolerated == "" || !regexp.MustCompile(b.tolerated).MatchString(problem) {
+				b.t.Errorf("on the console: %s", problem)
 			}
 		}
+		return err
 	})
 }
 
-func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
+// do gives one step of the browser a deadline. The test's own context would not do, since it ends before the tab is closed.
+func (b *tab) do(step func(context.Context) error) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	must(b.t, chromedp.Do(ctx, steps...))
+	must(b.t, step(ctx))
+}
+
+func (b *tab) navigate(url string) {
+	b.t.Helper()
+	b.do(func(ctx context.Context) error { return b.page.Navigate(ctx, url) })
+}
+
+func (b *tab) reload() {
+	b.t.Helper()
+	b.do(b.page.Reload)
+}
+
+func (b *tab) resize(width, height int) {
+	b.t.Helper()
+	b.do(func(ctx context.Context) error { return b.page.Resize(ctx, width, height) })
+	expect(b, `innerWidth`, width)
+}
+
+func (b *tab) setDark(dark bool) {
+	b.t.Helper()
+	b.do(func(ctx context.Context) error { return b.page.SetDark(ctx, dark) })
+	expect(b, `matchMedia("(prefers-color-scheme: dark)").matches`, dark)
+}
+
+// screenshot saves the viewport as a PNG.
+func (b *tab) screenshot(path string) {
+	b.t.Helper()
+	b.do(func(ctx context.Context) error {
+		png, err := b.page.Screenshot(ctx)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(path, png, 0o600)
+	})
 }
 
 // script fills in each %s with a value as JavaScript writes it.
@@ -85,16 +134,15 @@ func script(format string, values ...any) string {
 	return fmt.Sprintf(format, values...)
 }
 
-func tryEvaluate[T any](b *tab, expression string) (T, error) {
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
-	defer cancel()
-	return chromedp.Run(ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+// run runs statements, and waits if the last one gives a promise.
+func (b *tab) run(statements string) {
+	b.t.Helper()
+	b.do(func(ctx context.Context) error { return b.page.Evaluate(ctx, statements, nil) })
 }
 
-func evaluate[T any](b *tab, expression string) T {
+func evaluate[T any](b *tab, expression string) (value T) {
 	b.t.Helper()
-	value, err := tryEvaluate[T](b, expression)
-	must(b.t, err)
+	b.do(func(ctx context.Context) error { return b.page.Evaluate(ctx, expression, &value) })
 	return value
 }
 
@@ -102,21 +150,32 @@ func evaluate[T any](b *tab, expression string) T {
 // does while a page loads.
 func expect[T any](b *tab, expression string, want T) {
 	b.t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
-		got, err := tryEvaluate[T](b, expression)
-		diff := cmp.Diff(want, got, cmpopts.EquateEmpty())
-		if err == nil && diff == "" {
-			return
+	deadline := time.Now().Add(patience)
+	b.do(func(ctx context.Context) error {
+		for {
+			var got T
+			err := b.page.Evaluate(ctx, expression, &got)
+			diff := cmp.Diff(want, got, cmpopts.EquateEmpty())
+			if err == nil && diff == "" {
+				return nil
+			}
+			// Giving up just before the context does keeps the last real value for the message.
+			if time.Until(deadline) < time.Second {
+				return errors.Join(fmt.Errorf("%s\n-want +got:\n%s", expression, diff), err)
+			}
+			time.Sleep(10 * time.Millisecond)
 		}
-		if time.Now().After(deadline) {
-			b.t.Fatalf("%s\nerror: %v\n-want +got:\n%s", expression, err, diff)
-		}
-	}
+	})
+}
+
+// all is an expression for the elements that match.
+func all(selector string) string {
+	return script(`%s.split(" >>> ").reduce((roots, part) => roots.flatMap((root) => [...(root.shadowRoot ?? root).querySelectorAll(part)]), [document])`, selector)
 }
 
 // each is an expression for a property of every element that matches.
 func each(selector, property string) string {
-	return script(`[...document.querySelectorAll(%s)]`, selector) + ".map((e) => e." + property + ")"
+	return all(selector) + ".map((e) => e." + property + ")"
 }
 
 func (b *tab) expectVisible(selector string, visible bool) {
@@ -124,46 +183,24 @@ func (b *tab) expectVisible(selector string, visible bool) {
 	expect(b, each(selector, "checkVisibility()")+".includes(true)", visible)
 }
 
-func (b *tab) click(selector string) {
+// checkAccessibility fails the test if axe finds fault with the page as it is now.
+func (b *tab) checkAccessibility() {
 	b.t.Helper()
-	b.do(chromedp.Click(chromedp.CSS(selector)))
+	for _, violation := range b.violations() {
+		b.t.Errorf("accessibility: %s", violation)
+	}
 }
 
-func (b *tab) press(selector, keys string) {
+// violations runs axe with the rules of WCAG 2.2 AA.
+func (b *tab) violations() []string {
 	b.t.Helper()
-	b.do(chromedp.SendKeys(chromedp.CSS(selector), keys))
-}
-
-// choose picks the option that begins with a text. Typing it would not do, since a
-// select starts again when two keys come a second apart.
-func (b *tab) choose(selector, text string) {
-	b.t.Helper()
-	b.do(chromedp.Evaluate[chromedp.Void](script(`{
-		const select = document.querySelector(%s);
-		[...select.options].find((option) => option.text.startsWith(%s)).selected = true;
-		select.dispatchEvent(new Event("change"));
-	}`, selector, text)))
-}
-
-// compose shows an IME's unfinished text in the element that has the focus.
-func (b *tab) compose(draft string) {
-	b.t.Helper()
-	end := int64(len([]rune(draft)))
-	_, err := chromedp.Call(b.ctx, input.ImeSetComposition, input.ImeSetCompositionParams{Text: draft, SelectionStart: end, SelectionEnd: end})
-	must(b.t, err)
-}
-
-// pressForIME presses a key as a browser reports it while an IME is composing.
-func (b *tab) pressForIME(key string) {
-	b.t.Helper()
-	const processedByIME = 229
-	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "rawKeyDown", Key: key, WindowsVirtualKeyCode: processedByIME})
-	must(b.t, err)
-}
-
-// insert pastes text, or ends a composition with it.
-func (b *tab) insert(text string) {
-	b.t.Helper()
-	_, err := chromedp.Call(b.ctx, input.InsertText, input.InsertTextParams{Text: text})
-	must(b.t, err)
+	if !evaluate[bool](b, `"axe" in window`) {
+		axe, err := os.ReadFile("../node_modules/axe-core/axe.min.js")
+		must(b.t, err)
+		b.run(string(axe))
+	}
+	// Preloading would fetch the style sheets again, which only rules for audio and screen orientation need.
+	const audit = `axe.run({ runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], resultTypes: ["violations"], preload: false })
+		.then(({ violations }) => violations.flatMap(({ id, nodes }) => nodes.map((node) => id + " at " + node.target + ": " + node.failureSummary)))`
+	return evaluate[[]string](b, audit)
 }

@@ -14,7 +14,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/tsute-search/tsute/internal/engine/search"
@@ -92,8 +91,8 @@ func holds(m *sync.Map, words string) func() bool {
 	}
 }
 
-func testTyping(t *testing.T, c client) {
-	b := openPage(t, c.base+"/?q=")
+func testTyping(t *testing.T, br *browser, c client) {
+	b := br.openPage(t, c.base+"/?q=")
 	b.press("#q", "smith")
 	b.expectHits(c.page(search.Request{Query: "smith"}))
 	expect(b, "[...new Set("+each("#hits mark", "textContent.toLowerCase()")+")]", []string{"smith"})
@@ -105,20 +104,20 @@ func testTyping(t *testing.T, c client) {
 	b.expectHits(c.page(search.Request{Query: "sm"}))
 }
 
-func testForgivenNames(t *testing.T, c client) {
+func testForgivenNames(t *testing.T, br *browser, c client) {
 	for typed, marked := range map[string]string{"micheal": "Michael", "yamada": "山田"} {
-		b := openPage(t, c.base+"/?q=")
+		b := br.openPage(t, c.base+"/?q=")
 		b.press("#q", typed)
 		b.expectHits(c.page(search.Request{Query: typed}))
 		expect(b, each("#hits .hit:first-child h3 mark", "textContent"), []string{marked})
 	}
 }
 
-func testIME(t *testing.T, c client) {
-	b := openPage(t, c.base+"/?q=")
+func testIME(t *testing.T, br *browser, c client) {
+	b := br.openPage(t, c.base+"/?q=")
 	b.expectHits(c.page(search.Request{}))
-	b.do(chromedp.Evaluate[chromedp.Void](`window.compositions = 0;
-		addEventListener("compositionstart", () => compositions++)`))
+	b.run(`window.compositions = 0;
+		addEventListener("compositionstart", () => compositions++)`)
 
 	b.click("#q")
 	for _, draft := range []string{"や", "やまｄ", "やまだ"} {
@@ -150,11 +149,11 @@ func testIME(t *testing.T, c client) {
 	expect(b, `compositions`, 2)
 }
 
-func testStaleReply(t *testing.T, c client) {
+func testStaleReply(t *testing.T, br *browser, c client) {
 	stale, fresh := c.page(search.Request{Query: "s"}), c.page(search.Request{Query: "sm"})
 	wantOtherOrder(t, stale, fresh)
 	relay := newRelay(t, c, "s")
-	b := openPage(t, relay.url+"/?q=")
+	b := br.openPage(t, relay.url+"/?q=")
 	b.press("#q", "s")
 	eventually(t, "the slow search is sent", holds(&relay.asked, "s"))
 	b.press("#q", "m")

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/tsute-search/tsute/internal/community"
@@ -24,6 +23,10 @@ func (b *tab) expectUnnamed(name string) {
 }
 
 func TestPageNamesOnlyWhomTheViewerMaySee(t *testing.T) {
+	inEachBrowser(t, testPageNamesOnlyWhomTheViewerMaySee)
+}
+
+func testPageNamesOnlyWhomTheViewerMaySee(t *testing.T, br *browser) {
 	s := store(t.TempDir())
 	s.buildFrom(t, "fields: {name: {type: text}, private: {type: bool}}\nvisibility: "+community.Rule+"\n", `[
 		{"id": "a", "name": "Ann Hale", "private": false}, {"id": "b", "name": "Bo Quill", "private": true},
@@ -32,7 +35,7 @@ func TestPageNamesOnlyWhomTheViewerMaySee(t *testing.T) {
 	run(t, s.args("apply", "--changes", tempFile(t, "changes.jsonl", `{"op":"block","from":"d","to":"a"}`))...)
 	c := s.serve(t)
 
-	b := openPage(t, c.base+"/?q=")
+	b := br.openPage(t, c.base+"/?q=")
 	expect(b, `rule.innerText.includes("_friend = true")`, true)
 	b.expectVisible("#claims", false)
 	b.expectIDs("a", "c", "d", "e")
@@ -60,11 +63,13 @@ func TestPageNamesOnlyWhomTheViewerMaySee(t *testing.T) {
 	b.expectUnnamed("Ann Hale")
 	b.expectUnnamed("Quill")
 
-	b.do(chromedp.Navigate(c.base + "/?q=quill&viewer=d&lang=ja"))
+	b.navigate(c.base + "/?q=quill&viewer=d&lang=ja")
 	expect(b, `[rule, empty].every((e) => e.innerText.includes("ブロック"))`, true)
 }
 
-func TestPageWhenTheRuleNeedsClaims(t *testing.T) {
+func TestPageWhenTheRuleNeedsClaims(t *testing.T) { inEachBrowser(t, testPageWhenTheRuleNeedsClaims) }
+
+func testPageWhenTheRuleNeedsClaims(t *testing.T, br *browser) {
 	t.Setenv("TSUTE_JWT_SECRET", jwtSecret)
 	t.Setenv("TSUTE_JWT_ISSUER", "login")
 	t.Setenv("TSUTE_JWT_AUDIENCE", "search")
@@ -75,7 +80,7 @@ func TestPageWhenTheRuleNeedsClaims(t *testing.T) {
 	printed := func(args ...string) string { return strings.TrimSpace(run(t, args...)) }
 	key := printed(s.args("keys", "create")...)
 	run(t, "public", "enable", "--store", string(s))
-	b := openTab(t, start(t, s.args("serve", "--listen", "127.0.0.1:0", "--require-credentials")...).client().base+"/?q=")
+	b := br.open(t, start(t, s.args("serve", "--listen", "127.0.0.1:0", "--require-credentials")...).client().base+"/?q=")
 	b.tolerated = "status of 403"
 	refused := func(advice string) {
 		t.Helper()
@@ -89,7 +94,7 @@ func TestPageWhenTheRuleNeedsClaims(t *testing.T) {
 	b.signIn(key)
 	refused("Enter them above")
 	expect(b, `document.activeElement.value`, `{"org":""}`)
-	b.do(chromedp.Evaluate[chromedp.Void](`claims.select()`))
+	b.run(`claims.select()`)
 	b.insert(`{"org": 9007199254740993`)
 	expect(b, `claims.validationMessage.includes("JSON object")`, true)
 	b.press("#claims", "}"+kb.Enter)

@@ -82,18 +82,22 @@ func TestTwoServersTakeChanges(t *testing.T) {
 }
 
 func TestOnlyTheDemosOwnPageMayChangeIt(t *testing.T) {
+	inEachBrowser(t, testOnlyTheDemosOwnPageMayChangeIt)
+}
+
+func testOnlyTheDemosOwnPageMayChangeIt(t *testing.T, br *browser) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, "<!doctype html><title>Another site</title>")
 	}))
 	t.Cleanup(site.Close)
 	c := start(t, "demo", "--listen", "127.0.0.1:0", "--people", "300").client()
 
-	other := openTab(t, site.URL)
+	other := br.open(t, site.URL)
 	other.tolerated = "403"
 	evaluate[bool](other, script(`fetch(%s, { method: "POST", mode: "no-cors", body: '{"op": "delete", "id": "8"}' }).then(() => true, () => true)`,
 		c.base+"/v1/indexes/people/changes"))
 
-	got := evaluate[[]any](openTab(t, c.base), `(async () => {
+	got := evaluate[[]any](br.open(t, c.base), `(async () => {
 		const client = new (await import("/web/client.js")).Client();
 		const { generation, changes } = await client.apply("people", [{ op: "delete", id: "7" }, { op: "delete", id: "9" }]);
 		const { hits } = await client.search("people", { filter: "id IN [7, 8, 9]", min_generation: generation, unrestricted: true });

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package browsers
+
+import "syscall"
+
+func endWithParent() *syscall.SysProcAttr { return nil }
