@@ -18,7 +18,7 @@ func TestBrowsersGiveRealInputAndNoticeFaults(t *testing.T) {
 	site := listen(t, func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `<!doctype html><html lang="en"><meta charset="utf-8"><title>Faults</title>
 			<p id="faint" style="color: #ccc">Too faint to read</p>
-			<div id="host"><template shadowrootmode="open"><input aria-label="first"><input aria-label="second"></template></div>`)
+			<div id="host"><template shadowrootmode="open"><input aria-label="first" style="height: 2em"><input aria-label="second" style="height: 2em"></template></div>`)
 	})
 	inEachBrowser(t, func(t *testing.T, br *browser) {
 		b := br.open(t, site)
