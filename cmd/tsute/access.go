@@ -208,6 +208,9 @@ func (a *app) tokenCommand() *cobra.Command {
 			if err != nil {
 				return misuse{err}
 			}
+			if err := config.ReadSecretFile(); err != nil {
+				return misuse{err}
+			}
 			token, err := config.Mint(as.Viewer, as.Claims, lifetime)
 			if err != nil {
 				return misuse{err}

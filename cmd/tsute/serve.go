@@ -49,7 +49,8 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.BoolVar(&f.trustLoopback, "trust-loopback", false, "let this machine do without credentials even once there are some, though never through a proxy")
 	flags.StringVar(&f.JWTIssuer, "jwt-issuer", f.JWTIssuer, "accept JWTs whose iss is this `NAME` ($"+access.EnvJWTIssuer+")")
 	flags.StringVar(&f.JWTAudience, "jwt-audience", f.JWTAudience, "accept JWTs whose aud, or else client_id or azp, has this `NAME` ($"+access.EnvJWTAudience+")")
-	flags.StringVar(&f.JWKSURL, "jwt-jwks-url", f.JWKSURL, "verify JWTs with the keys at this `URL` ($"+access.EnvJWKSURL+"); a shared secret goes in $"+access.EnvJWTSecret)
+	flags.StringVar(&f.JWKSURL, "jwt-jwks-url", f.JWKSURL, "verify JWTs with the keys at this `URL` ($"+access.EnvJWKSURL+"); a shared secret goes in $"+access.EnvJWTSecret+
+		", or in the file that $"+access.EnvJWTSecretFile+" names")
 	flags.StringSliceVar(&f.JWTIndexes, "jwt-indexes", f.JWTIndexes, "let JWTs read the indexes with these `NAMES`, or '*' for all; required for JWTs ($"+access.EnvJWTIndexes+")")
 	flags.StringVar(&f.JWTViewerClaim, "jwt-viewer-claim", f.JWTViewerClaim,
 		"take the viewer's id from the claim of this `NAME`; required with a JWKS URL, otherwise sub ($"+access.EnvJWTViewerClaim+")")
@@ -61,6 +62,9 @@ func (a *app) serveCommand() *cobra.Command {
 }
 
 func (a *app) serveStore(ctx context.Context, f *serveFlags) (err error) {
+	if err := f.ReadSecretFile(); err != nil {
+		return misuse{err}
+	}
 	listener, host, err := listen(ctx, f.address, f.check)
 	if err != nil {
 		return err

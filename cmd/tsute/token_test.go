@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 
@@ -44,6 +45,37 @@ func TestTokenMisuse(t *testing.T) {
 		stdout, stderr := execute(t, exitMisuse, strings.Fields("token "+tt.flags)...)
 		if wantText(t, stderr, tt.says); stdout != "" || tt.secret != "" && strings.Contains(stderr, tt.secret) {
 			t.Errorf("%s printed %q and %q", tt.flags, stdout, stderr)
+		}
+	}
+}
+
+func TestTheSecretMayBeInAFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	location := guardedStore(t)
+	for name, text := range map[string]string{"secret": jwtSecret + "\n", "empty": ""} {
+		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv(access.EnvJWTSecretFile, "empty") // the plain variable wins
+	fromVariable, _ := execute(t, 0, "token", "--viewer", "42")
+	t.Setenv(access.EnvJWTSecret, "")
+	t.Setenv(access.EnvJWTSecretFile, "secret")
+	fromFile, _ := execute(t, 0, "token", "--viewer", "42")
+	send := serveFront(t, location)
+	for _, token := range []string{fromVariable, fromFile} {
+		if r := send("Bearer "+strings.TrimSpace(token), "GET "+findPeople); r.status != http.StatusOK {
+			t.Errorf("a token gets %d", r.status)
+		}
+	}
+
+	for _, path := range []string{"empty", jwtSecret} {
+		t.Setenv(access.EnvJWTSecretFile, path)
+		for _, args := range [][]string{{"token", "--viewer", "42"}, {"serve", "--store", location, "--listen", "127.0.0.1:0"}} {
+			_, stderr := execute(t, exitMisuse, args...)
+			if wantText(t, stderr, access.EnvJWTSecretFile); strings.Contains(stderr, jwtSecret) {
+				t.Errorf("%s printed the secret", args[0])
+			}
 		}
 	}
 }

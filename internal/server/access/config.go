@@ -22,6 +22,9 @@ const (
 	EnvOrigins        = "TSUTE_CORS_ORIGINS"
 )
 
+// EnvJWTSecretFile names a file that holds the secret, which is how Docker and systemd hand secrets over.
+const EnvJWTSecretFile = "TSUTE_JWT_SECRET_FILE"
+
 // minSecretBytes is what RFC 7518 asks of a key for HS256.
 const minSecretBytes = 32
 
@@ -56,6 +59,24 @@ func FromEnv() Config {
 		JWTViewerClaim: os.Getenv(EnvJWTViewerClaim),
 		Origins:        list(EnvOrigins),
 	}
+}
+
+// ReadSecretFile sets a secret that is missing from the file that EnvJWTSecretFile names, if any.
+func (c *Config) ReadSecretFile() error {
+	path := os.Getenv(EnvJWTSecretFile)
+	if c.JWTSecret != "" || path == "" {
+		return nil
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		// The path is left out, since the secret itself may have been given by mistake.
+		return fmt.Errorf("reading the file that %s names: %w", EnvJWTSecretFile, errors.Unwrap(err))
+	}
+	if len(text) == 0 {
+		return fmt.Errorf("the file that %s names is empty", EnvJWTSecretFile)
+	}
+	c.JWTSecret = string(text)
+	return nil
 }
 
 // AcceptsJWT reports whether there is anything to verify a token with.
