@@ -32,6 +32,8 @@ func TestS3(t *testing.T) {
 	t.Run("LargeBlob", testLargeBlob)
 	t.Run("Mistakes", testMistakes)
 	t.Run("Copies", testCopies)
+	t.Run("Backup", func(t *testing.T) { testBackupOfABusyStore(t, inBucket(t)) })
+	t.Run("Upgrade", func(t *testing.T) { testUpgradeAndTheWayBack(t, inBucket(t)) })
 	t.Run("RacingBuilders", func(t *testing.T) { testRacingBuilders(t, endpoint) })
 	t.Run("Warm", func(t *testing.T) { testWarm(t, endpoint) })
 	t.Run("Lambda", testLambda)

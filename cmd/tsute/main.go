@@ -129,7 +129,7 @@ func (a *app) rootCommand() *cobra.Command {
 	addGroup(root, "Get started", a.demoCommand(), a.initCommand(), a.buildCommand(), a.searchCommand(), a.pathCommand(), a.serveCommand())
 	addGroup(root, "Change the data", a.applyCommand(), a.followCommand(), a.rebuildCommand(), a.jobsCommand(), a.exportCommand())
 	addGroup(root, "Say who may search what", a.keysCommand(), a.tokenCommand(), a.publicCommand(), a.aliasCommand())
-	addGroup(root, "Look after an index", a.generationsCommand(), a.verifyCommand(), a.rollbackCommand(), a.compactCommand(), a.gcCommand(), a.warmCommand())
+	addGroup(root, "Look after an index", a.generationsCommand(), a.verifyCommand(), a.copyCommand(), a.rollbackCommand(), a.compactCommand(), a.gcCommand(), a.warmCommand())
 	cacheFlags(root, &a.cache)
 	root.Flags().Bool("version", false, "print the versions of the program and of the index format") // cobra's own would take -v
 	tidyHelp(root)

@@ -8,6 +8,7 @@
 //	s3         a store in a bucket
 //	catalog    the generations of an index: publishing, leases, the journal, garbage collection
 //	blobs      the block cache, through which searches read blobs
+//	backup     copies of a store that is in use
 //	awsconfig  the AWS environment, for s3 and for other AWS clients
 package storage
 

@@ -25,7 +25,7 @@ func TestOnlyTheWholeSecretOpens(t *testing.T) {
 	for _, token := range []string{named, secret[:len(secret)-1], secret + "A", keyPrefix + IDOf(other) + "_" + random, keyPrefix} {
 		f.refuse(token, search.Unauthorized, "unknown")
 	}
-	if kept := must(os.ReadFile(f.folder.Path(rulesKey))); strings.Contains(string(kept), random) {
+	if kept := must(os.ReadFile(f.folder.Path(RulesKey))); strings.Contains(string(kept), random) {
 		t.Errorf("the store holds the secret: %s", kept)
 	}
 }
@@ -108,7 +108,7 @@ func TestUnreadableRulesLetNobodyIn(t *testing.T) {
 	}
 
 	for text, says := range map[string]string{`{"version":1,`: "damaged", `{"version":2}`: "too new", `{"version":1,"keys":[{"networks":[]}]}`: "too new"} {
-		if err := os.WriteFile(f.folder.Path(rulesKey), []byte(text), 0o600); err != nil {
+		if err := os.WriteFile(f.folder.Path(RulesKey), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		f.wait(rulesMaxAge)

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// rulesKey begins with an underscore, which no index's name can.
-	rulesKey     = "_access.json"
+	// RulesKey is where a store keeps its Rules. It begins with an underscore, which no index's name can.
+	RulesKey     = "_access.json"
 	rulesVersion = 1
 )
 
@@ -34,14 +34,14 @@ type Rules struct {
 
 // Load reads the rules of a store. A store without any lets nobody in.
 func Load(ctx context.Context, s store.Store) (*Rules, error) {
-	data, stored, err := s.Get(ctx, rulesKey)
+	data, stored, err := s.Get(ctx, RulesKey)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &Rules{Version: rulesVersion}, nil
 	} else if err != nil {
 		return nil, err
 	}
 	r := &Rules{stored: stored}
-	err = shardfmt.DecodeVersioned(fmt.Sprintf("%s in %s", rulesKey, s), data, rulesVersion, r)
+	err = shardfmt.DecodeVersioned(fmt.Sprintf("%s in %s", RulesKey, s), data, rulesVersion, r)
 	if errors.Is(err, shardfmt.ErrCorrupt) {
 		return nil, fmt.Errorf("%w; delete it and create the keys again, since a backup would bring back the keys revoked after it", err)
 	} else if err != nil {
@@ -76,7 +76,7 @@ func update(ctx context.Context, s store.Store, change func(*Rules) error) error
 		if err != nil {
 			return err
 		}
-		return s.Swap(ctx, rulesKey, append(data, '\n'), r.stored)
+		return s.Swap(ctx, RulesKey, append(data, '\n'), r.stored)
 	})
 }
 

@@ -28,7 +28,7 @@ func JobPrefix(index string) string { return index + "/jobs/" }
 func (x *Index) blobPrefix() string    { return BlobKey(x.name, shardfmt.BlobRef{}) }
 func (x *Index) archivePrefix() string { return x.name + "/generations/" }
 func (x *Index) journalPrefix() string { return x.name + "/journal/" }
-func (x *Index) headKey() string       { return x.name + "/manifest.json" }
+func (x *Index) headKey() string       { return ManifestKey(x.name) }
 
 func (x *Index) archiveKey(n uint64) string {
 	return fmt.Sprintf("%s%d.json", x.archivePrefix(), n)
