@@ -12,7 +12,7 @@ SCORER_CFLAGS := --target=wasm32 -std=c17 -O2 -ffreestanding -mbulk-memory -msim
 VERSION = $(shell git describe --tags --always --dirty)
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: help demo test test-race test-arm64 freeze fuzz e2e soak lint lint-web bench bench-cost bench-cold bench-export bench-follow bench-fresh bench-graph bench-names
+.PHONY: help demo test test-race test-arm64 freeze fuzz e2e soak lint lint-web lint-deploy bench bench-cost bench-cold bench-export bench-follow bench-fresh bench-graph bench-names
 .PHONY: name-data web wasm wasm-check .tools/scorer.wasm functions dist dist-check deploy terraform-check terraform-emulate .tools/terraform
 
 help: ## List the targets
@@ -42,6 +42,7 @@ fuzz: ## Fuzz each target for FUZZTIME (10m); FUZZ=Cursor for those that match
 
 e2e: ## Run the end-to-end tests
 	@$(INSTALL) weed kumo chromium firefox postgres postgres18 mariadb mysqld mongod node_modules curl jq openssl
+	@$(INSTALL) caddy docker-compose busybox python3-jwt ruby-jwt
 	go test -tags e2e -count=1 -timeout 60m ./e2e/... ./internal/testkit/servers ./internal/ingest/database/connect ./functions/internal/mergerfunc
 
 soak: ## Search, change, compact and collect for 30 minutes, under faults; DURATION=5m and SEED=7 for others
@@ -52,14 +53,18 @@ lint-web: ## Check the JavaScript and its types
 	eslint --max-warnings 0 .
 	tsc --project .
 
-lint: lint-web ## Check the Go, C, JavaScript and shell sources, and the workflow
+lint-deploy: ## Check the Dockerfile, the files in deploy, and the Python and Ruby examples
+	@$(INSTALL) dockerfile-utils docker-compose caddy systemd-analyze ruff ruby-jwt
+	bash .ci/lint-deploy
+
+lint: lint-web lint-deploy ## Check all the sources, and the workflow
 	@$(INSTALL) golangci-lint clang-format-14 clang-tidy-14 shellcheck actionlint
 	golangci-lint run ./...
 	go mod tidy -diff
 	cd internal/namedata && golangci-lint run ./... && go mod tidy -diff
 	clang-format-14 --dry-run --Werror $(SCORER_SOURCE)
 	clang-tidy-14 --quiet $(SCORER_SOURCE) -- $(SCORER_CFLAGS)
-	shellcheck .ci/run .ci/fuzz .ci/install
+	shellcheck .ci/run .ci/fuzz .ci/install .ci/lint-deploy
 	actionlint
 
 bench: ## Measure tsute beside Lucene and Groonga
@@ -122,7 +127,7 @@ functions: ## Build the zips that Lambda runs
 dist: ## Build a release in dist; VERSION=v1.2.3 to name it, PLATFORMS=linux/amd64 for less
 	go run ./internal/release '$(VERSION)' $(PLATFORMS)
 
-dist-check: dist ## Check the release's checksums, and run the demo from its archive and from `go install`
+dist-check: dist ## Check the release's checksums, and run the demo from its archive, `go install` and the Dockerfile's build
 	go test -tags e2e,dist -count=1 -timeout 30m -run TestInstall ./e2e
 
 deploy: functions ## Apply terraform/example to your AWS account (needs Terraform)

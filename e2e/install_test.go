@@ -58,7 +58,9 @@ func TestInstallFromArchive(t *testing.T) {
 	}
 	dir, name := t.TempDir(), strings.TrimSuffix(filepath.Base(archives[0]), ".tar.gz")
 	tool(t, ".", nil, "tar", "-xzf", archives[0], "-C", dir)
-	for file, part := range map[string]string{"LICENSE": "Apache License", "README.md": "# tsute", "THIRD_PARTY_LICENSES": "== golang.org/x/sys@"} {
+	for file, part := range map[string]string{
+		"LICENSE": "Apache License", "README.md": "# tsute", "THIRD_PARTY_LICENSES": "== golang.org/x/sys@", "deploy/tsute.service": "ExecStart=",
+	} {
 		text, err := os.ReadFile(filepath.Join(dir, name, file))
 		must(t, err)
 		wantText(t, string(text), part)

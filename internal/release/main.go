@@ -99,7 +99,12 @@ func replaceRelease(dir string, assets tree) error {
 var manual = []string{
 	"LICENSE", "README*.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/*.md", "docs/*/*.md", "docs/*.png", "docs/*.svg",
 	"example/blocks.csv", "example/changes.jsonl", "example/friendships.csv", "example/members.csv", "example/postgres.sql", "example/schema.yaml",
+	"example/backends/search.py", "example/backends/search.rb",
 }
+
+// hosting lists the files for running tsute on a server. It leaves out the secrets
+// and settings of any server that was set up from this checkout.
+var hosting = []string{"deploy/Caddyfile", "deploy/compose.yaml", "deploy/tsute.env", "deploy/tsute.service"}
 
 // module lists the files of the Terraform module. It leaves out the tests, and the state
 // and settings of any deployment that was made from this checkout.
@@ -141,7 +146,7 @@ func commandArchive(prefix, version, platform string) (name string, _ []byte, _ 
 	if goos == "windows" {
 		executable, extension, pack = "tsute.exe", ".zip", tree.zip
 	}
-	files, err := program{pkg: "./cmd/tsute", goos: goos, goarch: goarch, ldflags: "-X main.release=" + version}.build(executable, manual...)
+	files, err := program{pkg: "./cmd/tsute", goos: goos, goarch: goarch, ldflags: "-X main.release=" + version}.build(executable, slices.Concat(manual, hosting)...)
 	if err != nil {
 		return "", nil, err
 	}

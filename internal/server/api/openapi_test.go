@@ -158,6 +158,7 @@ func validate(t *testing.T, doc *openapi3.T, pattern, line string, w *httptest.R
 	operation := item.GetOperation(r.Method)
 	if operation.OperationID == "applyChanges" {
 		r.Header.Set("Content-Type", "application/x-ndjson")
+		openapi3filter.RegisterBodyDecoder("application/x-ndjson", openapi3filter.PlainBodyDecoder)
 	}
 	request := &openapi3filter.RequestValidationInput{
 		Request: r, PathParams: map[string]string{"index": "people", "file": "client.js"},
