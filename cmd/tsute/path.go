@@ -40,9 +40,12 @@ func (a *app) path(ctx context.Context, f *requestFlags) (err error) {
 	}
 	defer func() { err = errors.Join(err, store.Close()) }()
 	path, err := store.Path(ctx, f.index, publicRequest[tsute.PathRequest](request))
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	a.warnIfUnknown(ctx, store, f.index, request.Viewer, "--viewer", request.Viewer)
+	a.warnIfUnknown(ctx, store, f.index, request.Viewer, "--to", request.To)
+	switch {
 	case f.json:
 		return api.WriteBody(a.out, path)
 	case path.Hops == nil:

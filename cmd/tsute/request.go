@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/url"
 	"reflect"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -44,6 +45,22 @@ func (f *requestFlags) report(out *screen, err error) error {
 		return errors.Join(err, api.WriteBody(out, api.ErrorBody(err)))
 	}
 	return err
+}
+
+// filterEscapes makes any text safe between a filter's quotes.
+var filterEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// warnIfUnknown warns of an id in a flag that no document has. The engine answers such a
+// request as usual, so that a caller over HTTP cannot learn who exists. Whoever runs a
+// command can read the whole store, and would take the answer for that person's.
+//
+// The viewer decides which index of an alias is asked. A failure to find out is not
+// reported, since the request itself has been answered.
+func (a *app) warnIfUnknown(ctx context.Context, store *tsute.Store, index, viewer, flag, id string) {
+	lookup := tsute.Request{Viewer: viewer, Filter: `_id = "` + filterEscapes.Replace(id) + `"`, Unrestricted: true, Limit: new(0)}
+	if found, err := store.Search(ctx, index, lookup); err == nil && found.Total == 0 {
+		a.status.warn("%s: %s has no document with the id %q; it may be mistyped or deleted", flag, found.Index, id)
+	}
 }
 
 // publicRequest copies what the HTTP API's parser made into the Go API's type. It goes

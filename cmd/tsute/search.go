@@ -57,6 +57,9 @@ func (a *app) search(ctx context.Context, f *requestFlags, words []string) (err 
 	if len(result.Missing) > 0 {
 		a.status.warn("this answer is partial; it lacks %s", strings.Join(result.Missing, ", "))
 	}
+	if request.Viewer != "" {
+		a.warnIfUnknown(ctx, store, result.Index, request.Viewer, "--viewer", request.Viewer)
+	}
 	if f.json {
 		return api.WriteBody(a.out, result)
 	}
