@@ -64,15 +64,24 @@ func (m *Manifest) check() error {
 	return m.Schema.CheckReferences()
 }
 
-// encode returns the file with v as its body, which is one of its fields.
-func (f *headFile) encode(body *json.RawMessage, v any) (data []byte, err error) {
-	if *body, err = json.Marshal(v); err == nil {
-		f.Version = Version
-		f.Checksum = manifestChecksum(*body)
-		data, err = json.MarshalIndent(f, "", "  ")
+// fill makes v the file's body, which is one of its fields.
+func (f *headFile) fill(body *json.RawMessage, v any) (err error) {
+	if *body, err = json.Marshal(v); err != nil {
+		return fmt.Errorf("encode manifest: %w", err)
 	}
+	f.Version = Version
+	f.Checksum = manifestChecksum(*body)
+	return nil
+}
+
+// encode fills the file, and returns it indented for people to read.
+func (f *headFile) encode(body *json.RawMessage, v any) ([]byte, error) {
+	if err := f.fill(body, v); err != nil {
+		return nil, err
+	}
+	data, err := json.MarshalIndent(f, "", "  ")
 	if err != nil {
-		return nil, fmt.Errorf("encode manifest: %w", err)
+		return nil, err
 	}
 	return append(data, '\n'), nil
 }

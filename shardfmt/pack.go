@@ -140,15 +140,15 @@ func DeflateManifest(m *Manifest) ([]byte, error) {
 	keyless := *m
 	keyless.KeptIdentity = m.Identity()
 	keyless.CursorKey = nil
-	indented, err := EncodeManifest(&keyless)
+	var file headFile
+	if err := file.fill(&file.Manifest, &keyless); err != nil {
+		return nil, err
+	}
+	plain, err := json.Marshal(&file)
 	if err != nil {
 		return nil, err
 	}
-	var compact bytes.Buffer
-	if err := json.Compact(&compact, indented); err != nil {
-		return nil, err
-	}
-	return Deflate(compact.Bytes()), nil
+	return Deflate(plain), nil
 }
 
 // InflateManifest reverses DeflateManifest. Its errors are those of DecodeManifest.
