@@ -66,7 +66,7 @@ func (x *Index) archived(ctx context.Context) (found archives, next uint64, err 
 	if found, err = x.archivedAmong(ctx, objects, func(uint64) bool { return true }); err != nil {
 		return nil, 0, err
 	}
-	oldest := x.markedOldest(objects)
+	oldest := markedOldest(x.markersAmong(objects))
 	next = oldest + 1
 	for n, copies := range found {
 		next = max(next, n+2)

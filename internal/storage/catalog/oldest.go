@@ -19,11 +19,26 @@ func (x *Index) oldestKey(n uint64) string {
 	return fmt.Sprintf("%s%d%s", x.archivePrefix(), n, oldestSuffix)
 }
 
-// markedOldest returns the highest generation that a marker in a listing names, or 0.
-func (x *Index) markedOldest(objects []store.Object) (oldest uint64) {
+// marker is an oldest marker in a listing, with the generation that it names.
+type marker struct {
+	store.Object
+	generation uint64
+}
+
+func (x *Index) markersAmong(objects []store.Object) (markers []marker) {
 	for _, object := range objects {
-		if n, isMarker := numberBetween(object.Key, x.archivePrefix(), oldestSuffix); isMarker && !object.Partial {
-			oldest = max(oldest, n)
+		if n, isMarker := numberBetween(object.Key, x.archivePrefix(), oldestSuffix); isMarker {
+			markers = append(markers, marker{object, n})
+		}
+	}
+	return markers
+}
+
+// markedOldest returns the highest generation that a fully written marker names, or 0.
+func markedOldest(markers []marker) (oldest uint64) {
+	for _, m := range markers {
+		if !m.Partial {
+			oldest = max(oldest, m.generation)
 		}
 	}
 	return oldest
@@ -33,13 +48,13 @@ func (x *Index) markedOldest(objects []store.Object) (oldest uint64) {
 func (x *Index) planMarker(p *collectionPlan, objects []store.Object) {
 	oldest := p.upkeep.Oldest
 	isNeeded := slices.ContainsFunc(x.packsAmong(objects), func(kept *pack) bool { return p.needed[kept.Key] && kept.first <= oldest })
-	if isNeeded && x.markedOldest(objects) < oldest {
+	markers := x.markersAmong(objects)
+	if isNeeded && markedOldest(markers) < oldest {
 		p.newMarker = x.oldestKey(oldest)
 	}
-	for _, object := range objects {
-		n, isMarker := numberBetween(object.Key, x.archivePrefix(), oldestSuffix)
-		if isMarker && (n < oldest || n == oldest && !isNeeded) {
-			p.oldMarkers = append(p.oldMarkers, object.Key)
+	for _, m := range markers {
+		if m.generation < oldest || m.generation == oldest && !isNeeded {
+			p.oldMarkers = append(p.oldMarkers, m.Key)
 		}
 	}
 }
