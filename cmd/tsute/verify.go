@@ -36,20 +36,24 @@ func (a *app) verifyCommand() *cobra.Command {
 	return cmd
 }
 
-// verifyBlobs names each bad blob as it finds it.
+// verifyBlobs names each bad file as it finds it. A pack is named once, however many of its blobs are bad.
 func (a *app) verifyBlobs(ctx context.Context, index *catalog.Index, m *shardfmt.Manifest) (err error) {
 	cache := blobs.NewCache(index.Store(), blobs.Options{})
 	defer func() { err = errors.Join(err, cache.Close()) }()
 
 	refs := m.Blobs()
 	bad := 0
+	named := map[string]bool{}
 	progress := progress.Report{Stage: "verifying", Total: shardfmt.TotalSize(refs), Unit: "bytes"}
 	for _, ref := range refs {
 		a.status.progress(progress)
 		if err := cache.Verify(ctx, index.Name(), ref); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
-			a.status.say(err.Error())
+			if !named[ref.Name] {
+				a.status.say(err.Error())
+			}
+			named[ref.Name] = true
 			bad++
 		}
 		progress.Done += ref.Size
