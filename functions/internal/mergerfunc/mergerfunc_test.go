@@ -72,6 +72,36 @@ func TestNamesAreForgivenAcrossSearchers(t *testing.T) {
 	}
 }
 
+// The ints differ by less than a float64 can tell.
+func TestLargeIntsStayExactAcrossSearchers(t *testing.T) {
+	f := newFixtureOf(t, "{name: {type: text}, n: {type: int}, x: {type: float}, seen: {type: time}}", `id,name,n,x,seen
+1,a,9007199254740992,0.1,2026-01-02T03:04:05.000000006Z
+2,a,9007199254740993,-2.5,2020-01-01
+3,a,9007199254740993,,
+4,b,9223372036854775807,,
+5,b,-9223372036854775807,,
+6,c,,,
+`, "")
+	for query, want := range map[string]string{
+		"q=a&stats=n":                    `"stats":{"n":{"min":9007199254740992,"max":9007199254740993}}`,
+		"q=b&stats=n,x":                  `"stats":{"n":{"min":-9223372036854775807,"max":9223372036854775807}}`,
+		"q=c&stats=n":                    `"stats":{}`,
+		"stats=seen,x":                   `"stats":{"seen":{"min":"2020-01-01T00:00:00Z","max":"2026-01-02T03:04:05.000000006Z"},"x":{"min":-2.5,"max":0.1}}`,
+		"q=a&facets=n":                   `"n":[{"value":9007199254740993,"count":2},{"value":9007199254740992,"count":1}]`,
+		"facets=n&facet_query=0992":      `"n":[{"value":9007199254740992,"count":1}]`,
+		"filter=n%3D9007199254740992":    `"total":1,`,
+		"filter=n%3E9007199254740992":    `"total":3,`,
+		"filter=n%3C9223372036854775807": `"total":4,`,
+	} {
+		f.expect(f.send(f.key, "GET", find+"?limit=0&"+query, ""), http.StatusOK, want)
+	}
+	const searches = `{"searches":[{"q":"c","limit":0},{"filter":"id = 2","stats":["n"],"limit":0}]}`
+	f.expect(f.send(f.key, "POST", "/v1/indexes/people/multi-search", searches), http.StatusOK, `"stats":{"n":{"min":9007199254740993,"max":9007199254740993}}`)
+	if len(f.invoked) == 0 {
+		t.Error("no searcher was called")
+	}
+}
+
 func TestPageAndGraphRoutes(t *testing.T) {
 	f := newFixture(t, "")
 	f.expect(f.send("", "GET", "/?q=a", ""), 200, "<!doctype html>")

@@ -75,7 +75,7 @@ func TestRoundsOfAFirstAnswer(t *testing.T) {
 			m := open(t, s, cacheBytes)
 			start := time.Now()
 			got := must(m.Search(t.Context(), "people", &r))
-			if got.Total != want.Total || len(got.Hits) == 0 || !reflect.DeepEqual(got.Hits, want.Hits) || !reflect.DeepEqual(got.Facets, want.Facets) {
+			if got.Total != want.Total || len(got.Hits) == 0 || !reflect.DeepEqual(got.Hits, want.Hits) || !reflect.DeepEqual(got.Facets, want.Facets) || !reflect.DeepEqual(got.Stats, want.Stats) {
 				t.Errorf("%+v:\n got %+v\nwant %+v", r, got, want)
 			}
 			if rounds := int(time.Since(start) / roundTime); rounds > mostRounds || s.reads.Load() > mostReads {
@@ -89,6 +89,7 @@ func TestRoundsOfAFirstAnswer(t *testing.T) {
 		{Query: "ann", Viewer: "7"},
 		{Query: "山", Viewer: "8", Explain: true},
 		{Query: "an", Viewer: "11", Facets: []string{"region", "tags"}},
+		{Query: "an", Viewer: "11", Facets: []string{"region", "tags", "age"}, FacetQuery: "O", Stats: []string{"age"}},
 		{Viewer: "12", Filter: "age 20 TO 40", Offset: 40},
 		{Viewer: "13", Sort: []string{"gender", "_score:desc"}},
 		{Viewer: "14", Sort: []string{"_score:asc"}},

@@ -43,7 +43,7 @@ func TestFailedShard(t *testing.T) {
 	f := newFixture(t, 3, people(n), "")
 	for name, fault := range map[string]*map[int]bool{"search": &f.spy.noSearch, "fetch": &f.spy.noFetch} {
 		*fault = map[int]bool{1: true}
-		r := search.Request{Limit: new(500), Facets: []string{"tags"}}
+		r := search.Request{Limit: new(500), Facets: []string{"tags"}, Stats: []string{"_mutual"}}
 		f.refuse(r, search.Unavailable, "shard 1")
 		r.AllowPartial = true
 		got := f.search(r)
@@ -55,6 +55,9 @@ func TestFailedShard(t *testing.T) {
 		}
 		if name == "search" && (got.Total != len(reachable) || got.Facets["tags"][0].Count != len(reachable)) {
 			t.Errorf("failed search: total %d and facets %v, want %d", got.Total, got.Facets, len(reachable))
+		}
+		if want := (search.Stats{Min: int64(0), Max: int64(0)}); got.Stats["_mutual"] != want {
+			t.Errorf("failed %s: the stats are %v", name, got.Stats)
 		}
 		*fault = nil
 		if got := f.search(r); len(got.Missing) > 0 || got.Next == "" || got.Total != n {

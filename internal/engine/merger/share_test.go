@@ -88,7 +88,7 @@ func aliased(a, b reflect.Value) (found bool) {
 
 func TestIdenticalSearchesShareOneExecution(t *testing.T) {
 	withLag(t, 1, func(t *testing.T, f *fixture, l *lagging) {
-		r := search.Request{Query: "ann", Viewer: "000", Facets: []string{"tags"}, Highlight: true, Explain: true}
+		r := search.Request{Query: "ann", Viewer: "000", Facets: []string{"tags"}, Stats: []string{"_mutual"}, Highlight: true, Explain: true}
 		ends := []func() outcome{f.begin(t.Context(), r), f.begin(t.Context(), r), f.begin(t.Context(), r)}
 		var before []*search.Result
 		for i, end := range ends {

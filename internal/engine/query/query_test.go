@@ -98,8 +98,9 @@ func TestHiddenFieldLooksAbsent(t *testing.T) {
 		_, filter := Compile(s, &search.Request{Filter: field + " = x"})
 		_, sort := Compile(s, &search.Request{Sort: []string{field}})
 		_, facets := Compile(s, &search.Request{Facets: []string{field}})
+		_, stats := Compile(s, &search.Request{Stats: []string{field}})
 		_, fields := Projection(s, "fields", []string{field})
-		return []error{filter, sort, facets, fields}
+		return []error{filter, sort, facets, stats, fields}
 	}
 	for _, field := range []string{"salary", "salari"} {
 		hidden, absent := errorsFor(people, field), errorsFor(without, field)

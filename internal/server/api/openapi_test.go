@@ -126,6 +126,7 @@ func TestOpenAPIDescribesRealExchanges(t *testing.T) {
 			"GET /v1/indexes/open/search", "GET" + people + "/search?filter=age", "GET" + people + "/search?cursor=a", "GET" + people + "/search?limit=1001",
 			"GET" + people + `/search?q=lee&viewer=1&claims={"a":1}&sort=age:asc,_score:desc&fields=name&weights=graph:0&explain=true&allow_partial=true`,
 			"POST" + people + `/search {"q":"lee","highlight":true,"facets":["tags","age","admin"],"facet_limit":5,"limit":1}`,
+			"GET" + people + "/search?facets=tags,age&facet_query=A&stats=age,_mutual", "POST" + people + `/search {"q":"nobody","stats":["age"]}`,
 			"GET" + people + "/search?q=a&match=strict&search_in=name,tags&highlight=true",
 			"POST" + people + `/search {"q":"annlee","match":"forgiving","search_in":["name"],"explain":true}`,
 			"POST" + people + `/search {"viewer":1,"explain":true,"weights":{"text":0.5},"offset":0,"filter":"NOT age = 1"}`,

@@ -2,6 +2,7 @@ package promises
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
@@ -13,12 +14,15 @@ import (
 	"github.com/tsute-search/tsute/builder/compact"
 	"github.com/tsute-search/tsute/builder/pipeline"
 	"github.com/tsute-search/tsute/builder/rollback"
+	"github.com/tsute-search/tsute/internal/engine/query"
+	"github.com/tsute-search/tsute/internal/engine/search"
 	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/follow"
 	"github.com/tsute-search/tsute/internal/ingest/follow/logfile"
 	"github.com/tsute-search/tsute/internal/jobs/job"
 	"github.com/tsute-search/tsute/internal/storage/blobs"
 	"github.com/tsute-search/tsute/internal/storage/catalog"
+	"github.com/tsute-search/tsute/internal/testkit/plainscan"
 	"github.com/tsute-search/tsute/shardfmt"
 )
 
@@ -33,6 +37,7 @@ func checkStore(t *testing.T, format string) {
 	for name, use := range map[string]func(*site){
 		"contents":              checkContents,
 		"search":                searchFrozen,
+		"aggregate":             aggregateFrozen,
 		"apply":                 applyNext,
 		"follow":                followOn,
 		"compact":               compactAndCollect,
@@ -106,6 +111,26 @@ func searchFrozen(s *site) {
 	}
 	collect(s, catalog.DefaultKeep)
 	s.expect(frozen)
+}
+
+// aggregateFrozen asks for facet queries and stats, which the oldest frozen requests lack.
+func aggregateFrozen(s *site) {
+	scanners, post := s.scanners(), s.serve()
+	for _, name := range frozenIndexes {
+		r := plainscan.Request{Request: search.Request{Unrestricted: true, Limit: new(0), FacetQuery: "O"}}
+		for _, f := range s.head(name).Schema.Fields {
+			if query.IsCountable(f.Type) && !f.Hidden {
+				r.Facets = append(r.Facets, f.Name)
+			}
+			if query.HasStats(f.Type) && !f.Hidden {
+				r.Stats = append(r.Stats, f.Name)
+			}
+		}
+		got := sure(decode[answer](post(name, frozenKey, sure(json.Marshal(r.Text()))).Body.Bytes()))
+		if diff := diffAnswers(got, scanAnswer(scanners[name][frozen], r)); diff != "" || len(got.Stats) == 0 {
+			s.Errorf("%s has the stats %v (-engine +scan):\n%s", name, got.Stats, diff)
+		}
+	}
 }
 
 func collect(s *site, keep int) {
