@@ -15,7 +15,7 @@ import (
 	"io/fs"
 )
 
-//go:embed index.html *.js assets
+//go:embed index.html *.js search-box/*.js assets
 var files embed.FS
 
 // Files is everything that a browser may fetch: index.html, what it loads, and the modules for other sites.
