@@ -47,8 +47,21 @@ func TestManual(t *testing.T) {
 			for _, b := range page.Blocks {
 				r.follow(page.Path, b)
 			}
+			if page.Path == "docs/tutorial.md" {
+				inEachBrowser(t, tryTutorialSearchBox)
+			}
 		})
 	}
+}
+
+// tryTutorialSearchBox does what the tutorial's last step asks, while its servers still run.
+func tryTutorialSearchBox(t *testing.T, br *browser) {
+	b := br.open(t, "http://127.0.0.1:8000")
+	b.tolerated = "404" // the page has no icon
+	b.press("tsute-search >>> input", "smi")
+	rows := `[...document.querySelector("tsute-search").shadowRoot.querySelectorAll("[role=option]")]`
+	people := rows + `.map((row) => row.textContent.match(/Carol|Grace|Alice|Bob|Ken Sato/g)).join(" / ")`
+	expect(b, people, "Carol / Grace / Alice,Ken Sato / Bob")
 }
 
 // reader is someone at a terminal.
