@@ -32,16 +32,17 @@ const (
 func TestManual(t *testing.T) {
 	pages, err := manual.Read("..")
 	must(t, err)
-	first := slices.IndexFunc(pages[0].Blocks, func(b manual.Block) bool { return b.Note == startsEveryPage })
+	isStart := func(b manual.Block) bool { return b.Note == startsEveryPage }
+	first := slices.IndexFunc(pages[0].Blocks, isStart)
 	if first < 0 {
 		t.Fatal("the README has no block where " + startsEveryPage)
 	}
 	services := startServices(t)
-	for i, page := range pages {
+	for _, page := range pages {
 		t.Run(page.Path, func(t *testing.T) {
 			r := newReader(t, services)
 			defer r.stopAll()
-			if i > 0 {
+			if !slices.ContainsFunc(page.Blocks, isStart) {
 				r.follow(pages[0].Path, pages[0].Blocks[first])
 			}
 			for _, b := range page.Blocks {

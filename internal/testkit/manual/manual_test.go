@@ -26,13 +26,26 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func TestEveryPageIsListed(t *testing.T) {
+	pages, links := must(Read(root)), map[string][]string{}
+	for _, page := range pages {
+		links[page.Path] = page.Links
+	}
+	for _, page := range pages[1:] {
+		contents := "README.md"
+		if path.Dir(page.Path) == "docs/contributing" {
+			contents = "CONTRIBUTING.md"
+		}
+		if !slices.Contains(links[contents], page.Path) {
+			t.Errorf("%s does not list %s", contents, page.Path)
+		}
+	}
+}
+
 func TestLinksResolve(t *testing.T) {
 	pages, anchors := must(Read(root)), map[string][]string{}
 	for _, page := range pages {
 		anchors[page.Path] = page.Anchors
-		if page.Path != "README.md" && !slices.Contains(pages[0].Links, page.Path) {
-			t.Errorf("the README does not list %s", page.Path)
-		}
 	}
 	for _, page := range pages {
 		for _, link := range page.Links {
