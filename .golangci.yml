@@ -23,7 +23,7 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Imports point one way, as docs/architecture.md shows. A package name covers everything below it, unless it ends in $.
+    # Imports point one way, as docs/contributing/architecture.md shows. A package name covers everything below it, unless it ends in $.
     depguard:
       rules:
         base:

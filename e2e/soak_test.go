@@ -53,7 +53,7 @@ type soak struct {
 	samples []sample
 }
 
-// TestSoak is described in docs/testing.md.
+// TestSoak is described in docs/contributing/testing.md.
 func TestSoak(t *testing.T) {
 	t.Logf("seed %d, for %s", *soakSeed, *soakDuration)
 	buildWrongClockProgram(t)

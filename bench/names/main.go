@@ -4,7 +4,7 @@
 //   - speed: half-typed and mistyped names over HTTP, beside Meilisearch
 //   - cost: name fields beside text fields, in time and in size
 //
-// docs/performance.md has the method. It needs meilisearch, and Debian's mecab-ipadic,
+// docs/contributing/benchmarks.md has the method. It needs meilisearch, and Debian's mecab-ipadic,
 // wamerican and python3-zxcvbn. To study one form, keeping the indexes between runs:
 //
 //	go run ./bench/names -dir /tmp/names -reuse -only relevance -forms initial -misses 20

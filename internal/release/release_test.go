@@ -54,7 +54,7 @@ func TestZipHoldsAnExecutable(t *testing.T) {
 }
 
 func TestTarHasWritableFoldersAndNoOwnerOrDate(t *testing.T) {
-	packed, err := tree{"tsute": nil, "docs/api.md": nil}.under("v1").tarGz()
+	packed, err := tree{"tsute": nil, "docs/tutorial.md": nil}.under("v1").tarGz()
 	must(t, err)
 	plain, err := gzip.NewReader(bytes.NewReader(packed))
 	must(t, err)
@@ -71,7 +71,7 @@ func TestTarHasWritableFoldersAndNoOwnerOrDate(t *testing.T) {
 			t.Errorf("%s has the date %v and the owner %d %q", h.Name, h.ModTime, h.Uid, h.Uname)
 		}
 	}
-	if want := map[string]int64{"v1/": 0o755, "v1/docs/": 0o755, "v1/docs/api.md": 0o644, "v1/tsute": 0o755}; !maps.Equal(modes, want) {
+	if want := map[string]int64{"v1/": 0o755, "v1/docs/": 0o755, "v1/docs/tutorial.md": 0o644, "v1/tsute": 0o755}; !maps.Equal(modes, want) {
 		t.Errorf("got %v, want %v", modes, want)
 	}
 }

@@ -1,5 +1,6 @@
 // The graph scorer: spreads a viewer's score along friendships for up to three rounds.
-// docs/scorer.md describes the algorithm and the ABI. Freestanding C for wasm32, with no imports.
+// docs/reference/scorer.md describes the algorithm and the ABI.
+// Freestanding C for wasm32, with no imports.
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// ABIVersion is that of docs/scorer.md. Modules of every earlier version run too.
+	// ABIVersion is that of docs/reference/scorer.md. Modules of every earlier version run too.
 	ABIVersion = 2
 	// weightsSince is the first version whose lists may have weights.
 	weightsSince = 2

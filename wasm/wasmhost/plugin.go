@@ -17,7 +17,7 @@ import (
 	"github.com/tsute-search/tsute/internal/engine/scorer"
 )
 
-// NewPlugin compiles someone else's scorer, which is then held to the limits in docs/scorer.md.
+// NewPlugin compiles someone else's scorer, which is then held to the limits in docs/reference/limits.md.
 func NewPlugin(ctx context.Context, module []byte) (*Scorer, error) {
 	if len(module) > MaxPluginBytes {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxPluginBytes>>20)
@@ -126,7 +126,7 @@ func checkImports(compiled wazero.CompiledModule) error {
 		module, name, _ := f.Import()
 		s, ok := stubs[name]
 		if !ok || module != wasiModule {
-			return fmt.Errorf("it imports %.80q; a plug-in has no files or network, and only the imports listed in docs/scorer.md", module+"."+name)
+			return fmt.Errorf("it imports %.80q; a plug-in has no files or network, and only the imports listed in docs/reference/scorer.md", module+"."+name)
 		}
 		if err := s.check("import "+name, f); err != nil {
 			return err

@@ -67,7 +67,7 @@ func referencePool(g mapGraph, viewer uint32, p scorer.Params) map[uint32]uint64
 	return weightedGraph{mapGraph: g}.referencePool(viewer, p)
 }
 
-// referencePool is the algorithm of docs/scorer.md, written for reading. Its sums cannot overflow.
+// referencePool is the algorithm of docs/reference/scorer.md, written for reading. Its sums cannot overflow.
 func (g weightedGraph) referencePool(viewer uint32, p scorer.Params) map[uint32]uint64 {
 	pool := g.referenceRound(map[uint32]uint64{viewer: 100 << 22}, viewer, p)
 	if uint32(len(g.mapGraph[viewer])) > p.MaxFanout {

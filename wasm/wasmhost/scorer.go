@@ -1,5 +1,5 @@
 // Package wasmhost runs the built-in scorer, or a plug-in in its place, on wazero.
-// docs/scorer.md describes the algorithm and the ABI.
+// docs/reference/scorer.md describes the algorithm and the ABI.
 package wasmhost
 
 import (

@@ -32,7 +32,7 @@ type stub struct {
 	do    func(memory api.Memory, args []uint64)
 }
 
-// stubs are all that a plug-in may import. Every host must agree on them: see docs/scorer.md.
+// stubs are all that a plug-in may import. Every host must agree on them: see docs/reference/scorer.md.
 var stubs = map[string]stub{
 	"args_get":            {signature: returning(2)},
 	"args_sizes_get":      {signature: returning(2), do: zeroWords(0, 1)},

@@ -1,6 +1,6 @@
 // Package scorer is what the engine asks of a graph scorer, the WebAssembly module
 // that finds the people closest to a viewer. Package wasmhost runs such modules,
-// and docs/scorer.md describes the algorithm.
+// and docs/reference/scorer.md describes the algorithm.
 package scorer
 
 import "context"

@@ -1,5 +1,5 @@
 // Package promises tests that programs keep working and that stores keep opening,
-// against the files in testdata/frozen. docs/compatibility.md has both promises.
+// against the files in testdata/frozen. docs/reference/compatibility.md has both promises.
 package promises
 
 import (

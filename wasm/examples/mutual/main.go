@@ -6,7 +6,7 @@
 //
 //	GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -ldflags=-s -o mutual.wasm ./wasm/examples/mutual
 //
-// docs/scorer.md describes the functions that it exports.
+// docs/reference/scorer.md describes the functions that it exports.
 package main
 
 import (
