@@ -33,7 +33,8 @@ func manualCode(t *testing.T) map[string][]string {
 }
 
 func TestTheManualNamesOnlyFlagsThatExist(t *testing.T) {
-	all, invocation := everyCommand(), regexp.MustCompile(`(?:^|[ (])tsute ([a-z][^|#)]*)`)
+	// A user or a service of the same name may come first, as in `sudo -u tsute tsute build`.
+	all, invocation := everyCommand(), regexp.MustCompile(`(?:^|[ (])(?:tsute )+([a-z][^|#)]*)`)
 	notOurs := []string{"help", "data-binary", "a"} // cobra's, curl's, and a word in a query
 	for page, lines := range manualCode(t) {
 		for _, line := range lines {
