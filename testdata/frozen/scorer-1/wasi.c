@@ -1,5 +1,5 @@
 // Makes the built-in scorer a plug-in that needs every permitted import. It traps at
-// the start unless each does what docs/reference/scorer.md says. wasi.wasm was built by
+// the start unless each does what docs/scorer.md says. wasi.wasm was built by
 //
 //   clang-14 --target=wasm32 -O2 -ffreestanding -mbulk-memory -msimd128 -c wasi.c ../../../wasm/src/scorer.c
 //   wasm-ld-14 --no-entry --strip-all --stack-first -z stack-size=16384 -o wasi.wasm wasi.o scorer.o
