@@ -1,5 +1,5 @@
 // Runs a tsute scorer, the built-in one or a plug-in, over friend lists that the caller supplies.
-// docs/embedding.md shows its use, and docs/scorer.md the ABI of which this is the host's side.
+// docs/reference/javascript.md shows its use, and docs/reference/scorer.md the ABI of which this is the host's side.
 
 import { inertWASI } from "./scorer-wasi.js";
 
@@ -27,6 +27,7 @@ const ABI_VERSION = 2;
 const WEIGHTS_SINCE = 2;
 /** Set in a list's first word, beside its length, when weights follow the friends. */
 const WEIGHTED = 2 ** 31;
+const MAX_WORD = 2 ** 32 - 1;
 const MAX_WEIGHT = 65_535;
 const MAX_CUTS = 2;
 const MAX_ROUNDS = 8;
@@ -51,12 +52,10 @@ export class ScorerError extends Error {
  * @param {FetchLists} fetchLists
  * @returns {AsyncGenerator<Pool, void>}
  */
-export async function* spread(module, viewer, { alpha, keep, max_fanout: maxFanout }, fetchLists) {
-  if (keep.length > MAX_CUTS) throw new RangeError(`keep has ${keep.length} entries, and the limit is ${MAX_CUTS}`);
+export async function* spread(module, viewer, settings, fetchLists) {
+  checkArguments(module, viewer, settings, fetchLists);
+  const { alpha, keep, max_fanout: maxFanout } = settings;
   const [keep1 = 0, keep2 = 0] = keep;
-  for (const [name, value] of Object.entries({ viewer, alpha, max_fanout: maxFanout, keep1, keep2 })) {
-    if (value !== value >>> 0) throw new RangeError(`${name} must be a whole number from 0 to 4294967295, not ${value}`);
-  }
 
   const scorer = await Instance.of(module);
   let request = scorer.request("tsute_start", viewer, alpha, maxFanout, keep.length, keep1, keep2);
@@ -66,8 +65,8 @@ export async function* spread(module, viewer, { alpha, keep, max_fanout: maxFano
     asked += nodes.length;
     if (round > MAX_ROUNDS) throw new ScorerError(`it wants more than ${MAX_ROUNDS} rounds`);
     if (asked > MAX_LISTS) throw new ScorerError(`it wants more than ${MAX_LISTS} friend lists`);
-    const lists = await fetchLists(nodes, longest);
-    if (lists.length !== nodes.length) throw new RangeError(`got ${lists.length} friend lists for ${nodes.length} people`);
+    const lists = await fetchLists(nodes.slice(), longest);
+    checkLists(lists, nodes, longest);
     scorer.feed(lists, longest);
     request = scorer.request("tsute_step");
     yield scorer.pool();
@@ -253,8 +252,6 @@ class Instance {
   #wanted(list, longest) {
     const { length, friends, weights } = unpack(list);
     if (length > longest) return unpack(length);
-    if (typeof list === "number") throw new RangeError(`got a count in place of a list of ${list} friends, which is wanted`);
-    checkWeights(weights, length);
     return { length, friends, weights: this.#version >= WEIGHTS_SINCE ? weights : [] };
   }
 
@@ -304,16 +301,129 @@ class Instance {
 }
 
 /**
+ * WebAssembly turns any value into some number, so a wrong argument would give a wrong pool and no error.
+ * @param {Parameters<typeof spread>} args
+ */
+function checkArguments(...[module, viewer, settings, fetchLists]) {
+  if (!(module instanceof WebAssembly.Module)) throw wrongType("module", "a WebAssembly.Module, as WebAssembly.compile gives", module);
+  if (!isWord(viewer)) throw notANode("viewer", viewer);
+  if (typeof settings !== "object" || !settings) throw wrongType("settings", "an object with alpha, keep and max_fanout", settings);
+  const { alpha, keep, max_fanout: maxFanout } = settings;
+  if (!isList(keep)) throw wrongType("settings.keep", "an array", keep);
+  if (keep.length > MAX_CUTS) throw new RangeError(`settings.keep has ${keep.length} entries, and the limit is ${MAX_CUTS}`);
+  checkSetting("alpha", alpha);
+  checkSetting("max_fanout", maxFanout);
+  for (const [i, cut] of keep.entries()) checkSetting(`keep[${i}]`, cut);
+  if (typeof fetchLists !== "function") throw wrongType("fetchLists", "a function", fetchLists);
+}
+
+/**
+ * @param {string} name
+ * @param {unknown} value
+ */
+function checkSetting(name, value) {
+  if (!isWord(value)) throw new RangeError(`settings.${name} must be a whole number from 0 to ${MAX_WORD}, not ${describe(value)}`);
+}
+
+/**
+ * Checks what fetchLists gave for some nodes.
+ * @param {FriendList[]} lists
+ * @param {Uint32Array} nodes
+ * @param {number} longest
+ */
+function checkLists(lists, nodes, longest) {
+  if (ArrayBuffer.isView(lists)) throw new TypeError("fetchLists must give an array: use Array.from(nodes, …), since nodes.map gives a Uint32Array");
+  if (!Array.isArray(lists)) throw wrongType("the result of fetchLists", "an array with a friend list for each node", lists);
+  if (lists.length !== nodes.length) throw new RangeError(`fetchLists gave ${lists.length} friend lists for ${nodes.length} nodes`);
+  nodes.forEach((node, i) => checkList(lists[i], node, longest));
+}
+
+/**
+ * @param {FriendList} list
+ * @param {number} node Whose list it is.
+ * @param {number} longest
+ */
+function checkList(list, node, longest) {
+  if (typeof list === "number") {
+    if (isWord(list) && list > longest) return;
+    throw new RangeError(`node ${node} has the count ${list} in place of its friend list, which only a whole number above ${longest} may be`);
+  }
+  const hasFriends = typeof list === "object" && list !== null && "friends" in list;
+  if (!isList(hasFriends ? list.friends : list)) {
+    throw wrongType(`the friend list of node ${node}`, "an array (empty for no friends) or {friends, weights}", list);
+  }
+  const { friends, weights } = unpack(list);
+  if (friends.length > longest) return; // only its length is read
+  checkFriends(friends, node);
+  checkWeights(weights, friends.length, node);
+}
+
+/**
+ * @param {Friends} friends
+ * @param {number} node
+ */
+function checkFriends(friends, node) {
+  let previous = -1;
+  for (const friend of friends) {
+    if (!isWord(friend)) throw notANode(`a friend of node ${node}`, friend);
+    if (friend <= previous) throw new RangeError(`the friends of node ${node} must ascend, but ${friend} follows ${previous}`);
+    previous = friend;
+  }
+}
+
+/**
  * @param {WeightedFriends["weights"]} weights
  * @param {number} friends How many there are.
+ * @param {number} node
  */
-function checkWeights(weights, friends) {
-  if (weights.length > 0 && weights.length !== friends) throw new RangeError(`got ${weights.length} weights for ${friends} friends`);
+function checkWeights(weights, friends, node) {
+  if (!isList(weights)) throw wrongType(`the weights of node ${node}`, "an array", weights);
+  if (weights.length > 0 && weights.length !== friends) throw new RangeError(`node ${node} has ${weights.length} weights for ${friends} friends`);
   for (const weight of weights) {
     if (!Number.isInteger(weight) || weight < 1 || weight > MAX_WEIGHT) {
-      throw new RangeError(`a weight must be a whole number from 1 to ${MAX_WEIGHT}, not ${weight}`);
+      throw new RangeError(`a weight of node ${node} must be a whole number from 1 to ${MAX_WEIGHT}, not ${describe(weight)}`);
     }
   }
+}
+
+/** @param {unknown} value */
+function isWord(value) {
+  return typeof value === "number" && value === value >>> 0;
+}
+
+/** @param {unknown} value */
+function isList(value) {
+  return Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);
+}
+
+/**
+ * @param {string} name
+ * @param {unknown} value
+ */
+function notANode(name, value) {
+  const advice = typeof value === "string" ? "; number your ids from 0, or translate them with client.nodes" : "";
+  return new RangeError(`${name} must be a node number from 0 to ${MAX_WORD}, not ${describe(value)}${advice}`);
+}
+
+/**
+ * @param {string} name
+ * @param {string} wanted
+ * @param {unknown} value
+ */
+function wrongType(name, wanted, value) {
+  return new TypeError(`${name} must be ${wanted}, not ${describe(value)}`);
+}
+
+/**
+ * Shows a value in an error, so that "42" and 42n can be told from 42.
+ * @param {unknown} value
+ */
+function describe(value) {
+  if (typeof value === "string") return `the string ${JSON.stringify(value)}`;
+  if (typeof value === "bigint") return `the bigint ${value}`;
+  if (typeof value === "function") return "a function";
+  if (typeof value === "object" && value !== null) return `an instance of ${value.constructor?.name ?? "Object"}`;
+  return String(value);
 }
 
 /**
