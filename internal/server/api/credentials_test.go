@@ -194,6 +194,22 @@ func TestRecords(t *testing.T) {
 	}
 }
 
+func TestEveryOriginMayLoadTheModules(t *testing.T) {
+	s := newSite(t)
+	for _, origins := range [][]string{nil, {"https://app.example"}, {"https://other.example"}} {
+		s.options.Origins = origins
+		for _, path := range []string{
+			"/web/client.js", "/web/search-box.js", "/web/instantsearch.js", "/web/shared/queue.js", "/web/scorer.js", "/web/scorer-wasi.js", "/scorer.wasm",
+		} {
+			w := s.send("none", "GET "+path, "Origin", "https://app.example")
+			allowed := strings.Join(w.Header().Values("Access-Control-Allow-Origin"), ",")
+			if w.Code != 200 || allowed != "*" || w.Header().Get("Cross-Origin-Resource-Policy") != "cross-origin" {
+				t.Errorf("%s with the origins %q: got %d %v", path, origins, w.Code, w.Header())
+			}
+		}
+	}
+}
+
 func TestOrigins(t *testing.T) {
 	s := newSite(t)
 	const allow = "Access-Control-Allow-Origin"
@@ -211,9 +227,6 @@ func TestOrigins(t *testing.T) {
 			t.Errorf("%s: the preflight got %d %v", origin, preflight.Code, preflight.Header())
 		}
 		responses := []*httptest.ResponseRecorder{preflight, s.send("jwt", "GET /elsewhere", "Origin", origin)}
-		for _, path := range []string{"/web/client.js", "/web/scorer.js", "/scorer.wasm"} {
-			responses = append(responses, s.send("none", "GET "+path, "Origin", origin))
-		}
 		for _, kind := range []string{"jwt", "none", "writer"} {
 			responses = append(responses, s.send(kind, "POST "+searchPath, "Origin", origin))
 		}

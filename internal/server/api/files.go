@@ -74,7 +74,15 @@ func builtInScorerFile(r *http.Request, x *exchange) (any, error) {
 	if r.URL.RequestURI() == builtInScorerURL {
 		x.Header().Set("Cache-Control", cachedForGood)
 	}
+	shareWithEveryOrigin(x.Header())
 	return file{"scorer.wasm", wasm.Module}, nil
+}
+
+// shareWithEveryOrigin lets any page load a file that holds nothing from the store.
+// Whether that page may then call the API still depends on the allowed origins.
+func shareWithEveryOrigin(header http.Header) {
+	header.Set("Access-Control-Allow-Origin", "*")
+	header.Set("Cross-Origin-Resource-Policy", "cross-origin")
 }
 
 func page(r *http.Request, x *exchange) (any, error) { return webFile(r, x, "index.html") }
@@ -89,6 +97,8 @@ func webFile(r *http.Request, x *exchange, name string) (file, error) {
 	header := x.Header()
 	if path.Dir(name) == "assets" {
 		header.Set("Cache-Control", cachedForGood)
+	} else if path.Ext(name) == ".js" {
+		shareWithEveryOrigin(header)
 	}
 	header.Add("Vary", "Accept-Encoding")
 	if AcceptsGzip(r) {

@@ -1,9 +1,9 @@
 // Sends the page's searches to one index, with only the parameters that this caller may use.
 
 import { ApiError } from "../../client.js";
+import { SearchQueue } from "../../shared/queue.js";
 import { withoutGraph } from "../state.js";
 import { oneOf } from "./filter.js";
-import { SearchQueue } from "./queue.js";
 
 /** @import { Client, Description, Hit, SearchResult, SearchParams } from "../../client.js" */
 /** @import { State } from "../state.js" */

@@ -1,8 +1,8 @@
 // Sends the searches that are begun together in one request, since on AWS each request takes a function.
 
-import { ApiError } from "../../client.js";
+import { ApiError } from "../client.js";
 
-/** @import { Client, FailedSearch, SearchParams, SearchResult } from "../../client.js" */
+/** @import { Client, FailedSearch, SearchParams, SearchResult } from "../client.js" */
 
 /** @typedef {{params: SearchParams, resolve: (result: SearchResult) => void, reject: (error: unknown) => void}} Search */
 
