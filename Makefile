@@ -13,7 +13,7 @@ VERSION = $(shell git describe --tags --always --dirty)
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 .PHONY: help demo test test-race test-arm64 freeze fuzz e2e soak lint lint-web lint-deploy bench bench-cost bench-cold bench-export bench-follow bench-fresh bench-graph bench-names
-.PHONY: name-data web wasm wasm-check .tools/scorer.wasm functions dist dist-check deploy terraform-check terraform-emulate .tools/terraform
+.PHONY: name-data web web-types wasm wasm-check .tools/scorer.wasm functions dist dist-check deploy terraform-check terraform-emulate .tools/terraform
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' Makefile
@@ -52,6 +52,7 @@ lint-web: ## Check the JavaScript and its types
 	@$(INSTALL) eslint tsc
 	eslint --max-warnings 0 .
 	tsc --project .
+	bash .ci/web-types --check
 
 lint-deploy: ## Check the Dockerfile, the files in deploy, and the Python and Ruby examples
 	@$(INSTALL) dockerfile-utils docker-compose caddy systemd-analyze ruff ruby-jwt
@@ -64,7 +65,7 @@ lint: lint-web lint-deploy ## Check all the sources, and the workflow
 	cd internal/namedata && golangci-lint run ./... && go mod tidy -diff
 	clang-format-14 --dry-run --Werror $(SCORER_SOURCE)
 	clang-tidy-14 --quiet $(SCORER_SOURCE) -- $(SCORER_CFLAGS)
-	shellcheck .ci/run .ci/fuzz .ci/install .ci/lint-deploy
+	shellcheck .ci/web-types .ci/run .ci/fuzz .ci/install .ci/lint-deploy
 	actionlint
 
 bench: ## Measure tsute beside Lucene and Groonga
@@ -106,6 +107,10 @@ name-data: ## Rebuild the tables of Han variants, nicknames and Japanese reading
 
 web: ## Rebuild the search page, web/index.html and web/assets, from web/page
 	go run ./internal/pagebuild
+
+web-types: ## Rebuild the npm package's type declarations, web/types, from the JSDoc
+	@$(INSTALL) tsc
+	bash .ci/web-types
 
 wasm: .tools/scorer.wasm ## Rebuild wasm/scorer.wasm
 	cp $< wasm/scorer.wasm

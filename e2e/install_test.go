@@ -42,7 +42,7 @@ func wantInstalled(t *testing.T, program, version string) {
 
 func TestInstallChecksums(t *testing.T) {
 	report := tool(t, dist, nil, "sha256sum", "--check", "--strict", "SHA256SUMS")
-	for _, pattern := range []string{"*.zip", "*.tar.gz"} {
+	for _, pattern := range []string{"*.zip", "*.tar.gz", "*.tgz"} {
 		assets, err := filepath.Glob(filepath.Join(dist, pattern))
 		must(t, err)
 		for _, asset := range assets {

@@ -54,6 +54,9 @@ func addRelease(assets tree, version string, platforms []string) (err error) {
 	if assets[prefix+"terraform.tar.gz"], err = terraformArchive(assets); err != nil {
 		return err
 	}
+	if assets[prefix+"npm.tgz"], err = npmArchive(os.DirFS("web"), version); err != nil {
+		return err
+	}
 	for _, platform := range platforms {
 		name, archive, err := commandArchive(prefix, version, platform)
 		if err != nil {

@@ -24,7 +24,7 @@ import (
 
 func TestSurfaceOfJavaScript(t *testing.T) {
 	var lines []string
-	for _, file := range matches("(?m)^\\| `([\\w/-]+\\.js)` \\|", readFile(t, root+"docs/embedding.md")) {
+	for _, file := range matches("(?m)^\\| `([\\w/-]+\\.js)` \\|", readFile(t, root+"docs/reference/javascript.md")) {
 		source := readFile(t, root+"web/"+file)
 		for _, name := range matches(`(?m)^export (?:async )?(?:function\*?|class|const) (\w+)`, source) {
 			lines = append(lines, file+" "+name)
