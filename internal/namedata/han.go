@@ -33,6 +33,7 @@ func findVariants() variants {
 
 	// A traditional character that is also in use in simplified text stays apart from its
 	// simplification. Otherwise 干 would make 乾 a form of 幹.
+	// Simplification still merges a few kanji that differ in Japanese, such as 叶 and 葉.
 	simplified := opencc("TSCharacters")
 	for _, table := range []links{simplified, u.links("kSimplifiedVariant")} {
 		for r, others := range table {

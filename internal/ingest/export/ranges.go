@@ -29,6 +29,9 @@ type splitter interface {
 
 // ranges is a table with a part per range of a key. The rows of a range come in
 // any order, so it is recorded whole or else copied again.
+//
+// Ranges cost a server more than a dump does: a count, a pass over the key's index, and a
+// look-up for each row. On MongoDB, a pipeline runs again for each range.
 type ranges struct{ splitter }
 
 func (t ranges) copy(ctx context.Context, x *exporter, kind string) error {

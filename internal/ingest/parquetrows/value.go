@@ -40,6 +40,7 @@ func plain(text []byte, v parquet.Value) []byte {
 		if v.Kind() == parquet.ByteArray && utf8.Valid(bytesOf(v)) {
 			return str(text, v)
 		}
+		// Other binary, FLOAT16 included, is written as \x and hexadecimal.
 		return append(hex.AppendEncode(append(text, `"\\x`...), bytesOf(v)), '"')
 	}
 }

@@ -18,6 +18,9 @@ import (
 // The server refuses every update and delete of a published table that has no replica identity, or
 // whose identity has a column that is not published. So a table is checked before it is added
 // (log_identity.go), and mend puts right what the user's later changes have broken.
+//
+// The server also refuses SET EXPRESSION on a virtual column of a published table, with or
+// without a column list. The user has to drop the table from the publication first.
 type publication struct {
 	session *session
 	name    string

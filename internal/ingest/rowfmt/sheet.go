@@ -74,6 +74,7 @@ var roundedNumber = regexp.MustCompile(`^-?[1-9]\.\d{14}E\+\d+$`)
 func isRounded(text []byte) bool { return bytes.IndexByte(text, '+') > 0 && roundedNumber.Match(text) }
 
 // CheckSheetValue returns why the text of a cell is no value, if its row is from a workbook.
+// An error is not taken for a missing value, which might show someone whom the value would hide.
 // A rounded number will do only where an amount is wanted. The layout may be nil.
 func (l *Layout) CheckSheetValue(text []byte, isAmount bool) error {
 	switch {

@@ -1,6 +1,8 @@
 // Package xlsx gives one sheet of a workbook as CSV, with a row for each row of the sheet.
 // All the rules for tables, such as those that find a header, then apply to it as they are.
 //
+// Text is read without its furigana.
+//
 // Excelize reads the cells, with their shared strings and rich text, and the styles. Its stream
 // of rows tells neither a cell's type nor which cells are merged, and takes damaged XML for the
 // end of the sheet. So a survey goes through the sheet first, and holds it to the limits too.

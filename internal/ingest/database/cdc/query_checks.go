@@ -45,6 +45,7 @@ func (p *Plan) findClock(text string) string {
 	if p.protocol != database.MongoDB {
 		return clockPattern.FindString(p.bareSQL(text))
 	}
+	// MongoDB's $rand is allowed. The index keeps what it gave when the document was last touched.
 	if strings.Contains(text, `"$$NOW"`) {
 		return "$$NOW"
 	}
