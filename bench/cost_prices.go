@@ -2,7 +2,18 @@ package main
 
 import "time"
 
-// List prices in us-east-1, in dollars. docs/reference/cost.md has them too.
+// The table "Other costs" of docs/reference/cost.md applies these prices to assumed work:
+//
+//   - A cold start makes the GETs that bench-cold counts, and its start-up is billed as time.
+//   - A preflight, a file or a refused request takes 3 ms, and a response has 3.3 KB.
+//   - A posted batch takes 0.5 s, two PUTs and ten GETs. Each instance that searches the
+//     changed shard then makes one GET.
+//   - A follower makes the requests that following.go counts.
+//   - A run of tidy on an idle index takes 0.5 s, four LISTs and ten GETs.
+//   - A job's task takes three state transitions and six PUTs.
+//   - A line of the log has 550 bytes with log_queries, and a call logs 1,400 with log_all.
+
+// List prices in us-east-1, in dollars.
 const (
 	perMemoryGBSecond = 0.0000133334 // arm64
 	perDiskGBSecond   = 0.0000000309 // beyond the free 512 MB

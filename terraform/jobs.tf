@@ -8,6 +8,8 @@ locals {
   inputs = [for input in var.job_inputs : "${trim(trimprefix(input, "s3://"), "/")}/"]
 }
 
+# A Distributed Map needs a Standard machine, which is the default. The states set no
+# timeouts, since Lambda ends each call.
 resource "aws_sfn_state_machine" "jobs" {
   name       = local.machine
   role_arn   = aws_iam_role.this["machine"].arn

@@ -82,7 +82,9 @@ func (t *Text) foldClusters(s string) {
 	t.Runes = runes
 }
 
-// collapseSpaces drops the spaces that do not count and marks the boundaries.
+// collapseSpaces drops the spaces that do not count and marks the boundaries. Those lie at
+// the ends, around each character that is not a letter, mark or digit, where Japanese meets
+// other text, and where a space was dropped, as in 山田 花子.
 func (t *Text) collapseSpaces() {
 	runes := t.Runes
 	boundary := slices.Grow(t.Boundary[:0], len(runes)+1)[:len(runes)+1]

@@ -77,6 +77,7 @@ type Viewer struct {
 }
 
 // Pool is the people who are close to a viewer in the graph. Its lists of nodes ascend.
+// They are plain lists because a bitmap of so few nodes among so many takes longer to send.
 type Pool struct {
 	// Key is the same only for equal pools. Searchers cache by it.
 	Key string

@@ -86,6 +86,7 @@ func (c *conn) Close() error {
 func doc(key string, value any) bson.D { return bson.D{{Key: key, Value: value}} }
 
 // sessionAt returns the options of a session that reads at a cluster time or, given zero, the present.
+// The server can read a capped collection at a cluster time only from version 8.0.
 func sessionAt(at bson.Timestamp) *options.SessionOptionsBuilder {
 	if at.IsZero() {
 		return options.Session()

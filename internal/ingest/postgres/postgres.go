@@ -17,6 +17,7 @@ import (
 // settings returns a statement that fixes the format of values, and turns off whichever
 // timeouts the server has that would end a long read. If local is set, the settings end with
 // the transaction, and so do not leak to another client of a connection pooler.
+// Floats come exact only if extra_float_digits is above 0.
 func (c config) settings(local bool) string {
 	var searchPath string
 	if c.schema != "" {
