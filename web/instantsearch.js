@@ -7,7 +7,6 @@
  * @module
  */
 
-import { ApiError } from "./client.js";
 import { Index } from "./instantsearch/index.js";
 
 /** @import { Client, Connection, Explanation, SearchParams } from "./client.js" */
@@ -89,8 +88,8 @@ export function createSearchClient(client, options = {}) {
       // Autocomplete and Algolia's newer clients put parameters beside indexName.
       return await ask(await opening, { indexName, sort: order?.split(","), params: { ...otherParams, ...params } });
     } catch (error) {
-      // Either the description could not be read, or the schema may have changed since.
-      if (error instanceof ApiError) indexes.delete(name);
+      // The description may have failed to arrive, or the schema may have changed since.
+      indexes.delete(name);
       throw error;
     }
   }
