@@ -108,7 +108,8 @@ func TestPageAndGraphRoutes(t *testing.T) {
 	f.expect(f.send("", "GET", "/scorer.wasm", ""), 200, string(wasm.Module))
 	f.expect(f.send(f.key, "GET", "/v1/indexes/people/scorer.wasm", ""), 200, string(wasm.Module))
 	f.expect(f.send(f.key, "POST", "/v1/indexes/people/friends", `{"nodes": [0]}`), 404, "without friendships")
-	if h := f.send("", "GET", "/web/client.js", "").Headers; !strings.HasPrefix(h["Content-Type"], "text/javascript") || h["Content-Security-Policy"] == "" {
+	if h := f.send("", "GET", "/web/client.js", "").Headers; !strings.HasPrefix(h["Content-Type"], "text/javascript") || h["Content-Security-Policy"] == "" ||
+		h["Access-Control-Allow-Origin"] != "*" {
 		t.Errorf("a module has the headers %v", h)
 	}
 }
