@@ -86,6 +86,7 @@ func testMentionKeys(b *tab, _ *boxSite) {
 	b.setBoxAttribute("mention", "@{handle}")
 	b.rewrite("Ask  today")
 	b.keys(strings.Repeat(kb.ArrowLeft, len(" today")) + "@di")
+	expect(b, `comment.value`, "Ask @di today")
 	b.expectPart(mentionBox, "label", "Di Smith")
 	b.keys(kb.Tab + "now ")
 	expect(b, `comment.value`, "Ask @di now today")
@@ -102,7 +103,11 @@ func testMentionKeys(b *tab, _ *boxSite) {
 	b.keys(kb.Escape + "e")
 	b.expectNoMention("@zoe")
 
-	b.rewrite("@zoe")
+	// The page clears a message that was sent, and the next one has its @ in the same place.
+	b.rewrite("@zo")
+	b.keys(kb.Escape)
+	b.run(`comment.value = ""`)
+	b.keys("@zoe")
 	b.expectPart(mentionBox, "label", "Zoe Smith")
 	b.keys(kb.ArrowLeft)
 	b.expectVisible(mentionPopup, false)

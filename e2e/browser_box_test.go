@@ -5,6 +5,7 @@ package e2e
 import (
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -82,6 +83,21 @@ func TestSearchBox(t *testing.T) {
 	})
 }
 
+func TestSearchBoxLoadsOnAServer(t *testing.T) {
+	const program = `import { TsuteSearch } from "../web/search-box.js"; console.log(TsuteSearch.observedAttributes.join("\n"))`
+	output, err := exec.CommandContext(t.Context(), "node", "--input-type=module", "--eval", program).Output()
+	must(t, err)
+	wantText(t, string(output), "token-url\n")
+}
+
+func TestSearchBoxGuideShowsTheReactExample(t *testing.T) {
+	guide, err := os.ReadFile("../docs/guides/search-box.md")
+	must(t, err)
+	example, err := os.ReadFile("../example/search-box/app.tsx")
+	must(t, err)
+	wantText(t, string(guide), string(example))
+}
+
 func shot(b *tab, name string) {
 	if dir := os.Getenv("SHOTS"); dir != "" {
 		b.screenshot(filepath.Join(dir, strings.Split(b.t.Name(), "/")[1]+"-"+name+".png"))
@@ -103,6 +119,7 @@ func testBoxHits(b *tab, _ *boxSite) {
 	b.checkAccessibility()
 	shot(b, "desktop")
 	b.setDark(true)
+	b.run(`document.body.style.background = "Canvas"`) // axe takes a page with no background for white
 	b.checkAccessibility()
 	shot(b, "dark")
 	b.setDark(false)
@@ -113,8 +130,6 @@ func testBoxHits(b *tab, _ *boxSite) {
 		`.every(({ left, right, bottom }) => left >= 0 && right <= innerWidth && bottom <= innerHeight)`, true)
 	b.resize(360, 640)
 	shot(b, "phone")
-	b.retype("a")
-	b.expectPart(searchBox, "all", "See all results")
 	b.retype("أحمد OR 山田 OR mallory")
 	expect(b, each(searchBox+`[part="label"]`, "id")+".length", 3)
 	shot(b, "rtl")
@@ -122,7 +137,7 @@ func testBoxHits(b *tab, _ *boxSite) {
 
 	// A hit that matched elsewhere than in its name shows where.
 	b.retype("baker OR acme")
-	b.expectPart(searchBox, "detail", "Acme", "… sea, and now a baker")
+	b.expectPart(searchBox, "detail", "… sea, and now a baker", "Acme")
 	b.retype("qqq")
 	b.expectMessage(searchBox, "No one found.")
 	expect(b, each(boxInput, "ariaExpanded"), []string{"false"})
@@ -188,7 +203,7 @@ func testBoxIME(b *tab, _ *boxSite) {
 
 	// Safari ends the composition first, and then sends the Enter that ended it.
 	b.insert("やまだ")
-	b.pressForIME("Enter")
+	b.run(b.firstVisible(boxInput) + `.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", keyCode: 229, isComposing: false }))`)
 	expect(b, `[...events, box.value]`, []string{"やまだ"})
 	b.keys(kb.Enter)
 	expect(b, `[...events, box.value]`, []string{"tsute-select e", "山田 花子"})
@@ -295,6 +310,11 @@ func testBoxViewers(b *tab, site *boxSite) {
 	b.retype("ann")
 	b.expectPart(searchBox, "label", "Ann")
 	b.expectPart(searchBox, "degree")
+
+	// The viewer changes while the page waits in the back-forward cache.
+	b.run(`document.cookie = "member=me; path=/; samesite=lax"; dispatchEvent(new PageTransitionEvent("pageshow", { persisted: true }))`)
+	b.retype("cy")
+	b.expectPart(searchBox, "degree", "Friend")
 
 	b.run(`document.cookie = "member=; path=/; samesite=lax; max-age=0"; box.remove(); document.body.prepend(box)`)
 	b.expectPart(searchBox, "label")

@@ -51,6 +51,13 @@ export class TsuteSearch extends BaseElement {
   /** Whether the box may hold what the present viewer typed or picked. */
   #used = false;
   #languageObserver = new MutationObserver(() => this.#translate());
+  /**
+   * Back can restore a page, token and all, after its viewer has signed out.
+   * @param {PageTransitionEvent} event
+   */
+  #onPageShow = (event) => {
+    if (event.persisted) this.#forgetViewer();
+  };
 
   constructor() {
     super();
@@ -61,7 +68,7 @@ export class TsuteSearch extends BaseElement {
       finder: () => this.#currentFinder(),
       field: () => this.#mentionField ?? this.#searchField,
       settings: () => settingsOf(this),
-      texts: () => textsFor(this, this.#texts),
+      texts: () => this.#currentTexts(),
       emit: (type, detail) => this.dispatchEvent(new CustomEvent(type, { detail, bubbles: true, cancelable: true, composed: true })),
     });
     this.#searchField = new SearchField(root, this.#picker);
@@ -112,11 +119,13 @@ export class TsuteSearch extends BaseElement {
     this.#chooseField();
     this.#translate();
     this.#languageObserver.observe(this.ownerDocument, { subtree: true, attributeFilter: ["lang"] });
+    window.addEventListener("pageshow", this.#onPageShow);
   }
 
   disconnectedCallback() {
     this.#started = false;
     this.#languageObserver.disconnect();
+    window.removeEventListener("pageshow", this.#onPageShow);
     this.#chooseField();
     // Someone else may have signed in by the time that the element is back.
     this.#finder = undefined;
@@ -171,9 +180,12 @@ export class TsuteSearch extends BaseElement {
     this.#mentionField = this.#started && id !== null ? new MentionField(this, id, this.#picker) : undefined;
   }
 
+  #currentTexts() {
+    return textsFor(this, { ...this.#texts, label: this.getAttribute("label") || this.#texts.label });
+  }
+
   #translate() {
-    const texts = textsFor(this, this.#texts);
-    const label = this.getAttribute("label") || texts.label;
+    const { label } = this.#currentTexts();
     this.#searchField.describe(label, this.getAttribute("placeholder") ?? label);
   }
 

@@ -156,7 +156,7 @@ export class MentionField {
 
   #followText() {
     const mention = this.#mentionAtCaret();
-    if (mention?.start !== this.#dismissedAt) this.#dismissedAt = -1;
+    if (!mention?.typed || mention.start !== this.#dismissedAt) this.#dismissedAt = -1;
     // A name may go on after a space, but the words after a finished mention do not open it again.
     const isFinished = mention && /\s/.test(mention.typed) && mention.start !== this.#mention?.start;
     if (!mention || isFinished || mention.start === this.#dismissedAt) {

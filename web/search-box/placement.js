@@ -19,7 +19,7 @@ export function place(popup, anchor) {
   const roomAbove = anchor.top - offsetTop - GAP - SCREEN_MARGIN;
   const wanted = [...popup.children].reduce((sum, child) => sum + child.scrollHeight, 0);
   const above = wanted > roomBelow && roomAbove > roomBelow;
-  style.maxHeight = `${above ? roomAbove : roomBelow}px`;
+  style.setProperty("--room", `${above ? roomAbove : roomBelow}px`);
   style.top = `${above ? anchor.top - GAP - popup.offsetHeight : anchor.bottom + GAP}px`;
 
   const aligned = getComputedStyle(popup).direction === "rtl" ? anchor.right - popup.offsetWidth : anchor.left;

@@ -12,7 +12,8 @@ const css = `
   --match: var(--tsute-match, light-dark(#fdeaa6, #5b4a14));
   --radius: var(--tsute-radius, 8px);
   color: var(--color);
-  font: var(--tsute-font, 16px/1.35 system-ui, sans-serif);
+  /* iOS zooms in on a smaller input. */
+  font: var(--tsute-font, max(16px, 1rem)/1.35 system-ui, sans-serif);
 }
 
 :host { display: inline-block; width: 20em; max-width: 100%; vertical-align: middle; }
@@ -74,8 +75,7 @@ const css = `
   text-transform: none;
   white-space: normal;
 }
-[part~="popup"]:popover-open { display: flex; flex-direction: column; }
-[part~="listbox"] { padding: 4px; overflow-y: auto; overscroll-behavior: contain; outline: none; }
+[part~="listbox"] { max-height: var(--room); padding: 4px; overflow-y: auto; overscroll-behavior: contain; outline: none; }
 [part~="message"] { padding: 0.85em 1em; color: var(--muted); font-size: 0.9375em; }
 
 [part~="option"] {
