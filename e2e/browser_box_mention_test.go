@@ -78,6 +78,10 @@ func testMentions(b *tab, _ *boxSite) {
 	expect(b, `comment.value`, "こんにちは＠やまd")
 	b.click(`tsute-search[for] > [role="option"]`)
 	expect(b, `[comment.value, document.activeElement.id]`, []string{"こんにちは@山田 花子 ", "comment"})
+	b.compose("さん")
+	b.insert("さん")
+	b.keys("!")
+	expect(b, `comment.value`, "こんにちは@山田 花子 さん!")
 }
 
 func testMentionKeys(b *tab, _ *boxSite) {
