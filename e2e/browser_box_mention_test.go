@@ -42,7 +42,6 @@ func testMentions(b *tab, _ *boxSite) {
 	b.keys(kb.ArrowUp)
 	expect(b, activeMention, "Zoe Smith, Photography and jazz, 2nd · 7 mutual friends: Ann, Bo, Cy and 4 more")
 	b.checkAccessibility()
-	shot(b, "mention")
 
 	// The text is monospaced, so the @ is ten characters in, and the list begins under the second line.
 	expect(b, `((popup) => {
@@ -70,7 +69,7 @@ func testMentions(b *tab, _ *boxSite) {
 		b.expectNoMention(text)
 	}
 
-	// A click picks while the IME still has its draft.
+	// A click picks while the IME still has its draft. Firefox's test IME then swallows keys until it next ends a draft.
 	b.rewrite("こんにちは＠")
 	b.compose("やまd")
 	b.expectPart(mentionBox, "label", "山田 花子")

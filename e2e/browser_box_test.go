@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -21,9 +20,10 @@ const (
 // smiths are in the order in which "me" finds them. Zoe has so many mutual friends that she comes before the friend Di.
 var smiths = []string{"Zoe Smith", "Di Smith", "Yan Smith", "Mia Smith", "Sam Smith"}
 
+// expectPart waits for the texts of a part. Rows that were found for earlier words do not count.
 func (b *tab) expectPart(box, part string, texts ...string) {
 	b.t.Helper()
-	expect(b, each(box+`[part~="`+part+`"]`, "textContent"), texts)
+	expect(b, each(box+`[part~="`+part+`"]:not([aria-busy] *)`, "textContent"), texts)
 }
 
 func (b *tab) expectMessage(box, text string) {
@@ -98,12 +98,6 @@ func TestSearchBoxGuideShowsTheReactExample(t *testing.T) {
 	wantText(t, string(guide), string(example))
 }
 
-func shot(b *tab, name string) {
-	if dir := os.Getenv("SHOTS"); dir != "" {
-		b.screenshot(filepath.Join(dir, strings.Split(b.t.Name(), "/")[1]+"-"+name+".png"))
-	}
-}
-
 func testBoxHits(b *tab, _ *boxSite) {
 	b.click(boxInput)
 	expect(b, `sent.toSorted()`, []string{"announce", "people", "search-token"})
@@ -117,23 +111,19 @@ func testBoxHits(b *tab, _ *boxSite) {
 	expect(b, each(boxInput, "ariaExpanded"), []string{"true"})
 	b.keys(kb.ArrowDown)
 	b.checkAccessibility()
-	shot(b, "desktop")
 	b.setDark(true)
 	b.run(`document.body.style.background = "Canvas"`) // axe takes a page with no background for white
 	b.checkAccessibility()
-	shot(b, "dark")
 	b.setDark(false)
 
 	size := evaluate[[2]int](b, `[innerWidth, innerHeight]`)
 	b.resize(320, 300)
 	expect(b, each(searchBox+`[part="popup"]`, "getBoundingClientRect()")+
 		`.every(({ left, right, bottom }) => left >= 0 && right <= innerWidth && bottom <= innerHeight)`, true)
-	b.resize(360, 640)
-	shot(b, "phone")
-	b.retype("أحمد OR 山田 OR mallory")
-	expect(b, each(searchBox+`[part="label"]`, "id")+".length", 3)
-	shot(b, "rtl")
 	b.resize(size[0], size[1])
+
+	b.retype("أحمد")
+	expect(b, each(searchBox+`[part="label"]:dir(rtl)`, "textContent"), []string{"أحمد منصور"})
 
 	// A hit that matched elsewhere than in its name shows where.
 	b.retype("baker OR acme")

@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 
 /** The properties that decide where text falls. */
-const COPIED = /^(font-|padding-|(letter|word)-spacing$|line-(height|break)$|text-(align|indent|transform|wrap)|white-space|word-break$|overflow-wrap$|tab-size$|direction$)/;
+const COPIED = /^(font|padding|text|line|letter|word|white-space|overflow-wrap|tab-size|direction)\b/;
 
 /**
  * A rectangle with no width at the start of a character, as high as its line's text.

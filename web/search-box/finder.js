@@ -1,5 +1,6 @@
 // The requests that the element sends, for one viewer and one index.
 
+import { quote } from "../shared/quote.js";
 import { layoutOf } from "./schema.js";
 
 /** @import { Client, Description, Hit } from "../client.js" */
@@ -73,6 +74,6 @@ function filterOf(query, { filter, mentions }, viewer) {
   const conditions = [];
   if (filter) conditions.push(`(${filter})`);
   if (!query) conditions.push("_friend = true");
-  if (mentions && viewer) conditions.push(`_id != "${viewer.replace(/["\\]/g, "\\$&")}"`);
+  if (mentions && viewer) conditions.push(`_id != ${quote(viewer)}`);
   return conditions.join(" AND ") || undefined;
 }

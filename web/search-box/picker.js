@@ -81,7 +81,7 @@ export class Picker {
     const { signal } = this.#pending;
     this.#typingTimer = setTimeout(() => this.#send(query, signal), delay);
     this.#staleTimer ??= setTimeout(() => this.#popup.showMessage(this.#context.texts().searching), STALE_LIFETIME);
-    this.#popup.activate(-1);
+    if (this.hasRows) this.#popup.markStale();
   }
 
   /** Drops what was found under other settings, and searches again. */

@@ -85,6 +85,12 @@ export class Popup {
     if (this.#element.matches(":popover-open")) this.#element.hidePopover();
   }
 
+  /** Says that the rows are about to be replaced. */
+  markStale() {
+    this.#listbox.setAttribute("aria-busy", "true");
+    this.activate(-1);
+  }
+
   /** @param {number} position -1 makes no row active. */
   activate(position) {
     this.#active = position;
@@ -115,6 +121,7 @@ export class Popup {
       return { row, element, option: this.#owner().optionFor(element, row, position) };
     });
     this.#listbox.replaceChildren(...this.#items.map(({ element }) => element));
+    this.#listbox.removeAttribute("aria-busy");
     this.#listbox.hidden = !this.hasRows;
     this.#listbox.scrollTop = 0;
     this.#message.textContent = message;

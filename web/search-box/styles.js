@@ -124,7 +124,13 @@ const css = `
 }
 [part~="label"] { font-weight: 600; }
 [part~="detail"], [part~="connection"] { color: var(--muted); font-size: 0.8125em; }
-[part~="connection"] { display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 3; overflow: hidden; overflow-wrap: anywhere; }
+[part~="connection"] {
+  display: -webkit-box;
+  overflow: hidden;
+  overflow-wrap: anywhere;
+  -webkit-box-orient: vertical;
+  -webkit-line-clamp: 3;
+}
 [part~="degree"] { color: var(--accent); font-weight: 600; }
 [part~="match"] { border-radius: 2px; background: var(--match); color: var(--color); }
 

@@ -103,7 +103,7 @@ func TestBlocksAreWellFormed(t *testing.T) {
 				}
 			case "yaml":
 				err = checkYAML(b.Text)
-			case "", "go", "js", "jsx", "ts", "html", "css", "hcl", "sql", "ini", "caddyfile", "python", "ruby":
+			case "", "go", "js", "jsx", "ts", "tsx", "html", "css", "hcl", "sql", "ini", "caddyfile", "python", "ruby":
 				if looksLikeCommand.MatchString(b.Text) && b.Language != "go" {
 					t.Errorf("%s:%d: commands belong in a block of sh or console", page.Path, b.Line)
 				}
