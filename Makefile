@@ -12,7 +12,7 @@ SCORER_CFLAGS := --target=wasm32 -std=c17 -O2 -ffreestanding -mbulk-memory -msim
 VERSION = $(shell git describe --tags --always --dirty)
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: help demo test test-race test-arm64 freeze fuzz e2e soak lint lint-web lint-deploy bench bench-cost bench-cold bench-export bench-follow bench-fresh bench-graph bench-names
+.PHONY: help demo example test test-race test-arm64 freeze fuzz e2e soak lint lint-web lint-deploy bench bench-cost bench-cold bench-export bench-follow bench-fresh bench-graph bench-names
 .PHONY: name-data web web-types wasm wasm-check .tools/scorer.wasm functions dist dist-check deploy terraform-check terraform-emulate .tools/terraform
 
 help: ## List the targets
@@ -20,6 +20,10 @@ help: ## List the targets
 
 demo: ## Generate a community, search it and serve it
 	go run ./cmd/tsute demo
+
+example: ## Run the example site, with PostgreSQL and tsute; PORT=8300 for another port
+	@$(INSTALL) postgres node_modules openssl
+	@example/site/run
 
 test: ## Run the tests
 	go test -timeout 30m ./...
@@ -65,7 +69,7 @@ lint: lint-web lint-deploy ## Check all the sources, and the workflow
 	cd internal/namedata && golangci-lint run ./... && go mod tidy -diff
 	clang-format-14 --dry-run --Werror $(SCORER_SOURCE)
 	clang-tidy-14 --quiet $(SCORER_SOURCE) -- $(SCORER_CFLAGS)
-	shellcheck .ci/web-types .ci/run .ci/fuzz .ci/install .ci/lint-deploy
+	shellcheck .ci/web-types .ci/run .ci/fuzz .ci/install .ci/lint-deploy example/site/run example/site/processes.sh
 	actionlint
 
 bench: ## Measure tsute beside Lucene and Groonga

@@ -21,4 +21,5 @@ export default [
       "prefer-const": "error",
     },
   },
+  { files: ["example/site/**"], languageOptions: { globals: { instantsearch: "readonly" } } },
 ];

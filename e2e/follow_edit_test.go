@@ -41,7 +41,8 @@ func newExampleSite(t *testing.T) *exampleSite {
 	}
 	s.conn, err = pgx.Connect(t.Context(), s.URLWithPassword())
 	must(t, err)
-	s.write(read("postgres.sql"), "ALTER TABLE users ADD city text", "UPDATE users SET city = 'Kyoto' WHERE id < 5")
+	s.write(read("postgres.sql"), "DELETE FROM users WHERE id > 1000") // the generated members
+	s.write("ALTER TABLE users ADD town text", "UPDATE users SET town = 'Kyoto' WHERE id < 5")
 	// A snapshot waits while the test holds this lock. The follower's other queries have a lock_timeout.
 	s.edit(s.source, "u.private,", "u.private, CASE WHEN current_setting('lock_timeout') = '0' THEN pg_advisory_xact_lock_shared(1)::text END AS gate,")
 	return s
@@ -80,12 +81,12 @@ func (s *exampleSite) edit(path, old, replacement string) (undo func()) {
 	return func() { must(s.t, os.WriteFile(path, before, 0o600)) }
 }
 
-func (s *exampleSite) addCityToSchema(path string) (undo func()) {
-	return s.edit(path, "fields:\n", "fields:\n  city: {type: text}\n")
+func (s *exampleSite) addTownToSchema(path string) (undo func()) {
+	return s.edit(path, "fields:\n", "fields:\n  town: {type: text}\n")
 }
 
-func (s *exampleSite) addCityToSource() (undo func()) {
-	return s.edit(s.source, "u.private,", "u.private, u.city,")
+func (s *exampleSite) addTownToSource() (undo func()) {
+	return s.edit(s.source, "u.private,", "u.private, u.town,")
 }
 
 // launch starts follow or serve, with the flags that say what to follow left to the caller.
@@ -126,14 +127,14 @@ func TestFollowerAppliesAnEdit(t *testing.T) {
 	s.edit(s.source, "edges:", "# who knows whom\nedges:")
 	s.catchUpWithoutSnapshot("--snapshot")
 
-	undoSchema := s.addCityToSchema(s.schema)
+	undoSchema := s.addTownToSchema(s.schema)
 	wantText(t, s.catchUp(1), "run again with --snapshot")
 	undoSchema()
-	undoSource := s.addCityToSource()
+	undoSource := s.addTownToSource()
 	wantText(t, s.catchUp(1), "source.yaml has changed")
 
 	// A snapshot that is killed or refused leaves an index that answers, and that can be followed as before.
-	s.addCityToSchema(s.schema)
+	s.addTownToSchema(s.schema)
 	s.holdSnapshots()
 	killed := s.launch("follow", "--snapshot", "--source", s.source)
 	s.awaitHeldSnapshot(killed)
@@ -149,15 +150,15 @@ func TestFollowerAppliesAnEdit(t *testing.T) {
 	s.catchUpWithoutSnapshot("--snapshot")
 	c.awaitHits("acme", "1", "3")
 
-	s.addCityToSchema(s.schema)
-	s.addCityToSource()
+	s.addTownToSchema(s.schema)
+	s.addTownToSource()
 	wantText(t, s.catchUp(0, "--snapshot"), "taking a new snapshot, because")
 	c.awaitHits("kyoto", "1", "3")
-	s.write("UPDATE users SET city = 'Kyoto' WHERE id = 8")
+	s.write("UPDATE users SET town = 'Kyoto' WHERE id = 8")
 	s.catchUpWithoutSnapshot("--snapshot")
 	c.awaitHits("kyoto", "1", "3", "8")
 
-	// The rollback returns to the schema without cities, and the unedited file leaves it so.
+	// The rollback returns to the schema without towns, and the unedited file leaves it so.
 	run(t, s.store.args("rollback")...)
 	s.write("UPDATE users SET company_id = 1 WHERE id = 8")
 	wantText(t, s.catchUp(0, "--snapshot"), "keeps it")
@@ -185,11 +186,11 @@ func TestUndoingARefusedEditMissesNothing(t *testing.T) {
 
 func TestFollowerGoesOnAfterAnUnloggedChange(t *testing.T) {
 	s := newExampleSite(t)
-	s.addCityToSource()
+	s.addTownToSource()
 	s.catchUp(0, "--snapshot")
 	c := s.store.serve(t)
 	rebuilt := filepath.Join(t.TempDir(), "schema.yaml")
-	undo := s.addCityToSchema(s.schema)
+	undo := s.addTownToSchema(s.schema)
 	must(t, os.Rename(s.schema, rebuilt))
 	undo()
 	run(t, s.store.args("rebuild", "--schema", rebuilt)...)
@@ -205,7 +206,7 @@ func TestFollowerGoesOnAfterAnUnloggedChange(t *testing.T) {
 	if skilled := c.search("filter", "skills EXISTS"); skilled.Total != 0 {
 		t.Errorf("%q still have skills", skilled.ids())
 	}
-	s.write("UPDATE users SET city = NULL WHERE id = 1")
+	s.write("UPDATE users SET town = NULL WHERE id = 1")
 	c.awaitHits("kyoto", "3")
 
 	s.write("TRUNCATE users CASCADE")
@@ -233,7 +234,7 @@ func TestASourceTakesThePlaceOfWholeTables(t *testing.T) {
 	}
 
 	// A build from the edited source can be vouched for.
-	s.addCityToSource()
+	s.addTownToSource()
 	build := s.store.args("build", "--schema", s.schema, "--source", s.source, "--docs", s.URL())
 	wantText(t, s.start(t, append(build, "--check")...).wantExit(0).stdout.String(), "Blocks: 1 row")
 	wantText(t, s.start(t, build...).wantExit(0).stdout.String(), "1 edge among")
@@ -244,9 +245,9 @@ func TestASourceTakesThePlaceOfWholeTables(t *testing.T) {
 
 func TestASnapshotThatRejectsMostDocumentsIsRefused(t *testing.T) {
 	s := newExampleSite(t)
-	s.write("INSERT INTO users (id, name, city) SELECT i, 'Someone', 'Kyoto' FROM generate_series(100, 300) i")
-	s.addCityToSource()
-	s.edit(s.schema, "fields:\n", "fields:\n  city: {type: int}\n")
+	s.write("INSERT INTO users (id, name, town) SELECT i, 'Someone', 'Kyoto' FROM generate_series(100, 300) i")
+	s.addTownToSource()
+	s.edit(s.schema, "fields:\n", "fields:\n  town: {type: int}\n")
 	wantText(t, s.catchUp(1, "--snapshot"), "most of the documents, 203,")
 	wantText(t, s.catchUp(0, "--snapshot", "--allow-shrink"), "out of search; the first is")
 }

@@ -1,6 +1,6 @@
 docs:
   query: |
-    SELECT u.id, u.name, u.private, c.name AS company,
+    SELECT u.id, u.name, u.city, u.age, u.private, c.name AS company,
       array(SELECT skill FROM user_skills WHERE user_id = u.id ORDER BY skill) AS skills
     FROM users u LEFT JOIN companies c ON c.id = u.company_id
     WHERE u.deleted_at IS NULL
