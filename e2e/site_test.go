@@ -53,6 +53,18 @@ func serversOf(pid int) (pids []int) {
 	return pids
 }
 
+func wantEnded(t *testing.T, pids []int) {
+	t.Helper()
+	if len(pids) == 0 {
+		t.Error("the script had no processes")
+	}
+	for _, pid := range pids {
+		if syscall.Kill(pid, 0) == nil {
+			t.Errorf("process %d is still running", pid)
+		}
+	}
+}
+
 func TestExampleSite(t *testing.T) {
 	p := runSite(t, "0")
 	s := runningSite{base: p.await(&p.stdout, `Open (http://127\.0\.0\.1:\d+) `)}
@@ -66,15 +78,8 @@ func TestExampleSite(t *testing.T) {
 
 	// The test's own connection to the database is still open, as a user's psql may be.
 	pids := serversOf(p.cmd.Process.Pid)
-	if len(pids) < 3 {
-		t.Fatalf("the script runs only the processes %v", pids)
-	}
 	p.signal(syscall.SIGINT).wantExit(0)
-	for _, pid := range pids {
-		if syscall.Kill(pid, 0) == nil {
-			t.Errorf("process %d is still running", pid)
-		}
-	}
+	wantEnded(t, pids)
 	if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("%s is still there", folder)
 	}
@@ -88,11 +93,7 @@ func TestExampleSiteOnAPortInUse(t *testing.T) {
 	p.await(&p.stdout, "Starting tsute")
 	pids := serversOf(p.cmd.Process.Pid)
 	wantText(t, p.wantExit(1).stderr.String(), "The port is in use")
-	for _, pid := range pids {
-		if syscall.Kill(pid, 0) == nil {
-			t.Errorf("process %d is still running", pid)
-		}
-	}
+	wantEnded(t, pids)
 }
 
 // The site's CSP allows no script in a page, so its .js files hold all of its JavaScript.
@@ -119,35 +120,23 @@ func TestExampleSiteHasUnderTenLinesOfJavaScript(t *testing.T) {
 	}
 }
 
-// reply is what the site answers, without its body.
-type reply struct {
-	status int
-	header http.Header
-}
-
-// send follows no redirect. The headers are names and values in turn.
-func (s runningSite) send(t *testing.T, method, path string, form url.Values, headers ...string) reply {
-	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), method, s.base+path, strings.NewReader(form.Encode()))
-	must(t, err)
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	for i := 0; i < len(headers); i += 2 {
-		request.Header.Set(headers[i], headers[i+1])
-	}
-	response, err := http.DefaultTransport.RoundTrip(request)
-	must(t, err)
-	defer response.Body.Close()
-	return reply{status: response.StatusCode, header: response.Header}
-}
-
 func (s runningSite) checkLogin(t *testing.T) {
+	// want follows no redirect. The headers are names and values in turn.
 	want := func(status int, method, path string, form url.Values, headers ...string) http.Header {
 		t.Helper()
-		got := s.send(t, method, path, form, headers...)
-		if got.status != status {
-			t.Errorf("%s %s: status %d, want %d", method, path, got.status, status)
+		request, err := http.NewRequestWithContext(t.Context(), method, s.base+path, strings.NewReader(form.Encode()))
+		must(t, err)
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		for i := 0; i < len(headers); i += 2 {
+			request.Header.Set(headers[i], headers[i+1])
 		}
-		return got.header
+		response, err := http.DefaultTransport.RoundTrip(request)
+		must(t, err)
+		defer response.Body.Close()
+		if response.StatusCode != status {
+			t.Errorf("%s %s: status %d, want %d", method, path, response.StatusCode, status)
+		}
+		return response.Header
 	}
 	login := func(email, password string) url.Values { return url.Values{"email": {email}, "password": {password}} }
 

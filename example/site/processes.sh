@@ -52,10 +52,13 @@ exit_if_any_stopped() {
 
 # stop_all stops the last server first, and lets no second Ctrl-C cut that short.
 stop_all() {
-	local i
+	local i signal
 	trap '' INT TERM HUP
 	for ((i = ${#pids[@]} - 1; i >= 0; i--)); do
-		kill -INT "${pids[i]}" 2>/dev/null || true
+		signal=TERM
+		# After TERM, PostgreSQL would wait for every psql to quit.
+		[[ ${names[i]} != postgres ]] || signal=INT
+		kill -s "$signal" "${pids[i]}" 2>/dev/null || true
 		wait "${pids[i]}" 2>/dev/null || true
 	done
 }
