@@ -54,8 +54,8 @@ func TestServeFollowsADatabase(t *testing.T) {
 		}
 	}
 
-	s.addCityToSchema(s.schema)
-	s.addCityToSource()
+	s.addTownToSchema(s.schema)
+	s.addTownToSource()
 	s.holdSnapshots()
 	p = serve()
 	c = p.client()
@@ -66,8 +66,8 @@ func TestServeFollowsADatabase(t *testing.T) {
 	s.releaseSnapshots()
 	c.awaitHits("kyoto", "1", "3")
 
-	s.write("ALTER TABLE users DROP city", "UPDATE users SET private = true")
-	wantText(t, p.wantExit(1).stderr.String(), "city")
+	s.write("ALTER TABLE users DROP town", "UPDATE users SET private = true")
+	wantText(t, p.wantExit(1).stderr.String(), "town")
 }
 
 func TestAFollowersLagShowsThatItIsStuck(t *testing.T) {
