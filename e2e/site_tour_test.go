@@ -101,7 +101,9 @@ func (s runningSite) useDirectory(b *tab) {
 
 	expect(b, each("#age input", "placeholder"), s.column(b.t, "SELECT unnest(array[min(age), max(age)])::text FROM seen"))
 	b.press("#age .ais-RangeInput-input--min", "30")
-	b.press("#age .ais-RangeInput-input--max", "39"+kb.Enter)
+	b.press("#age .ais-RangeInput-input--max", "39")
+	b.run(`new Promise((resolve) => setTimeout(resolve))`) // the widget takes in what was typed on a timer
+	b.click("#age button")
 	expectCount("age BETWEEN 30 AND 39")
 	clearFilters()
 
