@@ -39,6 +39,12 @@ func (s runningSite) column(t *testing.T, query string, args ...any) []string {
 	return values
 }
 
+func (s runningSite) write(t *testing.T, statement string, args ...any) {
+	t.Helper()
+	_, err := s.db.Exec(t.Context(), statement, args...)
+	must(t, err)
+}
+
 // tour does what docs/guides/example-site.md suggests.
 func (s runningSite) tour(t *testing.T, br *browser) {
 	b := br.open(t, s.base)
@@ -54,6 +60,12 @@ func (s runningSite) tour(t *testing.T, br *browser) {
 	s.signIn(b, "alice@example.com")
 	b.press(siteBox, "carol smith")
 	expect(b, each(siteOptions, "textContent"), []string{"Carol Smith"})
+	// Mia has made her profile private, and Alice is not her friend.
+	const miaStatus = `fetch("/people/42").then((page) => page.status)`
+	expect(b, miaStatus, 404)
+	s.write(t, "UPDATE users SET private = false WHERE id = 42")
+	expect(b, miaStatus, 200)
+
 	b.resize(360, 700)
 	expect(b, `document.documentElement.scrollWidth <= innerWidth`, true)
 	b.checkAccessibility()
@@ -136,29 +148,25 @@ func (s runningSite) useHeader(b *tab) {
 	b.checkAccessibility()
 }
 
-// changeRows adds a company in SQL, moves Mia to it with the form, and renames it.
+// changeRows adds a company in SQL, moves Mia to it with the form, and renames it. The form also makes her private.
 func (s runningSite) changeRows(b *tab, browserName string) {
-	write := func(statement string, args ...any) {
-		b.t.Helper()
-		_, err := s.db.Exec(b.t.Context(), statement, args...)
-		must(b.t, err)
-	}
 	awaitMiaAt := func(company string) {
 		b.t.Helper()
 		expect(b, script(`fetch("/people/42").then((page) => page.text()).then((html) => html.includes(%s))`, company), true)
 	}
 	// The markup in the name must stay text.
 	company, renamed := "Old "+browserName, fmt.Sprintf("<b>%s</b>", browserName)
-	write("INSERT INTO companies SELECT max(id) + 1, $1 FROM companies", company)
+	s.write(b.t, "INSERT INTO companies SELECT max(id) + 1, $1 FROM companies", company)
 
 	b.click("header a[href='/profile']")
 	b.choose("[name=company]", company)
+	b.click("[name=private]")
 	b.click("main button")
 	b.expectVisible(".notice", true)
 	b.checkAccessibility()
 	awaitMiaAt(company)
 
-	write("UPDATE companies SET name = $1 WHERE name = $2", renamed, company)
+	s.write(b.t, "UPDATE companies SET name = $1 WHERE name = $2", renamed, company)
 	awaitMiaAt("&lt;b&gt;" + browserName)
 	b.navigate(s.base + "/?" + url.Values{"people[query]": {browserName}}.Encode())
 	expect(b, each(siteHits+" + p", "textContent"), []string{renamed})
