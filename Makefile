@@ -109,7 +109,7 @@ name-data: ## Rebuild the tables of Han variants, nicknames and Japanese reading
 	@$(INSTALL) name-sources
 	go -C internal/namedata run .
 
-web: ## Rebuild the search page, web/index.html and web/assets, from web/page
+web: ## Rebuild what the server embeds from the JavaScript sources: web/index.html, web/assets and web/bundles
 	go run ./internal/pagebuild
 
 web-types: ## Rebuild the npm package's type declarations, web/types, from the JSDoc

@@ -5,7 +5,7 @@ import globals from "globals";
 const markupSinks = ["innerHTML", "outerHTML", "insertAdjacentHTML", "setHTMLUnsafe", "createContextualFragment", "srcdoc"];
 
 export default [
-  { ignores: [".tools/", "dist/", "web/assets/"] },
+  { ignores: [".tools/", "dist/", "web/assets/", "web/bundles/"] },
   js.configs.recommended,
   {
     languageOptions: { globals: globals.browser },

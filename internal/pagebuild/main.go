@@ -1,5 +1,6 @@
 // Command pagebuild bundles the search page's sources, in web/page, into
-// web/index.html and web/assets. `make web` runs it from the repository's root.
+// web/index.html and web/assets. It also bundles the modules that are written as
+// several files, into web/bundles. `make web` runs it from the repository's root.
 //
 // Its output is committed, so that building tsute takes no bundler.
 package main
@@ -38,6 +39,10 @@ var assets = []asset{
 	{"icon.svg", "icon.svg", "web/page/icon.svg"},
 }
 
+// bundledModules are the modules for other sites that import parts of their own. A browser
+// cannot retry a part that fails to load, and API Gateway refuses a burst of a dozen files.
+var bundledModules = []string{"search-box.js", "instantsearch.js"}
+
 func main() {
 	if err := write("web"); err != nil {
 		log.Fatal(err)
@@ -49,12 +54,14 @@ func write(web string) error {
 	if err != nil {
 		return err
 	}
-	folder := filepath.Join(web, "assets")
-	if err := os.RemoveAll(folder); err != nil {
-		return err
-	}
-	if err := os.Mkdir(folder, 0o755); err != nil {
-		return err
+	for _, name := range []string{"assets", "bundles"} {
+		folder := filepath.Join(web, name)
+		if err := os.RemoveAll(folder); err != nil {
+			return err
+		}
+		if err := os.Mkdir(folder, 0o755); err != nil {
+			return err
+		}
 	}
 	for name, content := range files {
 		if err := os.WriteFile(filepath.Join(web, name), []byte(content), 0o644); err != nil {
@@ -84,10 +91,22 @@ func build(web string) (map[string]string, error) {
 		return nil, err
 	}
 	files["index.html"] = link(string(html), hashedNames, "web/assets/")
+	for _, name := range bundledModules {
+		if files["bundles/"+name], err = bundle(web, name, importClient); err != nil {
+			return nil, err
+		}
+	}
 	return files, nil
 }
 
-func bundle(folder, source string) (string, error) {
+// importClient leaves client.js out of a bundle, so that the bundle and the site share one class ApiError.
+var importClient = esbuild.Plugin{Name: "import-client", Setup: func(build esbuild.PluginBuild) {
+	build.OnResolve(esbuild.OnResolveOptions{Filter: `/client\.js$`}, func(esbuild.OnResolveArgs) (esbuild.OnResolveResult, error) {
+		return esbuild.OnResolveResult{Path: "./client.js", External: true}, nil
+	})
+}}
+
+func bundle(folder, source string, plugins ...esbuild.Plugin) (string, error) {
 	folder, err := filepath.Abs(folder)
 	if err != nil {
 		return "", err
@@ -99,6 +118,7 @@ func bundle(folder, source string) (string, error) {
 		Bundle:        true,
 		Format:        esbuild.FormatESModule,
 		Loader:        map[string]esbuild.Loader{".svg": esbuild.LoaderCopy},
+		Plugins:       plugins,
 		Charset:       esbuild.CharsetUTF8,
 		// Identifiers stay, so that a stack trace can be read without a source map.
 		MinifyWhitespace: true,

@@ -27,8 +27,11 @@ func TestThePageIsWhatItsSourcesBuild(t *testing.T) {
 	for _, name := range append(must(fs.Glob(web.Files, "assets/*")), "index.html") {
 		embedded[name] = string(must(fs.ReadFile(web.Files, name)))
 	}
+	for _, name := range bundledModules {
+		embedded["bundles/"+name] = string(must(fs.ReadFile(web.Files, name)))
+	}
 	if !maps.Equal(embedded, must(build("../../web"))) {
-		t.Error("web/index.html or web/assets is out of date; run `make web`")
+		t.Error("web/index.html, web/assets or web/bundles is out of date; run `make web`")
 	}
 }
 
@@ -36,7 +39,7 @@ func TestEveryAssetIsReferredTo(t *testing.T) {
 	files := must(build("../../web"))
 	everything := strings.Join(slices.Collect(maps.Values(files)), "")
 	for name := range files {
-		if name != "index.html" && !strings.Contains(everything, path.Base(name)) {
+		if path.Dir(name) == "assets" && !strings.Contains(everything, path.Base(name)) {
 			t.Errorf("nothing refers to %s", name)
 		}
 	}

@@ -49,7 +49,7 @@ func TestFilesAreOpenToAll(t *testing.T) {
 	if w := s.send("none", "GET /scorer.wasm", "If-None-Match", otherTag); w.Code != http.StatusOK {
 		t.Errorf("another file's ETag got %d", w.Code)
 	}
-	for _, name := range []string{"web.go", "%2e", "..%2fgo.mod", "", "assets", "assets/", "page/app.js", "assets/..%2fclient.js"} {
+	for _, name := range []string{"web.go", "%2e", "..%2fgo.mod", "", "assets", "assets/", "page/app.js", "search-box/row.js", "assets/..%2fclient.js"} {
 		wantError(t, s.send("none", "GET /web/"+name), 404, search.NotFound, "no file")
 	}
 }
