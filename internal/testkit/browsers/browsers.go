@@ -41,6 +41,7 @@ type Tab interface {
 	// Compose shows an IME's unfinished text in the element that has the focus.
 	Compose(ctx context.Context, draft string) error
 	// PressForIME presses a key that the IME takes for itself, given by its name, such as "Enter".
+	// Firefox does so only during a composition.
 	PressForIME(ctx context.Context, key string) error
 	// Insert ends a composition with the text. With none under way, it enters the text in one piece.
 	Insert(ctx context.Context, text string) error

@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 type chromium struct {
@@ -89,11 +90,30 @@ func (t *chromiumTab) Click(ctx context.Context, x, y float64, times int) error 
 var chromiumModifiers = map[Modifier]chromedp.Modifier{Shift: chromedp.ModifierShift, Control: chromedp.ModifierCtrl}
 
 func (t *chromiumTab) Press(ctx context.Context, keys string, held ...Modifier) error {
-	var modifiers []chromedp.Modifier
-	for _, m := range held {
-		modifiers = append(modifiers, chromiumModifiers[m])
+	for _, key := range keys {
+		for _, event := range keyEvents(key, held) {
+			if _, err := chromedp.Call(t.until(ctx), input.DispatchKeyEvent, *event); err != nil {
+				return err
+			}
+		}
 	}
-	return chromedp.Do(t.until(ctx), chromedp.KeyEvent(keys, chromedp.KeyModifiers(modifiers...)))
+	return nil
+}
+
+// keyEvents returns a key's press and release. The press carries the key's text, as a real
+// one does. chromedp would send the text separately, and a page could not prevent it.
+func keyEvents(key rune, held []Modifier) []*input.DispatchKeyEventParams {
+	events := kb.Encode(key)
+	down, up := events[0], events[len(events)-1]
+	if char := events[1]; char.Type == kb.KeyChar && !slices.Contains(held, Control) {
+		down.Text = char.Text
+		down.UnmodifiedText = char.UnmodifiedText
+	}
+	for _, m := range held {
+		down.Modifiers |= int64(chromiumModifiers[m])
+	}
+	up.Modifiers = down.Modifiers
+	return []*input.DispatchKeyEventParams{down, up}
 }
 
 func (t *chromiumTab) Compose(ctx context.Context, draft string) error {
