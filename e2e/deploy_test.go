@@ -167,7 +167,7 @@ func TestSystemdUnit(t *testing.T) {
 	}
 	h := newHost(t, "With systemd")
 	h.dir = unit["WorkingDirectory"][0]
-	h.env = append(unit["Environment"], settingLines(t, "../deploy/"+filepath.Base(unit["EnvironmentFile"][0]))...)
+	h.env = slices.Concat(unit["Environment"], settingLines(t, "../deploy/"+filepath.Base(unit["EnvironmentFile"][0])))
 	h.serve = unit["ExecStart"]
 	credential, source, _ := strings.Cut(unit["LoadCredential"][0], ":")
 	h.secretFile = credentials + "/" + credential

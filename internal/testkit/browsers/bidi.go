@@ -40,7 +40,7 @@ type bidiMessage struct {
 }
 
 func dialBiDi(ctx context.Context, url string) (*bidi, error) {
-	socket, _, err := websocket.Dial(ctx, url, nil) //nolint:bodyclose // Dial closes the body itself
+	socket, _, err := websocket.Dial(ctx, url, nil)
 	if err != nil {
 		return nil, err
 	}
