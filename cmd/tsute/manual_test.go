@@ -36,6 +36,7 @@ func TestTheManualNamesOnlyFlagsThatExist(t *testing.T) {
 	// A user or a service of the same name may come first, as in `sudo -u tsute tsute build`.
 	all, invocation := everyCommand(), regexp.MustCompile(`(?:^|[ (])(?:tsute )+([a-z][^|#)]*)`)
 	notOurs := []string{"help", "data-binary", "a"} // cobra's, curl's, and a word in a query
+	const cssProperty = "--tsute-"
 	for page, lines := range manualCode(t) {
 		for _, line := range lines {
 			candidates := all
@@ -45,7 +46,7 @@ func TestTheManualNamesOnlyFlagsThatExist(t *testing.T) {
 					t.Errorf("%s: %v", page, err)
 				}
 				candidates, line = []*cobra.Command{cmd}, typed[1]
-			} else if !strings.HasPrefix(line, "--") {
+			} else if !strings.HasPrefix(line, "--") || strings.HasPrefix(line, cssProperty) {
 				continue
 			}
 			for _, named := range flagInText.FindAllStringSubmatch(line, -1) {

@@ -199,7 +199,7 @@ func TestEveryOriginMayLoadTheModules(t *testing.T) {
 	for _, origins := range [][]string{nil, {"https://app.example"}, {"https://other.example"}} {
 		s.options.Origins = origins
 		for _, path := range []string{
-			"/web/client.js", "/web/search-box.js", "/web/instantsearch.js", "/web/shared/queue.js", "/web/scorer.js", "/web/scorer-wasi.js", "/scorer.wasm",
+			"/web/client.js", "/web/search-box.js", "/web/instantsearch.js", "/web/scorer.js", "/web/scorer-wasi.js", "/scorer.wasm",
 		} {
 			w := s.send("none", "GET "+path, "Origin", "https://app.example")
 			allowed := strings.Join(w.Header().Values("Access-Control-Allow-Origin"), ",")

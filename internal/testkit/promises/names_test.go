@@ -40,6 +40,22 @@ func TestSurfaceOfJavaScript(t *testing.T) {
 	Keep(t, "javascript", documented(lines))
 }
 
+// The element's attributes, events, parts and CSS properties are strings in its code, and not exports.
+func TestSurfaceOfSearchBox(t *testing.T) {
+	code := readFile(t, root+"web/bundles/search-box.js")
+	inCode := matches(`(--tsute-[a-z-]+)`, code)
+	for _, quoted := range matches(`"([a-z][a-z -]*)"`, code) {
+		inCode = append(inCode, strings.Fields(quoted)...)
+	}
+	var lines []string
+	for _, name := range matches("`([a-z-]+)`", readFile(t, root+"docs/guides/search-box.md")) {
+		if slices.Contains(inCode, name) {
+			lines = append(lines, "<tsute-search> "+name)
+		}
+	}
+	Keep(t, "search-box", lines)
+}
+
 func TestSurfaceOfEnvironment(t *testing.T) {
 	var variables []string
 	for _, dir := range []string{"cmd", "internal"} {
