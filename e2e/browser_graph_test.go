@@ -113,7 +113,7 @@ func testSuggestions(b *tab, c client, r roll) {
 		}
 		mutual = append(mutual, strings.Join(names, ", "))
 	}
-	expect(b, each("#hits .connection", `textContent.split(": ")[1].replace("…", "")`), mutual)
+	expect(b, each("#hits .connection", `textContent.split(": ")[1].replace(/ and \d+ more$/, "")`), mutual)
 	b.click("#next")
 	request.Offset = pageSize
 	b.expectHits(c.page(request))
@@ -219,9 +219,14 @@ func testPageDrawsStrongerTiesThicker(t *testing.T, br *browser) {
 	// Each hit's line runs straight out from the centre, and the canvas has the same tie beneath it.
 	const widths = `[...document.querySelectorAll(".network-paths path")].map((line) => {
 		const canvas = document.querySelector(".network canvas");
-		const { x, y } = line.getPointAtLength(line.getTotalLength() / 3);
+		// Firefox's getPointAtLength misplaces points on some straight curves.
+		const [x0, y0, , , , , x1, y1] = line.getAttribute("d").match(/[\d.]+/g).map(Number);
+		const [x, y] = [(2 * x0 + x1) / 3, (2 * y0 + y1) / 3];
 		const { data } = canvas.getContext("2d").getImageData(x - 8, y - 8, 16, 16);
-		return { line: parseFloat(getComputedStyle(line).strokeWidth), ink: data.filter((_, i) => i % 4 === 3).reduce((a, b) => a + b, 0) };
+		// A disc holds as much of a line at any angle.
+		const inDisc = (pixel) => Math.hypot(pixel % 16 - 7.5, (pixel >> 4) - 7.5) <= 6;
+		const ink = data.filter((_, i) => i % 4 === 3 && inDisc(i >> 2)).reduce((a, b) => a + b, 0);
+		return { line: parseFloat(getComputedStyle(line).strokeWidth), ink };
 	})`
 	b.tolerated = "willReadFrequently"
 	expect(b, `((w) => [w[0].line > w[1].line, w[1].line > w[2].line, w[0].ink > 1.3 * w[1].ink, w[1].ink > 1.3 * w[2].ink])(`+widths+`)`,

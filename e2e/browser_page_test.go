@@ -91,6 +91,9 @@ func TestPage(t *testing.T) {
 		"first visit": testFirstVisit, "typing": testTyping, "forgiven names": testForgivenNames, "IME": testIME, "stale reply": testStaleReply,
 		"filters and pages": testFiltersAndPages, "viewers": testViewers, "sliders": testSliders, "history": testHistory,
 		"two visits": testTwoVisits, "one request a state": testOneRequestAState, "busy lazy files": testBusyLazyFiles, "upgrade": testUpgrade,
+		"hung search": testHungSearch, "hung friends": testHungFriends, "hung lazy file": testHungLazyFile, "errors": testErrorsInBothLanguages,
+		"viewer box": testViewerBox, "drafts": testAnswersLeaveDraftsAlone, "arrows": testArrowsFollowTheSliders, "double click": testDoubleClickOnNext,
+		"opening view": testOpeningView, "accessibility": testAccessibility, "contrast": testContrast,
 	}
 	inEachBrowser(t, func(t *testing.T, br *browser) {
 		for name, test := range tests {
@@ -208,6 +211,7 @@ func testSliders(t *testing.T, br *browser, c client) {
 	}
 
 	// The next search is drawn once, already in the sliders' order.
+	b.holdTimers()
 	b.run(`window.draws = 0;
 		new MutationObserver((changes) => (draws += changes.length)).observe(hits, {childList: true})`)
 	b.click("#compare")

@@ -199,6 +199,8 @@ func (b *tab) violations() []string {
 		must(b.t, err)
 		b.run(string(axe))
 	}
+	// Text that is fading in has less contrast than it will have.
+	b.run(`Promise.allSettled(document.getAnimations().filter((a) => a instanceof CSSTransition).map((a) => a.finished))`)
 	// Preloading would fetch the style sheets again, which only rules for audio and screen orientation need.
 	const audit = `axe.run({ runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], resultTypes: ["violations"], preload: false })
 		.then(({ violations }) => violations.flatMap(({ id, nodes }) => nodes.map((node) => id + " at " + node.target + ": " + node.failureSummary)))`

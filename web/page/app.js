@@ -1,7 +1,10 @@
 // Opens an index and starts the page on it.
 
-import { ApiError, Client } from "../client.js";
+import { Client } from "../client.js";
+import { dropStrayClicks } from "./clicks.js";
 import { button, byId } from "./dom.js";
+import { isApiError } from "./errors.js";
+import { keepFocus } from "./focus.js";
 import { language, t, translatePage } from "./i18n.js";
 import { startPage } from "./page.js";
 import { Session } from "./requests/session.js";
@@ -40,7 +43,7 @@ function offerIndexes(names, current) {
  * @param {unknown} error
  */
 function noSuggestions(error) {
-  if (!(error instanceof ApiError)) throw error;
+  if (!isApiError(error)) throw error;
   return { viewers: [], words: [] };
 }
 
@@ -56,10 +59,8 @@ async function open() {
   const client = new Client({ baseURL: new URL(".", location.href).href, token: secret });
   const names = (await client.indexes()).indexes.map((index) => index.name);
   const name = setting("index") || names.at(0);
-  if (!name) {
-    if (secret) askForSecret();
-    return showNotice(t("noIndex"), t("noIndex.help"), button(t("retry"), reload));
-  }
+  if (!name && secret) return showNotice(t("noAccess"), t("noAccess.help"), button(t("signIn.enter"), () => askForSecret()));
+  if (!name) return showNotice(t("noIndex"), t("noIndex.help"), button(t("retry"), reload));
   offerIndexes(names, name);
 
   const session = new Session(client, await client.index(name), parseClaims(setting("claims") ?? ""));
@@ -80,6 +81,8 @@ async function begin(session) {
 
 translatePage();
 setUpMasthead();
+keepFocus(byId("results"));
+dropStrayClicks();
 try {
   await open();
 } catch (error) {

@@ -62,8 +62,10 @@ export function refillOptions(select, options) {
 }
 
 /**
- * Whether a key belongs to an IME. Safari ends the composition before the Enter that confirms it,
- * and marks that key only by its code.
- * @param {KeyboardEvent} event
+ * Sets the text of a live region, which a screen reader would read again if it were set to the same.
+ * @param {HTMLElement} region
+ * @param {string} text
  */
-export const isComposing = (event) => event.isComposing || event.keyCode === 229;
+export function say(region, text) {
+  if (region.textContent !== text) region.textContent = text;
+}

@@ -17,6 +17,9 @@ import { WhyView } from "./views/why.js";
 /** @import { Refinement } from "./requests/survey.js" */
 /** @import { Store } from "./store.js" */
 
+/** How long the last results stay, dimmed, while a new search goes unanswered, in milliseconds. */
+const STALE_LIMIT = 5000;
+
 /**
  * @param {Session} session
  * @param {Refinement[]} refinements
@@ -27,6 +30,8 @@ export function startPage(session, refinements, store, suggestions) {
   const latest = new Latest();
   /** The query string of the last search. It leaves out the sliders, which need no new search. */
   let asked = "";
+  /** Runs from the first unanswered search. @type {ReturnType<typeof setTimeout> | undefined} */
+  let staleTimer;
   const query = new QueryView(session, store);
   const filters = new FiltersView(session, refinements, store);
   const chain = new ChainView(session, (people) => why.markChain(people));
@@ -37,6 +42,7 @@ export function startPage(session, refinements, store, suggestions) {
   });
   byId("workspace").hidden = false;
   store.onChange = update;
+  store.onRepeat = search;
   update();
   void suggestions.then((found) => query.suggest(found));
 
@@ -53,7 +59,24 @@ export function startPage(session, refinements, store, suggestions) {
 
   function search(delay = 0) {
     byId("results").ariaBusy = "true";
+    staleTimer ??= setTimeout(() => withdraw(t("searching")), STALE_LIMIT);
     latest.run(delay, (signal) => fetchAnswer(session, refinements, store.state, signal), show, fail);
+  }
+
+  function endWait() {
+    clearTimeout(staleTimer);
+    staleTimer = undefined;
+    byId("results").ariaBusy = "false";
+  }
+
+  /**
+   * Takes away results that no longer answer the search.
+   * @param {string} status what to say in their place
+   */
+  function withdraw(status) {
+    chain.close();
+    results.clear(status);
+    why.show(undefined);
   }
 
   /** @param {Answer} answer */
@@ -68,21 +91,19 @@ export function startPage(session, refinements, store, suggestions) {
       );
     }
     query.show();
-    filters.show(answer.facets);
+    filters.showCounts(answer);
     chain.close();
     results.showControls();
     results.showTotals(answer);
     why.show(answer);
-    byId("results").ariaBusy = "false";
+    endWait();
   }
 
   /** @param {unknown} error */
   function fail(error) {
-    byId("results").ariaBusy = "false";
-    chain.close();
-    results.clear();
-    filters.show(new Map());
-    why.show(undefined);
+    endWait();
+    withdraw("");
+    filters.showCounts(undefined);
     showFailure(error, () => search(), session.index.caller);
   }
 }

@@ -27,5 +27,7 @@ export function scored(hit, weights, closeness) {
     closeness: quality * weights.graph * graph,
     boost: quality * explain.boost,
   };
-  return { hit, parts, score: PARTS.reduce((sum, part) => sum + parts[part], 0) };
+  // The sum of the parts could round otherwise than the server's formula, and so break a tie.
+  const score = quality * (1 + weights.static * explain.static + weights.graph * graph + explain.boost) + weights.exact * explain.exact;
+  return { hit, parts, score };
 }

@@ -5,7 +5,7 @@
  * @property {string} q
  * @property {string} viewer an id, or "" for nobody
  * @property {[string, string][]} picks the ticked facet values, as field and value
- * @property {[string, string][]} min the lower bounds, as field and value
+ * @property {[string, string][]} min the lower ends of ranges, as field and text
  * @property {[string, string][]} max
  * @property {number} [near] a radius in kilometres around the viewer's own place
  * @property {boolean} everyone whether an empty search lists everyone, and not the people whom the viewer may know
@@ -17,7 +17,15 @@
  */
 
 export const PAGE_SIZE = 20;
-export const LAST_PAGE = 10_000 / PAGE_SIZE;
+/** The API lists no more hits than this by their offset. */
+export const MOST_HITS = 10_000;
+export const LAST_PAGE = MOST_HITS / PAGE_SIZE;
+
+/**
+ * The place of a page's first hit, from 1.
+ * @param {State} state
+ */
+export const firstPlace = ({ page }) => (page - 1) * PAGE_SIZE + 1;
 
 /** The field that is 1 for the viewer's friends and 2 for theirs. */
 export const HOPS = "_hops";

@@ -10,6 +10,8 @@ export class Store {
   state = readState();
   /** @type {(gesture?: string) => void} */
   onChange = () => {};
+  /** Called when the visitor asks for the same state again. */
+  onRepeat = () => {};
   /** @type {string | undefined} */
   #gesture;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
@@ -26,12 +28,16 @@ export class Store {
 
   /**
    * Changes the state, and returns to the first page unless the change names one.
+   * A click that changes nothing asks for the same state again.
    * @param {Partial<State>} change
    * @param {string} [gesture] changes in a row with one gesture, such as typing, are one step of history
    */
   change(change, gesture) {
     const next = { ...this.state, page: 1, ...change };
-    if (queryString(next) === queryString(this.state)) return;
+    if (queryString(next) === queryString(this.state)) {
+      if (!gesture) this.repeat();
+      return;
+    }
     clearTimeout(this.#pending);
     if (gesture && gesture === this.#gesture) {
       this.#pending = setTimeout(() => this.#record(), HISTORY_PAUSE);
@@ -42,6 +48,12 @@ export class Store {
     this.state = next;
     this.#gesture = gesture;
     this.onChange(gesture);
+  }
+
+  /** Asks for the same state again, since the index may have changed. */
+  repeat() {
+    this.endGesture();
+    this.onRepeat();
   }
 
   /** Makes the next change a step of its own. */

@@ -24,6 +24,8 @@ import { strengthOf } from "./layout.js";
 
 /** How far round from the person before them someone is put whom the layout lacks, in radians. */
 const ASIDE = 0.3;
+/** Steps of this angle never come back to the same place. */
+const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 
 /** Makes the marks of one layout. */
 export class Marker {
@@ -49,7 +51,7 @@ export class Marker {
    * @returns {Mark[]}
    */
   hits(hits) {
-    const { people, bands } = this.#layout;
+    const { people } = this.#layout;
     const viewer = this.#viewer;
     /** @type {(person: Person) => Person[]} */
     const pathTo = (person) => (person === viewer ? [viewer] : [...pathTo(people[person.parent]), person]);
@@ -57,14 +59,17 @@ export class Marker {
     return hits.flatMap(({ id, label, graph }, rank) => {
       const person = this.#find(id);
       if (person === viewer) return [];
-      const via = graph?.hops === 2 ? graph.via.flatMap((friend) => this.#find(friend) ?? []) : [];
       const mark = this.#mark(id, label);
 
-      if (via.length > 0) {
-        // The scorer may have cut a friend's friend, or never read the list that names them.
-        const [inner, outer] = bands[2] ?? [0.97, 1];
-        const spare = { node: this.#node(id), angle: via[0].angle + 0.02 * (rank % 10), radius: outer - ((outer - inner) * (rank % 4)) / 4 };
-        const place = person?.hop === 2 ? person : spare;
+      // The first two degrees come from the graph, so the scorer may have cut such a hit or never reached them.
+      if (graph?.hops === 1) {
+        const place = person?.hop === 1 ? person : this.#spare(id, 1, rank);
+        return { ...mark, hop: 1, place, paths: [this.#steps([viewer, place])] };
+      }
+      if (graph?.hops === 2) {
+        // A mutual friend who has no document is not in via.
+        const via = graph.via.flatMap((friend) => this.#find(friend) ?? []);
+        const place = person?.hop === 2 ? person : this.#spare(id, 2, rank, via.at(0));
         const friends = new Set(person?.hop === 2 ? [people[person.parent], ...via] : via);
         return { ...mark, hop: 2, place, paths: [...friends].map((friend) => this.#steps([viewer, friend, place])) };
       }
@@ -72,6 +77,20 @@ export class Marker {
       const path = pathTo(person);
       return { ...mark, hop: person.hop, place: person, paths: path.length === person.hop + 1 ? [this.#steps(path)] : [] };
     });
+  }
+
+  /**
+   * A place for a hit whom their ring lacks. Their rank keeps such hits apart.
+   * @param {string} id
+   * @param {number} hop
+   * @param {number} rank
+   * @param {Place} [friend] whom to stand behind
+   * @returns {Stop}
+   */
+  #spare(id, hop, rank, friend) {
+    const [inner, outer] = this.#layout.bands[hop] ?? [0.97, 1];
+    const angle = friend ? friend.angle + 0.02 * (rank % 10) : GOLDEN_ANGLE * rank;
+    return { node: this.#node(id), angle, radius: outer - ((outer - inner) * (rank % 4)) / 4 };
   }
 
   /**

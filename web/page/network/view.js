@@ -3,15 +3,16 @@
 // This module is loaded when it is first needed, as a bundle with its own copy of all that it imports.
 // So it shares no class with the page, and tells the page's errors by their names.
 
-import { closeness, ScorerError } from "../../scorer.js";
+import { closeness } from "../../scorer.js";
 import { button, h } from "../dom.js";
+import { causeOf, explain, isApiError } from "../errors.js";
 import { t } from "../i18n.js";
 import { LoadError } from "../load.js";
 import { Marker } from "./hits.js";
 import { Picture } from "./picture.js";
 import { NetworkSource, TIME_LIMIT_SECONDS } from "./source.js";
 
-/** @import { ApiError, Description } from "../../client.js" */
+/** @import { Description } from "../../client.js" */
 /** @import { Answer } from "../requests/answer.js" */
 /** @import { Session } from "../requests/session.js" */
 /** @import { Chain } from "../views/chain.js" */
@@ -32,7 +33,7 @@ export { NetworkSource };
 const GONE = 410;
 
 export class NetworkView {
-  #status = h("p", { class: "network-status", role: "status" });
+  #status = h("div", { class: "network-status", role: "status" });
   #retry = button(t("retry"), () => this.#tryAgain(), { class: "network-retry" });
   #needsReload = false;
   #root;
@@ -78,7 +79,7 @@ export class NetworkView {
       if (isApiError(error)) this.#dropTask();
       this.#needsReload = error instanceof LoadError;
       this.#retry.textContent = t(this.#needsReload ? "reload" : "retry");
-      this.#setStatus("failed", explain(error));
+      this.#setStatus("failed", ...describe(error));
       this.#options.onPool();
       if (isApiError(error) && error.status === GONE) this.#options.onGone();
     }
@@ -175,28 +176,23 @@ export class NetworkView {
 
   /**
    * @param {"loading" | "ready" | "empty" | "failed"} state
-   * @param {string} text
+   * @param {(Node | string)[]} message
    */
-  #setStatus(state, text) {
+  #setStatus(state, ...message) {
     if (state !== "ready") this.#pictured = "";
     this.#root.dataset.state = state;
     this.#picture.element.inert = state !== "ready";
-    this.#status.textContent = text;
+    this.#status.replaceChildren(...message);
   }
 }
 
-/**
- * @param {unknown} error
- * @returns {error is ApiError}
- */
-const isApiError = (error) => error instanceof Error && error.name === "ApiError";
-
 /** @param {unknown} error */
-function explain(error) {
-  if (error instanceof LoadError) return t("network.unloaded");
-  if (!(error instanceof Error)) return t("network.failed", { reason: String(error) });
-  if (error.name === "TimeoutError") return t("network.hangs", { seconds: TIME_LIMIT_SECONDS });
-  return t(error instanceof ScorerError ? "network.broken" : "network.failed", { reason: error.message });
+function describe(error) {
+  if (error instanceof LoadError) return [t("network.unloaded")];
+  if (isApiError(error)) return [t("network.failed", { reason: explain(error) }), causeOf(error)];
+  if (!(error instanceof Error)) return [t("network.broken")];
+  if (error.name === "TimeoutError") return [t("network.hangs", { seconds: TIME_LIMIT_SECONDS })];
+  return [t("network.broken"), causeOf(error)];
 }
 
 /** @param {Description} index */

@@ -1,7 +1,7 @@
 // Fetches all that one state of the page shows. Its searches are begun together, so they go in one request.
 
+import { hasCode } from "../errors.js";
 import { asksNothing, CLOSEST_FIRST, HOPS, PAGE_SIZE, withoutGraph } from "../state.js";
-import { hasCode } from "../views/failure.js";
 import { filterOf, pickedFields } from "./filter.js";
 import { FACET_VALUES } from "./survey.js";
 
@@ -18,16 +18,20 @@ const COMPARED_PLACES = 1000;
  * @property {Map<string, number>} places by id, from 1
  * @property {boolean} whole whether that is every match
  *
+ * @typedef {NonNullable<SearchResult["stats"]>[string]} Extent
+ *
  * @typedef {object} Answer
  * @property {State} state what was asked, as far as this viewer can ask it
  * @property {Description} index the generation that answered
  * @property {string} viewer
+ * @property {boolean} unknownViewer whether there is a viewer, of whom the index knows nothing
  * @property {SearchResult} result
  * @property {"shown" | "none" | "refused"} [mayKnow] If the people whom the viewer may know were sought, the outcome.
  *   Unless they are shown, the result has everyone.
  * @property {number} hidden the matches that the viewer may not see, if the caller may count them
  * @property {string[]} missing the parts of the index that any of the searches had to do without
  * @property {Map<string, FacetCount[]>} facets
+ * @property {Map<string, Extent>} extents the least and the greatest value of each number that has a range
  * @property {{hits: Hit[], withViewer: Ranking, without: Ranking}} [comparison]
  */
 
@@ -44,7 +48,8 @@ export async function fetchAnswer(session, refinements, wanted, signal, refreshe
   const index = await session.indexFor(viewer, signal);
   // Only a search by distance has to wait for the viewer's document, which has their place.
   const learnFirst = isByDistance(wanted, session);
-  if (learnFirst) await session.learnViewer(viewer, signal);
+  if (learnFirst) await session.learnViewer(viewer, index, signal);
+  const wasUnknown = session.isUnknown(viewer);
   const state = session.usable(wanted);
   const hasNetwork = session.hasNetwork(viewer);
   const suggesting = hasNetwork && asksNothing(state);
@@ -55,6 +60,7 @@ export async function fetchAnswer(session, refinements, wanted, signal, refreshe
   if (hasNetwork) offered.push(HOPS);
   const ticked = pickedFields(state);
   const unticked = offered.filter((name) => !ticked.includes(name));
+  const stats = refinements.filter(({ range, type }) => range && type !== "time").map(({ name }) => name);
 
   /** @type {Set<string>} */
   const missing = new Set();
@@ -112,24 +118,44 @@ export async function fetchAnswer(session, refinements, wanted, signal, refreshe
 
   const [matches, suggested, everyone, comparison, alternatives] = await Promise.all([
     // Beside suggestions too, the facets count all matches, since that is what a tick narrows.
-    searchWithFacets(unticked, ownPage),
+    searchWithFacets(unticked, { ...ownPage, stats }),
     suggesting ? suggest() : undefined,
     index.visibility && index.caller.unrestricted ? search({ unrestricted: true, limit: 0 }) : undefined,
-    state.compare && session.hasKey && viewer && !suggesting ? compare() : undefined,
+    state.compare && session.canCompare(viewer) && !suggesting ? compare() : undefined,
     Promise.all(ticked.map(countAlternatives)),
-    learnFirst ? undefined : session.learnViewer(viewer, signal),
+    learnFirst ? undefined : session.learnViewer(viewer, index, signal),
   ]);
   // The searches saw different generations, so ask again. Only once, since an index may change all the time.
   if (generations.size > 1 && !refreshed) {
     await session.refresh(signal);
     return fetchAnswer(session, refinements, wanted, signal, true);
   }
+  // The viewer has turned out to be unknown, or known again, which changes what they can ask.
+  const unknownViewer = session.isUnknown(viewer);
+  if (unknownViewer !== wasUnknown) return fetchAnswer(session, refinements, wanted, signal, refreshed);
+
+  const extents = new Map(Object.entries(matches.stats ?? {}));
   const facets = new Map([matches, ...alternatives].flatMap((each) => Object.entries(each.facets ?? {})));
   const hidden = everyone && missing.size === 0 ? everyone.total - matches.total : 0;
-  const answer = { state, index, viewer, result: matches, hidden, facets, comparison, missing: [...missing] };
+  const answer = { state, index, viewer, unknownViewer, result: matches, hidden, facets, extents, comparison, missing: [...missing] };
   if (!suggesting) return answer;
   if (!suggested?.total) return { ...answer, mayKnow: suggested ? "none" : "refused" };
   return { ...answer, result: suggested, hidden: 0, mayKnow: "shown" };
+}
+
+/**
+ * The values of a facet that contain a text, counted like its other values.
+ * @param {Session} session
+ * @param {State} wanted
+ * @param {string} field
+ * @param {string} text
+ * @param {AbortSignal} signal
+ */
+export async function findValues(session, wanted, field, text, signal) {
+  const state = session.usable(wanted);
+  const counting = { facets: [field], facet_query: text, facet_limit: FACET_VALUES, limit: 0 };
+  const { facets } = await session.search({ ...paramsOf(state, session), ...counting, filter: filterOf(state, session, field) }, signal);
+  return facets?.[field] ?? [];
 }
 
 /**

@@ -1,5 +1,8 @@
 // Writes the filter language. Every name and value is quoted, whatever it holds.
 
+import { readBound } from "../bounds.js";
+
+/** @import { End } from "../bounds.js" */
 /** @import { State } from "../state.js" */
 /** @import { Session } from "./session.js" */
 
@@ -25,8 +28,8 @@ export function filterOf(state, session, except) {
     ...pickedFields(state)
       .filter((field) => field !== except)
       .map((field) => oneOf(field, picked(state, field))),
-    ...state.min.map(([field, value]) => bound(field, typeOf(field), ">=", value)),
-    ...state.max.map(([field, value]) => bound(field, typeOf(field), "<=", value)),
+    ...state.min.flatMap(([field, text]) => bound(field, typeOf(field), "min", text)),
+    ...state.max.flatMap(([field, text]) => bound(field, typeOf(field), "max", text)),
     ...(state.near ? [`${quote(session.place)} WITHIN ${state.near}km OF [${session.placeOf(state.viewer)}]`] : []),
   ].join(" AND ");
 }
@@ -41,16 +44,13 @@ export const pickedFields = (state) => [...new Set(state.picks.map(([field]) => 
 export const picked = (state, field) => state.picks.filter(([name]) => name === field).map(([, value]) => value);
 
 /**
+ * The condition for one end of a range. An end that cannot be read has none, and its field says so.
  * @param {string} field
  * @param {string | undefined} type
- * @param {">=" | "<="} operator
- * @param {string} value
+ * @param {End} end
+ * @param {string} text
  */
-function bound(field, type, operator, value) {
-  if (type === "int" && !/^-?\d+$/.test(value) && Number.isFinite(Number(value))) {
-    value = String(operator === ">=" ? Math.ceil(Number(value)) : Math.floor(Number(value)));
-  }
-  // A date alone is its first instant, and a range should hold all of its last day.
-  if (type === "time" && operator === "<=" && !value.includes("T")) value += "T23:59:59.999999Z";
-  return `${quote(field)} ${operator} ${quote(value)}`;
+function bound(field, type, end, text) {
+  const { value } = readBound(text, type, end);
+  return value === undefined ? [] : [`${quote(field)} ${end === "min" ? ">=" : "<="} ${quote(String(value))}`];
 }

@@ -1,19 +1,20 @@
 // Sends the page's searches to one index, with only the parameters that this caller may use.
 
-import { ApiError } from "../../client.js";
 import { SearchQueue } from "../../shared/queue.js";
+import { isApiError } from "../errors.js";
 import { withoutGraph } from "../state.js";
-import { oneOf } from "./filter.js";
+import { readProfile } from "./people.js";
 
 /** @import { Client, Description, Hit, SearchResult, SearchParams } from "../../client.js" */
 /** @import { State } from "../state.js" */
+/** @import { Profile } from "./people.js" */
 
 /** @typedef {{id: string, name: string, detail: string}} Person */
 
 export class Session {
   /** @type {Map<string, string>} */
   #names = new Map();
-  /** The documents of the viewers so far, by id. @type {Map<string, Hit["doc"]>} */
+  /** The viewers so far, by id. @type {Map<string, Profile & {generation: string}>} */
   #viewers = new Map();
   #claims;
   #queue;
@@ -51,7 +52,6 @@ export class Session {
     if (before !== after) location.reload();
     this.index = index;
     this.#names.clear();
-    this.#viewers.clear();
   }
 
   /** Whether the viewers that this caller may name are served by different indexes. */
@@ -81,7 +81,23 @@ export class Session {
    * @param {string} viewer
    */
   hasNetwork(viewer) {
-    return Boolean(viewer) && this.index.nodes !== 0;
+    return Boolean(viewer) && this.index.nodes !== 0 && !this.isUnknown(viewer);
+  }
+
+  /**
+   * Whether learnViewer has found that the index knows nothing of this viewer.
+   * @param {string} viewer
+   */
+  isUnknown(viewer) {
+    return this.#viewers.get(viewer)?.unknown ?? false;
+  }
+
+  /**
+   * Whether this viewer's search can stand beside the same one without a viewer.
+   * @param {string} viewer
+   */
+  canCompare(viewer) {
+    return this.hasKey && Boolean(viewer) && !this.isUnknown(viewer);
   }
 
   /**
@@ -118,7 +134,7 @@ export class Session {
       await this.client.announce(this.index.name, this.#as(viewer));
     } catch (error) {
       // The search that follows says what is wrong.
-      if (!(error instanceof ApiError)) throw error;
+      if (!isApiError(error)) throw error;
     }
   }
 
@@ -149,7 +165,9 @@ export class Session {
    * @param {string} id
    */
   nameOf(id) {
-    return this.#names.get(id) ?? id;
+    const profile = this.#viewers.get(id);
+    if (!profile) return this.#names.get(id) ?? id;
+    return profile.own ? this.titleOf(profile.own) : id;
   }
 
   /**
@@ -157,36 +175,20 @@ export class Session {
    * @param {string} viewer
    */
   placeOf(viewer) {
-    const place = this.#viewers.get(viewer)?.[this.place];
+    const place = this.#viewers.get(viewer)?.own?.doc[this.place];
     return Array.isArray(place) ? place.map(Number) : undefined;
   }
 
   /**
-   * Reads a viewer's own document, for their name and place.
+   * Reads a viewer's name and place, and whether they exist at all, once in each generation.
    * @param {string} viewer
+   * @param {Description} index the one that serves them
    * @param {AbortSignal} signal
    */
-  async learnViewer(viewer, signal) {
-    if (!viewer || this.#viewers.has(viewer)) return;
-    for (const own of await this.byId([viewer], viewer, signal)) {
-      this.#viewers.set(viewer, own.doc);
-      this.#names.set(viewer, this.titleOf(own));
-    }
-  }
-
-  /**
-   * The person with this id, then those whom the text finds, as far as the viewer may see them.
-   * @param {string} text
-   * @param {string} viewer
-   * @param {AbortSignal} signal
-   * @returns {Promise<Person[]>}
-   */
-  async findPeople(text, viewer, signal) {
-    const [exact, { hits }] = await Promise.all([
-      this.byId(text ? [text] : [], viewer, signal),
-      this.search({ q: text, viewer, limit: 8 }, signal),
-    ]);
-    return [...exact, ...hits.filter((hit) => hit.id !== exact.at(0)?.id)].map((hit) => this.personOf(hit));
+  async learnViewer(viewer, { generation }, signal) {
+    if (!viewer || this.#viewers.get(viewer)?.generation === generation) return;
+    const profile = await readProfile(this, viewer, signal);
+    if (profile) this.#viewers.set(viewer, { ...profile, generation });
   }
 
   /**
@@ -197,16 +199,5 @@ export class Session {
     const name = this.titleOf(hit);
     this.#names.set(hit.id, name);
     return { id: hit.id, name, detail: String(hit.doc[this.otherTexts[0]] ?? "") };
-  }
-
-  /**
-   * Those of these people whom the viewer may see.
-   * @param {string[]} ids
-   * @param {string} viewer
-   * @param {AbortSignal} signal
-   */
-  async byId(ids, viewer, signal) {
-    if (ids.length === 0) return [];
-    return (await this.search({ filter: oneOf("_id", ids), viewer, limit: ids.length }, signal)).hits;
   }
 }

@@ -1,6 +1,6 @@
 // Looks at an index's values once, to learn which fields are worth offering as filters.
 
-import { hasCode } from "../views/failure.js";
+import { hasCode } from "../errors.js";
 
 /** @import { Field } from "../../client.js" */
 /** @import { Session } from "./session.js" */
@@ -11,7 +11,8 @@ export const FACET_VALUES = 50;
 const HANDFUL = 12;
 
 /**
- * @typedef {Field & {facet: boolean, range: boolean}} Refinement
+ * A field with its controls. A finder searches the values of a long facet.
+ * @typedef {Field & {facet: boolean, range: boolean, finder?: boolean}} Refinement
  */
 
 /**
@@ -39,7 +40,7 @@ async function controlsFor(session, { name, type }) {
     const values = facets?.[name] ?? [];
     const many = values.length > HANDFUL;
     const repeats = !many || values[values.length >> 1].count > 1;
-    if (type === "keyword") return { facet: repeats, range: false };
+    if (type === "keyword") return { facet: repeats, range: false, finder: many };
     const facet = values.length <= FACET_VALUES && values.some(({ count }) => count > 1) && repeats;
     return { facet, range: many || !facet };
   } catch (error) {

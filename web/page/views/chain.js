@@ -1,7 +1,7 @@
 // The chain of friends from the viewer to a hit, fetched when it is asked for. One is open at a time.
 
-import { ApiError } from "../../client.js";
 import { button, h } from "../dom.js";
+import { explain, isApiError } from "../errors.js";
 import { t } from "../i18n.js";
 import { Latest } from "../requests/latest.js";
 
@@ -82,8 +82,8 @@ export class ChainView {
       (signal) => this.#session.path(viewer, hit.id, signal),
       (path) => this.#show(path, hit),
       (error) => {
-        if (!(error instanceof ApiError)) throw error;
-        this.#say(t("chain.failed", { reason: error.message }));
+        if (!isApiError(error)) throw error;
+        this.#say(t("chain.failed", { reason: explain(error) }));
       },
     );
   }

@@ -2,25 +2,64 @@
 
 import { byId } from "../dom.js";
 import { t } from "../i18n.js";
+import { isComposing } from "../typing.js";
 
 const ITEM = "tsute.secret";
 
-export const secret = sessionStorage.getItem(ITEM) ?? "";
+const storedSecret = () => sessionStorage.getItem(ITEM) ?? "";
+
+export const secret = storedSecret();
+
+// Back can revive a page as it was left, with a secret that has since been forgotten or replaced. Firefox even
+// revives its session storage. Most browsers discard such a page when it is sent a message, and in the rest it reloads.
+const changes = new BroadcastChannel(ITEM);
+changes.onmessage = () => {}; // a channel that nothing listens to may be closed
+addEventListener("pageshow", () => {
+  if (storedSecret() !== secret) startOver();
+});
+
+/** @param {string} next "" for none */
+function changeSecret(next) {
+  if (next) sessionStorage.setItem(ITEM, next);
+  else sessionStorage.removeItem(ITEM);
+  changes.postMessage("changed");
+  startOver();
+}
+
+/** Loads the page again. What the last caller saw goes at once, as the load may be slow. */
+function startOver() {
+  document.body.hidden = true;
+  location.reload();
+}
 
 /**
- * Opens the form that takes a key or token.
- * @param {string} [refusal] why the server turned down the one in use
+ * Opens the form that takes a key or token, and moves the focus into it.
+ * So it must never open by itself while the visitor may be typing.
+ * @param {(Node | string)[]} refusal why the server turned down the one in use
  */
-export function askForSecret(refusal) {
+export function askForSecret(...refusal) {
   const form = byId("sign-in");
   const input = byId("secret", HTMLInputElement);
-  byId("refusal").textContent = secret && refusal ? t("signIn.refused", { message: refusal }) : "";
-  form.hidden = false;
+  const opener = document.activeElement;
+  const cancel = () => {
+    input.value = "";
+    form.hidden = true;
+    const next = opener === document.body ? byId("notice").querySelector("button") : opener;
+    if (next instanceof HTMLElement) next.focus();
+  };
+  byId("refusal").replaceChildren(...(secret ? refusal : []));
+  byId("cancel-sign-in").onclick = cancel;
+  form.onkeydown = (event) => {
+    if (event.key === "Escape" && !isComposing(event)) cancel();
+  };
   form.onsubmit = (event) => {
     event.preventDefault();
-    sessionStorage.setItem(ITEM, input.value.trim());
-    location.reload();
+    const entered = input.value.trim();
+    if (!/^[!-~]+$/.test(entered)) return byId("refusal").replaceChildren(t("signIn.malformed"));
+    input.value = "";
+    changeSecret(entered);
   };
+  form.hidden = false;
   input.focus();
 }
 
@@ -32,9 +71,5 @@ export function offerCredentials(isPublic) {
   const control = byId("credentials");
   control.hidden = !secret && !isPublic;
   control.textContent = t(secret ? "signIn.forget" : "signIn.open");
-  control.onclick = () => {
-    if (!secret) return askForSecret();
-    sessionStorage.removeItem(ITEM);
-    location.reload();
-  };
+  control.onclick = () => (secret ? changeSecret("") : askForSecret());
 }

@@ -1,28 +1,22 @@
 // Tells the visitor what went wrong, and what to do about it.
 
-import { ApiError } from "../../client.js";
 import { button, byId, h } from "../dom.js";
+import { causeOf, explain, isApiError } from "../errors.js";
 import { t } from "../i18n.js";
 import { settings } from "../state.js";
-import { askForSecret } from "./credentials.js";
+import { askForSecret, secret } from "./credentials.js";
 
-/** @import { Caller } from "../../client.js" */
-
-/**
- * @param {unknown} error
- * @param {string} code
- */
-export const hasCode = (error, code) => error instanceof ApiError && error.code === code;
+/** @import { ApiError, Caller } from "../../client.js" */
 
 export const clearNotice = () => byId("notice").replaceChildren();
 
 /**
  * @param {string} title
- * @param {string} detail
+ * @param {string | HTMLElement} detail
  * @param {HTMLElement} action
  */
 export function showNotice(title, detail, action) {
-  const text = h("div", {}, h("strong", {}, title), h("p", {}, detail));
+  const text = h("div", {}, h("strong", {}, title), typeof detail === "string" ? h("p", {}, detail) : detail);
   byId("notice").replaceChildren(h("div", { class: "notice" }, text, action));
 }
 
@@ -32,19 +26,30 @@ export function showNotice(title, detail, action) {
  * @param {Caller} [caller] once the index has admitted one
  */
 export function showFailure(error, retry, caller) {
-  if (!(error instanceof ApiError)) throw error;
+  if (!isApiError(error)) throw error;
   if (error.status === 403 && caller) {
-    // The page sends only what its caller may ask for, so a 403 means that the visibility rule lacks a claim.
-    const remedy = caller.kind === "key" ? () => byId("claims").focus() : () => askForSecret();
-    showNotice(t(`claims.${caller.kind}`), error.message, button(t(caller.kind === "key" ? "claims.edit" : "claims.signIn"), remedy));
+    showMissingClaim(error, caller);
   } else if (error.status === 401 || error.status === 403) {
-    askForSecret(error.message);
+    const ask = () => askForSecret(explain(error), causeOf(error));
+    showNotice(secret ? explain(error) : t("signIn.title"), causeOf(error), button(t("signIn.enter"), ask));
+    // Once there is a caller, there are also fields in which they may be typing.
+    if (!caller) ask();
   } else if ([400, 404, 413].includes(error.status)) {
     const kept = settings();
     if (error.status === 404) kept.delete("index");
-    showNotice(t("error.request"), error.message, h("a", { href: `./?${kept}` }, t("error.startOver")));
+    showNotice(explain(error), causeOf(error), h("a", { href: `./?${kept}` }, t("error.startOver")));
   } else {
-    const title = { 0: "error.network", 429: "error.busy" }[error.status] ?? "error.server";
-    showNotice(t(title), error.message, button(t("retry"), retry));
+    showNotice(explain(error), causeOf(error), button(t("retry"), retry));
   }
+}
+
+/**
+ * The page sends only what its caller may ask for, so a 403 means that the visibility rule lacks a claim.
+ * @param {ApiError} error
+ * @param {Caller} caller
+ */
+function showMissingClaim(error, { kind }) {
+  const remedy =
+    kind === "key" ? button(t("claims.edit"), () => byId("claims").focus()) : button(t("signIn.enter"), () => askForSecret());
+  showNotice(t(`claims.${kind}`), causeOf(error), remedy);
 }

@@ -5,16 +5,13 @@ import { fieldLabel, formatCount, formatDistance, formatValue, t } from "../i18n
 import { PARTS } from "../score.js";
 
 /** @import { Connection, Hit } from "../../client.js" */
+/** @import { Move } from "../moves.js" */
 /** @import { Session } from "../requests/session.js" */
 /** @import { Parts, Scored } from "../score.js" */
 
 const MOST_FACTS = 6;
 
 /**
- * @typedef {object} Move
- * @property {number} by places gained, or lost if negative
- * @property {boolean} [atLeast]
- *
  * @typedef {object} ListContext
  * @property {Session} session
  * @property {string} viewer
@@ -89,7 +86,7 @@ function connection({ hops, mutual, via, people }, session) {
   let text = t(hops === 1 ? "friend" : "further");
   if (mutual > 0) {
     const titles = people?.map((person) => session.titleOf(person)) ?? via;
-    const names = titles.join(t("comma")) + (mutual > via.length ? "…" : "");
+    const names = titles.join(t("comma")) + (mutual > via.length ? t("mutual.more", { count: mutual - via.length }) : "");
     text = t("mutual", { count: mutual });
     if (via.length > 0) text = t("mutual.names", { mutual: text, names });
   }
@@ -112,10 +109,10 @@ function factList(hit, fields) {
 }
 
 /** @param {Move} move */
-function moveBadge({ by, atLeast }) {
+function moveBadge({ by, atLeast, cause }) {
   const [direction, arrow] = by > 0 ? ["up", "↑"] : by < 0 ? ["down", "↓"] : ["same", "="];
   const count = by === 0 ? "" : formatCount(Math.abs(by)) + (atLeast ? "+" : "");
-  const label = t(`moved.${direction}`, { count });
+  const label = t(`moved.${cause}.${direction}`, { count });
   return h("span", { class: `move ${direction}`, role: "img", "aria-label": label, title: label }, arrow + count);
 }
 

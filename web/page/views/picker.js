@@ -1,8 +1,10 @@
 // The "searching as" combobox.
 
-import { byId, h, isComposing } from "../dom.js";
+import { byId, h } from "../dom.js";
 import { t } from "../i18n.js";
 import { Latest, TYPING_PAUSE } from "../requests/latest.js";
+import { findPeople } from "../requests/people.js";
+import { isComposing, setText } from "../typing.js";
 
 /** @import { Person, Session } from "../requests/session.js" */
 
@@ -13,10 +15,13 @@ export class ViewerPicker {
   #latest = new Latest();
   /** @type {Person[]} */
   #people = [];
-  #active = 0;
+  /** The position of the option that Enter would pick. @type {number | undefined} */
+  #active;
   #viewer = "";
   #name = "";
+  /** Whether the list is open or on its way, and whether it is for a text of the visitor's own. */
   #editing = false;
+  #typed = false;
   /** Whether the list has yet to catch up with the text, and whether Enter is waiting for that. */
   #listIsStale = false;
   #enterIsPending = false;
@@ -36,10 +41,14 @@ export class ViewerPicker {
 
     this.#input.addEventListener("input", () => this.#find(this.#input.value.trim()));
     this.#input.addEventListener("keydown", (event) => this.#onKey(event));
+    this.#input.addEventListener("focus", () => this.#editing || this.#selectName());
     this.#input.addEventListener("blur", () => this.#close());
-    this.#input.addEventListener("click", () => {
-      if (this.#editing) return;
-      this.#input.select();
+    this.#input.addEventListener("mousedown", (event) => {
+      if (this.#editing || event.button !== 0) return;
+      // The browser would put a caret into the name, and typing would then add to it.
+      event.preventDefault();
+      this.#input.focus();
+      this.#selectName();
       this.#find("");
     });
     // Keeps the focus in the input, whose blur would close the list before the click.
@@ -55,22 +64,30 @@ export class ViewerPicker {
     this.#viewer = viewer;
     this.#name = this.#session.nameOf(viewer);
     this.#clear.hidden = !viewer || !this.#session.hasKey;
-    if (!this.#editing && this.#input.value !== this.#name) this.#input.value = this.#name;
+    this.#input.ariaInvalid = String(this.#session.isUnknown(viewer));
+    if (!this.#editing && setText(this.#input, this.#name)) this.#selectName();
+  }
+
+  /** Lets the next key replace the name, and not add to it. */
+  #selectName() {
+    if (document.activeElement === this.#input) this.#input.select();
   }
 
   /** @param {string} text */
   #find(text) {
     this.#editing = true;
+    this.#typed = text !== "";
     this.#listIsStale = true;
     this.#enterIsPending = false;
+    this.#deactivate();
     this.#latest.run(
       TYPING_PAUSE,
-      (signal) => this.#session.findPeople(text, this.#viewer, signal),
-      (people) => {
-        // Someone who has no document, or is hidden from this viewer, can still be chosen as the next viewer.
-        const unlisted = text && people.at(0)?.id !== text && (people.length === 0 || this.#session.index.visibility);
-        this.#open(unlisted ? [...people, { id: text, name: t("viewer.raw", { id: text }), detail: "" }] : people);
-        if (this.#enterIsPending) this.#pick(0);
+      (signal) => findPeople(this.#session, text, this.#viewer, signal),
+      ({ people, unlisted }) => {
+        this.#open([...people, ...unlisted.map((id) => ({ id, name: t("viewer.raw", { id }), detail: "" }))]);
+        // Without a text the list is only examples, of which none is a best match.
+        if (text) this.#activate(0);
+        if (this.#enterIsPending) this.#confirm();
       },
       () => {
         this.#open([]);
@@ -86,39 +103,63 @@ export class ViewerPicker {
     const options = people.map(({ id, name, detail }, i) => {
       const option = h("li", { id: `viewer-${i}`, role: "option" }, h("bdi", {}, name), " ");
       option.append(h("small", {}, detail ? `${id} · ${detail}` : id));
-      option.addEventListener("click", () => this.#pick(i));
+      option.addEventListener("click", () => this.#pick(id));
       return option;
     });
     this.#list.replaceChildren(...options);
+    this.#deactivate();
     this.#list.hidden = false;
     this.#input.setAttribute("aria-expanded", "true");
-    if (people.length > 0) this.#activate(0);
   }
 
   /** @param {number} position */
   #activate(position) {
-    this.#active = (position + this.#people.length) % this.#people.length;
-    [...this.#list.children].forEach((option, i) => option.setAttribute("aria-selected", String(i === this.#active)));
-    this.#input.setAttribute("aria-activedescendant", `viewer-${this.#active}`);
-    this.#list.children[this.#active].scrollIntoView({ block: "nearest" });
+    const active = (position + this.#people.length) % this.#people.length;
+    this.#active = active;
+    [...this.#list.children].forEach((option, i) => option.setAttribute("aria-selected", String(i === active)));
+    this.#input.setAttribute("aria-activedescendant", `viewer-${active}`);
+    this.#list.children[active].scrollIntoView({ block: "nearest" });
   }
 
-  /** @param {number} position */
-  #pick(position) {
-    const person = this.#people.at(position);
+  #deactivate() {
+    this.#active = undefined;
+    for (const option of this.#list.children) option.removeAttribute("aria-selected");
+    this.#input.removeAttribute("aria-activedescendant");
+  }
+
+  /** @param {1 | -1} step */
+  #move(step) {
+    if (!this.#editing) return this.#find("");
+    if (this.#people.length === 0) return;
+    if (this.#active !== undefined) this.#activate(this.#active + step);
+    else this.#activate(step > 0 ? 0 : -1);
+  }
+
+  /** Picks the active option. Without one, an empty box means nobody, and an untouched box the same viewer. */
+  #confirm() {
+    const text = this.#input.value.trim();
+    if (this.#active !== undefined) this.#pick(this.#people[this.#active].id);
+    else if (text === "") this.#pick("");
+    else if (!this.#typed) this.#pick(this.#viewer);
+    else if (this.#listIsStale) this.#enterIsPending = true;
+    else this.#find(text); // the look-up had failed
+  }
+
+  /** @param {string} id */
+  #pick(id) {
     this.#close();
-    if (person) this.#onPick(person.id);
+    this.#onPick(id);
   }
 
   #close() {
     this.#latest.cancel();
-    this.#editing = false;
-    this.#listIsStale = false;
+    this.#editing = this.#typed = this.#listIsStale = false;
     this.#people = [];
+    this.#deactivate();
     this.#list.hidden = true;
-    this.#input.value = this.#name;
     this.#input.setAttribute("aria-expanded", "false");
-    this.#input.removeAttribute("aria-activedescendant");
+    setText(this.#input, this.#name);
+    this.#selectName();
   }
 
   /** @param {KeyboardEvent} event */
@@ -126,13 +167,13 @@ export class ViewerPicker {
     if (isComposing(event)) return;
     switch (event.key) {
       case "ArrowDown":
+        this.#move(1);
+        break;
       case "ArrowUp":
-        if (!this.#editing) this.#find("");
-        else if (this.#people.length > 0) this.#activate(this.#active + (event.key === "ArrowDown" ? 1 : -1));
+        this.#move(-1);
         break;
       case "Enter":
-        if (this.#listIsStale) this.#enterIsPending = true;
-        else this.#pick(this.#active);
+        this.#confirm();
         break;
       case "Escape":
         this.#close();

@@ -3,6 +3,8 @@
 import { button, byId, h } from "../dom.js";
 import { t } from "../i18n.js";
 import { Latest } from "../requests/latest.js";
+import { searchIds } from "../requests/people.js";
+import { onEnter, setText } from "../typing.js";
 import { ViewerPicker } from "./picker.js";
 
 /** @import { Person, Session } from "../requests/session.js" */
@@ -34,11 +36,11 @@ export class QueryView {
       if (q !== store.state.q) store.change({ q }, "q");
     });
     this.#input.addEventListener("change", () => store.endGesture());
-    byId("search").addEventListener("submit", (event) => event.preventDefault());
+    onEnter(this.#input, () => store.repeat());
     byId("query").hidden = false;
     this.show();
-    // On a touch screen the keyboard would cover the results.
-    if (matchMedia("(hover: hover)").matches) {
+    // On a touch screen the keyboard would cover the results. And the visitor may already be typing a key or claims.
+    if (!matchMedia("(pointer: coarse)").matches && document.activeElement === document.body) {
       this.#input.focus();
       this.#input.select(); // so that typing replaces words that the page chose
     }
@@ -46,8 +48,7 @@ export class QueryView {
 
   show() {
     const { state } = this.#store;
-    // Setting the value, even to what it is, could end an IME's composition.
-    if (state.q !== this.#input.value) this.#input.value = state.q;
+    setText(this.#input, state.q);
     document.title = [state.q.trim(), this.#session.index.name, "tsute"].filter(Boolean).join(" · ");
     this.#picker.show(this.#session.viewer(state.viewer));
     for (const { chip, key, value } of this.#chips) chip.setAttribute("aria-pressed", String(state[key] === value));
@@ -66,8 +67,8 @@ export class QueryView {
     const ids = chips.map(({ value }) => value);
     this.#visibilityCheck.run(
       0,
-      (signal) => this.#session.byId(ids, viewer, signal),
-      (visible) => chips.forEach(({ chip, value }) => (chip.hidden = !visible.some(({ id }) => id === value))),
+      (signal) => searchIds(this.#session, ids, viewer, signal),
+      ({ hits }) => chips.forEach(({ chip, value }) => (chip.hidden = !hits.some(({ id }) => id === value))),
       () => (this.#checkedFor = ""), // the search itself says what is wrong
     );
   }

@@ -1,19 +1,20 @@
 // The lists of hits, with what stands above and below them.
 
-import { button, byId, h, refill, refillOptions } from "../dom.js";
+import { button, byId, h, refill, refillOptions, say } from "../dom.js";
 import { fieldLabel, t } from "../i18n.js";
+import { movesOf } from "../moves.js";
 import { scored } from "../score.js";
-import { asksNothing, CLOSEST_FIRST, countFilters, LAST_PAGE, MOST_MUTUAL_FIRST, NO_FILTERS, PAGE_SIZE } from "../state.js";
+import { asksNothing, CLOSEST_FIRST, countFilters, firstPlace, MOST_MUTUAL_FIRST, NO_FILTERS } from "../state.js";
 import { hitItem } from "./hit.js";
+import { PagerView } from "./pager.js";
 
-/** @import { Answer, Ranking } from "../requests/answer.js" */
+/** @import { Answer } from "../requests/answer.js" */
 /** @import { Session } from "../requests/session.js" */
 /** @import { Refinement } from "../requests/survey.js" */
 /** @import { Scored } from "../score.js" */
 /** @import { State } from "../state.js" */
 /** @import { Store } from "../store.js" */
 /** @import { ChainView } from "./chain.js" */
-/** @import { Move } from "./hit.js" */
 
 export class ResultsView {
   #sort = byId("sort", HTMLSelectElement);
@@ -23,6 +24,7 @@ export class ResultsView {
   #sortable;
   #store;
   #chain;
+  #pager;
 
   /**
    * @param {Session} session
@@ -36,6 +38,7 @@ export class ResultsView {
     this.#sortable = refinements.filter(({ type, many }) => !many && type !== "bool");
     this.#store = store;
     this.#chain = chain;
+    this.#pager = new PagerView(store, returnToTop);
 
     byId("may-know").addEventListener("click", () => store.change({ ...NO_FILTERS, sort: "", everyone: false }));
     byId("everyone").addEventListener("click", () => store.change({ everyone: true }));
@@ -43,8 +46,6 @@ export class ResultsView {
     this.#compare.addEventListener("change", () =>
       store.change({ compare: this.#compare.checked, page: store.state.page }),
     );
-    byId("previous").addEventListener("click", () => this.#turn(-1));
-    byId("next").addEventListener("click", () => this.#turn(1));
     byId("summary").textContent = t("searching");
   }
 
@@ -60,7 +61,7 @@ export class ResultsView {
     this.#sort.value = state.sort;
     this.#sort.hidden = suggesting || this.#sort.length === 1;
     this.#compare.checked = state.compare;
-    byId("compare-label").hidden = suggesting || !this.#session.hasKey || !state.viewer;
+    byId("compare-label").hidden = suggesting || !this.#session.canCompare(state.viewer);
   }
 
   /** @param {State} state */
@@ -79,18 +80,14 @@ export class ResultsView {
 
   /** @param {Answer} answer */
   showTotals(answer) {
-    const { state, result, mayKnow } = answer;
-    byId("no-suggestions").textContent = mayKnow && mayKnow !== "shown" ? t(`mayKnow.${mayKnow}`) : "";
+    const { viewer, unknownViewer, result, mayKnow } = answer;
+    say(byId("unknown-viewer"), unknownViewer ? t("viewer.unknown", { id: viewer }) : "");
+    say(byId("no-suggestions"), mayKnow && mayKnow !== "shown" ? t(`mayKnow.${mayKnow}`) : "");
     const took = h("span", { "aria-hidden": "true" }, t("took", { ms: result.took_ms.toFixed(1) }));
     const served = answer.index.alias_of ? ` · ${result.index}` : "";
     const hidden = answer.hidden > 0 ? t("hidden", { count: answer.hidden }) : "";
     byId("summary").replaceChildren(h("strong", {}, t("total", { count: result.total })), hidden, served, took);
-
-    const pages = Math.min(Math.ceil(result.total / PAGE_SIZE), LAST_PAGE);
-    byId("pager").hidden = pages < 2 || state.page > pages;
-    byId("page").textContent = t("pages.of", { page: state.page, pages });
-    byId("previous", HTMLButtonElement).disabled = state.page === 1;
-    byId("next", HTMLButtonElement).disabled = state.page >= pages;
+    this.#pager.show(answer);
 
     const empty = result.hits.length === 0;
     byId("lists").hidden = empty;
@@ -102,9 +99,11 @@ export class ResultsView {
    * @param {Answer} answer
    * @param {Scored[]} entries the answer's hits, in the order to show
    */
-  showHits({ state, index, viewer, result, comparison, mayKnow }, entries) {
+  showHits(answer, entries) {
+    const { state, index, viewer, comparison } = answer;
     const session = this.#session;
-    const first = (state.page - 1) * PAGE_SIZE + 1;
+    const first = firstPlace(state);
+    const moves = movesOf(answer, entries);
     const baseline = comparison?.hits.map((hit) => scored(hit, index.weights)) ?? [];
     const context = {
       session,
@@ -113,35 +112,37 @@ export class ResultsView {
       topScore: Math.max(...[...entries, ...baseline].map(({ score }) => score ?? 0)),
       searchAs: (/** @type {string} */ id) => {
         this.#store.change({ viewer: id });
-        this.#returnToTop();
+        returnToTop();
       },
     };
 
     const hits = entries.map((entry, i) => {
-      const bySliders = result.hits.indexOf(entry.hit) - i;
-      const move = comparison ? gain(entry.hit.id, first + i, comparison.without) : bySliders ? { by: bySliders } : undefined;
-      const item = hitItem(entry, first + i, move, context);
+      const item = hitItem(entry, first + i, moves.hits[i], context);
       const stranger = entry.hit.id !== viewer && entry.hit.graph?.hops !== 1;
       if (stranger && session.hasNetwork(viewer)) this.#chain.attach(item, entry.hit, viewer);
       return item;
     });
-    const others = baseline.map((entry, i) => {
-      const move = comparison && gain(entry.hit.id, first + i, comparison.withViewer);
-      // In both columns the arrow shows what having a viewer does to a hit, so here its sign is reversed.
-      return hitItem(entry, first + i, move && { ...move, by: -move.by }, { ...context, viewer: "" });
-    });
+    const others = baseline.map((entry, i) => hitItem(entry, first + i, moves.baseline[i], { ...context, viewer: "" }));
     refill(byId("hits"), hits);
     refill(byId("baseline"), others);
-    const title = mayKnow === "shown" ? "ranked.mayKnow" : "ranked.viewer";
-    byId("hits-title").textContent = viewer ? t(title, { name: session.nameOf(viewer) }) : t("results");
+    byId("hits-title").textContent = this.#titleOf(answer);
+    const cause = [...moves.hits, ...moves.baseline].find(Boolean)?.cause;
+    byId("arrows").textContent = cause ? t(`arrows.${cause}`, { name: session.nameOf(viewer) }) : "";
     byId("baseline-column").hidden = !comparison;
     byId("lists").classList.toggle("compared", Boolean(comparison));
   }
 
-  /** Takes away results that no longer answer the search. */
-  clear() {
+  /** @param {Answer} answer */
+  #titleOf({ viewer, unknownViewer, mayKnow }) {
+    if (!viewer || unknownViewer) return t("results");
+    return t(mayKnow === "shown" ? "ranked.mayKnow" : "ranked.viewer", { name: this.#session.nameOf(viewer) });
+  }
+
+  /** @param {string} status what to say in place of the total */
+  clear(status) {
+    byId("summary").textContent = status;
     for (const id of ["lists", "pager", "empty"]) byId(id).hidden = true;
-    for (const id of ["summary", "no-suggestions", "hits", "baseline"]) byId(id).replaceChildren();
+    for (const id of ["unknown-viewer", "no-suggestions", "arrows", "hits", "baseline"]) byId(id).replaceChildren();
   }
 
   /** @param {Answer} answer */
@@ -152,28 +153,9 @@ export class ResultsView {
     if (countFilters(state) === 0) return [title, h("p", {}, t(state.q.trim() ? "empty.words" : "empty.index"))];
     return [title, h("p", {}, t("empty.filters")), button(t("filters.clear"), () => this.#store.change(NO_FILTERS))];
   }
-
-  /** @param {number} pages */
-  #turn(pages) {
-    this.#store.change({ page: Math.min(Math.max(this.#store.state.page + pages, 1), LAST_PAGE) });
-    this.#returnToTop();
-  }
-
-  #returnToTop() {
-    byId("results").focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }
 }
 
-/**
- * How much higher a hit stands than in another ranking, of which only the top may be known.
- * @param {string} id
- * @param {number} place
- * @param {Ranking} other
- * @returns {Move | undefined}
- */
-function gain(id, place, { places, whole }) {
-  const there = places.get(id);
-  if (there !== undefined) return { by: there - place };
-  return whole || place > places.size ? undefined : { by: places.size + 1 - place, atLeast: true };
+function returnToTop() {
+  byId("results").focus({ preventScroll: true });
+  scrollTo(0, 0);
 }

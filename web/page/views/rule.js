@@ -14,7 +14,9 @@ export function showRule(rule = "") {
 
   const input = byId("claims", HTMLInputElement);
   input.value = setting("claims") ?? JSON.stringify(Object.fromEntries(names));
-  input.oninput = () => input.setCustomValidity(parseClaims(input.value) ? "" : t("claims.malformed"));
+  const check = () => input.setCustomValidity(parseClaims(input.value) ? "" : t("claims.malformed"));
+  input.oninput = check;
+  check();
   form.onsubmit = (event) => {
     event.preventDefault();
     changeSetting("claims", input.value);

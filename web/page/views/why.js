@@ -1,26 +1,36 @@
 // The panel that explains the order: the viewer's network, and sliders that re-rank the loaded hits.
 
-import { byId, h } from "../dom.js";
+import { byId, h, say } from "../dom.js";
 import { t } from "../i18n.js";
-import { PARTS, scored } from "../score.js";
+import { keepsOrder, rerank } from "../rerank.js";
+import { PARTS } from "../score.js";
 import { LazyNetworkView } from "./network.js";
+import { SlidersView } from "./sliders.js";
 
-/** @import { Description } from "../../client.js" */
 /** @import { Answer } from "../requests/answer.js" */
 /** @import { Session } from "../requests/session.js" */
 /** @import { Scored } from "../score.js" */
 /** @import { Store } from "../store.js" */
 /** @import { Chain } from "./chain.js" */
 
+/** How long hits wait for the pool of another alpha, in milliseconds. Drawn sooner, they would jump when it arrives. */
+const POOL_WAIT = 1000;
+
+/**
+ * The pool that the scorer in this page computes for the answer on show.
+ * @typedef {object} Pool
+ * @property {number} alpha
+ * @property {"awaited" | "late" | "failed" | "ready"} status
+ * @property {(id: string) => number} [closenessOf] once it is ready
+ */
+
 export class WhyView {
   /** @type {Answer | undefined} */
   #answer;
-  /** @type {((id: string) => number) | undefined} the pool that the scorer in this page last found */
-  #closenessOf;
-  /** @type {number | undefined} the alpha that the picture was last given for this answer */
-  #drawnAlpha;
-  /** Whether the scorer has yet to finish or fail for this answer. */
-  #awaitingPool = false;
+  /** @type {Pool | undefined} */
+  #pool;
+  /** Runs from the first time that hits are held back, until they are drawn. @type {ReturnType<typeof setTimeout> | undefined} */
+  #wait;
   #legend = PARTS.map((part) => ({ part, item: h("li", {}, h("span", { class: `part-${part}` }), t(`part.${part}`)) }));
   #session;
   #store;
@@ -41,23 +51,12 @@ export class WhyView {
     this.#onRanked = onRanked;
     this.#network = new LazyNetworkView(byId("network"), {
       session,
-      onPool: (closenessOf) => {
-        this.#closenessOf = closenessOf;
-        this.#awaitingPool = false;
-        if (store.state.alpha !== undefined) this.#rank();
-      },
+      onPool: (closenessOf) => this.#settle(closenessOf ? "ready" : "failed", closenessOf),
       onGone,
       onSelect: reveal,
     });
-    this.#sliders = [
-      this.#slider("graph-weight", "weight", (index) => index.weights?.graph ?? 0, 10),
-      this.#slider("alpha", "alpha", (index) => index.graph?.alpha ?? 0, 100),
-    ];
-    byId("reset-tuning").addEventListener("click", () => {
-      store.change({ alpha: undefined, weight: undefined, page: store.state.page });
-    });
+    this.#sliders = new SlidersView(store, session.index);
     byId("legend").append(...this.#legend.map(({ item }) => item));
-    keepTuningNearHits();
 
     const hits = byId("hits");
     for (const type of ["pointerover", "focusin"]) {
@@ -71,8 +70,7 @@ export class WhyView {
   /** @param {Answer | undefined} answer */
   show(answer) {
     this.#answer = answer;
-    this.#closenessOf = this.#drawnAlpha = undefined;
-    this.#awaitingPool = Boolean(answer?.viewer && answer.index.graph);
+    this.#pool = undefined;
     this.tune();
   }
 
@@ -81,91 +79,62 @@ export class WhyView {
     this.#network.markChain(chain);
   }
 
-  /** The generation on show, which the session may have left behind. */
-  get #index() {
-    return (this.#answer ?? this.#session).index;
-  }
-
   /** Applies the sliders' settings in the state. */
   tune() {
-    const index = this.#index;
-    const { state } = this.#store;
     const answer = this.#answer;
-    const connected = answer?.viewer && index.graph;
+    // The session may have left the generation on show behind.
+    const { index } = answer ?? this.#session;
+    const { state } = this.#store;
+    const connected = answer?.viewer && !answer.unknownViewer && index.graph;
     byId("why").hidden = byId("tuning").hidden = !this.#session.hasKey;
     byId("network").hidden = byId("sliders").hidden = byId("to-why").hidden = !connected;
-    byId("choose-viewer").hidden = !index.graph || Boolean(state.viewer);
-    byId("reset-tuning", HTMLButtonElement).disabled = state.alpha === undefined && state.weight === undefined;
-    for (const update of this.#sliders) update();
+    byId("choose-viewer").hidden = !index.graph || (Boolean(state.viewer) && !answer?.unknownViewer);
+    this.#sliders.show(index);
 
     const alpha = state.alpha ?? index.graph?.alpha ?? 0;
     if (!connected) {
+      this.#pool = undefined;
       this.#network.stop();
-    } else if (alpha !== this.#drawnAlpha) {
-      this.#drawnAlpha = alpha;
+    } else if (alpha !== this.#pool?.alpha) {
+      this.#pool = { alpha, status: "awaited" };
       void this.#network.show(answer, alpha);
     }
     this.#rank();
   }
 
+  /**
+   * @param {Pool["status"]} status
+   * @param {Pool["closenessOf"]} [closenessOf]
+   */
+  #settle(status, closenessOf) {
+    if (!this.#pool) return;
+    this.#pool = { ...this.#pool, status, closenessOf };
+    if (this.#store.state.alpha !== undefined) this.#rank();
+  }
+
   #rank() {
     const answer = this.#answer;
-    const note = byId("reranked");
-    const { alpha, weight } = this.#store.state;
-    // Drawn now, the hits would jump when the pool arrives.
-    const waiting = this.#awaitingPool && alpha !== undefined;
-    byId("lists").ariaBusy = String(waiting);
-    if (waiting) return;
-    if (!answer) return note.replaceChildren();
+    const { state } = this.#store;
+    // Without a pool there is no closeness, and the sliders have nothing to change.
+    const weight = this.#pool && state.weight;
+    const pool = state.alpha === undefined ? undefined : this.#pool;
+    byId("lists").ariaBusy = String(pool?.status === "awaited");
+    if (pool?.status === "awaited") {
+      this.#wait ??= setTimeout(() => this.#settle("late"), POOL_WAIT);
+      return;
+    }
+    clearTimeout(this.#wait);
+    this.#wait = undefined;
 
-    const { weights, graph } = answer.index;
-    const closenessOf = alpha === undefined ? undefined : this.#closenessOf;
-    const tuned = weights && { ...weights, graph: weight ?? weights.graph };
-    const entries = answer.result.hits.map((hit) =>
-      scored(hit, tuned, hit.id === answer.viewer ? undefined : closenessOf?.(hit.id)),
-    );
-    const changed = graph && answer.viewer && entries.length > 0 && (closenessOf || weight !== undefined);
-    const sorted = answer.state.sort || answer.mayKnow === "shown";
-    if (changed && !sorted) entries.sort((a, b) => (b.score ?? 0) - (a.score ?? 0));
-
-    const text = changed ? t(sorted ? "reranked.sorted" : "reranked", { count: entries.length }) : "";
-    if (note.textContent !== text) note.textContent = text;
+    const entries = answer ? rerank(answer, weight, pool?.closenessOf) : [];
+    const count = entries.length;
+    const changed = answer && count > 0 && (pool?.status === "ready" || weight !== undefined);
+    say(byId("reranked"), changed ? t(keepsOrder(answer) ? "reranked.sorted" : "reranked", { count }) : "");
+    say(byId("no-alpha"), count > 0 && pool && pool.status !== "ready" ? t(`alpha.${pool.status}`) : "");
+    if (!answer) return;
     for (const { part, item } of this.#legend) item.hidden = !entries.some(({ parts }) => parts?.[part]);
     this.#onRanked(answer, entries);
   }
-
-  /**
-   * Connects a slider to the state, and returns what sets it from the state.
-   * @param {string} id
-   * @param {"alpha" | "weight"} key
-   * @param {(index: Description) => number} defaultIn the index's own value
-   * @param {number} leastMax the slider goes at least this far
-   */
-  #slider(id, key, defaultIn, leastMax) {
-    const input = byId(id, HTMLInputElement);
-    input.addEventListener("input", () => {
-      const value = input.valueAsNumber;
-      this.#store.change({ [key]: value === defaultIn(this.#index) ? undefined : value, page: this.#store.state.page }, key);
-    });
-    return () => {
-      const byDefault = defaultIn(this.#index);
-      const value = this.#store.state[key] ?? byDefault;
-      input.max = String(Math.max(leastMax, 2 * byDefault, value, Number(input.max)));
-      input.value = byId(`${id}-value`).textContent = String(value);
-    };
-  }
-}
-
-/** On a narrow screen the panel stands below the hits, so the sliders move above them, collapsed. */
-function keepTuningNearHits() {
-  const tuning = byId("tuning", HTMLDetailsElement);
-  const beside = matchMedia("(min-width: 1181px)");
-  const place = () => {
-    byId(beside.matches ? "network" : "reranked").before(tuning);
-    tuning.open = beside.matches;
-  };
-  beside.addEventListener("change", place);
-  place();
 }
 
 /**
