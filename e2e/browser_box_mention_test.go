@@ -97,9 +97,9 @@ func testMentionKeys(b *tab, _ *boxSite) {
 	// The Enter that picks neither reaches the page, which might send the message, nor begins a new line.
 	b.rewrite("@ann")
 	b.expectPart(mentionBox, "label", "Ann")
-	b.run(`pageKeys.length = 0; addEventListener("keydown", (event) => (window.enter = event), { capture: true, once: true })`)
+	b.run(`pageKeys.length = 0`)
 	b.keys(kb.Enter)
-	expect(b, `[...pageKeys, enter.defaultPrevented, comment.value.trim()]`, []any{true, "@ann"})
+	expect(b, `[...pageKeys, comment.value]`, []string{"@ann "})
 
 	b.rewrite("@zo")
 	b.expectPart(mentionBox, "label", "Zoe Smith")
