@@ -11,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -102,6 +103,29 @@ func TestADeploymentFromTheCheckoutIsNotPublished(t *testing.T) {
 	wantNames(t, files, public...)
 	if err := files.add(folderOf(private...), module...); err == nil {
 		t.Error("a checkout that lacks the module was packed")
+	}
+}
+
+func TestArchivesHaveTheExamplesThatTheManualNames(t *testing.T) {
+	checkout, files := os.DirFS("../.."), tree{}
+	must(t, files.add(checkout, manual...))
+	// Commands that run in the folder example leave that out of their paths.
+	examplePath := regexp.MustCompile(`(?:example/|\b(site/))([\w./-]+\w)`)
+	named := []string{"example/site/postgres.sql"}
+	for name, text := range files {
+		if filepath.Ext(name) != ".md" {
+			continue
+		}
+		for _, match := range examplePath.FindAllStringSubmatch(string(text), -1) {
+			named = append(named, "example/"+match[1]+match[2])
+		}
+	}
+	for _, name := range named {
+		// Others are folders, or files that the reader is told to make.
+		info, err := fs.Stat(checkout, name)
+		if _, packed := files[name]; err == nil && !info.IsDir() && !packed {
+			t.Errorf("the manual names %s, which the archives lack", name)
+		}
 	}
 }
 
