@@ -22,7 +22,7 @@ demo: ## Generate a community, search it and serve it
 	go run ./cmd/tsute demo
 
 example: ## Run the example site, with PostgreSQL and tsute; PORT=8300 for another port
-	@$(INSTALL) postgres node_modules openssl
+	@$(INSTALL) postgres openssl
 	@example/site/run
 
 test: ## Run the tests

@@ -126,4 +126,4 @@ require (
 	gopkg.in/natefinch/lumberjack.v2 v2.2.1 // indirect
 )
 
-ignore ./node_modules
+ignore node_modules
