@@ -137,6 +137,12 @@ func testBoxHits(b *tab, _ *boxSite) {
 	expect(b, each(boxInput, "placeholder"), []string{"人を検索"})
 	b.retype("zoe")
 	b.expectPart(searchBox, "connection", "2次 · 共通の友達7人：Ann、Bo、Cy、ほか4人")
+	// Japanese may break between any two characters, but at no width is a name on two lines.
+	expect(b, `Array.from({ length: 40 }, (_, i) => {
+		box.style.setProperty("--tsute-popup-width", 160 + 5 * i + "px");
+		return `+each(searchBox+"bdi", "getClientRects().length")+`.join();
+	}).filter((lines) => lines !== "1,1,1,1")`, []string{})
+	b.run(`box.style.removeProperty("--tsute-popup-width")`)
 	b.run(`box.texts = { second: "2e", mutual: (count) => count + " amis", colon: " : ", comma: ", ", and: " et " }`)
 	b.retype("yan")
 	b.expectPart(searchBox, "connection", "2e · 3 amis : Ann, Bo et Cy")

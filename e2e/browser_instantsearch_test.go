@@ -122,6 +122,8 @@ func TestInstantSearch(t *testing.T) {
 		d := directory{b, people.where(func(p resident) bool { return p.ID != "p00003" })} // as the page configures
 		d.expectTotal(d.people)
 		d.checkHits()
+		d.checkConnections()
+		d.checkFailure()
 		d.checkLists()
 		d.checkSearchableList()
 		d.checkRanges()
@@ -173,7 +175,7 @@ func (d directory) reset() {
 func (d directory) checkHits() {
 	d.press("#q input", "zed")
 	d.expectIDs([]string{"p00002"})
-	expect(d.tab, each("#hits :is(b, p, small)", "textContent"), []string{markupName, "…i> zed five…", "Bo Marsh"})
+	expect(d.tab, each("#hits :is(b, p, small)", "textContent"), []string{markupName, "…i> zed five…", "2nd · 1 mutual friend: Bo Marsh"})
 	expect(d.tab, each("#hits mark", "textContent"), []string{"Zed", "zed"})
 	expect(d.tab, all("#hits :is(img, i)")+".length", 0)
 	d.checkAccessibility()
@@ -182,6 +184,51 @@ func (d directory) checkHits() {
 	d.click("#friends input")
 	d.expectIDs([]string{"p00001", "p00004"})
 	d.reset()
+}
+
+func (d directory) checkConnections() {
+	// These are the viewer, a friend, a friend of that friend, and a stranger.
+	hits := func(options string) string {
+		return `createSearchClient(client, ` + options + `).search([{ indexName: "people/sort/_id:asc", params: { hitsPerPage: 4 } }])
+			.then(({ results }) => results[0].hits)`
+	}
+	const connections = `.then((hits) => hits.map((hit) => hit._connection))`
+	english := []string{"", "Friend", "2nd · 1 mutual friend: Bo Marsh", ""}
+	expect(d.tab, hits(`{ via_fields: ["age"] }`)+connections, english)
+	expect(d.tab, hits(`{ via_fields: ["age"] }`)+`.then((hits) => hits[2]._graph.people[0].doc.age)`, 25)
+	expect(d.tab, hits(`{ labelField: "city" }`)+connections, []string{"", "Friend", "2nd · 1 mutual friend: city 01", ""})
+
+	d.run(`document.documentElement.lang = "ja-JP"`)
+	expect(d.tab, hits(`{}`)+connections, []string{"", "友達", "2次 · 共通の友達1人：Bo Marsh", ""})
+	expect(d.tab, hits(`{ lang: "en" }`)+connections, english)
+	d.run(`document.documentElement.lang = "en"`)
+}
+
+func (d directory) checkFailure() {
+	const message = `document.querySelector("[role=alert]").textContent`
+	d.run(`search.on("error", () => {}); search.helper.setQueryParameter("filters", "ctiy:x").search(); undefined`)
+	expect(d.tab, message, "Search is not available right now.")
+	d.expectVisible("#hits", false)
+
+	// The old hits stay hidden while the next search is on its way.
+	d.run(`window.realFetch = fetch; window.held = Promise.withResolvers();
+		window.fetch = (...request) => held.promise.then(() => realFetch(...request)); undefined`)
+	d.press("#q input", "zed")
+	expect(d.tab, `search.status`, "stalled")
+	d.expectVisible("#hits", false)
+	d.run(`window.fetch = realFetch; held.resolve()`)
+	d.expectIDs([]string{"p00002"})
+	d.expectVisible("#hits", true)
+	expect(d.tab, message, "")
+	d.reset()
+
+	// The very first search may fail too.
+	d.run(`window.broken = instantsearch({ indexName: "people/sort/nothing", searchClient, future: { preserveSharedStateOnUnmount: true } });
+		broken.on("error", () => {});
+		broken.addWidgets([instantsearch.widgets.hits({ container: "#more" }), failureMessage({ replaces: "#more", lang: "ja" })]).start()`)
+	expect(d.tab, each("[role=alert]", "textContent"), []string{"", "現在、検索を利用できません。"})
+	d.run(`broken.dispose()`)
+	expect(d.tab, each("[role=alert]", "textContent"), []string{""})
 }
 
 func (d directory) checkLists() {

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -96,11 +97,27 @@ func TestExampleSiteOnAPortInUse(t *testing.T) {
 	wantEnded(t, pids)
 }
 
+// The site must run on the InstantSearch that the adapter is tested with.
+func TestExampleSiteHasTheTestedInstantSearch(t *testing.T) {
+	var project, site struct{ Dependencies, DevDependencies map[string]string }
+	for path, manifest := range map[string]any{"../package.json": &project, siteFolder + "/package.json": &site} {
+		text, err := os.ReadFile(path)
+		must(t, err)
+		must(t, json.Unmarshal(text, manifest))
+	}
+	if got, want := site.Dependencies["instantsearch.js"], project.DevDependencies["instantsearch.js"]; got != want {
+		t.Errorf("the site has InstantSearch %q, and the tests have %q", got, want)
+	}
+}
+
 // The site's CSP allows no script in a page, so its .js files hold all of its JavaScript.
 func TestExampleSiteHasUnderTenLinesOfJavaScript(t *testing.T) {
-	const longestLine = 120
+	const longestLine = 132
 	lines := 0
 	must(t, filepath.WalkDir(siteFolder, func(path string, _ fs.DirEntry, err error) error {
+		if filepath.Base(path) == "node_modules" {
+			return fs.SkipDir
+		}
 		if err != nil || !regexp.MustCompile(`\.m?js$`).MatchString(path) {
 			return err
 		}

@@ -69,6 +69,27 @@ func (s runningSite) tour(t *testing.T, br *browser) {
 	b.resize(360, 700)
 	expect(b, `document.documentElement.scrollWidth <= innerWidth`, true)
 	b.checkAccessibility()
+	s.loseSearch(b)
+}
+
+// loseSearch cuts the directory off from tsute, and then ends the member's session under it.
+func (s runningSite) loseSearch(b *tab) {
+	expectFailure := func(message string) {
+		b.t.Helper()
+		b.press("#query input", "a")
+		expect(b, each("[role=alert]", "textContent"), []string{message})
+		b.expectVisible("#hits", false)
+		b.expectVisible("#count", false)
+	}
+	b.tolerated = "40[14]|ApiError"
+	b.run(`window.realFetch = fetch; window.fetch = () => Promise.reject(new TypeError("Failed to fetch")); undefined`)
+	expectFailure("Search did not answer. Check your connection and try again.")
+	b.checkAccessibility()
+
+	// A token outlives the session by some minutes. Sending none stands for its expiry.
+	b.run(`window.fetch = (url, request) => realFetch(url, { ...request, headers: { "Content-Type": "application/json" } });
+		realFetch("/logout", { method: "POST" }).then(() => {})`)
+	expectFailure("Sign in to search.")
 }
 
 func (s runningSite) signIn(b *tab, email string) {
@@ -93,7 +114,7 @@ func (s runningSite) useDirectory(b *tab) {
 		expectCount("true")
 	}
 	expectCount("true")
-	expect(b, `getComputedStyle(document.querySelector(".ais-Hits-item [data-hops]"), "::before").content`, `"Friend"`)
+	expect(b, each("#hits .connection", "textContent")+`.some((text) => /^Friend · \d+ mutual friends: \S/.test(text))`, true)
 	b.checkAccessibility()
 
 	b.choose("#sort select", "Oldest")
@@ -141,6 +162,7 @@ func (s runningSite) useHeader(b *tab) {
 	// Enter takes the words to the directory.
 	b.press(siteBox, "smith acme OR zenith OR goldsmith"+kb.Enter)
 	expect(b, each(siteHits, "textContent"), []string{"Alice Smith"})
+	expect(b, each(siteHits+" mark", "textContent"), []string{"Smith"})
 
 	b.tolerated = "404"
 	b.navigate(s.base + "/people/7")

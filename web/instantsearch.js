@@ -1,12 +1,13 @@
 /**
  * A search client for InstantSearch, whose widgets then search tsute.
  *
- *     const searchClient = createSearchClient(new Client({ baseURL, token }), { via_fields: ["name"] });
+ *     const searchClient = createSearchClient(new Client({ baseURL, token }));
  *     instantsearch({ indexName: "people", searchClient });
  *
  * @module
  */
 
+import { FailureMessage } from "./instantsearch/failure.js";
 import { Index } from "./instantsearch/index.js";
 
 /** @import { Client, Connection, Explanation, SearchParams } from "./client.js" */
@@ -18,10 +19,14 @@ import { Index } from "./instantsearch/index.js";
  */
 
 /**
- * `rangeOnly` lists int fields whose values are not counted, since only a range widget shows them.
- * That is quicker, and a field with over 100,000 distinct values needs it.
- * @typedef {FixedParams & {rangeOnly?: string[]}} SearchClientOptions
+ * @typedef {object} AdapterOptions
+ * @property {string} [lang] The language of `_connection`: Japanese for "ja", or else English. The default is the document's.
+ * @property {string} [labelField] The field that names mutual friends. The default is the heaviest name field.
+ * @property {string[]} [rangeOnly] Int fields whose values are not counted, since only a range widget shows them.
+ *   That is quicker, and a field with over 100,000 distinct values needs it.
  */
+
+/** @typedef {FixedParams & AdapterOptions} SearchClientOptions */
 
 /**
  * @typedef {object} Query
@@ -33,6 +38,7 @@ import { Index } from "./instantsearch/index.js";
  * What a hit has beside the fields of its document.
  * @typedef {object} HitExtras
  * @property {string} objectID
+ * @property {string} _connection Plain text such as "2nd · 2 mutual friends: Ann and Bo". It is empty for a stranger.
  * @property {Connection} [_graph] How the person is connected to the viewer.
  * @property {number} [_score]
  * @property {number} [_distance_m]
@@ -104,4 +110,26 @@ export function createSearchClient(client, options = {}) {
       return Promise.all(queries.map((query) => answer(query, (index, query) => index.searchFacet(query))));
     },
   };
+}
+
+/**
+ * @typedef {object} Widget
+ * @property {string} $$type
+ * @property {() => void} init
+ * @property {() => boolean} shouldRender
+ * @property {(state: {status: string, error?: Error}) => void} render
+ * @property {() => void} dispose
+ */
+
+/**
+ * A widget that hides the results when a search fails, and says why in their place, until a search succeeds.
+ * @param {object} options
+ * @param {string | HTMLElement} options.replaces The element that holds the results, or a selector for it.
+ * @param {string} [options.lang] As for createSearchClient.
+ * @returns {Widget}
+ */
+export function failureMessage({ replaces, lang }) {
+  const results = typeof replaces === "string" ? document.querySelector(replaces) : replaces;
+  if (!(results instanceof HTMLElement)) throw new TypeError(`the option "replaces" of failureMessage names no element: ${replaces}`);
+  return new FailureMessage(results, lang);
 }

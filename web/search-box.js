@@ -16,11 +16,11 @@ import { Picker } from "./search-box/picker.js";
 import { SearchField } from "./search-box/search-field.js";
 import { ATTRIBUTES, settingsOf } from "./search-box/settings.js";
 import { styleSheet } from "./search-box/styles.js";
-import { textsFor } from "./search-box/texts.js";
+import { textsFor } from "./shared/texts.js";
 
 /** @import { Hit } from "./client.js" */
 
-/** @typedef {import("./search-box/texts.js").Texts} Texts */
+/** @typedef {import("./shared/texts.js").Texts} Texts */
 /** @typedef {CustomEvent<{hit: Hit, label: string, url: string | null}>} TsuteSelectEvent Someone was picked. */
 /** @typedef {CustomEvent<{query: string, url: string | null}>} TsuteSubmitEvent All results were asked for. */
 /** @typedef {CustomEvent<{error: Error}>} TsuteErrorEvent A search failed. */

@@ -1,5 +1,7 @@
 // What the fields of an index can be asked for.
 
+import { labelFieldOf } from "../shared/names.js";
+
 /** @import { Field } from "../client.js" */
 
 /** The built-in fields that can be counted. A field of the schema with the same name takes their place. */
@@ -13,13 +15,16 @@ export class Fields {
   /**
    * @param {Field[]} fields
    * @param {string[]} rangeOnly
+   * @param {string | undefined} labelField
    */
-  constructor(fields, rangeOnly) {
+  constructor(fields, rangeOnly, labelField) {
     this.#types = new Map(BUILT_IN);
     for (const { name, type } of fields) this.#types.set(name, type);
     this.#rangeOnly = rangeOnly;
     /** Those of the schema. */
     this.names = fields.map(({ name }) => name);
+    /** The field that names mutual friends. */
+    this.label = labelFieldOf(fields, labelField);
   }
 
   /** @param {string} name */

@@ -13,8 +13,9 @@ const SEPARATOR = ", ";
 /**
  * @param {Hit} hit
  * @param {Params} params
+ * @param {string} connection
  */
-export function hitOf({ id, doc, graph, score, distance_m, explain, highlights = {} }, params) {
+export function hitOf({ id, doc, graph, score, distance_m, explain, highlights = {} }, params, connection) {
   const { attributesToHighlight = ["*"], attributesToSnippet = [] } = params;
   const snippetWords = new Map(attributesToSnippet.map((entry) => {
     const [field, words] = entry.split(":");
@@ -37,6 +38,7 @@ export function hitOf({ id, doc, graph, score, distance_m, explain, highlights =
     ...withoutBigInts(doc),
     objectID: id,
     _graph: graph?.people ? { ...graph, people: graph.people.map(personOf) } : graph,
+    _connection: connection,
     _score: score,
     _distance_m: distance_m,
     _explain: explain,

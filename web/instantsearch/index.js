@@ -1,11 +1,13 @@
 // Answers InstantSearch's queries from one index.
 
+import { connectionText } from "../shared/connection.js";
 import { SearchQueue } from "../shared/queue.js";
+import { textsIn } from "../shared/texts.js";
 import { Fields } from "./fields.js";
 import { allOf, equals, tickedValues } from "./filter.js";
 import { markFacetValue } from "./highlight.js";
 import { hitOf } from "./hit.js";
-import { facetParams, fieldsOf, MAX_HITS, matchParams, pageOf } from "./params.js";
+import { facetParams, fieldsOf, MAX_HITS, matchParams, pageOf, viaFieldsOf } from "./params.js";
 
 /** @import { Client, SearchParams, SearchResult } from "../client.js" */
 /** @import { Results, SearchClientOptions } from "../instantsearch.js" */
@@ -17,6 +19,7 @@ export class Index {
   #queue;
   #fields;
   #fixed;
+  #lang;
 
   /**
    * Reads the index's fields first, since their types decide how a query is translated.
@@ -24,20 +27,22 @@ export class Index {
    * @param {string} name
    * @param {SearchClientOptions} options
    */
-  static async open(client, name, { rangeOnly = [], ...fixed }) {
+  static async open(client, name, { rangeOnly = [], labelField, lang, ...fixed }) {
     const { fields } = await client.index(name, { viewer: fixed.viewer });
-    return new Index(new SearchQueue(client, name), new Fields(fields, rangeOnly), fixed);
+    return new Index(new SearchQueue(client, name), new Fields(fields, rangeOnly, labelField), fixed, lang);
   }
 
   /**
    * @param {SearchQueue} queue
    * @param {Fields} fields
    * @param {SearchParams} fixed
+   * @param {string | undefined} lang
    */
-  constructor(queue, fields, fixed) {
+  constructor(queue, fields, fixed, lang) {
     this.#queue = queue;
     this.#fields = fields;
     this.#fixed = fixed;
+    this.#lang = lang;
   }
 
   /**
@@ -53,6 +58,7 @@ export class Index {
       ...facetParams(params, this.#fields),
       sort: sort ?? this.#fixed.sort,
       fields: fieldsOf(params, this.#fields) ?? this.#fixed.fields,
+      via_fields: viaFieldsOf(this.#fields, this.#fixed),
       highlight: limit > 0,
       offset,
       limit,
@@ -60,8 +66,9 @@ export class Index {
     const result = await this.#wholePage(search);
     const facets = countsOf(result, search);
     await this.#addTicked(facets, tickedValues(params), matching, search.facet_limit);
+    const texts = textsIn(this.#lang);
     return {
-      hits: result.hits.map((hit) => hitOf(hit, params)),
+      hits: result.hits.map((hit) => hitOf(hit, params, connectionText(hit, this.#fields.label, texts))),
       nbHits: result.total,
       page,
       nbPages: hitsPerPage > 0 ? Math.ceil(Math.min(result.total, MAX_HITS) / hitsPerPage) : 0,

@@ -122,6 +122,15 @@ export function pageOf({ page = 0, hitsPerPage = DEFAULT_HITS_PER_PAGE, offset, 
 }
 
 /**
+ * The fields of mutual friends: those that the site asked for, and the name, for `_connection`.
+ * @param {Fields} fields
+ * @param {SearchParams} fixed
+ */
+export function viaFieldsOf({ label }, { via_fields: wanted }) {
+  return label && !wanted?.includes(label) ? [...(wanted ?? []), label] : wanted;
+}
+
+/**
  * The fields of attributesToRetrieve, where "*" stands for all and "-name" leaves one out.
  * @param {Params} params
  * @param {Fields} fields

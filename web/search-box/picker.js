@@ -1,15 +1,15 @@
 // Searching as someone types, and picking from what was found. Both kinds of field use it.
 
+import { failureText } from "../shared/texts.js";
 import { Popup } from "./popup.js";
 import { hitRow, labelOf } from "./row.js";
 import { fillURL, valuesOf } from "./templates.js";
-import { failureText } from "./texts.js";
 
 /** @import { Hit } from "../client.js" */
 /** @import { Finder, Found } from "./finder.js" */
 /** @import { Owner, Row } from "./popup.js" */
 /** @import { Settings } from "./settings.js" */
-/** @import { Texts } from "./texts.js" */
+/** @import { Texts } from "../shared/texts.js" */
 
 /** @typedef {{hit: Hit, label: string, url: string | null}} Choice */
 /** @typedef {Owner & {accept: (choice: Choice, settings: Settings) => void}} Field */

@@ -1,27 +1,24 @@
 // How one hit looks in the list.
 
+import { connectionWording } from "../shared/connection.js";
+import { nameOf } from "../shared/names.js";
 import { h } from "./dom.js";
 import { fillURL, valuesOf, webURL } from "./templates.js";
 
-/** @import { Connection, Field, Hit, Person } from "../client.js" */
+/** @import { Field, Hit } from "../client.js" */
+/** @import { Wording } from "../shared/connection.js" */
+/** @import { Texts } from "../shared/texts.js" */
 /** @import { Layout } from "./schema.js" */
 /** @import { Settings } from "./settings.js" */
-/** @import { Texts } from "./texts.js" */
 
 /** A detail shows at most this many characters before its first match, so that the match is in view. */
 const LONGEST_LEAD_IN = 16;
 
 /**
- * @param {Person} person
- * @param {Layout} layout
- */
-const nameOf = ({ doc }, { label }) => (label ? String(doc[label] ?? "").trim() : "");
-
-/**
  * @param {Hit} hit
  * @param {Layout} layout
  */
-export const labelOf = (hit, layout) => nameOf(hit, layout) || hit.id;
+export const labelOf = (hit, layout) => nameOf(hit, layout.label) || hit.id;
 
 /**
  * @param {Hit} hit
@@ -34,8 +31,9 @@ export function hitRow(hit, layout, settings, texts) {
   const label = labelOf(hit, layout);
   const details = detailFields(hit, layout, settings).map((field) => detail(hit, field, texts));
   const lines = [h("div", { part: "label", dir: "auto" }, ...(marked(hit, layout.label) ?? [label]))];
-  if (details.length > 0) lines.push(h("div", { part: "detail", dir: "auto" }, ...joined(details, " · ").flat()));
-  if (hit.graph && hit.graph.hops <= 2) lines.push(connection(hit.graph, layout, texts));
+  if (details.length > 0) lines.push(h("div", { part: "detail", dir: "auto" }, ...details.flatMap((spans, i) => (i === 0 ? spans : [" · ", ...spans]))));
+  const wording = connectionWording(hit, layout.label, texts);
+  if (wording) lines.push(connection(wording, hit.graph?.hops === 1));
   return {
     content: [avatar(hit, label, settings), h("div", { class: "lines" }, ...lines)],
     spoken: lines.map((line) => line.textContent).join(texts.comma),
@@ -89,33 +87,21 @@ function marked({ highlights = {} }, field) {
 }
 
 /**
- * Such as "2nd · 7 mutual friends: Ann, Bo, Cy and 4 more".
- * @param {Connection} graph
- * @param {Layout} layout
- * @param {Texts} texts
+ * @param {Wording} wording
+ * @param {boolean} isFriend
  */
-function connection({ hops, mutual, people = [] }, layout, texts) {
-  const degree = hops === 1 ? h("b", { part: "degree friend" }, texts.friend) : h("b", { part: "degree" }, texts.second);
-  const line = h("div", { part: "connection" }, degree);
-  if (mutual > 0) line.append(" · ", texts.mutual(mutual));
-
-  const names = people.map((person) => nameOf(person, layout)).filter(Boolean);
-  if (names.length === 0) return line;
-  const items = names.map((name) => h("bdi", {}, name));
-  if (mutual > names.length) items.push(h("span", {}, texts.more(mutual - names.length)));
-  line.append(texts.colon, ...joined(items, texts.comma, texts.and));
-  return line;
+function connection({ degree, count, friends }, isFriend) {
+  const badge = h("b", { part: isFriend ? "degree friend" : "degree" }, degree);
+  return h("div", { part: "connection" }, badge, count, ...friends.flatMap(wholeName));
 }
 
 /**
- * @template T
- * @param {T[]} items
- * @param {string} separator
- * @param {string} [lastSeparator]
- * @returns {(T | string)[]}
+ * Keeps a name on one line, together with its comma, which must not begin the next.
+ * @param {Wording["friends"][number]} friend
  */
-function joined(items, separator, lastSeparator = separator) {
-  return items.flatMap((item, i) => (i === 0 ? [item] : [i === items.length - 1 ? lastSeparator : separator, item]));
+function wholeName({ text, separator }) {
+  const [punctuation] = separator.split(" ");
+  return [h("span", { class: "whole" }, h("bdi", {}, text), punctuation), separator.slice(punctuation.length)];
 }
 
 /**

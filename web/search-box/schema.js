@@ -1,5 +1,6 @@
 // Which fields of an index name a person, describe them, and are searched.
 
+import { isSearched, labelFieldOf, nameFields } from "../shared/names.js";
 import { placeholdersOf } from "./templates.js";
 
 /** @import { Field } from "../client.js" */
@@ -20,26 +21,11 @@ import { placeholdersOf } from "./templates.js";
 export function layoutOf(fields, settings) {
   checkNames(fields, settings);
   const names = nameFields(fields);
-  const label = settings.labelField || names.at(0)?.name;
+  const label = labelFieldOf(fields, settings.labelField);
   // A mention is of someone's name, and not of a word in their biography.
   const mentioned = fields.filter((field) => names.includes(field) || (field.name === label && isSearched(field)));
   const searchIn = settings.searchIn ?? (settings.mentions ? mentioned.map(({ name }) => name) : undefined);
   return { fields, label, searchIn };
-}
-
-/** @param {Field} field */
-const isSearched = ({ type, searchable }) => type === "name" || type === "text" || Boolean(searchable);
-
-/**
- * The heaviest name fields, such as a name and its reading. A schema without any has its heaviest texts instead.
- * @param {Field[]} fields
- */
-function nameFields(fields) {
-  const searched = fields.filter(isSearched);
-  const type = ["name", "text", "keyword"].find((type) => searched.some((field) => field.type === type));
-  const candidates = searched.filter((field) => field.type === type);
-  const heaviest = Math.max(...candidates.map(({ weight = 0 }) => weight));
-  return candidates.filter(({ weight = 0 }) => weight === heaviest);
 }
 
 /**

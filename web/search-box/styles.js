@@ -131,6 +131,7 @@ const css = `
   -webkit-box-orient: vertical;
   -webkit-line-clamp: 3;
 }
+.whole { display: inline-block; max-width: 100%; vertical-align: top; }
 [part~="degree"] { color: var(--accent); font-weight: 600; }
 [part~="match"] { border-radius: 2px; background: var(--match); color: var(--color); }
 

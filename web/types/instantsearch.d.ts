@@ -1,16 +1,29 @@
 /**
  * A search client for InstantSearch, whose widgets then search tsute.
  *
- *     const searchClient = createSearchClient(new Client({ baseURL, token }), { via_fields: ["name"] });
+ *     const searchClient = createSearchClient(new Client({ baseURL, token }));
  *     instantsearch({ indexName: "people", searchClient });
  *
  * @module
  */
 import type { Client, Connection, Explanation, SearchParams } from "./client.js";
 export type FixedParams = Pick<SearchParams, "viewer" | "claims" | "unrestricted" | "filter" | "near" | "sort" | "match" | "search_in" | "fields" | "via_fields" | "weights" | "explain" | "min_generation">;
-export type SearchClientOptions = FixedParams & {
+export type AdapterOptions = {
+    /**
+     * The language of `_connection`: Japanese for "ja", or else English. The default is the document's.
+     */
+    lang?: string;
+    /**
+     * The field that names mutual friends. The default is the heaviest name field.
+     */
+    labelField?: string;
+    /**
+     * Int fields whose values are not counted, since only a range widget shows them.
+     * That is quicker, and a field with over 100,000 distinct values needs it.
+     */
     rangeOnly?: string[];
 };
+export type SearchClientOptions = FixedParams & AdapterOptions;
 export type Query = {
     /**
      * An index or an alias, which may be followed by an order: "people/sort/age:asc".
@@ -23,6 +36,10 @@ export type Query = {
 };
 export type HitExtras = {
     objectID: string;
+    /**
+     * Plain text such as "2nd · 2 mutual friends: Ann and Bo". It is empty for a stranger.
+     */
+    _connection: string;
     /**
      * How the person is connected to the viewer.
      */
@@ -62,10 +79,13 @@ export type SearchClient = {
  *   | "fields" | "via_fields" | "weights" | "explain" | "min_generation">} FixedParams
  */
 /**
- * `rangeOnly` lists int fields whose values are not counted, since only a range widget shows them.
- * That is quicker, and a field with over 100,000 distinct values needs it.
- * @typedef {FixedParams & {rangeOnly?: string[]}} SearchClientOptions
+ * @typedef {object} AdapterOptions
+ * @property {string} [lang] The language of `_connection`: Japanese for "ja", or else English. The default is the document's.
+ * @property {string} [labelField] The field that names mutual friends. The default is the heaviest name field.
+ * @property {string[]} [rangeOnly] Int fields whose values are not counted, since only a range widget shows them.
+ *   That is quicker, and a field with over 100,000 distinct values needs it.
  */
+/** @typedef {FixedParams & AdapterOptions} SearchClientOptions */
 /**
  * @typedef {object} Query
  * @property {string} indexName An index or an alias, which may be followed by an order: "people/sort/age:asc".
@@ -75,6 +95,7 @@ export type SearchClient = {
  * What a hit has beside the fields of its document.
  * @typedef {object} HitExtras
  * @property {string} objectID
+ * @property {string} _connection Plain text such as "2nd · 2 mutual friends: Ann and Bo". It is empty for a stranger.
  * @property {Connection} [_graph] How the person is connected to the viewer.
  * @property {number} [_score]
  * @property {number} [_distance_m]
@@ -110,3 +131,32 @@ export type SearchClient = {
  * @returns {SearchClient}
  */
 export declare function createSearchClient(client: Client, options?: SearchClientOptions): SearchClient;
+export type Widget = {
+    $$type: string;
+    init: () => void;
+    shouldRender: () => boolean;
+    render: (state: {
+        status: string;
+        error?: Error;
+    }) => void;
+    dispose: () => void;
+};
+/**
+ * @typedef {object} Widget
+ * @property {string} $$type
+ * @property {() => void} init
+ * @property {() => boolean} shouldRender
+ * @property {(state: {status: string, error?: Error}) => void} render
+ * @property {() => void} dispose
+ */
+/**
+ * A widget that hides the results when a search fails, and says why in their place, until a search succeeds.
+ * @param {object} options
+ * @param {string | HTMLElement} options.replaces The element that holds the results, or a selector for it.
+ * @param {string} [options.lang] As for createSearchClient.
+ * @returns {Widget}
+ */
+export declare function failureMessage({ replaces, lang }: {
+    replaces: string | HTMLElement;
+    lang?: string;
+}): Widget;

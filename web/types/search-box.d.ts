@@ -9,7 +9,7 @@
 /// <reference path="./search-box/globals.d.ts" preserve="true" />
 import { Client } from "./client.js";
 import type { Hit } from "./client.js";
-export type Texts = import("./search-box/texts.js").Texts;
+export type Texts = import("./shared/texts.js").Texts;
 export type TsuteSelectEvent = CustomEvent<{
     hit: Hit;
     label: string;

@@ -3,7 +3,7 @@
 import instantsearch from "instantsearch.js/es/index.js";
 import { connectHits } from "instantsearch.js/es/connectors/index.js";
 import { Client } from "tsute";
-import { createSearchClient } from "tsute/instantsearch";
+import { createSearchClient, failureMessage } from "tsute/instantsearch";
 
 declare const process: { env: Record<string, string> };
 
@@ -13,3 +13,6 @@ const printer = connectHits(({ items }, isFirstRender) => {
   if (!isFirstRender && items.length > 0) console.log(items.map((hit) => hit.name).join());
 });
 search.addWidgets([printer({})]).start();
+
+// This needs a page, so only its types are checked.
+export const addFailureMessage = () => search.addWidgets([failureMessage({ replaces: "#hits" })]);

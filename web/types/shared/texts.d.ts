@@ -37,6 +37,8 @@ export type Texts = {
     unreachable: string;
     failed: string;
 };
+/** @param {string} [lang] A language tag. The default is the document's, where there is a document. */
+export declare function textsIn(lang?: string): Texts;
 /**
  * @param {Element} element
  * @param {Partial<Texts>} replacements

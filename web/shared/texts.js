@@ -1,4 +1,4 @@
-// What the element says, in English and Japanese.
+// What the search box and the InstantSearch adapter say, in English and Japanese.
 
 /**
  * @typedef {object} Texts
@@ -63,13 +63,18 @@ const japanese = {
   failed: "現在、検索を利用できません。",
 };
 
+/** @param {string} [lang] A language tag. The default is the document's, where there is a document. */
+export function textsIn(lang = globalThis.document?.documentElement.lang ?? "") {
+  return /^ja\b/i.test(lang) ? japanese : english;
+}
+
 /**
  * @param {Element} element
  * @param {Partial<Texts>} replacements
  * @returns {Texts}
  */
 export function textsFor(element, replacements) {
-  const builtIn = /^ja\b/i.test(languageOf(element)) ? japanese : english;
+  const builtIn = textsIn(languageOf(element));
   const given = Object.entries(replacements).filter(([, text]) => text != null);
   return { ...builtIn, ...Object.fromEntries(given) };
 }
