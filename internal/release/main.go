@@ -100,7 +100,7 @@ func replaceRelease(dir string, assets tree) error {
 // manual lists the documents in every archive but the functions' zips. It does not take the whole
 // folder example, since following the manual leaves other files there.
 var manual = []string{
-	"LICENSE", "README*.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/*.md", "docs/*/*.md", "docs/*.png", "docs/*.svg",
+	"LICENSE", "README*.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/*.md", "docs/*/*.md", "docs/*.png", "docs/*/*.svg",
 	"example/blocks.csv", "example/changes.jsonl", "example/friendships.csv", "example/members.csv", "example/postgres.sql", "example/schema.yaml",
 	"example/backends/search.py", "example/backends/search.rb", "example/search-box/app.tsx", "example/search-box/index.html",
 	"example/site/*.go", "example/site/*.json", "example/site/*.sh", "example/site/*.sql", "example/site/*.yaml",
