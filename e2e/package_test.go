@@ -13,8 +13,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/tsute-search/tsute/web"
 )
 
 // nodeProject is a folder outside the checkout, in which the packed package is installed.
@@ -56,10 +54,13 @@ func installPackage(t *testing.T) nodeProject {
 	return p
 }
 
-// filesIn lists the files of a folder, but for those in one of its folders.
-func filesIn(t *testing.T, folder fs.FS, except string) (names []string) {
+// filesIn lists the files of a folder, but for those in some of its folders.
+func filesIn(t *testing.T, folder fs.FS, except ...string) (names []string) {
 	must(t, fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && !strings.HasPrefix(name, except+"/") {
+		if slices.Contains(except, name) {
+			return fs.SkipDir
+		}
+		if err == nil && !entry.IsDir() {
 			names = append(names, name)
 		}
 		return err
@@ -78,9 +79,9 @@ func TestPackage(t *testing.T) {
 	p := installPackage(t)
 	p.env = append(p.env, "BASE_URL="+c.base, "KEY="+key)
 
-	t.Run("holds the modules that a server serves, and the licence", func(t *testing.T) {
+	t.Run("holds the sources of the modules, and the licence", func(t *testing.T) {
 		installed := os.DirFS(filepath.Join(p.dir, "node_modules/tsute"))
-		want := slices.DeleteFunc(filesIn(t, web.Files, "assets"), func(name string) bool { return name == "index.html" })
+		want := slices.DeleteFunc(filesIn(t, os.DirFS("../web"), "assets", "bundles", "page"), func(name string) bool { return filepath.Ext(name) != ".js" })
 		want = append(want, "LICENSE", "README.md", "package.json")
 		if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(filesIn(t, installed, "types")))); diff != "" {
 			t.Error(diff)
