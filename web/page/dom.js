@@ -1,19 +1,6 @@
-// Making and finding elements. Strings only ever become text nodes.
+// Finding and updating the page's elements.
 
-/**
- * Makes an element.
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Record<string, string>} attributes
- * @param {(Node | string | false | undefined)[]} children false and undefined are left out
- * @returns {HTMLElementTagNameMap[Tag]}
- */
-export function h(tag, attributes = {}, ...children) {
-  const element = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children.filter((child) => child !== false && child !== undefined));
-  return element;
-}
+import { h } from "../shared/dom.js";
 
 /**
  * @param {string} text

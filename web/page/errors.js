@@ -1,6 +1,6 @@
 // Tells failed calls apart, and puts them into the visitor's language.
 
-import { h } from "./dom.js";
+import { h } from "../shared/dom.js";
 import { language, t } from "./i18n.js";
 
 /** @import { ApiError } from "../client.js" */

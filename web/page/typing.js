@@ -1,5 +1,7 @@
 // What text fields need so that they work with an IME.
 
+import { isComposing } from "../shared/dom.js";
+
 /** The field in which an IME has unfinished text. @type {EventTarget | null} */
 let drafting = null;
 
@@ -17,13 +19,6 @@ export function setText(input, text) {
   input.value = text;
   return true;
 }
-
-/**
- * Whether a key belongs to an IME. Safari ends the composition before the Enter that confirms it,
- * and marks that key only by its code.
- * @param {KeyboardEvent} event
- */
-export const isComposing = (event) => event.isComposing || event.keyCode === 229;
 
 /**
  * @param {HTMLElement} element a field, or an element with fields in it

@@ -1,6 +1,7 @@
 // Where a character of a textarea is on the screen. Browsers do not say, so a hidden copy is laid out and measured.
 
-import { h } from "./dom.js";
+import { h } from "../shared/dom.js";
+
 
 /** The properties that decide where text falls. */
 const COPIED = /^(font|padding|text|line|letter|word|white-space|overflow-wrap|tab-size|direction)\b/;

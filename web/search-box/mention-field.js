@@ -1,7 +1,7 @@
 // A textarea of the page, in which an @ opens the picker.
 
+import { h, hasModifier, isComposing, setAttribute } from "../shared/dom.js";
 import { characterRect } from "./caret.js";
-import { h, hasModifier, isComposing, setAttribute } from "./dom.js";
 import { mentionAt } from "./mention-text.js";
 import { fill, valuesOf } from "./templates.js";
 

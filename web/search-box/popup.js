@@ -1,6 +1,6 @@
 // The popup: a list of options or a message, and the status that screen readers announce.
 
-import { h, hasModifier } from "./dom.js";
+import { h, hasModifier } from "../shared/dom.js";
 import { place, watchPlace } from "./placement.js";
 
 /**

@@ -1,8 +1,8 @@
 // How one hit looks in the list.
 
 import { connectionWording } from "../shared/connection.js";
+import { h } from "../shared/dom.js";
 import { nameOf } from "../shared/names.js";
-import { h } from "./dom.js";
 import { fillURL, valuesOf, webURL } from "./templates.js";
 
 /** @import { Field, Hit } from "../client.js" */

@@ -1,6 +1,6 @@
 // The element's own input: a combobox, after the ARIA Authoring Practices.
 
-import { h, isComposing, setAttribute } from "./dom.js";
+import { h, isComposing, setAttribute } from "../shared/dom.js";
 import { LISTBOX_ID } from "./popup.js";
 
 /** @import { Choice, Picker } from "./picker.js" */

@@ -1,6 +1,6 @@
 // Marks the viewer and the hits over the picture: a dot, a label and the paths between them.
 
-import { h } from "../dom.js";
+import { h } from "../../shared/dom.js";
 import { t } from "../i18n.js";
 import { clamp, pointAt, tie } from "./canvas.js";
 

@@ -1,6 +1,6 @@
 // Puts the picture together from its canvas, marks, player and legend, and keeps them in step.
 
-import { h } from "../dom.js";
+import { h } from "../../shared/dom.js";
 import { formatCount, t } from "../i18n.js";
 import { paint } from "./canvas.js";
 import { Marks } from "./marks.js";

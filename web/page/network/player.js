@@ -1,6 +1,7 @@
 // Animates the scorer's rounds. It has a button that plays and pauses, and one for each round.
 
-import { button, h } from "../dom.js";
+import { h } from "../../shared/dom.js";
+import { button } from "../dom.js";
 import { t } from "../i18n.js";
 
 const ROUND_MILLISECONDS = 1000;

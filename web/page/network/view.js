@@ -4,7 +4,8 @@
 // So it shares no class with the page, and tells the page's errors by their names.
 
 import { closeness } from "../../scorer.js";
-import { button, h } from "../dom.js";
+import { h } from "../../shared/dom.js";
+import { button } from "../dom.js";
 import { causeOf, explain, isApiError } from "../errors.js";
 import { t } from "../i18n.js";
 import { LoadError } from "../load.js";

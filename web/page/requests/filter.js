@@ -1,13 +1,11 @@
 // Writes the filter language. Every name and value is quoted, whatever it holds.
 
+import { quote } from "../../shared/quote.js";
 import { readBound } from "../bounds.js";
 
 /** @import { End } from "../bounds.js" */
 /** @import { State } from "../state.js" */
 /** @import { Session } from "./session.js" */
-
-/** @param {string} text */
-const quote = (text) => `"${text.replace(/["\\]/g, "\\$&")}"`;
 
 /**
  * @param {string} field

@@ -1,6 +1,7 @@
 // The chain of friends from the viewer to a hit, fetched when it is asked for. One is open at a time.
 
-import { button, h } from "../dom.js";
+import { h } from "../../shared/dom.js";
+import { button } from "../dom.js";
 import { explain, isApiError } from "../errors.js";
 import { t } from "../i18n.js";
 import { Latest } from "../requests/latest.js";

@@ -1,8 +1,8 @@
 // The key or token. It lives in the tab's session storage and never in the URL.
 
+import { isComposing } from "../../shared/dom.js";
 import { byId } from "../dom.js";
 import { t } from "../i18n.js";
-import { isComposing } from "../typing.js";
 
 const ITEM = "tsute.secret";
 

@@ -1,6 +1,7 @@
 // The values of one field, to be ticked. A long list has a field that searches all of its values.
 
-import { button, h, refill } from "../dom.js";
+import { h } from "../../shared/dom.js";
+import { button, refill } from "../dom.js";
 import { explain, isApiError } from "../errors.js";
 import { fieldLabel, formatCount, formatValue, t } from "../i18n.js";
 import { findValues } from "../requests/answer.js";

@@ -1,6 +1,7 @@
 // Tells the visitor what went wrong, and what to do about it.
 
-import { button, byId, h } from "../dom.js";
+import { h } from "../../shared/dom.js";
+import { button, byId } from "../dom.js";
 import { causeOf, explain, isApiError } from "../errors.js";
 import { t } from "../i18n.js";
 import { settings } from "../state.js";

@@ -1,7 +1,8 @@
 // The panel of facets, ranges and the radius.
 
+import { h } from "../../shared/dom.js";
 import { hasOrder } from "../bounds.js";
-import { byId, h } from "../dom.js";
+import { byId } from "../dom.js";
 import { fieldLabel } from "../i18n.js";
 import { countFilters, HOPS, NO_FILTERS } from "../state.js";
 import { onEnter } from "../typing.js";

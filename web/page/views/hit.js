@@ -1,6 +1,7 @@
 // One hit in a list.
 
-import { button, h } from "../dom.js";
+import { h } from "../../shared/dom.js";
+import { button } from "../dom.js";
 import { fieldLabel, formatCount, formatDistance, formatValue, t } from "../i18n.js";
 import { PARTS } from "../score.js";
 

@@ -1,6 +1,7 @@
 // The choice of a radius around the viewer's own place.
 
-import { h, refillOptions } from "../dom.js";
+import { h } from "../../shared/dom.js";
+import { refillOptions } from "../dom.js";
 import { formatDistance, t } from "../i18n.js";
 
 /** @import { Session } from "../requests/session.js" */

@@ -1,6 +1,7 @@
 // Stands in for the picture of the network, and loads its code when there is first a network to show.
 
-import { button, h } from "../dom.js";
+import { h } from "../../shared/dom.js";
+import { button } from "../dom.js";
 import { t } from "../i18n.js";
 import { loadFile } from "../load.js";
 

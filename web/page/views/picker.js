@@ -1,10 +1,11 @@
 // The "searching as" combobox.
 
-import { byId, h } from "../dom.js";
+import { h, isComposing } from "../../shared/dom.js";
+import { byId } from "../dom.js";
 import { t } from "../i18n.js";
 import { Latest, TYPING_PAUSE } from "../requests/latest.js";
 import { findPeople } from "../requests/people.js";
-import { isComposing, setText } from "../typing.js";
+import { setText } from "../typing.js";
 
 /** @import { Person, Session } from "../requests/session.js" */
 

@@ -1,6 +1,7 @@
 // The search box, the choice of viewer, and the suggestions beneath them.
 
-import { button, byId, h } from "../dom.js";
+import { h } from "../../shared/dom.js";
+import { button, byId } from "../dom.js";
 import { t } from "../i18n.js";
 import { Latest } from "../requests/latest.js";
 import { searchIds } from "../requests/people.js";

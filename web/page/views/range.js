@@ -1,7 +1,8 @@
 // The two fields that hold the ends of a range.
 
+import { h } from "../../shared/dom.js";
 import { readBound } from "../bounds.js";
-import { h, say } from "../dom.js";
+import { say } from "../dom.js";
 import { fieldLabel, t } from "../i18n.js";
 import { setText } from "../typing.js";
 

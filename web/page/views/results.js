@@ -1,6 +1,7 @@
 // The lists of hits, with what stands above and below them.
 
-import { button, byId, h, refill, refillOptions, say } from "../dom.js";
+import { h } from "../../shared/dom.js";
+import { button, byId, refill, refillOptions, say } from "../dom.js";
 import { fieldLabel, t } from "../i18n.js";
 import { movesOf } from "../moves.js";
 import { scored } from "../score.js";

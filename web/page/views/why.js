@@ -1,6 +1,7 @@
 // The panel that explains the order: the viewer's network, and sliders that re-rank the loaded hits.
 
-import { byId, h, say } from "../dom.js";
+import { h } from "../../shared/dom.js";
+import { byId, say } from "../dom.js";
 import { t } from "../i18n.js";
 import { keepsOrder, rerank } from "../rerank.js";
 import { PARTS } from "../score.js";
