@@ -12,7 +12,6 @@ import (
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/tsute-search/tsute/internal/ingest/changelog"
 	"github.com/tsute-search/tsute/internal/ingest/database"
 	"github.com/tsute-search/tsute/internal/ingest/database/cdc"
 )
@@ -197,6 +196,13 @@ func (p *logServer) open(ctx context.Context, s *session, position string) (*log
 	if err != nil {
 		return nil, explainStream(err)
 	}
+	// Another reader may have moved the slot since it was checked. Now that it is held, none can.
+	if slot, err = p.readSlot(ctx, s); err != nil {
+		return nil, err
+	}
+	if err := p.checkSlot(slot, start.lsn); err != nil {
+		return nil, err
+	}
 	// Holding the slot shows that no other follower needs more of the publication.
 	if err := found.publication.trim(ctx, found.tables); err != nil {
 		return nil, err
@@ -214,21 +220,12 @@ func (p *logServer) open(ctx context.Context, s *session, position string) (*log
 }
 
 // startOf returns where to read from, if the slot can still give everything after a position.
+// Without a position there must be a slot, and reading starts where that is.
 func (p *logServer) startOf(ctx context.Context, conn *pgconn.PgConn, system pglogrepl.IdentifySystemResult, slot *slotState, position string) (start walPosition, err error) {
-	if position != "" {
-		if start, err = locate(ctx, conn, system, position); err != nil {
-			return start, err
-		}
-	}
-	switch {
-	case slot == nil:
-		return start, changelog.Lostf("the replication slot %s is gone, as after a failover to a standby with no copy of it", p.name)
-	case slot.IsInvalid:
-		return start, changelog.Lostf("the server gave up the replication slot %s, as it does past max_slot_wal_keep_size or idle_replication_slot_timeout", p.name)
-	case position == "":
+	if position == "" {
 		start.lsn = pglogrepl.LSN(slot.Confirmed)
-	case start.lsn < pglogrepl.LSN(slot.Confirmed): // the server would silently skip ahead
-		return start, changelog.Lostf("the replication slot %s has moved on; if another index uses it, give each its own with ?slot=NAME", p.name)
+	} else if start, err = locate(ctx, conn, system, position); err != nil {
+		return start, err
 	}
-	return start, nil
+	return start, p.checkSlot(slot, start.lsn)
 }

@@ -43,6 +43,19 @@ func (p *logServer) readSlot(ctx context.Context, s *session) (*slotState, error
 	return &slots[0], nil
 }
 
+// checkSlot fails unless a slot can still give everything after start.
+func (p *logServer) checkSlot(slot *slotState, start pglogrepl.LSN) error {
+	switch {
+	case slot == nil:
+		return changelog.Lostf("the replication slot %s is gone, as after a failover to a standby with no copy of it", p.name)
+	case slot.IsInvalid:
+		return changelog.Lostf("the server gave up the replication slot %s, as it does past max_slot_wal_keep_size or idle_replication_slot_timeout", p.name)
+	case start < pglogrepl.LSN(slot.Confirmed): // the server would silently skip ahead
+		return changelog.Lostf("the replication slot %s has moved on; if another index uses it, give each its own with ?slot=NAME", p.name)
+	}
+	return nil
+}
+
 var errSlotActive = errors.New("is in use; if another index uses it, give each its own with ?slot=NAME")
 
 // readIdleSlot gives the server a moment to notice that the slot's last reader has gone.

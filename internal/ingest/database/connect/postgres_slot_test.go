@@ -60,6 +60,28 @@ func testBusyCaller(s site) {
 	r.wantLost("has moved on")
 }
 
+// testSlotMovedWhileOpening has another reader, such as the follower of a restored copy, take a
+// change from the slot while a lock holds up this follower's start.
+func testSlotMovedWhileOpening(s site) {
+	r := s.follow(members)
+	s.run("UPDATE members SET name = 'Bo'")
+	migration, opened := s.connect(), make(chan error)
+	s.must(migration.Exec(s.ctx, "BEGIN; LOCK members").Close())
+	go func() {
+		log, err := r.source.Open(s.ctx, r.position)
+		if err == nil {
+			err = log.Close()
+		}
+		opened <- err
+	}()
+	s.await("count(*) > 0 FROM pg_locks WHERE relation = 'members'::regclass AND NOT granted")
+	s.run("SELECT pg_replication_slot_advance(slot_name, pg_current_wal_flush_lsn()) FROM pg_replication_slots")
+	s.must(migration.Exec(s.ctx, "COMMIT").Close())
+	if err := <-opened; !errors.Is(err, changelog.ErrPositionLost) {
+		s.Errorf("opening a log that lacks a change gave %v", err)
+	}
+}
+
 func testLostSlots(s site) {
 	r := s.follow(members)
 	position := r.position

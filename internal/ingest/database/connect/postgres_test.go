@@ -47,6 +47,7 @@ func testPostgres(s site) {
 		{"rights", testPostgresRights},
 		{"slots", testSlots},
 		{"a busy caller", testBusyCaller},
+		{"a slot that moves while it is opened", testSlotMovedWhileOpening},
 		{"lost positions", testLostSlots},
 		{"transactions under way", testTransactionsUnderWay},
 		{"a commit that is not yet visible", testInvisibleCommit},
