@@ -4,7 +4,7 @@
 // batch of the journal, for one, a later build could skip a delete. So Copy works in rounds:
 // it lists the files of the current manifest, and copies those that it does not have yet. If
 // garbage collection takes one of them meanwhile, it starts another round, which is shorter.
-// The manifests are written last, byte for byte, so an interrupted copy has no broken index.
+// The manifests are written last, byte for byte, so an interrupted copy has no broken index or alias.
 //
 // A lease would save those rounds, but taking one rewrites the manifest in today's format.
 // The source may be read-only, or may have to stay readable for an earlier release.
@@ -17,17 +17,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"maps"
+	"slices"
 
 	"github.com/tsute-search/tsute/internal/storage/catalog"
 	"github.com/tsute-search/tsute/internal/storage/store"
 )
 
+// Meter is told how far a copy has come. Add is called from several goroutines.
+type Meter interface {
+	Start(stage string, total int64, unit string)
+	Add(n int64)
+}
+
 // Copy copies the indexes and aliases of a store to a place that has no store, along
 // with the file at accessKey if there is one. It writes nothing to the source.
-func Copy(ctx context.Context, from, to store.Store, accessKey string) error {
+func Copy(ctx context.Context, from, to store.Store, accessKey string, meter Meter) error {
 	// Aliases are read before the indexes are listed, so that none points to an index that is missing.
-	manifests, err := catalog.AliasFiles(ctx, from)
+	aliases, err := catalog.AliasFiles(ctx, from)
 	if err != nil {
 		return err
 	}
@@ -38,15 +45,13 @@ func Copy(ctx context.Context, from, to store.Store, accessKey string) error {
 	if len(names) == 0 {
 		return fmt.Errorf("%w in %s, so there is nothing to copy", catalog.ErrNoIndex, from)
 	}
-	isUsed, err := hasStore(ctx, to, names, accessKey)
-	if err != nil {
+	if err := prepareDestination(ctx, from, to, names, accessKey); err != nil {
 		return err
 	}
-	if isUsed {
-		return fmt.Errorf("%s already has a store, or part of one; copy to a new folder or prefix", to)
-	}
+	manifests := map[string][]byte{}
 	for _, name := range names {
-		if manifests[name], err = copyIndex(ctx, from, to, name); err != nil {
+		delete(aliases, name) // a removed alias may just have become an index
+		if manifests[name], err = copyIndex(ctx, from, to, name, meter); err != nil {
 			return fmt.Errorf("copying %s: %w", name, err)
 		}
 	}
@@ -54,29 +59,18 @@ func Copy(ctx context.Context, from, to store.Store, accessKey string) error {
 	if err := copyWhole(ctx, from, to, accessKey); err != nil && !errors.Is(err, errGone) {
 		return err
 	}
-	for name, manifest := range manifests {
-		if err := to.Swap(ctx, catalog.ManifestKey(name), manifest, ""); err != nil {
+	if err := publish(ctx, to, manifests); err != nil {
+		return err
+	}
+	return publish(ctx, to, aliases)
+}
+
+// publish writes the manifests of some indexes or aliases, which it takes by name.
+func publish(ctx context.Context, to store.Store, manifests map[string][]byte) error {
+	for _, name := range slices.Sorted(maps.Keys(manifests)) {
+		if err := to.Swap(ctx, catalog.ManifestKey(name), manifests[name], ""); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// hasStore reports whether a place has a store, or what an interrupted copy of some indexes has left.
-func hasStore(ctx context.Context, s store.Store, indexes []string, accessKey string) (bool, error) {
-	listing, err := catalog.List(ctx, s)
-	if err != nil || len(listing.All()) > 0 {
-		return true, err
-	}
-	for _, name := range indexes {
-		objects, err := s.List(ctx, name+"/")
-		if err != nil || len(objects) > 0 {
-			return true, err
-		}
-	}
-	_, _, err = s.Get(ctx, accessKey)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return true, err
 }

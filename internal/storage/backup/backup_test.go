@@ -7,8 +7,10 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tsute-search/tsute/internal/engine/schema"
@@ -20,6 +22,19 @@ import (
 )
 
 const accessKey = "_access.json"
+
+// tally is a Meter that keeps the last stage's figures.
+type tally struct {
+	total int64
+	done  atomic.Int64
+}
+
+func (m *tally) Start(_ string, total int64, _ string) {
+	m.total = total
+	m.done.Store(0)
+}
+
+func (m *tally) Add(n int64) { m.done.Add(n) }
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -111,7 +126,7 @@ func TestACollectionAtEachCallLeavesTheCopyWhole(t *testing.T) {
 			_, err := must(catalog.Open(from, "people")).Collect(t.Context(), catalog.CollectOptions{ExpireCursors: true})
 			return err
 		}
-		succeed(t, Copy(t.Context(), d.of(from, replaceAndCollect), to, accessKey))
+		succeed(t, Copy(t.Context(), d.of(from, replaceAndCollect), to, accessKey, &tally{}))
 		if got, after := contents(t, to), contents(t, from); !maps.Equal(got, before) && !maps.Equal(got, after) {
 			t.Errorf("the copy is neither the store before nor after: %q", got)
 		}
@@ -122,10 +137,10 @@ func TestAnInterruptedCopyHasNoBrokenIndex(t *testing.T) {
 	from, errInjected := usedStore(t), errors.New("injected")
 	atEachCall(t, func(t *testing.T, d *disturbance) {
 		to := newStore(t)
-		err := Copy(t.Context(), from, d.of(to, func() error { return errInjected }), accessKey)
+		err := Copy(t.Context(), from, d.of(to, func() error { return errInjected }), accessKey, &tally{})
 		got, want := contents(t, to), contents(t, from)
 		if err != nil {
-			if _, hasIndex := got["people/manifest.json"]; !hasIndex {
+			if got["people/manifest.json"] == "" && got["live/manifest.json"] == "" {
 				return
 			}
 			delete(want, "live/manifest.json")
@@ -142,8 +157,11 @@ func TestLargeFilesAreCopied(t *testing.T) {
 	build(t, from, large)
 	remote := struct{ store.Store }{from}
 	for _, source := range []store.Store{from, remote} {
-		to := newStore(t)
-		succeed(t, Copy(t.Context(), source, to, accessKey))
+		to, meter := newStore(t), &tally{}
+		succeed(t, Copy(t.Context(), source, to, accessKey, meter))
+		if done := meter.done.Load(); done != meter.total || done < int64(len(large)) {
+			t.Errorf("progress ended at %d of %d bytes", done, meter.total)
+		}
 		ref := must(catalog.HeadIfAny(t.Context(), to, "people")).Blobs()[0]
 		if !bytes.Equal(must(os.ReadFile(to.Path(catalog.BlobKey("people", ref)))), large) {
 			t.Errorf("the copy from a %T differs", source)
@@ -158,7 +176,7 @@ func TestRemovedAliasesAreCopiedAndJobsAreNot(t *testing.T) {
 	put(t, from, "people/jobs/1/job.json", "a job")
 	put(t, from, "people/blobs/3-graph"+store.PartialSuffix, "half a blob")
 	put(t, from, "_deployment.json", "of this deployment alone")
-	succeed(t, Copy(t.Context(), from, to, accessKey))
+	succeed(t, Copy(t.Context(), from, to, accessKey, &tally{}))
 	if got := contents(t, to); !maps.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -171,12 +189,41 @@ func TestOnlyAPlaceWithoutAStoreIsWritten(t *testing.T) {
 	} {
 		to := newStore(t)
 		put(t, to, key, "was here")
-		err := Copy(t.Context(), from, to, accessKey)
+		err := Copy(t.Context(), from, to, accessKey, &tally{})
 		if got := contents(t, to); (err != nil) != isRefused || (len(got) == 1) != isRefused || got[key] != "was here" {
 			t.Errorf("beside %s: %v, and %d files", key, err, len(got))
 		}
 	}
-	if err := Copy(t.Context(), newStore(t), newStore(t), accessKey); !errors.Is(err, catalog.ErrNoIndex) {
+	if err := Copy(t.Context(), newStore(t), newStore(t), accessKey, &tally{}); !errors.Is(err, catalog.ErrNoIndex) {
 		t.Errorf("a mistyped source gave %v", err)
+	}
+}
+
+func TestACopyIsNotMadeInsideItsSource(t *testing.T) {
+	from, link := usedStore(t), filepath.Join(t.TempDir(), "link")
+	succeed(t, os.Symlink(from.Path("people"), link))
+	want := contents(t, from)
+	for _, inside := range []string{from.String(), from.Path("backups/monday"), filepath.Join(link, "blobs", "monday")} {
+		err := Copy(t.Context(), from, must(folder.Open(inside)), accessKey, &tally{})
+		if err == nil || !strings.Contains(err.Error(), "outside it") || !maps.Equal(contents(t, from), want) {
+			t.Errorf("a copy to %s gave %v", inside, err)
+		}
+	}
+	// A bucket's prefixes have no links, and are compared as text.
+	type remote struct{ store.Store }
+	if err := Copy(t.Context(), remote{from}, remote{must(folder.Open(from.Path("monday")))}, accessKey, &tally{}); err == nil {
+		t.Error("a copy to a prefix inside the source was made")
+	}
+	succeed(t, Copy(t.Context(), from, must(folder.Open(from.String()+"-monday")), accessKey, &tally{}))
+}
+
+func TestOnlyANewFolderIsMadePrivate(t *testing.T) {
+	from, shared := usedStore(t), t.TempDir()
+	succeed(t, os.Chmod(shared, 0o750))
+	for dir, want := range map[string]os.FileMode{filepath.Join(t.TempDir(), "backups", "monday"): 0o700, shared: 0o750} {
+		succeed(t, Copy(t.Context(), from, must(folder.Open(dir)), accessKey, &tally{}))
+		if got := must(os.Stat(dir)).Mode().Perm(); got != want {
+			t.Errorf("%s has the mode %o, want %o", dir, got, want)
+		}
 	}
 }

@@ -18,12 +18,12 @@ const copiesAtOnce = 8
 var rounds = retry.Policy{Attempts: 100, If: func(err error) bool { return errors.Is(err, catalog.ErrCollected) }}
 
 // copyIndex copies the files of an index, and returns the manifest that goes with them.
-func copyIndex(ctx context.Context, from, to store.Store, name string) (manifest []byte, err error) {
+func copyIndex(ctx context.Context, from, to store.Store, name string, meter Meter) (manifest []byte, err error) {
 	index, err := catalog.Open(from, name)
 	if err != nil {
 		return nil, err
 	}
-	m := mirror{from: from, to: to, copied: map[string]store.Object{}}
+	m := mirror{from: from, to: to, meter: meter, copied: map[string]store.Object{}}
 	err = rounds.Do(ctx, func() error {
 		files, err := index.Files(ctx)
 		if err != nil {
@@ -33,7 +33,7 @@ func copyIndex(ctx context.Context, from, to store.Store, name string) (manifest
 		if err := m.deleteOthers(ctx, files.Others); err != nil {
 			return err
 		}
-		return m.copyMissing(ctx, files.Others)
+		return m.copyMissing(ctx, "copying "+name, files.Others)
 	})
 	return manifest, err
 }
@@ -41,6 +41,7 @@ func copyIndex(ctx context.Context, from, to store.Store, name string) (manifest
 // mirror brings the destination into line with one listing after another.
 type mirror struct {
 	from, to store.Store
+	meter    Meter
 	// copied has the files that are in the destination, as they were listed.
 	copied map[string]store.Object
 }
@@ -59,25 +60,29 @@ func (m *mirror) deleteOthers(ctx context.Context, listed map[string]store.Objec
 
 // copyMissing copies the files that are new or have grown. It goes on after one
 // that is gone, so that every round makes progress.
-func (m *mirror) copyMissing(ctx context.Context, listed map[string]store.Object) (err error) {
+func (m *mirror) copyMissing(ctx context.Context, stage string, listed map[string]store.Object) (err error) {
 	var missing []store.Object
+	var total int64
 	for key, object := range listed {
 		copied, isCopied := m.copied[key]
 		if !isCopied || copied.Size != object.Size || !copied.Modified.Equal(object.Modified) {
 			missing = append(missing, object)
+			total += object.Size
 		}
 	}
+	m.meter.Start(stage, total, "bytes")
 	isGone := make([]bool, len(missing))
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(copiesAtOnce)
 	for i, object := range missing {
 		g.Go(func() error {
 			err := copyObject(ctx, m.from, m.to, object)
-			if errors.Is(err, errGone) {
-				isGone[i] = true
-				return nil
+			isGone[i] = errors.Is(err, errGone)
+			if err != nil && !isGone[i] {
+				return err
 			}
-			return err
+			m.meter.Add(object.Size)
+			return nil
 		})
 	}
 	if err := g.Wait(); err != nil {

@@ -22,6 +22,8 @@ const (
 	// The umask decides who else may read a store.
 	fileMode = 0o666
 	dirMode  = 0o777
+
+	privateDirMode = 0o700
 )
 
 func partialName(name string) string {
@@ -56,16 +58,16 @@ func fill(ctx context.Context, file *os.File, r io.ReaderAt, size int64) error {
 	return file.Sync()
 }
 
-// makeDir is os.MkdirAll made durable.
-func makeDir(dir string) error {
+// makeDir is os.MkdirAll made durable. Only dir gets the mode, and not its parents.
+func makeDir(dir string, mode fs.FileMode) error {
 	parent := filepath.Dir(dir)
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
 		return err
 	}
-	if err := makeDir(parent); err != nil {
+	if err := makeDir(parent, dirMode); err != nil {
 		return err
 	}
-	if err := os.Mkdir(dir, dirMode); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := os.Mkdir(dir, mode); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return syncDir(parent)

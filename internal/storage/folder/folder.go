@@ -46,6 +46,9 @@ func Open(root string) (*Store, error) {
 
 func (f *Store) String() string { return f.root }
 
+// MakePrivateFolder makes the store's folder, for its owner alone. One that exists stays as it is.
+func (f *Store) MakePrivateFolder() error { return makeDir(f.root, privateDirMode) }
+
 // Path returns the file of an object, so that a reader can map it in place. No
 // key leads out of the folder.
 func (f *Store) Path(key string) string {
@@ -91,7 +94,7 @@ func (f *Store) Swap(ctx context.Context, key string, data []byte, expect store.
 
 // lockFor makes the folder of a file that is to be written, and locks another file.
 func lockFor(ctx context.Context, name, lockName string) (*flock.Flock, error) {
-	if err := makeDir(filepath.Dir(name)); err != nil {
+	if err := makeDir(filepath.Dir(name), dirMode); err != nil {
 		return nil, err
 	}
 	lock := flock.New(lockName, flock.SetPermissions(fileMode))
@@ -118,7 +121,7 @@ func withSpareRoom(spare string, size int, write func() error) error {
 // Put implements store.Store.
 func (f *Store) Put(ctx context.Context, key string, r io.ReaderAt, size int64) error {
 	name := f.Path(key)
-	if err := makeDir(filepath.Dir(name)); err != nil {
+	if err := makeDir(filepath.Dir(name), dirMode); err != nil {
 		return err
 	}
 	return replace(ctx, name, partialName(name), r, size)
