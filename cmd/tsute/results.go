@@ -154,6 +154,10 @@ func valueText(value any) string {
 	case []float64: // a place
 		return valueText(value[0]) + "," + valueText(value[1])
 	case float64:
+		// As in JSON, an exponent stands for what could be hundreds of zeros.
+		if magnitude := math.Abs(value); magnitude >= 1e21 || magnitude > 0 && magnitude < 1e-6 {
+			return strconv.FormatFloat(value, 'e', -1, 64)
+		}
 		return strconv.FormatFloat(value, 'f', -1, 64)
 	case time.Time:
 		return strings.TrimSuffix(value.Format(time.DateTime), " 00:00:00")

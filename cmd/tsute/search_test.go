@@ -12,6 +12,14 @@ func TestSearchPrintsFacetQueryAndStats(t *testing.T) {
 	wantText(t, stdout, "2 matches", "region  count\nlondon      1\n\nfield  min  max\nage     28   52\n_hops\n")
 }
 
+func TestOnlyExtremeFloatsHaveAnExponent(t *testing.T) {
+	for value, want := range map[float64]string{0: "0", -428.5: "-428.5", 12e9: "12000000000", -2.5e300: "-2.5e+300", 1e-300: "1e-300"} {
+		if got := valueText(value); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestAnUnknownIDIsWarnedOf(t *testing.T) {
 	store, changes := exampleStore(t), filepath.Join(t.TempDir(), "changes.jsonl")
 	const odd = `a"b\ OR`
