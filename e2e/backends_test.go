@@ -55,7 +55,7 @@ func TestBackends(t *testing.T) {
 	s.buildExampleWithBlocks(t)
 	env := append(settingLines(t, "../deploy/tsute.env"), "TSUTE_JWT_SECRET="+strings.Repeat("5e", 32))
 	c := startProgram(t, env, filepath.Join(programs, "tsute"), s.args("serve", "--listen", "127.0.0.1:0")...).client()
-	env = append(env, "no_proxy=127.0.0.1", "PYTHONUTF8=1", "TSUTE_URL="+checkingProxy(t, c.base), "TSUTE_KEY="+s.createKey(t, "--scope", "read,write"))
+	env = append(env, "no_proxy=127.0.0.1", "PYTHONUTF8=1", "TSUTE_URL="+checkingProxy(t, c.base)+"/", "TSUTE_KEY="+s.createKey(t, "--scope", "read,write"))
 	broken := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
 	defer broken.Close()
 	guide := readText(t, "../docs/guides/backends.md")

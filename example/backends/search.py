@@ -9,7 +9,7 @@ import urllib.request
 
 import jwt
 
-URL = os.environ["TSUTE_URL"]
+URL = os.environ["TSUTE_URL"].rstrip("/")
 TIMEOUT_SECONDS = 30
 
 

@@ -8,7 +8,7 @@ require "net/http"
 
 # Calls the operations that the server's OpenAPI file describes.
 module Tsute
-  URL = ENV.fetch("TSUTE_URL")
+  URL = ENV.fetch("TSUTE_URL").chomp("/")
 
   # An error response. Its code is nil if it came from a proxy.
   class Error < StandardError
