@@ -65,12 +65,18 @@ func TestSearchBox(t *testing.T) {
 			{"keys", "/", testBoxKeys},
 			{"IME", "/", testBoxIME},
 			{"late answers", "/", testBoxLateAnswers},
+			{"early Enter", "/", testBoxEarlyEnter},
+			{"page's shortcuts", "/", testBoxShortcuts},
+			{"form", "/", testBoxInForm},
+			{"right to left", "/", testBoxRightToLeft},
+			{"mistakes", "/", testBoxMistakes},
 			{"attributes", "/", testBoxAttributes},
 			{"hostile data", "/", testBoxHostileData},
 			{"viewers", "/", testBoxViewers},
 			{"life cycle", "/blank", testBoxLifeCycle},
 			{"mentions", "/", testMentions},
 			{"mention keys", "/", testMentionKeys},
+			{"another sign-in", "/", testMentionsAfterAnotherSignIn},
 			{"React", "/react", testBoxInReact},
 		} {
 			t.Run(test.name, func(sub *testing.T) {
@@ -366,4 +372,9 @@ func testBoxInReact(b *tab, _ *boxSite) {
 	b.expectPart(mentionBox, "label", "Yan Smith")
 	b.keys(kb.Tab)
 	expect(b, each("p", "textContent"), []string{"To Zoe Smith: Ask @Yan Smith "})
+
+	// The site's own client also gives up its token when Back restores the page.
+	b.run(`document.cookie = "member=; path=/; samesite=lax; max-age=0"; dispatchEvent(new PageTransitionEvent("pageshow", { persisted: true }))`)
+	b.retype("zoe")
+	b.expectMessage(searchBox, "Sign in to search.")
 }

@@ -327,7 +327,7 @@ export class Client {
    */
   async #call(path, body, options) {
     const answer = parse(await this.#fetch(path, body, options));
-    if (!answer) throw new ApiError(200, "http", `the answer from ${this.#baseURL}${path} is not JSON`);
+    if (!answer) throw new ApiError(200, "http", notTsute(this.#baseURL + path, 200));
     return answer;
   }
 
@@ -370,8 +370,9 @@ export class Client {
         return await this.#send(path, request);
       } catch (error) {
         if (!(error instanceof ApiError) || retried >= this.#retries) throw error;
+        if (!mayRetry(error, Array.isArray(body))) throw error;
         const pause = 1000 * (error.retryAfter ?? 0) + backoff(retried);
-        if (!mayRetry(error, Array.isArray(body)) || performance.now() + pause > retryUntil) throw error;
+        if (performance.now() + pause > retryUntil) throw error;
         await sleep(pause, signal);
       }
     }
@@ -382,21 +383,29 @@ export class Client {
    * @param {RequestInit} request
    */
   async #send(path, request) {
-    const { response, bytes } = await download(this.#baseURL + path, request, (cause) => {
+    const url = this.#baseURL + path;
+    const { response, bytes } = await download(url, request, (cause) => {
       return new ApiError(0, "network", "the server cannot be reached, or does not allow this origin", { cause });
     });
     if (response.ok) return bytes;
-    const { code = "http", message = `the server answered with status ${response.status}` } = parse(bytes)?.error ?? {};
+    const { code = "http", message = notTsute(url, response.status) } = parse(bytes)?.error ?? {};
     throw new ApiError(response.status, code, message, { retryAfter: retryAfterOf(response) });
   }
 }
 
-/** Keeps the result of a token function. Calls that need a token at the same time share one. */
+/** How often Back or Forward has restored this page. Its visitor may have signed out while it was away. */
+let pageRestores = 0;
+globalThis.addEventListener?.("pageshow", (event) => {
+  if (event.persisted) pageRestores++;
+});
+
+/** Keeps the result of a token function until it is refused or the page is restored. Concurrent calls share it. */
 class TokenCache {
   #source;
   #timeout;
   /** @type {Promise<string> | undefined} */
   #kept;
+  #restoresWhenKept = 0;
 
   /**
    * @param {TokenFunction} source
@@ -409,11 +418,12 @@ class TokenCache {
 
   /** Resolves to the token, or to "" if there is none. */
   get() {
-    if (this.#kept) return this.#kept;
+    if (this.#kept && this.#restoresWhenKept === pageRestores) return this.#kept;
     // The function has a time-out of its own, or one that hung would hold up every later call.
     const asked = withTimeout(this.#timeout, "the token function", undefined, (signal) => this.#ask(signal));
     asked.catch(() => this.forget(asked));
     this.#kept = asked;
+    this.#restoresWhenKept = pageRestores;
     return asked;
   }
 
@@ -434,12 +444,21 @@ class TokenCache {
 }
 
 /**
+ * Describes an answer from a proxy or from the site itself, which a wrong base URL leads to.
+ * @param {string} url
+ * @param {number} status
+ */
+function notTsute(url, status) {
+  return `${url} answered with status ${status}, but not with tsute's JSON; check the base URL and any proxy`;
+}
+
+/**
  * @param {object | undefined} body
  * @param {string} token
  * @returns {RequestInit}
  */
 function requestOf(body, token) {
-  // fetch would refuse such a header as if the network had failed, and might quote it.
+  // The browser would refuse such a header with an error that might quote the secret.
   if (/[^!-~]/.test(token)) throw new ApiError(401, "unauthorized", "a key or token has only ASCII characters, and no spaces");
   const headers = new Headers();
   if (token) headers.set("Authorization", `Bearer ${token}`);
@@ -518,7 +537,7 @@ function retryAfterOf(response) {
 }
 
 /**
- * The milliseconds before a retry. Half of them are random, so that callers who were refused together return apart.
+ * The milliseconds before a retry. They are partly random, so that callers who were refused together do not retry together.
  * @param {number} retried
  */
 function backoff(retried) {

@@ -91,8 +91,9 @@ export function createSearchClient(client, options = {}) {
     const opening = indexes.get(name) ?? Index.open(client, name, options);
     indexes.set(name, opening);
     try {
+      const index = await opening;
       // Autocomplete and Algolia's newer clients put parameters beside indexName.
-      return await ask(await opening, { indexName, sort: order?.split(","), params: { ...otherParams, ...params } });
+      return await ask(index, { indexName, sort: order?.split(","), params: { ...otherParams, ...params } });
     } catch (error) {
       // The description may have failed to arrive, or the schema may have changed since.
       indexes.delete(name);

@@ -302,9 +302,9 @@ class Instance {
 
 /**
  * WebAssembly turns any value into some number, so a wrong argument would give a wrong pool and no error.
- * @param {Parameters<typeof spread>} args
+ * @type {(...args: Parameters<typeof spread>) => void}
  */
-function checkArguments(...[module, viewer, settings, fetchLists]) {
+function checkArguments(module, viewer, settings, fetchLists) {
   if (!(module instanceof WebAssembly.Module)) throw wrongType("module", "a WebAssembly.Module, as WebAssembly.compile gives", module);
   if (!isWord(viewer)) throw notANode("viewer", viewer);
   if (typeof settings !== "object" || !settings) throw wrongType("settings", "an object with alpha, keep and max_fanout", settings);
@@ -386,7 +386,10 @@ function checkWeights(weights, friends, node) {
   }
 }
 
-/** @param {unknown} value */
+/**
+ * Whether a value is an unsigned 32-bit integer.
+ * @param {unknown} value
+ */
 function isWord(value) {
   return typeof value === "number" && value === value >>> 0;
 }

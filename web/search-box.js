@@ -36,6 +36,7 @@ const BaseElement = globalThis.HTMLElement ?? Object;
 
 export class TsuteSearch extends BaseElement {
   static observedAttributes = ATTRIBUTES;
+  static formAssociated = true;
 
   /** @type {Client | null} */
   #client = null;
@@ -47,12 +48,14 @@ export class TsuteSearch extends BaseElement {
   #mentionField;
   #searchField;
   #picker;
+  #internals = this.attachInternals();
+  /** Unlike isConnected, this stays false while an element in the page is given its first attributes. */
   #started = false;
-  /** Whether the box may hold what the present viewer typed or picked. */
+  /** Whether this viewer has used the box. If not, its text is the site's own, which a change of viewer keeps. */
   #used = false;
   #languageObserver = new MutationObserver(() => this.#translate());
   /**
-   * Back can restore a page, token and all, after its viewer has signed out.
+   * Back can restore a page, with what was typed and found, after its viewer has signed out.
    * @param {PageTransitionEvent} event
    */
   #onPageShow = (event) => {
@@ -71,7 +74,7 @@ export class TsuteSearch extends BaseElement {
       texts: () => this.#currentTexts(),
       emit: (type, detail) => this.dispatchEvent(new CustomEvent(type, { detail, bubbles: true, cancelable: true, composed: true })),
     });
-    this.#searchField = new SearchField(root, this.#picker);
+    this.#searchField = new SearchField(root, this.#picker, this.#internals);
   }
 
   /** The client to search with, in place of one made from `base-url` and `token-url`. */
@@ -120,6 +123,8 @@ export class TsuteSearch extends BaseElement {
     this.#translate();
     this.#languageObserver.observe(this.ownerDocument, { subtree: true, attributeFilter: ["lang"] });
     window.addEventListener("pageshow", this.#onPageShow);
+    // The browser looks for autofocus before a module script has run, when the element cannot take the focus yet.
+    if (this.autofocus && document.activeElement === document.body) this.focus();
   }
 
   disconnectedCallback() {
@@ -129,6 +134,15 @@ export class TsuteSearch extends BaseElement {
     this.#chooseField();
     // Someone else may have signed in by the time that the element is back.
     this.#finder = undefined;
+  }
+
+  formResetCallback() {
+    this.#searchField.reset(this.getAttribute("value") ?? "");
+  }
+
+  /** @param {boolean} disabled */
+  formDisabledCallback(disabled) {
+    this.#searchField.setDisabled(disabled);
   }
 
   /**
@@ -204,7 +218,7 @@ export class TsuteSearch extends BaseElement {
   #forgetViewer() {
     this.#picker.close();
     this.#finder = undefined;
-    if (this.#used) this.#searchField.value = "";
+    if (this.#used) this.#searchField.reset("");
     this.#used = this.#searchField.hasFocus;
   }
 }

@@ -37,14 +37,15 @@ export function snippetOf(marked, length, params) {
   const centre = matched >= 0 ? matched : words.length;
   const first = Math.max(0, Math.min(centre - Math.floor((length - 1) / 2), words.length - length));
   const last = first + length - 1;
-  const [cutsStart, cutsEnd] = [first > 0, last < words.length - 1];
+  const cutsStart = first > 0;
+  const cutsEnd = last < words.length - 1;
   const range = { start: cutsStart ? words[first].start : 0, end: cutsEnd ? words[last].end : text.length };
   const value = (cutsStart ? ellipsis : "") + mark(marked, range, params) + (cutsEnd ? ellipsis : "");
   return { value, matchLevel: matchLevel(marked) };
 }
 
 /**
- * Marks the query in a facet's value. The server folds more than case, and such a match is listed without a mark.
+ * Marks the query in a facet's value. A value that matched only by ignoring accents or width gets no mark.
  * @param {string} text
  * @param {string} query
  * @param {Params} params

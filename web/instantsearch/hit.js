@@ -27,10 +27,15 @@ export function hitOf({ id, doc, graph, score, distance_m, explain, highlights =
   const spansByField = new Map(Object.entries(highlights));
   for (const [field, value] of Object.entries(doc)) {
     const texts = markedTexts(value, spansByField.get(field));
-    const render = (/** @type {(text: MarkedText) => object} */ f) => [field, Array.isArray(value) ? texts.map(f) : f(texts[0])];
+    if (attributesToHighlight.includes("*") || attributesToHighlight.includes(field)) {
+      const results = texts.map((text) => highlightOf(text, params));
+      highlighted.push([field, shapedLike(value, results)]);
+    }
     const words = snippetWords.get(field) ?? snippetWords.get("*");
-    if (attributesToHighlight.includes("*") || attributesToHighlight.includes(field)) highlighted.push(render((text) => highlightOf(text, params)));
-    if (words) snippets.push(render((text) => snippetOf(text, words, params)));
+    if (words) {
+      const results = texts.map((text) => snippetOf(text, words, params));
+      snippets.push([field, shapedLike(value, results)]);
+    }
   }
 
   return {
@@ -45,6 +50,15 @@ export function hitOf({ id, doc, graph, score, distance_m, explain, highlights =
     _highlightResult: Object.fromEntries(highlighted),
     _snippetResult: Object.fromEntries(snippets),
   };
+}
+
+/**
+ * A field with many values has an array of results, and any other field a single one.
+ * @param {Value} value
+ * @param {object[]} results
+ */
+function shapedLike(value, results) {
+  return Array.isArray(value) ? results : results[0];
 }
 
 /** @param {Person} person */

@@ -90,7 +90,8 @@ export class Index {
    */
   async searchFacet({ params: { facetName = "", facetQuery = "", maxFacetHits = DEFAULT_FACET_HITS, ...params } }) {
     const matching = matchParams(params, this.#fields, this.#fixed);
-    const result = await this.#queue.search({ ...matching, facets: [facetName], facet_query: facetQuery, facet_limit: maxFacetHits, limit: 0 });
+    const facet = { facets: [facetName], facet_query: facetQuery, facet_limit: maxFacetHits };
+    const result = await this.#queue.search({ ...matching, ...facet, limit: 0 });
     const facetHits = (result.facets?.[facetName] ?? []).map(({ value, count }) => {
       return { value: String(value), highlighted: markFacetValue(String(value), facetQuery, params), count };
     });
@@ -104,8 +105,11 @@ export class Index {
   async #wholePage(search) {
     const result = await this.#queue.search(search);
     const { hits } = result;
-    for (let last = result; last.next && hits.length < search.limit; hits.push(...last.hits)) {
-      last = await this.#queue.search({ ...search, facets: [], stats: [], offset: search.offset + hits.length, limit: search.limit - hits.length });
+    let latest = result;
+    while (latest.next && hits.length < search.limit) {
+      const rest = { offset: search.offset + hits.length, limit: search.limit - hits.length };
+      latest = await this.#queue.search({ ...search, ...rest, facets: [], stats: [] });
+      hits.push(...latest.hits);
     }
     return result;
   }

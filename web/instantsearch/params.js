@@ -6,7 +6,7 @@ import { translateFilters } from "./filter-string.js";
 /** @import { SearchParams } from "../client.js" */
 /** @import { Fields } from "./fields.js" */
 
-/** @typedef {string | (string | string[])[]} Conditions All must hold, and of an inner array one. */
+/** @typedef {string | (string | string[])[]} Conditions Entries are joined with AND, and those of an inner array with OR. */
 
 /**
  * @typedef {object} Params
@@ -77,13 +77,15 @@ export function matchParams(params, fields, fixed) {
 }
 
 /**
- * To pass over a parameter such as aroundRadius would show people whom the site meant to leave out.
+ * Ignoring a parameter such as aroundRadius would show people whom the site meant to leave out.
  * @param {Params} params
  */
 function refuseUnknown(params) {
   for (const [name, value] of Object.entries(params)) {
-    const isUnset = value == null || value === "" || (Array.isArray(value) && value.length === 0) || (name === "distinct" && !value);
-    if (!isUnset && !TRANSLATED.has(name) && !IGNORED.has(name)) throw new Error(`tsute does not support the search parameter ${name}`);
+    if (TRANSLATED.has(name) || IGNORED.has(name)) continue;
+    const isEmpty = value == null || value === "" || (Array.isArray(value) && value.length === 0);
+    const isOff = name === "distinct" && !value;
+    if (!isEmpty && !isOff) throw new Error(`tsute does not support the search parameter ${name}`);
   }
 }
 
@@ -104,7 +106,7 @@ export function facetParams({ facets = [], maxValuesPerFacet = DEFAULT_FACET_LIM
   const everyFacet = fields.names.filter((name) => fields.isCounted(name) || fields.hasRange(name));
   const names = [...new Set([facets].flat().flatMap((name) => (name === "*" ? everyFacet : [name])))];
   return {
-    // A field that has neither goes here, so that the server says what is wrong with it.
+    // A field with neither counts nor a range is sent as a facet, so that the server says what is wrong with it.
     facets: names.filter((name) => fields.isCounted(name) || !fields.hasRange(name)),
     stats: names.filter((name) => fields.hasRange(name)),
     facet_limit: Math.min(maxValuesPerFacet, MAX_FACET_LIMIT),

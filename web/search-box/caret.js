@@ -1,7 +1,7 @@
 // Where a character of a textarea is on the screen. Browsers do not say, so a hidden copy is laid out and measured.
 
 import { h } from "../shared/dom.js";
-
+import { clamp } from "./placement.js";
 
 /** The properties that decide where text falls. */
 const COPIED = /^(font|padding|text|line|letter|word|white-space|overflow-wrap|tab-size|direction)\b/;
@@ -33,6 +33,3 @@ export function characterRect(field, position, workspace) {
   // The character may have been scrolled out of the field.
   return new DOMRect(clamp(x, box.left, box.right), clamp(y, box.top, box.bottom - height), 0, height);
 }
-
-/** @type {(value: number, least: number, most: number) => number} */
-const clamp = (value, least, most) => Math.max(least, Math.min(value, most));

@@ -24,8 +24,13 @@ export class Finder {
     this.#index = index;
   }
 
-  /** Does ahead of time what the first search would wait for. If that fails, the search will say why. */
-  async prepare() {
+  /**
+   * Does ahead of time what the first search would wait for. If that fails, the search will say why.
+   * @param {Settings} settings
+   */
+  async prepare({ mentions }) {
+    // Mentions leave out the viewer, whom the description names. A renewed token may be someone else's.
+    if (mentions) this.#description = undefined;
     if (this.#index) await Promise.allSettled([this.#describe(), this.#client.announce(this.#index)]);
   }
 

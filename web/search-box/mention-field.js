@@ -1,6 +1,6 @@
 // A textarea of the page, in which an @ opens the picker.
 
-import { h, hasModifier, isComposing, setAttribute } from "../shared/dom.js";
+import { h, hasModifier, offerKey, setAttribute } from "../shared/dom.js";
 import { characterRect } from "./caret.js";
 import { mentionAt } from "./mention-text.js";
 import { fill, valuesOf } from "./templates.js";
@@ -22,16 +22,16 @@ export class MentionField {
   #textarea;
   /** @type {Map<string, string | null>} The textarea's own ARIA attributes, which it gets back. */
   #ownAttributes = new Map();
-  /** @type {Mention | undefined} The one that is being typed. */
+  /** @type {Mention | undefined} The mention that is being typed. */
   #mention;
-  /** Where the @ is whose list was closed with Escape. */
+  /** The position of the @ at which Escape closed the list, or -1. */
   #dismissedAt = -1;
   #composing = false;
   #inserting = false;
 
   /**
    * @param {HTMLElement} host
-   * @param {string} id The textarea's.
+   * @param {string} id The id of the textarea.
    * @param {Picker} picker
    */
   constructor(host, id, picker) {
@@ -54,16 +54,14 @@ export class MentionField {
       };
       root.addEventListener(type, listener, options);
     };
+    root.addEventListener("focusin", ({ target }) => this.#checkPage(target, id), options);
     on("focusin", () => picker.prepare());
     on("focusout", () => this.#end());
     on("compositionstart", () => (this.#composing = true));
     on("compositionend", () => (this.#composing = false));
     on("input", () => this.#followText());
     on("keydown", (event) => {
-      if (!(event instanceof KeyboardEvent) || isComposing(event) || hasModifier(event)) return;
-      if (!this.#handleKey(event.key)) return;
-      event.preventDefault();
-      event.stopPropagation();
+      if (event instanceof KeyboardEvent && !hasModifier(event)) offerKey(event, (key) => this.#handleKey(key));
     });
     host.ownerDocument.addEventListener("selectionchange", () => this.#followCaret(), options);
   }
@@ -130,6 +128,23 @@ export class MentionField {
     this.#inserting = false;
   }
 
+  /**
+   * Reports the mistakes in a page that would otherwise make the picker fail in silence.
+   * @param {EventTarget | null} focused
+   * @param {string} id
+   */
+  #checkPage(focused, id) {
+    const named = id && focused instanceof Element && focused.closest(`#${CSS.escape(id)}`);
+    if (!named) return;
+    if (!isTextarea(named)) {
+      this.#picker.report(new Error(`for="${id}" must name a textarea or a text input, not this <${named.localName}>`));
+    }
+    const dialog = named.closest("dialog:modal");
+    if (dialog && !dialog.contains(this.#host)) {
+      this.#picker.report(new Error(`the element must be in the same modal dialog as #${id}, or its list cannot be clicked`));
+    }
+  }
+
   /** @param {Textarea} textarea */
   #adopt(textarea) {
     if (textarea === this.#textarea) return;
@@ -156,6 +171,7 @@ export class MentionField {
 
   #followText() {
     const mention = this.#mentionAtCaret();
+    // Escape holds until the writer starts another mention, or deletes back to the @.
     if (!mention?.typed || mention.start !== this.#dismissedAt) this.#dismissedAt = -1;
     // A name may go on after a space, but the words after a finished mention do not open it again.
     const isFinished = mention && /\s/.test(mention.typed) && mention.start !== this.#mention?.start;
@@ -179,7 +195,7 @@ export class MentionField {
   }
 
   /**
-   * Says whether the key is used up.
+   * Says whether it used the key.
    * @param {string} key
    */
   #handleKey(key) {
@@ -198,7 +214,7 @@ export class MentionField {
         return true;
       case "Enter":
       case "Tab":
-        // Over the rows of earlier words this picks nobody, but it must not send a half-written message either.
+        // While the rows are stale, none is active. The key is still used, or it might send a half-written message.
         picker.pickActive();
         return true;
       default:
@@ -208,7 +224,8 @@ export class MentionField {
 }
 
 /**
+ * An input of a type such as email does not tell where its caret is.
  * @param {EventTarget | null} target
  * @returns {target is Textarea}
  */
-const isTextarea = (target) => target instanceof HTMLTextAreaElement || target instanceof HTMLInputElement;
+const isTextarea = (target) => target instanceof HTMLTextAreaElement || (target instanceof HTMLInputElement && target.selectionEnd !== null);

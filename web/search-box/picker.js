@@ -35,8 +35,10 @@ export class Picker {
   #popup;
   /** @type {string | undefined} The words that are being searched for or shown. */
   #query;
-  /** @type {AbortController | undefined} Of the search that has yet to be answered. */
+  /** @type {AbortController | undefined} Aborts the search that has yet to be answered. */
   #pending;
+  /** Whether Enter came before the answer, whose first hit is then picked. */
+  #picksFirst = false;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #typingTimer;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
@@ -57,8 +59,12 @@ export class Picker {
     return this.#popup.hasRows;
   }
 
+  get hasActiveRow() {
+    return this.#popup.activeRow !== undefined;
+  }
+
   prepare() {
-    this.#context.finder().prepare();
+    this.#context.finder().prepare(this.#context.settings());
   }
 
   /**
@@ -77,6 +83,7 @@ export class Picker {
     this.#pending?.abort();
     clearTimeout(this.#typingTimer);
     this.#query = query;
+    this.#picksFirst = false;
     this.#pending = new AbortController();
     const { signal } = this.#pending;
     this.#typingTimer = setTimeout(() => this.#send(query, signal), delay);
@@ -98,7 +105,7 @@ export class Picker {
   }
 
   /**
-   * Makes the next or the previous row active. A row of earlier words never is, so no key can pick it.
+   * Makes the next or the previous row active. It does nothing while the rows are stale, so no key can pick one.
    * @param {1 | -1} step
    */
   move(step) {
@@ -109,23 +116,34 @@ export class Picker {
     this.#popup.activate(-1);
   }
 
-  /** Picks the active row, and says whether there was one. */
   pickActive() {
-    const row = this.#popup.activeRow;
-    row?.pick();
-    return row !== undefined;
+    this.#popup.activeRow?.pick();
   }
 
   /**
    * Goes to the page of all results. Without such a page, searches again at once.
+   * Someone who typed faster than the server answered gets the first hit, as they would have after waiting.
    * @param {string} query
    */
   submit(query) {
     const url = this.#resultsURL(query);
+    const wasWaiting = this.#pending !== undefined;
     this.close();
     if (!this.#context.emit("tsute-submit", { query, url })) return;
-    if (url) location.assign(url);
-    else this.search(query);
+    if (url) {
+      location.assign(url);
+      return;
+    }
+    this.search(query);
+    this.#picksFirst = wasWaiting;
+  }
+
+  /**
+   * Tells the site about an error. A site with no script of its own has only the console to learn it from.
+   * @param {Error} error
+   */
+  report(error) {
+    if (this.#context.emit("tsute-error", { error })) console.error("<tsute-search>:", error.message);
   }
 
   /** @param {string} query */
@@ -161,8 +179,7 @@ export class Picker {
   #fail(error) {
     this.#stopWaiting();
     this.#popup.showMessage(failureText(error, this.#context.texts()));
-    // A site with no script of its own has only the console to learn the cause from.
-    if (this.#context.emit("tsute-error", { error })) console.error("<tsute-search>:", error.message);
+    this.report(error);
   }
 
   /**
@@ -175,8 +192,8 @@ export class Picker {
     const texts = this.#context.texts();
     if (hits.length === 0) {
       // After a space, the writer of a mention has probably gone on with the sentence.
-      const seeksNobody = !query || (settings.mentions && /\s/.test(query));
-      if (seeksNobody) this.#popup.close();
+      const hasGoneOn = settings.mentions && /\s/.test(query);
+      if (!query || hasGoneOn) this.#popup.close();
       else this.#popup.showMessage(texts.noOne);
       return;
     }
@@ -186,9 +203,16 @@ export class Picker {
       const choice = { hit, label: labelOf(hit, layout), url: fillURL(settings.href, valuesOf(hit)) };
       return { ...hitRow(hit, layout, settings, texts), url: choice.url, pick: () => this.#pick(choice, settings) };
     });
+    if (this.#picksFirst) {
+      rows[0].pick();
+      return;
+    }
     const url = query && this.#resultsURL(query);
-    const { allResults } = texts;
-    if (url) rows.push({ content: [allResults], spoken: allResults, url, part: "all", pick: () => this.submit(this.#query || query) });
+    if (url) {
+      // By the time of a click, more may have been typed.
+      const pick = () => this.submit(this.#query || query);
+      rows.push({ content: [texts.allResults], spoken: texts.allResults, url, part: "all", pick });
+    }
     this.#popup.showRows(rows, texts.label, texts.found(hits.length, total));
     // Enter leads to the page of all results where there is one, and otherwise to the best hit.
     if (!url) this.#popup.activate(0);

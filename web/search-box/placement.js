@@ -3,6 +3,9 @@
 const GAP = 4;
 const SCREEN_MARGIN = 8;
 
+/** @type {(value: number, least: number, most: number) => number} */
+export const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
+
 /**
  * Puts the popup under an anchor, or over it if only that has room, and keeps it on the screen.
  * @param {HTMLElement} popup
@@ -24,7 +27,7 @@ export function place(popup, anchor) {
 
   const aligned = getComputedStyle(popup).direction === "rtl" ? anchor.right - popup.offsetWidth : anchor.left;
   const rightmost = offsetLeft + width - SCREEN_MARGIN - popup.offsetWidth;
-  style.left = `${Math.max(offsetLeft + SCREEN_MARGIN, Math.min(aligned, rightmost))}px`;
+  style.left = `${clamp(aligned, offsetLeft + SCREEN_MARGIN, rightmost)}px`;
 }
 
 /**

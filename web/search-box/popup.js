@@ -25,7 +25,7 @@ export const LISTBOX_ID = "listbox";
 
 export class Popup {
   #listbox = h("div", { id: LISTBOX_ID, part: "listbox", role: "listbox", tabindex: "-1", hidden: "" });
-  #message = h("div", { part: "message", hidden: "" });
+  #message = h("div", { part: "message", dir: "auto", hidden: "" });
   // A popover is drawn over the whole page, so a header that hides its overflow cannot cut it off.
   #element = h("div", { part: "popup", popover: "manual" }, this.#listbox, this.#message);
   #status = h("div", { class: "status", role: "status" });

@@ -31,13 +31,19 @@ export function hitRow(hit, layout, settings, texts) {
   const label = labelOf(hit, layout);
   const details = detailFields(hit, layout, settings).map((field) => detail(hit, field, texts));
   const lines = [h("div", { part: "label", dir: "auto" }, ...(marked(hit, layout.label) ?? [label]))];
-  if (details.length > 0) lines.push(h("div", { part: "detail", dir: "auto" }, ...details.flatMap((spans, i) => (i === 0 ? spans : [" · ", ...spans]))));
+  if (details.length > 0) lines.push(detailLine(details));
   const wording = connectionWording(hit, layout.label, texts);
   if (wording) lines.push(connection(wording, hit.graph?.hops === 1));
   return {
     content: [avatar(hit, label, settings), h("div", { class: "lines" }, ...lines)],
     spoken: lines.map((line) => line.textContent).join(texts.comma),
   };
+}
+
+/** @param {(Node | string)[][]} details */
+function detailLine([first, ...others]) {
+  const rest = others.flatMap((spans) => [" · ", ...spans]);
+  return h("div", { part: "detail", dir: "auto" }, ...first, ...rest);
 }
 
 /**
@@ -92,7 +98,7 @@ function marked({ highlights = {} }, field) {
  */
 function connection({ degree, count, friends }, isFriend) {
   const badge = h("b", { part: isFriend ? "degree friend" : "degree" }, degree);
-  return h("div", { part: "connection" }, badge, count, ...friends.flatMap(wholeName));
+  return h("div", { part: "connection", dir: "auto" }, badge, count, ...friends.flatMap(wholeName));
 }
 
 /**

@@ -20,6 +20,7 @@ import { placeholdersOf } from "./templates.js";
  */
 export function layoutOf(fields, settings) {
   checkNames(fields, settings);
+  checkResultsHref(settings);
   const names = nameFields(fields);
   const label = labelFieldOf(fields, settings.labelField);
   // A mention is of someone's name, and not of a word in their biography.
@@ -38,4 +39,13 @@ function checkNames(fields, { labelField, avatarField, detailFields = [], href, 
   const inTemplates = [href, avatarSrc, mention].flatMap(placeholdersOf).filter((name) => name !== "id");
   const unknown = [labelField, avatarField, ...detailFields, ...inTemplates].find((name) => name && !known.includes(name));
   if (unknown) throw new Error(`the index has no field "${unknown}"; its fields are ${known.join(", ")}`);
+}
+
+/**
+ * Refuses a placeholder such as {q}, with which Enter would never reach the page.
+ * @param {Settings} settings
+ */
+function checkResultsHref({ resultsHref }) {
+  const unknown = placeholdersOf(resultsHref).find((name) => name !== "query");
+  if (unknown) throw new Error(`results-href may have {query}, but not {${unknown}}`);
 }

@@ -1,6 +1,6 @@
 // The element's own input: a combobox, after the ARIA Authoring Practices.
 
-import { h, isComposing, setAttribute } from "../shared/dom.js";
+import { h, offerKey, setAttribute } from "../shared/dom.js";
 import { LISTBOX_ID } from "./popup.js";
 
 /** @import { Choice, Picker } from "./picker.js" */
@@ -21,22 +21,25 @@ export class SearchField {
     spellcheck: "false",
   });
   #picker;
+  #internals;
 
   /**
    * @param {ShadowRoot} root
    * @param {Picker} picker
+   * @param {ElementInternals} internals Of the element, whose value in a form is the id of the person picked.
    */
-  constructor(root, picker) {
+  constructor(root, picker, internals) {
     this.#picker = picker;
+    this.#internals = internals;
+    internals.setFormValue("");
     root.prepend(h("div", { class: "field" }, this.#input, h("span", { part: "icon" })));
     this.#input.addEventListener("focus", () => picker.prepare());
     this.#input.addEventListener("blur", () => picker.close());
-    this.#input.addEventListener("input", () => (this.#query ? picker.type(this.#query) : picker.close()));
-    this.#input.addEventListener("keydown", (event) => {
-      if (isComposing(event) || !this.#handleKey(event.key)) return;
-      event.preventDefault();
-      event.stopPropagation();
-    });
+    this.#input.addEventListener("input", () => this.#followText());
+    this.#input.addEventListener("keydown", (event) => offerKey(event, (key) => this.#handleKey(key)));
+    // The page still gets keyup, or it would take the key that moved the focus here to be held for ever.
+    this.#input.addEventListener("keydown", hideFromShortcuts);
+    this.#input.addEventListener("keypress", hideFromShortcuts);
     this.#input.addEventListener("click", () => {
       if (this.#query && !picker.isEngaged) picker.search(this.#query);
     });
@@ -48,8 +51,22 @@ export class SearchField {
 
   set value(value) {
     // Setting the value, even to what it is, could end an IME's composition.
-    if (value === this.#input.value) return;
-    this.#input.value = value;
+    if (value !== this.#input.value) this.reset(value);
+  }
+
+  /**
+   * Shows a text, with nobody picked.
+   * @param {string} text
+   */
+  reset(text) {
+    this.#input.value = text;
+    this.#internals.setFormValue("");
+    this.#picker.close();
+  }
+
+  /** @param {boolean} disabled */
+  setDisabled(disabled) {
+    this.#input.disabled = disabled;
     this.#picker.close();
   }
 
@@ -62,11 +79,12 @@ export class SearchField {
   }
 
   /**
-   * @param {string} label
+   * @param {string} label The accessible name, unless the page has a <label> for the element.
    * @param {string} placeholder
    */
   describe(label, placeholder) {
-    this.#input.setAttribute("aria-label", label);
+    const pageLabels = Array.from(this.#internals.labels, ({ textContent }) => textContent);
+    this.#input.setAttribute("aria-label", pageLabels.join(" ").trim() || label);
     this.#input.placeholder = placeholder;
   }
 
@@ -95,13 +113,20 @@ export class SearchField {
   }
 
   /** @param {Choice} choice */
-  accept({ label, url }) {
+  accept({ hit, label, url }) {
     this.value = label;
+    this.#internals.setFormValue(hit.id);
     if (url) location.assign(url);
   }
 
+  #followText() {
+    this.#internals.setFormValue("");
+    if (this.#query) this.#picker.type(this.#query);
+    else this.#picker.close();
+  }
+
   /**
-   * Says whether the key is used up.
+   * Says whether it used the key.
    * @param {string} key
    */
   #handleKey(key) {
@@ -119,7 +144,8 @@ export class SearchField {
         picker.deactivate();
         return false;
       case "Enter":
-        if (!picker.pickActive() && this.#query) picker.submit(this.#query);
+        if (picker.hasActiveRow) picker.pickActive();
+        else if (this.#query) picker.submit(this.#query);
         return true;
       case "Escape":
         // With nothing to close or clear, the key is left for a dialog around the box.
@@ -131,4 +157,14 @@ export class SearchField {
         return false;
     }
   }
+}
+
+/**
+ * To the page, a key comes from <tsute-search> and not from an input. So a shortcut such as "/" or "j", which
+ * spares inputs, would fire while a name is typed. Dialogs still get Escape and Tab, and the page gets Ctrl+K.
+ * @param {KeyboardEvent} event
+ */
+function hideFromShortcuts(event) {
+  const isForPage = event.ctrlKey || event.metaKey || event.key === "Escape" || event.key === "Tab";
+  if (!isForPage) event.stopPropagation();
 }

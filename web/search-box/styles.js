@@ -33,6 +33,7 @@ const css = `
   color: inherit;
   font: inherit;
 }
+[part~="input"]:disabled { opacity: 0.6; }
 [part~="input"]::placeholder { color: var(--muted); opacity: 1; }
 [part~="input"]:focus { outline: 2px solid var(--accent); outline-offset: -1px; }
 
@@ -115,18 +116,12 @@ const css = `
 
 .lines { flex: 1; min-width: 0; }
 /* A line is only as wide as its text, so a right-to-left name stays beside its avatar. */
-[part~="label"], [part~="detail"] {
-  width: fit-content;
-  max-width: 100%;
-  overflow: hidden;
-  text-overflow: ellipsis;
-  white-space: nowrap;
-}
+.lines > * { width: fit-content; max-width: 100%; overflow: hidden; }
+[part~="label"], [part~="detail"] { text-overflow: ellipsis; white-space: nowrap; }
 [part~="label"] { font-weight: 600; }
 [part~="detail"], [part~="connection"] { color: var(--muted); font-size: 0.8125em; }
 [part~="connection"] {
   display: -webkit-box;
-  overflow: hidden;
   overflow-wrap: anywhere;
   -webkit-box-orient: vertical;
   -webkit-line-clamp: 3;

@@ -28,7 +28,7 @@ export function fill(template, values, encode = (value) => value) {
 }
 
 /**
- * Fills in the template of a URL. Gives null where the result would not be the web address that the template means.
+ * Fills in the template of a URL. Gives null if a value is missing, or would make the URL lead somewhere else.
  * @param {string} template
  * @param {Map<string, unknown>} values
  */

@@ -33,5 +33,18 @@ export function setAttribute(element, name, value) {
  */
 export const isComposing = (event) => event.isComposing || event.keyCode === 229;
 
+/**
+ * Offers a key to a handler, unless it belongs to an IME. A key that the handler uses does nothing else.
+ * @param {KeyboardEvent} event
+ * @param {(key: string) => boolean} handle Says whether it used the key.
+ */
+export function offerKey(event, handle) {
+  if (isComposing(event)) return;
+  const used = handle(event.key);
+  if (!used) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 /** @param {KeyboardEvent | MouseEvent} event */
 export const hasModifier = (event) => event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;

@@ -9,7 +9,10 @@ import { ApiError } from "../client.js";
 const SEARCHES_PER_REQUEST = 10;
 
 export class SearchQueue {
-  /** Only searches with the same signal share a request, as the signal aborts all of it. @type {Map<AbortSignal | undefined, Search[]>} */
+  /**
+   * A signal aborts a whole request, so only searches with the same signal share one.
+   * @type {Map<AbortSignal | undefined, Search[]>}
+   */
   #waiting = new Map();
   #client;
   #index;
@@ -54,18 +57,18 @@ export class SearchQueue {
   }
 
   /**
-   * Settles the searches, but for those that may do better alone, which it returns.
+   * Sends searches in one request. Returns those that exceeded its shared limits, to be sent again one by one.
    * @param {Search[]} searches
    * @param {AbortSignal | undefined} signal
    */
   async #sendTogether(searches, signal) {
-    const outcomes = await this.#client.multiSearch(this.#index, searches.map(({ params }) => params), { signal }).then(
+    const request = this.#client.multiSearch(this.#index, searches.map(({ params }) => params), { signal });
+    const outcomes = await request.then(
       ({ results }) => results.map(outcomeOf),
       (/** @type {Error} */ error) => searches.map(() => error),
     );
     const singles = [];
     for (const [i, outcome] of outcomes.entries()) {
-      // The searches of a request share its limits.
       if (outcome instanceof ApiError && outcome.code === "limit_exceeded") singles.push(searches[i]);
       else if (outcome instanceof Error) searches[i].reject(outcome);
       else searches[i].resolve(outcome);

@@ -30,6 +30,7 @@ declare const BaseElement: typeof HTMLElement;
 export declare class TsuteSearch extends BaseElement {
     #private;
     static observedAttributes: string[];
+    static formAssociated: boolean;
     constructor();
     /** The client to search with, in place of one made from `base-url` and `token-url`. */
     get client(): Client | null | undefined;
@@ -51,6 +52,9 @@ export declare class TsuteSearch extends BaseElement {
     set value(value: string | null | undefined);
     connectedCallback(): void;
     disconnectedCallback(): void;
+    formResetCallback(): void;
+    /** @param {boolean} disabled */
+    formDisabledCallback(disabled: boolean): void;
     /**
      * @param {string} name
      * @param {string | null} before

@@ -20,6 +20,8 @@ export interface TsuteSearchProps extends DetailedHTMLProps<HTMLAttributes<Tsute
   label?: string;
   placeholder?: string;
   value?: string;
+  name?: string;
+  disabled?: boolean;
   for?: string;
   mention?: string;
   client?: Client | null;
