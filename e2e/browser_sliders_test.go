@@ -32,6 +32,11 @@ func TestSlidersBreakTiesAsTheServerDoes(t *testing.T) {
 			b.expectScores(want)
 			b.expectText("#arrows", "through the sliders")
 		}
+
+		// Settings that are the index's own re-rank nothing.
+		b.navigate(servers[0].base + "/?q=smith&viewer=42&weight=2&alpha=1")
+		b.expectIDs("3", "5", "7", "8")
+		expect(b, `reranked.textContent`, "")
 	})
 }
 

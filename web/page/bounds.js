@@ -17,7 +17,7 @@ export const hasOrder = (type) => ["int", "float", "time"].includes(type);
 
 /**
  * @param {string} text
- * @param {string | undefined} type of the field; with one that has no range, the server judges the text
+ * @param {string | undefined} type the field's. For a type without ranges, the text goes to the server as it is.
  * @param {End} end
  * @returns {Bound}
  */
@@ -32,7 +32,7 @@ export function readBound(text, type, end) {
 }
 
 /**
- * Rounds a fraction into the range. It never goes through a float, which would lose digits past 2^53.
+ * Rounds a lower end up and an upper end down. It never goes through a float, which would lose digits past 2^53.
  * @param {string[]} parts of NUMBER
  * @param {End} end
  * @returns {Bound}

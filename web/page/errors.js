@@ -8,7 +8,7 @@ import { language, t } from "./i18n.js";
 /** The codes that say more than their status does. */
 const OWN_TEXT = ["bad_filter", "limit_exceeded", "network", "timeout", "unavailable"];
 
-/** A gateway's errors have no code, so the rest go by status. @type {Record<number, string>} */
+/** Other errors are told apart by status, since a gateway's have no code. @type {Record<number, string>} */
 const BY_STATUS = {
   400: "bad_request",
   401: "unauthorized",

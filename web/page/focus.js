@@ -16,7 +16,7 @@ export function keepFocus(lastResort) {
     path = event.composedPath().filter((target) => target instanceof HTMLElement);
   });
   addEventListener("focusout", () => {
-    // A control that is still there after losing the focus was left by the visitor.
+    // If the control is still usable, the visitor moved the focus, and there is nothing to restore.
     queueMicrotask(() => {
       if (path.length > 0 && path[0] !== document.activeElement && canHoldFocus(path[0])) path = [];
     });

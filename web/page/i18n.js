@@ -1,7 +1,8 @@
 // The visitor's language: texts, and how values are written in it.
 
 import { messages } from "./messages.js";
-import { HOPS, setting } from "./state.js";
+import { setting } from "./settings.js";
+import { HOPS } from "./state.js";
 
 /** @import { Value } from "../client.js" */
 

@@ -31,7 +31,7 @@ export async function loadFile(url, load) {
 }
 
 /**
- * Neither an import nor a worker takes a signal, so one that hangs can only be left behind.
+ * Neither an import nor a worker takes a signal, so one that hangs cannot be cancelled. This only stops waiting for it.
  * @template T
  * @param {Promise<T>} loading
  * @returns {Promise<T>}

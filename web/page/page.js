@@ -17,9 +17,6 @@ import { WhyView } from "./views/why.js";
 /** @import { Refinement } from "./requests/survey.js" */
 /** @import { Store } from "./store.js" */
 
-/** How long the last results stay, dimmed, while a new search goes unanswered, in milliseconds. */
-const STALE_LIMIT = 5000;
-
 /**
  * @param {Session} session
  * @param {Refinement[]} refinements
@@ -27,11 +24,9 @@ const STALE_LIMIT = 5000;
  * @param {Promise<{viewers: Person[], words: string[]}>} suggestions The page does not wait for them.
  */
 export function startPage(session, refinements, store, suggestions) {
-  const latest = new Latest();
+  const latest = new Latest(() => withdraw(t("searching")));
   /** The query string of the last search. It leaves out the sliders, which need no new search. */
   let asked = "";
-  /** Runs from the first unanswered search. @type {ReturnType<typeof setTimeout> | undefined} */
-  let staleTimer;
   const query = new QueryView(session, store);
   const filters = new FiltersView(session, refinements, store);
   const chain = new ChainView(session, (people) => why.markChain(people));
@@ -59,14 +54,7 @@ export function startPage(session, refinements, store, suggestions) {
 
   function search(delay = 0) {
     byId("results").ariaBusy = "true";
-    staleTimer ??= setTimeout(() => withdraw(t("searching")), STALE_LIMIT);
     latest.run(delay, (signal) => fetchAnswer(session, refinements, store.state, signal), show, fail);
-  }
-
-  function endWait() {
-    clearTimeout(staleTimer);
-    staleTimer = undefined;
-    byId("results").ariaBusy = "false";
   }
 
   /**
@@ -76,6 +64,7 @@ export function startPage(session, refinements, store, suggestions) {
   function withdraw(status) {
     chain.close();
     results.clear(status);
+    filters.clearCounts();
     why.show(undefined);
   }
 
@@ -96,14 +85,13 @@ export function startPage(session, refinements, store, suggestions) {
     results.showControls();
     results.showTotals(answer);
     why.show(answer);
-    endWait();
+    byId("results").ariaBusy = "false";
   }
 
   /** @param {unknown} error */
   function fail(error) {
-    endWait();
+    byId("results").ariaBusy = "false";
     withdraw("");
-    filters.showCounts(undefined);
     showFailure(error, () => search(), session.index.caller);
   }
 }

@@ -2,9 +2,20 @@
 
 import { scored } from "./score.js";
 
-/** @import { Hit } from "../client.js" */
+/** @import { Description, Hit } from "../client.js" */
 /** @import { Answer } from "./requests/answer.js" */
 /** @import { Scored } from "./score.js" */
+/** @import { State } from "./state.js" */
+
+/**
+ * The sliders' settings that differ from the index's own. A URL may also hold ones that do not.
+ * @param {State} state
+ * @param {Description} index
+ */
+export const tuningOf = ({ alpha, weight }, index) => ({
+  alpha: alpha === index.graph?.alpha ? undefined : alpha,
+  weight: weight === index.weights?.graph ? undefined : weight,
+});
 
 /**
  * Whether the hits are in an order other than by score, which the sliders leave alone.

@@ -1,5 +1,7 @@
 // The state of the page, and its form in the URL.
 
+import { settings } from "./settings.js";
+
 /**
  * @typedef {object} State
  * @property {string} q
@@ -32,54 +34,15 @@ export const HOPS = "_hops";
 export const CLOSEST_FIRST = "_closeness:desc";
 export const MOST_MUTUAL_FIRST = "_mutual:desc";
 
-/** Parameters that are not part of the state. A change to one reloads the page. */
-const SETTINGS = ["index", "lang", "claims"];
 const PREFIXES = /** @type {const} */ ([
   ["picks", "is."],
   ["min", "min."],
   ["max", "max."],
 ]);
 
-const current = () => new URLSearchParams(location.search);
-
-/** @param {"index" | "lang" | "claims"} name */
-export const setting = (name) => current().get(name);
-
-/** Whether the URL holds no search, so that the page chooses the first one. */
-export const isBare = () => [...current().keys()].every((name) => SETTINGS.includes(name));
-
-/**
- * Loads the page with another setting. A search means nothing on another index, so it stays behind.
- * @param {"index" | "lang" | "claims"} name
- * @param {string} value
- */
-export function changeSetting(name, value) {
-  const params = name === "index" ? settings() : current();
-  params.set(name, value);
-  location.assign(`?${params}`);
-}
-
-export const settings = () => new URLSearchParams([...current()].filter(([name]) => SETTINGS.includes(name)));
-
-/**
- * Gives undefined for what is not a JSON object. Numbers stay as they were written, since they may be long ids.
- * @param {string} text
- * @returns {Record<string, unknown> | undefined}
- */
-export function parseClaims(text) {
-  /** @type {(key: string, value: unknown, context?: {source: string}) => unknown} */
-  const keepDigits = (_, value, context) => (typeof value === "number" ? (context?.source ?? value) : value);
-  try {
-    const claims = JSON.parse(text, keepDigits);
-    return claims instanceof Object && !Array.isArray(claims) ? claims : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 /** @returns {State} */
 export function readState() {
-  const params = current();
+  const params = new URLSearchParams(location.search);
   /** @param {string} name */
   const number = (name) => {
     const value = Number(params.get(name) || NaN);

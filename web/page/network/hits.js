@@ -80,11 +80,11 @@ export class Marker {
   }
 
   /**
-   * A place for a hit whom their ring lacks. Their rank keeps such hits apart.
+   * Makes up a place for a hit that the layout does not have in its ring. The rank keeps such hits apart.
    * @param {string} id
    * @param {number} hop
    * @param {number} rank
-   * @param {Place} [friend] whom to stand behind
+   * @param {Place} [friend] a mutual friend, beside whose angle the hit is put
    * @returns {Stop}
    */
   #spare(id, hop, rank, friend) {

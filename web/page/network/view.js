@@ -120,7 +120,7 @@ export class NetworkView {
   async #present(subject) {
     const { session } = this.#options;
     const { index, viewer, result, chain } = subject;
-    const name = session.nameOf(viewer) || viewer;
+    const name = session.viewers.nameOf(viewer) || viewer;
     const hits = result.hits.map((hit) => ({ ...hit, label: session.titleOf(hit) }));
     const source = this.#opened?.key === keyOf(index) ? this.#opened.source : this.#open(index);
     const whose = JSON.stringify([index.name, viewer]);

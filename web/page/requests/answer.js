@@ -3,6 +3,7 @@
 import { hasCode } from "../errors.js";
 import { asksNothing, CLOSEST_FIRST, HOPS, PAGE_SIZE, withoutGraph } from "../state.js";
 import { filterOf, pickedFields } from "./filter.js";
+import { isByDistance, paramsOf } from "./params.js";
 import { FACET_VALUES } from "./survey.js";
 
 /** @import { Description, FacetCount, Hit, SearchResult, SearchParams } from "../../client.js" */
@@ -48,8 +49,8 @@ export async function fetchAnswer(session, refinements, wanted, signal, refreshe
   const index = await session.indexFor(viewer, signal);
   // Only a search by distance has to wait for the viewer's document, which has their place.
   const learnFirst = isByDistance(wanted, session);
-  if (learnFirst) await session.learnViewer(viewer, index, signal);
-  const wasUnknown = session.isUnknown(viewer);
+  if (learnFirst) await session.viewers.learn(viewer, index, signal);
+  const wasUnknown = session.viewers.isUnknown(viewer);
   const state = session.usable(wanted);
   const hasNetwork = session.hasNetwork(viewer);
   const suggesting = hasNetwork && asksNothing(state);
@@ -123,7 +124,7 @@ export async function fetchAnswer(session, refinements, wanted, signal, refreshe
     index.visibility && index.caller.unrestricted ? search({ unrestricted: true, limit: 0 }) : undefined,
     state.compare && session.canCompare(viewer) && !suggesting ? compare() : undefined,
     Promise.all(ticked.map(countAlternatives)),
-    learnFirst ? undefined : session.learnViewer(viewer, index, signal),
+    learnFirst ? undefined : session.viewers.learn(viewer, index, signal),
   ]);
   // The searches saw different generations, so ask again. Only once, since an index may change all the time.
   if (generations.size > 1 && !refreshed) {
@@ -131,7 +132,7 @@ export async function fetchAnswer(session, refinements, wanted, signal, refreshe
     return fetchAnswer(session, refinements, wanted, signal, true);
   }
   // The viewer has turned out to be unknown, or known again, which changes what they can ask.
-  const unknownViewer = session.isUnknown(viewer);
+  const unknownViewer = session.viewers.isUnknown(viewer);
   if (unknownViewer !== wasUnknown) return fetchAnswer(session, refinements, wanted, signal, refreshed);
 
   const extents = new Map(Object.entries(matches.stats ?? {}));
@@ -142,41 +143,3 @@ export async function fetchAnswer(session, refinements, wanted, signal, refreshe
   if (!suggested?.total) return { ...answer, mayKnow: suggested ? "none" : "refused" };
   return { ...answer, result: suggested, hidden: 0, mayKnow: "shown" };
 }
-
-/**
- * The values of a facet that contain a text, counted like its other values.
- * @param {Session} session
- * @param {State} wanted
- * @param {string} field
- * @param {string} text
- * @param {AbortSignal} signal
- */
-export async function findValues(session, wanted, field, text, signal) {
-  const state = session.usable(wanted);
-  const counting = { facets: [field], facet_query: text, facet_limit: FACET_VALUES, limit: 0 };
-  const { facets } = await session.search({ ...paramsOf(state, session), ...counting, filter: filterOf(state, session, field) }, signal);
-  return facets?.[field] ?? [];
-}
-
-/**
- * What all the searches for one state have in common.
- * @param {State} state
- * @param {Session} session
- * @returns {SearchParams}
- */
-function paramsOf(state, session) {
-  const { q, viewer, sort } = state;
-  return {
-    q,
-    viewer,
-    filter: filterOf(state, session),
-    sort: sort ? [sort] : undefined,
-    near: isByDistance(state, session) ? session.placeOf(viewer) : undefined,
-  };
-}
-
-/**
- * @param {State} state
- * @param {Session} session
- */
-const isByDistance = ({ near, sort }, session) => Boolean(near) || sort === session.nearestFirst;

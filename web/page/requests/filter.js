@@ -28,7 +28,7 @@ export function filterOf(state, session, except) {
       .map((field) => oneOf(field, picked(state, field))),
     ...state.min.flatMap(([field, text]) => bound(field, typeOf(field), "min", text)),
     ...state.max.flatMap(([field, text]) => bound(field, typeOf(field), "max", text)),
-    ...(state.near ? [`${quote(session.place)} WITHIN ${state.near}km OF [${session.placeOf(state.viewer)}]`] : []),
+    ...(state.near ? [`${quote(session.place)} WITHIN ${state.near}km OF [${session.viewers.placeOf(state.viewer)}]`] : []),
   ].join(" AND ");
 }
 

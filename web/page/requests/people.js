@@ -61,5 +61,5 @@ export async function findPeople(session, text, viewer, signal) {
   const hits = [...exact, ...byText.hits.filter(({ id }) => !ids.includes(id))];
   // Someone who has no document, or is hidden from this viewer, can still be the next viewer.
   const mayBeUnlisted = exact.length === 0 && (hits.length === 0 || session.index.visibility);
-  return { people: hits.map((hit) => session.personOf(hit)), unlisted: mayBeUnlisted ? ids : [] };
+  return { people: hits.map((hit) => session.viewers.personOf(hit)), unlisted: mayBeUnlisted ? ids : [] };
 }

@@ -3,19 +3,15 @@
 import { SearchQueue } from "../../shared/queue.js";
 import { isApiError } from "../errors.js";
 import { withoutGraph } from "../state.js";
-import { readProfile } from "./people.js";
+import { Viewers } from "./viewers.js";
 
 /** @import { Client, Description, Hit, SearchResult, SearchParams } from "../../client.js" */
 /** @import { State } from "../state.js" */
-/** @import { Profile } from "./people.js" */
 
 /** @typedef {{id: string, name: string, detail: string}} Person */
 
 export class Session {
-  /** @type {Map<string, string>} */
-  #names = new Map();
-  /** The viewers so far, by id. @type {Map<string, Profile & {generation: string}>} */
-  #viewers = new Map();
+  viewers = new Viewers(this);
   #claims;
   #queue;
 
@@ -51,7 +47,7 @@ export class Session {
     const [before, after] = [this.index, index].map(({ fields, visibility }) => JSON.stringify([fields, visibility]));
     if (before !== after) location.reload();
     this.index = index;
-    this.#names.clear();
+    this.viewers.forgetNames();
   }
 
   /** Whether the viewers that this caller may name are served by different indexes. */
@@ -81,15 +77,7 @@ export class Session {
    * @param {string} viewer
    */
   hasNetwork(viewer) {
-    return Boolean(viewer) && this.index.nodes !== 0 && !this.isUnknown(viewer);
-  }
-
-  /**
-   * Whether learnViewer has found that the index knows nothing of this viewer.
-   * @param {string} viewer
-   */
-  isUnknown(viewer) {
-    return this.#viewers.get(viewer)?.unknown ?? false;
+    return Boolean(viewer) && this.index.nodes !== 0 && !this.viewers.isUnknown(viewer);
   }
 
   /**
@@ -97,7 +85,7 @@ export class Session {
    * @param {string} viewer
    */
   canCompare(viewer) {
-    return this.hasKey && Boolean(viewer) && !this.isUnknown(viewer);
+    return this.hasKey && Boolean(viewer) && !this.viewers.isUnknown(viewer);
   }
 
   /**
@@ -108,7 +96,7 @@ export class Session {
   usable(state) {
     const viewer = this.viewer(state.viewer);
     const usable = { ...(this.hasNetwork(viewer) ? state : withoutGraph(state)), viewer };
-    if (this.placeOf(viewer)) return usable;
+    if (this.viewers.placeOf(viewer)) return usable;
     return { ...usable, near: undefined, sort: usable.sort === this.nearestFirst ? "" : usable.sort };
   }
 
@@ -158,46 +146,5 @@ export class Session {
   /** @param {Pick<Hit, "id" | "doc">} person */
   titleOf({ id, doc }) {
     return String((this.title && doc[this.title]) ?? id);
-  }
-
-  /**
-   * The name of a viewer or of someone offered as one, or else their id.
-   * @param {string} id
-   */
-  nameOf(id) {
-    const profile = this.#viewers.get(id);
-    if (!profile) return this.#names.get(id) ?? id;
-    return profile.own ? this.titleOf(profile.own) : id;
-  }
-
-  /**
-   * The latitude and longitude of someone whom learnViewer was given, if their document has them.
-   * @param {string} viewer
-   */
-  placeOf(viewer) {
-    const place = this.#viewers.get(viewer)?.own?.doc[this.place];
-    return Array.isArray(place) ? place.map(Number) : undefined;
-  }
-
-  /**
-   * Reads a viewer's name and place, and whether they exist at all, once in each generation.
-   * @param {string} viewer
-   * @param {Description} index the one that serves them
-   * @param {AbortSignal} signal
-   */
-  async learnViewer(viewer, { generation }, signal) {
-    if (!viewer || this.#viewers.get(viewer)?.generation === generation) return;
-    const profile = await readProfile(this, viewer, signal);
-    if (profile) this.#viewers.set(viewer, { ...profile, generation });
-  }
-
-  /**
-   * @param {Hit} hit
-   * @returns {Person}
-   */
-  personOf(hit) {
-    const name = this.titleOf(hit);
-    this.#names.set(hit.id, name);
-    return { id: hit.id, name, detail: String(hit.doc[this.otherTexts[0]] ?? "") };
   }
 }

@@ -32,7 +32,7 @@ export async function suggest(session) {
   const mayShow = (/** @type {string} */ word) => !session.index.visibility || publicWords.includes(word);
   const lists = pools.length > 0 ? pools.map(({ near }) => wordsOf(near).filter(mayShow)) : [publicWords];
   const inTurn = Array.from({ length: WORDS }, (_, i) => lists.flatMap((list) => list[i] ?? [])).flat();
-  return { viewers: pools.map(({ viewer }) => session.personOf(viewer)), words: [...new Set(inTurn)].slice(0, WORDS) };
+  return { viewers: pools.map(({ viewer }) => session.viewers.personOf(viewer)), words: [...new Set(inTurn)].slice(0, WORDS) };
 }
 
 /**

@@ -10,8 +10,8 @@ const storedSecret = () => sessionStorage.getItem(ITEM) ?? "";
 
 export const secret = storedSecret();
 
-// Back can revive a page as it was left, with a secret that has since been forgotten or replaced. Firefox even
-// revives its session storage. Most browsers discard such a page when it is sent a message, and in the rest it reloads.
+// Back can restore a cached page that still holds a forgotten secret, and Firefox restores its session storage too.
+// A message on this channel makes most browsers drop such a page from their cache. In the rest, the page reloads itself.
 const changes = new BroadcastChannel(ITEM);
 changes.onmessage = () => {}; // a channel that nothing listens to may be closed
 addEventListener("pageshow", () => {
@@ -33,8 +33,7 @@ function startOver() {
 }
 
 /**
- * Opens the form that takes a key or token, and moves the focus into it.
- * So it must never open by itself while the visitor may be typing.
+ * Opens the form that takes a key or token. It takes the focus, so never call this while the visitor may be typing.
  * @param {(Node | string)[]} refusal why the server turned down the one in use
  */
 export function askForSecret(...refusal) {

@@ -4,7 +4,7 @@ import { h } from "../../shared/dom.js";
 import { button, refill } from "../dom.js";
 import { explain, isApiError } from "../errors.js";
 import { fieldLabel, formatCount, formatValue, t } from "../i18n.js";
-import { findValues } from "../requests/answer.js";
+import { findValues } from "../requests/facet-values.js";
 import { picked } from "../requests/filter.js";
 import { Latest, TYPING_PAUSE } from "../requests/latest.js";
 import { HOPS } from "../state.js";
@@ -21,10 +21,10 @@ export class FacetView {
   #finder = h("input", { type: "search", class: "finder", maxlength: "256", autocomplete: "off", spellcheck: "false" });
   #values = h("div", { class: "values" });
   #status = h("p", { class: "facet-status", role: "status" });
-  #latest = new Latest();
+  #latest = new Latest(() => this.#showFound([], t("searching")));
   /** The commonest values among the matches, if they were counted. @type {FacetCount[] | undefined} */
   #commonest;
-  /** The values that the finder's text has found, while it has any. @type {FacetCount[] | undefined} */
+  /** The values that contain the finder's text, unless it is empty. @type {FacetCount[] | undefined} */
   #found;
   #expanded = false;
   #field;
@@ -52,9 +52,14 @@ export class FacetView {
   }
 
   /** @param {FacetCount[] | undefined} counts of a new answer */
-  count(counts) {
+  showCounts(counts) {
     this.#commonest = counts;
     if (this.#finder.value) this.#find(0);
+  }
+
+  clearCounts() {
+    this.#commonest = undefined;
+    this.#stopFinding();
   }
 
   show() {
@@ -67,10 +72,7 @@ export class FacetView {
   /** @param {number} delay */
   #find(delay) {
     const text = this.#finder.value.trim();
-    if (!text) {
-      this.#latest.cancel();
-      return this.#showFound(undefined, "");
-    }
+    if (!text) return this.#stopFinding();
     this.#latest.run(
       delay,
       (signal) => findValues(this.#session, this.#store.state, this.#field.name, text, signal),
@@ -80,6 +82,11 @@ export class FacetView {
         this.#showFound([], explain(error));
       },
     );
+  }
+
+  #stopFinding() {
+    this.#latest.cancel();
+    this.#showFound(undefined, "");
   }
 
   /**

@@ -4,7 +4,7 @@ import { h } from "../../shared/dom.js";
 import { button, byId } from "../dom.js";
 import { causeOf, explain, isApiError } from "../errors.js";
 import { t } from "../i18n.js";
-import { settings } from "../state.js";
+import { settings } from "../settings.js";
 import { askForSecret, secret } from "./credentials.js";
 
 /** @import { ApiError, Caller } from "../../client.js" */
@@ -33,7 +33,7 @@ export function showFailure(error, retry, caller) {
   } else if (error.status === 401 || error.status === 403) {
     const ask = () => askForSecret(explain(error), causeOf(error));
     showNotice(secret ? explain(error) : t("signIn.title"), causeOf(error), button(t("signIn.enter"), ask));
-    // Once there is a caller, there are also fields in which they may be typing.
+    // Once the page has opened, the visitor may be typing, and the form would take their keys.
     if (!caller) ask();
   } else if ([400, 404, 413].includes(error.status)) {
     const kept = settings();

@@ -42,11 +42,11 @@ export class FiltersView {
       const range = hasRange ? new RangeView(field, store) : undefined;
       const facet = new FacetView(field, session, store);
       const box = h("fieldset", { tabindex: "-1" }, h("legend", {}, fieldLabel(field.name)), range?.element, facet.element);
-      if (range) onEnter(range.element, () => store.repeat());
       return { name: field.name, range, facet, box };
     });
     const [connection, ...others] = this.#groups.map(({ box }) => box);
     byId("filter-fields").replaceChildren(connection, this.#near.element, ...others);
+    onEnter(byId("filter-fields"), () => store.repeat());
     byId("clear-filters").addEventListener("click", () => store.change(NO_FILTERS));
     this.show();
 
@@ -56,10 +56,17 @@ export class FiltersView {
     wide.addEventListener("change", () => (panel.open = wide.matches));
   }
 
-  /** @param {Answer | undefined} answer undefined after a failure */
+  /** @param {Answer} answer */
   showCounts(answer) {
     this.#answer = answer;
-    for (const { name, facet } of this.#groups) facet.count(answer?.facets.get(name));
+    for (const { name, facet } of this.#groups) facet.showCounts(answer.facets.get(name));
+    this.show();
+  }
+
+  /** Takes away the numbers of an answer that is no longer on show. */
+  clearCounts() {
+    this.#answer = undefined;
+    for (const { facet } of this.#groups) facet.clearCounts();
     this.show();
   }
 
@@ -70,7 +77,8 @@ export class FiltersView {
       box.hidden = !range && facet.isEmpty;
     }
     this.#near.show();
-    byId("filters").hidden = this.#near.element.hidden && this.#groups.length === 1 && this.#groups[0].box.hidden;
+    const [connection, ...fields] = this.#groups;
+    byId("filters").hidden = fields.length === 0 && connection.box.hidden && this.#near.element.hidden;
     const active = countFilters(this.#session.usable(this.#store.state));
     byId("filter-count").textContent = active > 0 ? `(${active})` : "";
     byId("clear-filters").hidden = active === 0;

@@ -36,7 +36,7 @@ export class NearView {
   show() {
     const session = this.#session;
     const { viewer, near } = session.usable(this.#store.state);
-    const located = Boolean(session.placeOf(viewer));
+    const located = Boolean(session.viewers.placeOf(viewer));
     this.element.hidden = !session.place || !viewer;
     this.#select.hidden = !located;
     this.#unknown.hidden = located;

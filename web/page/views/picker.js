@@ -13,18 +13,20 @@ export class ViewerPicker {
   #input = byId("viewer", HTMLInputElement);
   #list = byId("viewers");
   #clear = byId("no-viewer");
-  #latest = new Latest();
+  #latest = new Latest(() => this.#showStatus(t("searching")));
   /** @type {Person[]} */
   #people = [];
   /** The position of the option that Enter would pick. @type {number | undefined} */
   #active;
   #viewer = "";
   #name = "";
-  /** Whether the list is open or on its way, and whether it is for a text of the visitor's own. */
+  /** Whether the list is open or being fetched. */
   #editing = false;
+  /** Whether the box holds what the visitor typed, and not the viewer's name. */
   #typed = false;
-  /** Whether the list has yet to catch up with the text, and whether Enter is waiting for that. */
+  /** Whether the list is for an earlier text. */
   #listIsStale = false;
+  /** Whether Enter was pressed while the list was stale. */
   #enterIsPending = false;
   #session;
   #onPick;
@@ -42,7 +44,9 @@ export class ViewerPicker {
 
     this.#input.addEventListener("input", () => this.#find(this.#input.value.trim()));
     this.#input.addEventListener("keydown", (event) => this.#onKey(event));
-    this.#input.addEventListener("focus", () => this.#editing || this.#selectName());
+    this.#input.addEventListener("focus", () => {
+      if (!this.#editing) this.#selectName();
+    });
     this.#input.addEventListener("blur", () => this.#close());
     this.#input.addEventListener("mousedown", (event) => {
       if (this.#editing || event.button !== 0) return;
@@ -63,10 +67,12 @@ export class ViewerPicker {
   /** @param {string} viewer */
   show(viewer) {
     this.#viewer = viewer;
-    this.#name = this.#session.nameOf(viewer);
+    this.#name = this.#session.viewers.nameOf(viewer);
     this.#clear.hidden = !viewer || !this.#session.hasKey;
-    this.#input.ariaInvalid = String(this.#session.isUnknown(viewer));
-    if (!this.#editing && setText(this.#input, this.#name)) this.#selectName();
+    this.#input.ariaInvalid = String(this.#session.viewers.isUnknown(viewer));
+    if (this.#editing) return;
+    const changed = setText(this.#input, this.#name);
+    if (changed) this.#selectName();
   }
 
   /** Lets the next key replace the name, and not add to it. */
@@ -85,22 +91,28 @@ export class ViewerPicker {
       TYPING_PAUSE,
       (signal) => findPeople(this.#session, text, this.#viewer, signal),
       ({ people, unlisted }) => {
+        this.#listIsStale = false;
         this.#open([...people, ...unlisted.map((id) => ({ id, name: t("viewer.raw", { id }), detail: "" }))]);
         // Without a text the list is only examples, of which none is a best match.
         if (text) this.#activate(0);
         if (this.#enterIsPending) this.#confirm();
       },
       () => {
-        this.#open([]);
-        this.#list.append(h("li", { role: "option", "aria-disabled": "true" }, t("viewer.failed")));
+        this.#listIsStale = false;
+        this.#showStatus(t("viewer.failed"));
       },
     );
+  }
+
+  /** @param {string} status what to say in place of the people */
+  #showStatus(status) {
+    this.#open([]);
+    this.#list.append(h("li", { role: "option", "aria-disabled": "true" }, status));
   }
 
   /** @param {Person[]} people */
   #open(people) {
     this.#people = people;
-    this.#listIsStale = false;
     const options = people.map(({ id, name, detail }, i) => {
       const option = h("li", { id: `viewer-${i}`, role: "option" }, h("bdi", {}, name), " ");
       option.append(h("small", {}, detail ? `${id} · ${detail}` : id));
@@ -131,7 +143,8 @@ export class ViewerPicker {
   /** @param {1 | -1} step */
   #move(step) {
     if (!this.#editing) return this.#find("");
-    if (this.#people.length === 0) return;
+    // In a stale list, a quick Down and Enter would pick someone whom the text does not name.
+    if (this.#listIsStale || this.#people.length === 0) return;
     if (this.#active !== undefined) this.#activate(this.#active + step);
     else this.#activate(step > 0 ? 0 : -1);
   }
@@ -154,7 +167,9 @@ export class ViewerPicker {
 
   #close() {
     this.#latest.cancel();
-    this.#editing = this.#typed = this.#listIsStale = false;
+    this.#editing = false;
+    this.#typed = false;
+    this.#listIsStale = false;
     this.#people = [];
     this.#deactivate();
     this.#list.hidden = true;

@@ -13,11 +13,9 @@ import { setText } from "../typing.js";
 
 const ENDS = /** @type {const} */ (["min", "max"]);
 
-let ranges = 0;
-
 export class RangeView {
-  #problem = h("p", { id: `range-problem-${++ranges}`, class: "problem", role: "status" });
-  /** The text of each end when the field last agreed with the state. */
+  #problem = h("p", { class: "problem", role: "status" });
+  /** Each end's text in the state when it was last shown or typed. */
   #shown = { min: "", max: "" };
   #field;
   #store;
@@ -30,6 +28,7 @@ export class RangeView {
   constructor(field, store) {
     this.#field = field;
     this.#store = store;
+    this.#problem.id = `problem-${encodeURIComponent(field.name)}`;
     this.#inputs = { min: this.#input("min"), max: this.#input("max") };
     // A date field shows no placeholder.
     const parts = ENDS.flatMap((end) => [
@@ -48,7 +47,7 @@ export class RangeView {
     for (const end of ENDS) {
       const input = this.#inputs[end];
       const text = this.#textOf(end);
-      // A date that is half typed is not in the state, and must stay.
+      // A half-typed date is not in the state, so the field is written only when the state has changed.
       if (text !== this.#shown[end]) setText(input, text);
       this.#shown[end] = text;
       input.placeholder = extent ? t(`range.${end}Is`, { value: String(extent[end]) }) : t(`range.${end}`);

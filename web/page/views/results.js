@@ -1,28 +1,27 @@
 // The lists of hits, with what stands above and below them.
 
 import { h } from "../../shared/dom.js";
-import { button, byId, refill, refillOptions, say } from "../dom.js";
-import { fieldLabel, t } from "../i18n.js";
+import { button, byId, refill, say } from "../dom.js";
+import { t } from "../i18n.js";
 import { movesOf } from "../moves.js";
 import { scored } from "../score.js";
-import { asksNothing, CLOSEST_FIRST, countFilters, firstPlace, MOST_MUTUAL_FIRST, NO_FILTERS } from "../state.js";
+import { asksNothing, countFilters, firstPlace, NO_FILTERS } from "../state.js";
 import { hitItem } from "./hit.js";
 import { PagerView } from "./pager.js";
+import { SortView } from "./sort.js";
 
 /** @import { Answer } from "../requests/answer.js" */
 /** @import { Session } from "../requests/session.js" */
 /** @import { Refinement } from "../requests/survey.js" */
 /** @import { Scored } from "../score.js" */
-/** @import { State } from "../state.js" */
 /** @import { Store } from "../store.js" */
 /** @import { ChainView } from "./chain.js" */
 
 export class ResultsView {
-  #sort = byId("sort", HTMLSelectElement);
   #compare = byId("compare", HTMLInputElement);
   #session;
   #facts;
-  #sortable;
+  #sort;
   #store;
   #chain;
   #pager;
@@ -36,14 +35,13 @@ export class ResultsView {
   constructor(session, refinements, store, chain) {
     this.#session = session;
     this.#facts = [...refinements, ...session.index.fields.filter(({ type }) => type === "place")];
-    this.#sortable = refinements.filter(({ type, many }) => !many && type !== "bool");
+    this.#sort = new SortView(session, refinements, store);
     this.#store = store;
     this.#chain = chain;
     this.#pager = new PagerView(store, returnToTop);
 
     byId("may-know").addEventListener("click", () => store.change({ ...NO_FILTERS, sort: "", everyone: false }));
     byId("everyone").addEventListener("click", () => store.change({ everyone: true }));
-    this.#sort.addEventListener("change", () => store.change({ sort: this.#sort.value }));
     this.#compare.addEventListener("change", () =>
       store.change({ compare: this.#compare.checked, page: store.state.page }),
     );
@@ -58,25 +56,9 @@ export class ResultsView {
     byId("audience").hidden = !hasNetwork || state.q.trim() !== "";
     byId("may-know").ariaPressed = String(suggesting);
     byId("everyone").ariaPressed = String(!suggesting);
-    refillOptions(this.#sort, this.#orders(state));
-    this.#sort.value = state.sort;
-    this.#sort.hidden = suggesting || this.#sort.length === 1;
+    this.#sort.show(state, suggesting);
     this.#compare.checked = state.compare;
     byId("compare-label").hidden = suggesting || !this.#session.canCompare(state.viewer);
-  }
-
-  /** @param {State} state */
-  #orders({ viewer }) {
-    const session = this.#session;
-    const orders = [new Option(t("sort.best"), "")];
-    if (session.hasNetwork(viewer)) {
-      orders.push(new Option(t("sort.closest"), CLOSEST_FIRST), new Option(t("sort.mutual"), MOST_MUTUAL_FIRST));
-    }
-    if (session.placeOf(viewer)) orders.push(new Option(t("sort.nearest"), session.nearestFirst));
-    for (const { name } of this.#sortable) {
-      for (const way of ["asc", "desc"]) orders.push(new Option(t(`sort.${way}`, { field: fieldLabel(name) }), `${name}:${way}`));
-    }
-    return orders;
   }
 
   /** @param {Answer} answer */
@@ -128,7 +110,7 @@ export class ResultsView {
     refill(byId("baseline"), others);
     byId("hits-title").textContent = this.#titleOf(answer);
     const cause = [...moves.hits, ...moves.baseline].find(Boolean)?.cause;
-    byId("arrows").textContent = cause ? t(`arrows.${cause}`, { name: session.nameOf(viewer) }) : "";
+    byId("arrows").textContent = cause ? t(`arrows.${cause}`, { name: session.viewers.nameOf(viewer) }) : "";
     byId("baseline-column").hidden = !comparison;
     byId("lists").classList.toggle("compared", Boolean(comparison));
   }
@@ -136,7 +118,7 @@ export class ResultsView {
   /** @param {Answer} answer */
   #titleOf({ viewer, unknownViewer, mayKnow }) {
     if (!viewer || unknownViewer) return t("results");
-    return t(mayKnow === "shown" ? "ranked.mayKnow" : "ranked.viewer", { name: this.#session.nameOf(viewer) });
+    return t(mayKnow === "shown" ? "ranked.mayKnow" : "ranked.viewer", { name: this.#session.viewers.nameOf(viewer) });
   }
 
   /** @param {string} status what to say in place of the total */

@@ -2,7 +2,7 @@
 
 import { byId } from "../dom.js";
 import { t } from "../i18n.js";
-import { changeSetting, parseClaims, setting } from "../state.js";
+import { changeSetting, parseClaims, setting } from "../settings.js";
 
 /** @param {string | undefined} rule */
 export function showRule(rule = "") {

@@ -38,7 +38,7 @@ export class SlidersView {
     keepNearHits();
   }
 
-  /** @param {Description} index the generation on show */
+  /** @param {Description} index the one that gave the answer on show */
   show(index) {
     this.#index = index;
     const { state } = this.#store;
@@ -47,7 +47,8 @@ export class SlidersView {
       const input = byId(id, HTMLInputElement);
       const value = state[key] ?? defaultIn(index);
       input.max = String(Math.max(leastMax, 2 * defaultIn(index), value, Number(input.max)));
-      input.value = byId(`${id}-value`).textContent = String(value);
+      input.value = String(value);
+      byId(`${id}-value`).textContent = String(value);
     }
   }
 }

@@ -3,7 +3,7 @@
 import { h } from "../../shared/dom.js";
 import { byId, say } from "../dom.js";
 import { t } from "../i18n.js";
-import { keepsOrder, rerank } from "../rerank.js";
+import { keepsOrder, rerank, tuningOf } from "../rerank.js";
 import { PARTS } from "../score.js";
 import { LazyNetworkView } from "./network.js";
 import { SlidersView } from "./sliders.js";
@@ -14,7 +14,7 @@ import { SlidersView } from "./sliders.js";
 /** @import { Store } from "../store.js" */
 /** @import { Chain } from "./chain.js" */
 
-/** How long hits wait for the pool of another alpha, in milliseconds. Drawn sooner, they would jump when it arrives. */
+/** How long hits wait for the pool of another alpha, in milliseconds. Hits drawn without it jump when it arrives. */
 const POOL_WAIT = 1000;
 
 /**
@@ -30,7 +30,7 @@ export class WhyView {
   #answer;
   /** @type {Pool | undefined} */
   #pool;
-  /** Runs from the first time that hits are held back, until they are drawn. @type {ReturnType<typeof setTimeout> | undefined} */
+  /** Limits how long hits wait for the pool. @type {ReturnType<typeof setTimeout> | undefined} */
   #wait;
   #legend = PARTS.map((part) => ({ part, item: h("li", {}, h("span", { class: `part-${part}` }), t(`part.${part}`)) }));
   #session;
@@ -62,7 +62,8 @@ export class WhyView {
     const hits = byId("hits");
     for (const type of ["pointerover", "focusin"]) {
       hits.addEventListener(type, ({ target }) => {
-        this.#network.highlight((target instanceof Element && target.closest(".hit")?.getAttribute("data-id")) || null);
+        const hit = target instanceof Element ? target.closest(".hit") : null;
+        this.#network.highlight(hit?.getAttribute("data-id") ?? null);
       });
     }
     for (const type of ["pointerleave", "focusout"]) hits.addEventListener(type, () => this.#network.highlight(null));
@@ -80,15 +81,19 @@ export class WhyView {
     this.#network.markChain(chain);
   }
 
+  /** The generation that gave the answer on show. The session may already have a newer one. */
+  get #index() {
+    return this.#answer?.index ?? this.#session.index;
+  }
+
   /** Applies the sliders' settings in the state. */
   tune() {
     const answer = this.#answer;
-    // The session may have left the generation on show behind.
-    const { index } = answer ?? this.#session;
+    const index = this.#index;
     const { state } = this.#store;
     const connected = answer?.viewer && !answer.unknownViewer && index.graph;
-    byId("why").hidden = byId("tuning").hidden = !this.#session.hasKey;
-    byId("network").hidden = byId("sliders").hidden = byId("to-why").hidden = !connected;
+    for (const id of ["why", "tuning"]) byId(id).hidden = !this.#session.hasKey;
+    for (const id of ["network", "sliders", "to-why"]) byId(id).hidden = !connected;
     byId("choose-viewer").hidden = !index.graph || (Boolean(state.viewer) && !answer?.unknownViewer);
     this.#sliders.show(index);
 
@@ -110,15 +115,15 @@ export class WhyView {
   #settle(status, closenessOf) {
     if (!this.#pool) return;
     this.#pool = { ...this.#pool, status, closenessOf };
-    if (this.#store.state.alpha !== undefined) this.#rank();
+    if (tuningOf(this.#store.state, this.#index).alpha !== undefined) this.#rank();
   }
 
   #rank() {
     const answer = this.#answer;
-    const { state } = this.#store;
+    const tuning = tuningOf(this.#store.state, this.#index);
     // Without a pool there is no closeness, and the sliders have nothing to change.
-    const weight = this.#pool && state.weight;
-    const pool = state.alpha === undefined ? undefined : this.#pool;
+    const weight = this.#pool && tuning.weight;
+    const pool = tuning.alpha === undefined ? undefined : this.#pool;
     byId("lists").ariaBusy = String(pool?.status === "awaited");
     if (pool?.status === "awaited") {
       this.#wait ??= setTimeout(() => this.#settle("late"), POOL_WAIT);
