@@ -126,7 +126,7 @@ func testHungSearch(t *testing.T, br *browser, c client) {
 	b.replaceText("#q", "smith")
 	front.await(1)
 	b.pass(5 * time.Second)
-	b.expectVisible("#hits .hit, "+picture, false)
+	b.expectVisible("#hits .hit, #filters small, "+picture, false)
 	b.expectText("#summary", "Searching…")
 	b.pass(time.Minute)
 	b.expectText("#notice", "took too long")
@@ -142,6 +142,18 @@ func testHungSearch(t *testing.T, br *browser, c client) {
 	want := c.page(search.Request{Query: "smith", Viewer: "7"})
 	b.expectHits(want)
 	b.expectFocus("#results")
+
+	// The list of viewers is withdrawn like the hits, and until then the arrow keys do not enter it.
+	b.click("#viewer")
+	b.expectVisible("#viewers small", true)
+	front.hang("search")
+	b.keys("25" + kb.ArrowDown + kb.Enter)
+	front.await(1)
+	b.pass(5 * time.Second)
+	expect(b, each("#viewers li", "textContent"), []string{"Searching…"})
+	b.expectViewer("7")
+	front.mend()
+	b.expectHits(c.page(search.Request{Query: "smith", Viewer: "25"}))
 
 	front.hang("/path")
 	b.press(".chain-toggle", kb.Enter)
@@ -199,9 +211,10 @@ func testHungLazyFile(t *testing.T, br *browser, c client) {
 func testErrorsInBothLanguages(t *testing.T, br *browser, c client) {
 	front := newFaultyProxy(t, c)
 	englishWord := regexp.MustCompile(`[A-Za-z]{2}`)
+	b := br.open(t, "about:blank")
+	b.tolerated = refusalsOnConsole
 	for _, language := range []string{"en", "ja"} {
-		b := br.openPage(t, front.url+"/?q=a&viewer=7&lang="+language)
-		b.tolerated = refusalsOnConsole
+		b.loadPage(front.url + "/?q=a&viewer=7&lang=" + language)
 		b.expectVisible(picture, true)
 		wantTranslated := func(selector string) {
 			t.Helper()

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp/kb"
 
@@ -39,9 +40,11 @@ func TestPageFilters(t *testing.T) {
 		"the last page": testTheLastPage, "focus": testFocusSurvives,
 	}
 	inEachBrowser(t, func(t *testing.T, br *browser) {
+		page := br.open(t, "about:blank").page
 		for name, test := range tests {
 			t.Run(name, func(t *testing.T) {
-				b := br.openPage(t, server.base+"/?q=")
+				b := &tab{t: t, page: page}
+				b.loadPage(server.base + "/?q=")
 				b.expectTotal(10_050)
 				test(b, client{t: t, base: server.base})
 			})
@@ -100,6 +103,8 @@ func testMalformedRanges(b *tab, c client) {
 func testFindingAValue(b *tab, c client) {
 	const finder = `[aria-label="Find a value of city"]`
 	listed := each("fieldset:has("+finder+") label", "textContent")
+	front := newFaultyProxy(b.t, c)
+	b.loadPage(front.url + "/?q=")
 	b.press(finder, "TY 59")
 	expect(b, listed, []string{"city 59 167"})
 	b.click(`[data-key="=city 59"]`)
@@ -112,6 +117,21 @@ func testFindingAValue(b *tab, c client) {
 	expect(b, listed, []string{"city 03 1", "city 59 "})
 	b.replaceText(finder, "town")
 	b.expectText(".facet-status", "No result")
+
+	// Values that were found for an earlier text do not outlast a look-up that hangs, and Enter searches again.
+	b.replaceText(finder, "03")
+	expect(b, listed, []string{"city 03 1", "city 59 "})
+	b.holdTimers()
+	front.hang("search")
+	b.replaceText(finder, "04")
+	front.await(1)
+	b.pass(5 * time.Second)
+	expect(b, listed, []string{"city 59 "})
+	b.expectText(".facet-status", "Searching…")
+	b.keys(kb.Enter)
+	expect(b, `results.ariaBusy`, "true")
+	front.mend()
+	expect(b, listed, []string{"city 04 1", "city 59 "})
 }
 
 func testTheLastPage(b *tab, c client) {

@@ -34,12 +34,17 @@ func testOpeningView(t *testing.T, br *browser, c client) {
 }
 
 func testAccessibility(t *testing.T, br *browser, c client) {
+	b := br.open(t, "about:blank")
 	for language, search := range map[string]string{"en": "q=&viewer=7", "ja": "q=smith&viewer=7&compare=1&weight=5&is.gender=f"} {
-		b := br.openPage(t, c.base+"/?lang="+language+"&"+search)
+		b.loadPage(c.base + "/?lang=" + language + "&" + search)
 		b.expectVisible(picture, true)
 		b.click(".chain-toggle")
 		b.expectVisible(".chain .steps", true)
 		b.checkAccessibilityInBothSchemes()
+	}
+	for _, dark := range []bool{false, true} {
+		b.setDark(dark)
+		expect(b, weakPairs, []string{})
 	}
 }
 
@@ -66,11 +71,3 @@ const weakPairs = `(() => {
 		return Math.max(ratio, 1 / ratio) < least ? ink + " on " + ground + ": " + Math.max(ratio, 1 / ratio) : [];
 	});
 })()`
-
-func testContrast(t *testing.T, br *browser, c client) {
-	b := br.openPage(t, c.base+"/?q=")
-	for _, dark := range []bool{false, true} {
-		b.setDark(dark)
-		expect(b, weakPairs, []string{})
-	}
-}

@@ -44,12 +44,24 @@ func buildCommunity(t *testing.T, o community.Options, schema string) (store, co
 	return s, files
 }
 
-// openPage waits for the suggestions, which come last and could move what a click is aimed at.
 func (br *browser) openPage(t *testing.T, url string) *tab {
 	t.Helper()
 	b := br.open(t, url)
-	b.expectVisible("#try-words button", true)
+	b.awaitSuggestions()
 	return b
+}
+
+// loadPage is openPage in a tab that is already open, which is quicker.
+func (b *tab) loadPage(url string) {
+	b.t.Helper()
+	b.navigate(url)
+	b.awaitSuggestions()
+}
+
+// awaitSuggestions waits for what comes last, and could move what a click is aimed at.
+func (b *tab) awaitSuggestions() {
+	b.t.Helper()
+	b.expectVisible("#try-words button", true)
 }
 
 // page asks the API for what the page should show, which must be something.
@@ -92,8 +104,8 @@ func TestPage(t *testing.T) {
 		"filters and pages": testFiltersAndPages, "viewers": testViewers, "sliders": testSliders, "history": testHistory,
 		"two visits": testTwoVisits, "one request a state": testOneRequestAState, "busy lazy files": testBusyLazyFiles, "upgrade": testUpgrade,
 		"hung search": testHungSearch, "hung friends": testHungFriends, "hung lazy file": testHungLazyFile, "errors": testErrorsInBothLanguages,
-		"viewer box": testViewerBox, "drafts": testAnswersLeaveDraftsAlone, "arrows": testArrowsFollowTheSliders, "double click": testDoubleClickOnNext,
-		"opening view": testOpeningView, "accessibility": testAccessibility, "contrast": testContrast,
+		"drafts": testAnswersLeaveDraftsAlone, "arrows": testArrowsFollowTheSliders, "double click": testDoubleClickOnNext,
+		"opening view": testOpeningView, "accessibility": testAccessibility,
 	}
 	inEachBrowser(t, func(t *testing.T, br *browser) {
 		for name, test := range tests {

@@ -67,6 +67,15 @@ func TestPageWhenPeopleAreDeletedOrUnknown(t *testing.T) {
 	})
 }
 
+// None of these people has friends, so no time goes into drawing each viewer's network.
+func TestPageViewerBox(t *testing.T) {
+	s := store(t.TempDir())
+	s.buildFrom(t, "fields: {name: {type: name}}\n", `[{"id": "1", "name": "Ann Hale"}, {"id": "7", "name": "Al Hale"},
+		{"id": "25", "name": "Bo Hale"}, {"id": "42", "name": "Cy Hale"}]`, "x,y\n")
+	server := s.serve(t)
+	inEachBrowser(t, func(t *testing.T, br *browser) { testViewerBox(t, br, client{t: t, base: server.base}) })
+}
+
 func testViewerBox(t *testing.T, br *browser, c client) {
 	b := br.openPage(t, c.base+"/?q=a")
 
