@@ -66,6 +66,9 @@ func (c *Corpus) ReadChanges(path string) (changes []Change, err error) {
 	}
 	for _, line := range lines {
 		change := Change{Op: line.Op, Document: Document{ID: line.ID + line.From}, To: line.To, Weight: line.Weight}
+		if line.Op == "patch" {
+			change.Sets = c.fieldsIn(line.Doc)
+		}
 		if line.Doc != nil {
 			if change.Document, err = c.document(line.Doc); err != nil {
 				return nil, err
@@ -74,6 +77,20 @@ func (c *Corpus) ReadChanges(path string) (changes []Change, err error) {
 		changes = append(changes, change)
 	}
 	return changes, nil
+}
+
+// fieldsIn returns the fields for which a row has a key, even if its value is null.
+func (c *Corpus) fieldsIn(row object) (fields []int) {
+	for i, f := range c.Schema.Fields {
+		key := f.Name
+		if f.Type == schema.Place && len(f.From) == 2 {
+			key = f.From[0]
+		}
+		if _, has := row[key]; has {
+			fields = append(fields, i)
+		}
+	}
+	return fields
 }
 
 func (c *Corpus) document(row object) (Document, error) {

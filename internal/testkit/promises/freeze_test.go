@@ -48,7 +48,22 @@ func TestFreezeStore(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { files = freezeFormat(newSite(t)) })
 	s := thaw(t, freezeInto(t, formatDir(shardfmt.Version), files))
 	checkContents(s)
+	checkOptionalSections(s)
 	searchFrozen(s)
+}
+
+// checkOptionalSections makes sure that the store to be frozen has the sections that only
+// some data calls for. Earlier formats lack them, so checkContents cannot ask.
+func checkOptionalSections(s *site) {
+	var stored []byte
+	for _, path := range sure(filepath.Glob(filepath.Join(s.store, "*", "blobs", "*"))) {
+		stored = append(stored, sure(os.ReadFile(path))...)
+	}
+	for _, section := range []string{"word-edges", "name-parts", "name-keys", "name-slips", "name-beginnings", "falling", "list-numbers"} {
+		if !bytes.Contains(stored, []byte(section)) {
+			s.Errorf("the frozen store lacks the section %s", section)
+		}
+	}
 }
 
 func (s *site) head(index string) *shardfmt.Manifest {

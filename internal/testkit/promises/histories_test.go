@@ -39,7 +39,9 @@ func histories() map[string]history {
 	g := plainscan.NewGenerator(1)
 	people := varied(g, object{
 		"name": "people", "graph": object{"keep": []int{5, 12}, "max_fanout": 12},
-	}, plainscan.Size{Documents: 50, Words: 4, LongTexts: 1})
+	}, plainscan.Size{Documents: 50, Words: 4, LongTexts: 1, Weighted: true})
+	// rebuildAsNames looks for this text.
+	people.first.Documents[20].Values[people.first.Schema.FieldIndex("name")] = []any{"かかか"}
 	people.first = sure(people.first.WithRule(frozenRule))
 	people.first.Blocks = g.Blocks(people.first)
 	people.batches[0] = append(people.batches[0], g.BlockChanges(people.first)...)
@@ -57,12 +59,13 @@ func histories() map[string]history {
 func varied(g plainscan.Generator, schema object, size plainscan.Size) history {
 	schema["id"], schema["as_of"] = "id", asOf
 	schema["fields"] = object{
-		"name": object{"type": "text", "weight": 3}, "bio": object{"type": "text"},
-		"region": object{"type": "keyword"}, "tags": object{"type": "keyword", "many": true},
+		"name": object{"type": "text", "weight": 3}, "bio": object{"type": "text"}, "legal_name": object{"type": "name", "weight": 2},
+		"region": object{"type": "keyword"}, "tags": object{"type": "keyword", "many": true, "searchable": true},
 		"age": object{"type": "int"}, "karma": object{"type": "int", "hidden": true},
 		"rating": object{"type": "float"}, "active": object{"type": "bool"}, "seen": object{"type": "time"},
 		"home": object{"type": "place"},
 	}
+	schema["synonyms"] = [][]string{{"peggy", "Margaret"}, {"lee", "ヤマダ"}}
 	schema["ranking"] = object{
 		"signals": []object{
 			{"field": "karma", "half": 500}, {"field": "_degree", "half": 4}, {"field": "seen", "half_life": "30d"},
@@ -72,7 +75,7 @@ func varied(g plainscan.Generator, schema object, size plainscan.Size) history {
 	}
 	c := g.Refill(sure(plainscan.NewCorpus(schema)), size)
 	// The deletes come alone, since a put would have its small segment rewritten.
-	batches := [][]plainscan.Change{g.Changes(c, 12), deletes(c.Documents[3:7])}
+	batches := [][]plainscan.Change{g.WithPatches(g.Changes(c, 12)), deletes(c.Documents[3:7])}
 	// A follower would not count a link from someone to themselves.
 	next := slices.DeleteFunc(g.Changes(c, 10), func(c plainscan.Change) bool { return c.ID == c.To })
 	return history{first: c, shards: 2, batches: batches, next: next}
@@ -86,9 +89,9 @@ func deletes(docs []plainscan.Document) (changes []plainscan.Change) {
 }
 
 // crowd is just large enough for a segment of two windows, a delta segment, codes of
-// two bytes, and bitmaps as posting lists and as deletions.
+// two bytes, bitmaps as posting lists and as deletions, and a graph in clustered order.
 func crowd(g plainscan.Generator) history {
-	const inOneMonth, deleted = 66_000, 4400
+	const inOneMonth, deleted, linked = 66_000, 4400, 600
 	c := sure(plainscan.NewCorpus(object{
 		"name": "crowd", "id": "id", "as_of": asOf, "partition": object{"by": "joined", "every": "month"},
 		"fields":  object{"name": object{"type": "text"}, "number": object{"type": "int"}, "joined": object{"type": "time"}},
@@ -101,6 +104,9 @@ func crowd(g plainscan.Generator) history {
 	for n := range inOneMonth + 10 {
 		add(n, n/inOneMonth)
 	}
+	for n := range linked {
+		c.Edges = append(c.Edges, plainscan.Edge{From: fmt.Sprint(inOneMonth - n), To: fmt.Sprint(inOneMonth - n*7%linked)})
+	}
 	for n := range 20 {
 		c.Edges = append(c.Edges, plainscan.Edge{From: fmt.Sprint(inOneMonth - n), To: fmt.Sprint(inOneMonth - n/3)})
 	}
@@ -112,7 +118,7 @@ func crowd(g plainscan.Generator) history {
 	for _, d := range c.Documents[len(first.Documents):] {
 		puts = append(puts, plainscan.Change{Op: "put", Document: d})
 	}
-	return history{first: &first, shards: 1, inPieces: 16, batches: [][]plainscan.Change{puts[:12], deletes(first.Documents[:deleted])}, next: puts[12:]}
+	return history{first: &first, shards: 1, inPieces: linked, batches: [][]plainscan.Change{puts[:12], deletes(first.Documents[:deleted])}, next: puts[12:]}
 }
 
 // exchanges asks a plain scan, never the engine.
