@@ -154,7 +154,8 @@ func TestCancellingStopsARunnerAndItsWatcher(t *testing.T) {
 			time.Sleep(time.Minute)
 			return nil
 		}
-		time.AfterFunc(90*time.Second, func() { f.ok(f.board.Cancel(t.Context(), f.ref)) })
+		// This falls between two looks of the watcher, which could otherwise count marks while they are being deleted.
+		time.AfterFunc(90*time.Second+time.Second/2, func() { f.ok(f.board.Cancel(t.Context(), f.ref)) })
 		var runner sync.WaitGroup
 		runner.Go(func() { f.runTo(Cancelled, "") })
 		ended := 0
