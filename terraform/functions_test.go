@@ -30,7 +30,8 @@ import (
 
 // neverSet are variables that the functions know, and the module leaves alone.
 var neverSet = []string{
-	access.EnvJWTSecret, // it would be kept in the state
+	access.EnvJWTSecret,     // it would be kept in the state
+	access.EnvJWTSecretFile, // the functions read the secret from a parameter
 }
 
 func TestFunctionsAgreeWithTheModule(t *testing.T) {
