@@ -32,7 +32,14 @@ func proxy(t *testing.T, server client) http.Handler {
 	must(t, err)
 	// It sends no X-Forwarded-For, with which the server would ask for credentials.
 	return &httputil.ReverseProxy{
-		Rewrite:      func(r *httputil.ProxyRequest) { r.SetURL(target) },
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(target)
+			// The server closes a request's body once the response begins. If the proxy then
+			// looked for the body's end, it would fail and cut the response short.
+			if r.Out.ContentLength > 0 {
+				r.Out.Body = io.NopCloser(io.LimitReader(r.Out.Body, r.Out.ContentLength))
+			}
+		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
 	}
 }

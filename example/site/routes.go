@@ -2,6 +2,7 @@ package main
 
 import (
 	"embed"
+	"io"
 	"net/http"
 	"net/http/httputil"
 	"path/filepath"
@@ -41,6 +42,11 @@ func (s *site) tsuteProxy() http.Handler {
 		// These headers tell tsute not to trust the request as one from its own machine.
 		r.SetXForwarded()
 		r.Out.Header.Del("Cookie")
+		// The server closes a request's body once the response begins. If the proxy then
+		// looked for the body's end, it would fail and cut the response short.
+		if r.Out.ContentLength > 0 {
+			r.Out.Body = io.NopCloser(io.LimitReader(r.Out.Body, r.Out.ContentLength))
+		}
 	}}
 }
 
