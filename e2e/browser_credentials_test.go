@@ -49,6 +49,8 @@ func TestPageCredentials(t *testing.T) {
 		b.expectText("#notice", "may have expired")
 		b.keys("ale")
 		expect(b, `[q.value, secret.value]`, []string{"hale", ""})
+		// Each refused search replaces the notice, and with it the button that is to be clicked.
+		expect(b, `results.ariaBusy`, "false")
 		b.expectVisible("#sign-in", false)
 		b.click("#notice button")
 		b.expectText("#refusal", "expired")
