@@ -17,7 +17,6 @@ const (
 	// maxBatch is the most documents to ask for at once.
 	maxBatch = 10_000
 	// snapshotWireVersion is that of MongoDB 5.0, the first with snapshot reads.
-	// A capped collection allows them only from 8.0.
 	snapshotWireVersion = 13
 )
 
