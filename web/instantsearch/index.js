@@ -1,13 +1,14 @@
 // Answers InstantSearch's queries from one index.
 
 import { connectionText } from "../shared/connection.js";
+import { MAX_HITS } from "../shared/limits.js";
 import { SearchQueue } from "../shared/queue.js";
 import { textsIn } from "../shared/texts.js";
 import { Fields } from "./fields.js";
 import { allOf, equals, tickedValues } from "./filter.js";
 import { markFacetValue } from "./highlight.js";
 import { hitOf } from "./hit.js";
-import { facetParams, fieldsOf, MAX_HITS, matchParams, pageOf, viaFieldsOf } from "./params.js";
+import { facetParams, fieldsOf, matchParams, pageOf, viaFieldsOf } from "./params.js";
 
 /** @import { Client, SearchParams, SearchResult } from "../client.js" */
 /** @import { Results, SearchClientOptions } from "../instantsearch.js" */

@@ -1,5 +1,6 @@
 // Translates Algolia's search parameters into tsute's.
 
+import { MAX_HITS } from "../shared/limits.js";
 import { allOf, facetFilter, numericFilter } from "./filter.js";
 import { translateFilters } from "./filter-string.js";
 
@@ -33,8 +34,6 @@ import { translateFilters } from "./filter-string.js";
 /** @typedef {{facetName?: string, facetQuery?: string, maxFacetHits?: number}} FacetSearchParams */
 /** @typedef {{indexName: string, sort?: string[], params: Params & FacetSearchParams}} Query */
 
-/** The server pages no deeper than this. */
-export const MAX_HITS = 10_000;
 const MAX_FACET_LIMIT = 1000;
 // These two defaults are Algolia's.
 const DEFAULT_HITS_PER_PAGE = 20;

@@ -1,5 +1,6 @@
 // The state of the page, and its form in the URL.
 
+import { MAX_HITS } from "../shared/limits.js";
 import { settings } from "./settings.js";
 
 /**
@@ -19,9 +20,7 @@ import { settings } from "./settings.js";
  */
 
 export const PAGE_SIZE = 20;
-/** The API lists no more hits than this by their offset. */
-export const MOST_HITS = 10_000;
-export const LAST_PAGE = MOST_HITS / PAGE_SIZE;
+export const LAST_PAGE = MAX_HITS / PAGE_SIZE;
 
 /**
  * The place of a page's first hit, from 1.

@@ -1,8 +1,9 @@
 // The buttons that turn the pages.
 
+import { MAX_HITS } from "../../shared/limits.js";
 import { byId } from "../dom.js";
 import { t } from "../i18n.js";
-import { LAST_PAGE, MOST_HITS, PAGE_SIZE } from "../state.js";
+import { LAST_PAGE, PAGE_SIZE } from "../state.js";
 
 /** @import { Answer } from "../requests/answer.js" */
 /** @import { Store } from "../store.js" */
@@ -22,7 +23,7 @@ export class PagerView {
     };
     byId("previous").addEventListener("click", () => turn(-1));
     byId("next").addEventListener("click", () => turn(1));
-    byId("last-page").textContent = t("pages.limit", { count: MOST_HITS });
+    byId("last-page").textContent = t("pages.limit", { count: MAX_HITS });
   }
 
   /** @param {Answer} answer */
@@ -33,6 +34,6 @@ export class PagerView {
     byId("page").textContent = t("pages.of", { page, pages });
     byId("previous", HTMLButtonElement).disabled = page === 1;
     byId("next", HTMLButtonElement).disabled = page >= pages;
-    byId("last-page").hidden = total <= MOST_HITS;
+    byId("last-page").hidden = total <= MAX_HITS;
   }
 }
