@@ -192,7 +192,7 @@ func (a *followedApp) failOver() {
 // truncate does the one thing for which a new snapshot is due.
 func (a *followedApp) truncate() {
 	a.kill()
-	must(a.t, a.app.Truncate(a.t.Context(), a.primary, "user_skills"))
+	must(a.t, a.app.TruncateUserSkills(a.t.Context(), a.primary))
 	a.startFollower()
 	a.await("there is a new snapshot", func() bool { return a.lastBuild() != a.snapshot })
 	a.snapshot = a.lastBuild()

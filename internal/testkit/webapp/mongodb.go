@@ -34,7 +34,7 @@ var mongoApp = &App{
 		createWithVersions("blocks"), indexPair("blocks", "blocked_id"),
 	},
 	setPassword: `{"updateUser": "` + Reader + `", "pwd": "%s"}`,
-	truncate:    `{"drop": "%[1]s"};` + createWithVersions("%[1]s"),
+	truncate:    []string{`{"drop": "user_skills"}`, createWithVersions("user_skills"), indexPair("user_skills", "skill_id")},
 	parameters:  "directConnection=true",
 	open:        openMongo,
 }

@@ -38,7 +38,7 @@ var mysqlApp = &App{
 			FOREIGN KEY (user_id) REFERENCES users (id) ON DELETE CASCADE, FOREIGN KEY (blocked_id) REFERENCES users (id) ON DELETE CASCADE)`,
 	},
 	setPassword: "ALTER USER " + mysqlReader + " IDENTIFIED BY '%s'",
-	truncate:    "TRUNCATE %s",
+	truncate:    []string{"TRUNCATE user_skills"},
 	parameters:  "tls=false",
 	open:        openMySQL,
 }

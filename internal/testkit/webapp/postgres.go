@@ -48,7 +48,7 @@ var postgresApp = &App{
 		"CREATE INDEX ON blocks (blocked_id)",
 	},
 	setPassword: "ALTER ROLE " + Reader + " PASSWORD '%s'",
-	truncate:    "TRUNCATE %s",
+	truncate:    []string{"TRUNCATE user_skills"},
 	parameters:  "sslmode=disable",
 	open:        openPostgres,
 }

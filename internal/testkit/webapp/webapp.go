@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"strings"
 
 	"github.com/tsute-search/tsute/internal/testkit/servers"
 )
@@ -28,8 +27,10 @@ type App struct {
 
 	// create makes the tables and the Reader.
 	create []string
-	// setPassword and truncate have a %s for the password and for a table.
-	setPassword, truncate string
+	// truncate empties user_skills, and leaves it with its keys.
+	truncate []string
+	// setPassword has a %s for the password.
+	setPassword string
 	// parameters end the Reader's URL. They keep it to one address, and to plain text.
 	parameters string
 	open       func(*servers.Server) (database, error)
@@ -56,9 +57,9 @@ func (a *App) SetPassword(ctx context.Context, s *servers.Server, password strin
 	return s.Run(ctx, fmt.Sprintf(a.setPassword, password))
 }
 
-// Truncate empties a table in a way that logs none of its rows.
-func (a *App) Truncate(ctx context.Context, s *servers.Server, table string) error {
-	return s.Run(ctx, strings.Split(fmt.Sprintf(a.truncate, table), ";")...)
+// TruncateUserSkills empties that table in a way that logs none of its rows.
+func (a *App) TruncateUserSkills(ctx context.Context, s *servers.Server) error {
+	return s.Run(ctx, a.truncate...)
 }
 
 // URL is for the Reader, of a server of some kind at an address. It has no password.
