@@ -39,9 +39,11 @@ func TestBrowsersGiveRealInputAndNoticeFaults(t *testing.T) {
 		b.resize(390, 844)
 		b.screenshot(t.TempDir() + "/page.png")
 
-		if found := b.violations(); len(found) != 1 || !strings.HasPrefix(found[0], "color-contrast at #faint") {
-			t.Errorf("axe found %q", found)
-		}
+		b.loadAxe()
+		expect(b, violations+`.then((found) => found.map((v) => v.split(":")[0]))`, []string{"color-contrast at #faint"})
+		// A fault that passes, as the dimming during a search does, is not held against the page.
+		b.run(`void setTimeout(() => faint.removeAttribute("style"), 500)`)
+		b.checkAccessibility()
 
 		running, err := br.started()
 		must(t, err)

@@ -183,26 +183,25 @@ func (b *tab) expectVisible(selector string, visible bool) {
 	expect(b, each(selector, "checkVisibility()")+".includes(true)", visible)
 }
 
-// checkAccessibility fails the test if axe finds fault with the page as it is now.
+// checkAccessibility waits until axe finds no fault with the page. One audit would not do, since
+// hits are dimmed while a search is under way, and text that fades in has less contrast than it will have.
 func (b *tab) checkAccessibility() {
 	b.t.Helper()
-	for _, violation := range b.violations() {
-		b.t.Errorf("accessibility: %s", violation)
-	}
+	b.loadAxe()
+	expect(b, violations, []string{})
 }
 
-// violations runs axe with the rules of WCAG 2.2 AA.
-func (b *tab) violations() []string {
+func (b *tab) loadAxe() {
 	b.t.Helper()
-	if !evaluate[bool](b, `"axe" in window`) {
-		axe, err := os.ReadFile("../node_modules/axe-core/axe.min.js")
-		must(b.t, err)
-		b.run(string(axe))
+	if evaluate[bool](b, `"axe" in window`) {
+		return
 	}
-	// Text that is fading in has less contrast than it will have.
-	b.run(`Promise.allSettled(document.getAnimations().filter((a) => a instanceof CSSTransition).map((a) => a.finished))`)
-	// Preloading would fetch the style sheets again, which only rules for audio and screen orientation need.
-	const audit = `axe.run({ runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], resultTypes: ["violations"], preload: false })
-		.then(({ violations }) => violations.flatMap(({ id, nodes }) => nodes.map((node) => id + " at " + node.target + ": " + node.failureSummary)))`
-	return evaluate[[]string](b, audit)
+	axe, err := os.ReadFile("../node_modules/axe-core/axe.min.js")
+	must(b.t, err)
+	b.run(string(axe))
 }
+
+// violations is an expression for what axe finds with the rules of WCAG 2.2 AA. Preloading would
+// fetch the style sheets again, which only rules for audio and screen orientation need.
+const violations = `axe.run({ runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], resultTypes: ["violations"], preload: false })
+	.then(({ violations }) => violations.flatMap(({ id, nodes }) => nodes.map((node) => id + " at " + node.target + ": " + node.failureSummary)))`
